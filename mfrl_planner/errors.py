@@ -1,0 +1,33 @@
+"""Every refusal is one of these, and its message names the cause."""
+
+
+class MfrlError(Exception):
+    """Base of every error that the planner raises on purpose."""
+
+
+class MissionError(MfrlError):
+    """A mission or its file is malformed, or asks for something that cannot be flown as meant."""
+
+
+class VehicleError(MfrlError):
+    """A vehicle description is malformed, or describes an aircraft that cannot fly."""
+
+
+class ModelError(MfrlError):
+    """A model file is missing, corrupt or of another kind."""
+
+
+class OptionError(MfrlError):
+    """A planning option is out of range or contradicts another."""
+
+
+class InfeasibleError(MfrlError):
+    """The input is well formed, but no plan was found that keeps every limit."""
+
+
+class DeadlineError(InfeasibleError):
+    """No plan arrives by the deadline."""
+
+    def __init__(self, message: str, earliest_s: float) -> None:
+        super().__init__(message)
+        self.earliest_s = earliest_s

@@ -1,0 +1,1 @@
+"""Missions, and the files that they come from."""

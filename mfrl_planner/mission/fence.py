@@ -1,0 +1,1 @@
+"""Geofences: horizontal areas, at every height, to stay inside or out of."""

@@ -1,0 +1,115 @@
+"""The mission: waypoints in a local east-north-up frame, and what is asked at each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.fence import Fence
+
+MAX_WAYPOINTS = 20_000
+MAX_EXTENT_M = 200_000.0
+MAX_COORDINATE_M = 1e8
+MAX_HOLD_S = 86_400.0
+MIN_SPEED_MPS = 0.01
+MIN_CORRIDOR_M = 0.01
+
+
+class Mission:
+    """Waypoints to pass through in order. Each column has one value a waypoint; NaN is "not set".
+
+    `speed_mps` and `corridor_m` bound the leg that ends at their waypoint. `labels` say where
+    each waypoint came from ("line 4"), for messages. `notes` tell the user what the file held
+    that the plan does not act on.
+    """
+
+    def __init__(
+        self,
+        positions_m: ArrayLike,
+        *,
+        yaw_rad: ArrayLike | None = None,
+        hold_s: ArrayLike | None = None,
+        speed_mps: ArrayLike | None = None,
+        corridor_m: ArrayLike | None = None,
+        fences: Sequence[Fence] = (),
+        labels: Sequence[str] = (),
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.positions_m = _numbers(positions_m, "positions")
+        self.fences = tuple(fences)
+        self.labels = tuple(labels)
+        self.notes = tuple(notes)
+        self._check_positions()
+        self.yaw_rad = self._column(yaw_rad, "yaw", -1e6, 1e6, "rad")
+        self.hold_s = np.nan_to_num(self._column(hold_s, "hold", 0, MAX_HOLD_S, "s"))
+        self.speed_mps = self._column(speed_mps, "speed", MIN_SPEED_MPS, np.inf, "m/s", leg=True)
+        self.corridor_m = self._column(corridor_m, "corridor", MIN_CORRIDOR_M, np.inf, "m", leg=True)
+
+    def __len__(self) -> int:
+        return len(self.positions_m)
+
+    def describe(self, index: int) -> str:
+        """Name a waypoint as its user knows it, counting from 1."""
+        label = f" ({self.labels[index]})" if self.labels else ""
+        return f"waypoint {index + 1}{label}"
+
+    def _check_positions(self) -> None:
+        points = self.positions_m
+        if points.size == 0:
+            raise MissionError("the mission has no waypoints")
+        if points.ndim != 2 or points.shape[1] != 3:
+            raise MissionError(f"positions must be rows of x, y, z, not of shape {points.shape}")
+        if len(points) > MAX_WAYPOINTS:
+            raise MissionError(f"{len(points):,} waypoints is past the limit of {MAX_WAYPOINTS:,}")
+        if self.labels and len(self.labels) != len(points):
+            raise MissionError(f"{len(self.labels)} labels for {len(points)} waypoints")
+        usable = np.abs(points) <= MAX_COORDINATE_M
+        if not usable.all():
+            row, axis = np.argwhere(~usable)[0]
+            raise MissionError(
+                f"{self.describe(row)}: {'xyz'[axis]} is {points[row, axis]}, "
+                f"not a finite number within {MAX_COORDINATE_M:g} m"
+            )
+        reach_m = np.abs(points - points[0]).max(axis=1)
+        if reach_m.max() > MAX_EXTENT_M:
+            far = int(reach_m.argmax())
+            raise MissionError(
+                f"{self.describe(far)} is {reach_m[far] / 1000:,.0f} km from the first, "
+                f"past the limit of {MAX_EXTENT_M / 1000:.0f} km"
+            )
+
+    def _column(
+        self,
+        given: ArrayLike | None,
+        name: str,
+        low: float,
+        high: float,
+        unit: str,
+        leg: bool = False,
+    ) -> Floats:
+        if given is None:
+            return np.full(len(self), np.nan)
+        values = _numbers(given, name)
+        if values.ndim == 0:
+            values = np.full(len(self), values)
+        if values.shape != (len(self),):
+            raise MissionError(f"{name} has {values.size} values for {len(self)} waypoints")
+        if leg and values[0] == 0:  # no leg ends at the first waypoint, so users often type 0
+            values[0] = np.nan
+        wrong = (values < low) | (values > high)
+        if wrong.any():
+            row = int(wrong.argmax())
+            allowed = f"at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
+            raise MissionError(
+                f"{self.describe(row)}: {name} is {values[row]:g}, but must be {allowed} {unit}"
+            )
+        return values
+
+
+def _numbers(given: ArrayLike, name: str) -> Floats:
+    try:
+        return np.array(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise MissionError(f"{name} must be numbers: {error}") from error
