@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import Fence
+from mfrl_planner.mission.geodesy import Home
 
 MAX_WAYPOINTS = 20_000
 MAX_EXTENT_M = 200_000.0
@@ -22,7 +23,8 @@ class Mission:
 
     `speed_mps` and `corridor_m` bound the leg that ends at their waypoint. `labels` say where
     each waypoint came from ("line 4"), for messages. `notes` tell the user what the file held
-    that the plan does not act on.
+    that the plan does not act on. `home` is where the origin lies on the Earth, if that is known.
+    `autopilot_speed_mps` is the speed that the file expects of the autopilot; it caps nothing.
     """
 
     def __init__(
@@ -36,16 +38,22 @@ class Mission:
         fences: Sequence[Fence] = (),
         labels: Sequence[str] = (),
         notes: Sequence[str] = (),
+        home: Home | None = None,
+        autopilot_speed_mps: float | None = None,
     ) -> None:
         self.positions_m = _numbers(positions_m, "positions")
         self.fences = tuple(fences)
         self.labels = tuple(labels)
         self.notes = tuple(notes)
+        self.home = home
+        self.autopilot_speed_mps = autopilot_speed_mps
         self._check_positions()
         self.yaw_rad = self._column(yaw_rad, "yaw", -1e6, 1e6, "rad")
         self.hold_s = np.nan_to_num(self._column(hold_s, "hold", 0, MAX_HOLD_S, "s"))
         self.speed_mps = self._column(speed_mps, "speed", MIN_SPEED_MPS, np.inf, "m/s", leg=True)
-        self.corridor_m = self._column(corridor_m, "corridor", MIN_CORRIDOR_M, np.inf, "m", leg=True)
+        self.corridor_m = self._column(
+            corridor_m, "corridor", MIN_CORRIDOR_M, np.inf, "m", leg=True
+        )
 
     def __len__(self) -> int:
         return len(self.positions_m)

@@ -1,0 +1,1 @@
+"""MAVLink missions: two file formats, and one interpretation of their items."""

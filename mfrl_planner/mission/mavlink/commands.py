@@ -1,0 +1,78 @@
+"""Which MAVLink commands and frames are flown, which are only listed, and which are refused."""
+
+from enum import IntEnum
+
+from mfrl_planner.mission.mavlink.items import Item, is_stated
+
+
+class Command(IntEnum):
+    """The commands that shape the route."""
+
+    WAYPOINT = 16
+    LOITER_TIME = 19
+    RETURN_TO_LAUNCH = 20
+    LAND = 21
+    TAKEOFF = 22
+    LOITER_TO_ALT = 31
+    SPLINE_WAYPOINT = 82
+    NAV_DELAY = 93
+    CONDITION_YAW = 115
+    DO_JUMP = 177
+    DO_CHANGE_SPEED = 178
+    JUMP_TAG = 600
+    DO_JUMP_TAG = 601
+
+
+ROUTE_COMMANDS = frozenset(Command)
+WAYPOINT_COMMANDS = frozenset(
+    {Command.WAYPOINT, Command.SPLINE_WAYPOINT, Command.LOITER_TIME, Command.LOITER_TO_ALT}
+)
+DESTINATION_COMMANDS = WAYPOINT_COMMANDS | {Command.TAKEOFF, Command.LAND}
+
+SEA_LEVEL_FRAMES = (0, 5)
+HOME_FRAMES = (3, 6)
+TERRAIN_FRAMES = (10, 11)
+
+# Known to move nothing. Any command in no table here is refused, since it might.
+_PASSIVE_KINDS = {
+    "camera": (
+        *(200, 202, 203, 206, 214, 260, 529, 530, 531, 532, 534),
+        *(2000, 2001, 2003, 2500, 2501, 2502, 2503),
+    ),
+    "gimbal": (204, 205, 220, 1000, 1001),
+    "region of interest": (80, 195, 196, 197, 198, 201),
+    "servo or relay": (181, 182, 183, 184, 187),
+    "gripper, sprayer, winch or light": (211, 216, 405, 406, 42600),
+    "command timing": (112, 114, 4501),
+    "autopilot set-up": (188, 189, 207, 215, 2510, 2511, 2520),
+}
+PASSIVE_COMMANDS = {command: kind for kind, group in _PASSIVE_KINDS.items() for command in group}
+
+_REFUSED_COMMANDS = {
+    17: "LOITER_UNLIM is a loiter that never ends; use LOITER_TIME, LAND or RETURN_TO_LAUNCH",
+    18: "LOITER_TURNS circles at a rate that only the autopilot knows; use waypoints",
+    30: "CONTINUE_AND_CHANGE_ALT is a fixed-wing item",
+    84: "VTOL_TAKEOFF is an item for an aircraft with fixed-wing flight",
+    85: "VTOL_LAND is an item for an aircraft with fixed-wing flight",
+    94: "PAYLOAD_PLACE descends to ground whose height the file does not give",
+    179: "DO_SET_HOME moves home, and with it the heights and the return",
+    3000: "DO_VTOL_TRANSITION is an item for an aircraft with fixed-wing flight",
+}
+
+
+def check_flyable(item: Item) -> None:
+    """Refuse an item whose command or frame cannot be flown as meant."""
+    if item.command in _REFUSED_COMMANDS:
+        raise item.refusal(_REFUSED_COMMANDS[item.command])
+    if item.command not in ROUTE_COMMANDS and item.command not in PASSIVE_COMMANDS:
+        raise item.refusal(f"command {item.command} is unknown here, and may move the aircraft")
+    if item.command not in DESTINATION_COMMANDS:
+        return
+    if item.frame in TERRAIN_FRAMES:
+        raise item.refusal(
+            f"its altitude is above terrain (frame {item.frame}), and the planner has no terrain "
+            "map; give it above home or above sea level"
+        )
+    uses_frame = item.has_position or is_stated(item.altitude_m)
+    if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES:
+        raise item.refusal(f"frame {item.frame} is not above home (3, 6) or above sea level (0, 5)")

@@ -1,0 +1,113 @@
+"""From the items of a `.plan` or WPL file to a mission."""
+
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.fence import MAX_FENCE_VERTICES, CircleFence, Fence, PolygonFence
+from mfrl_planner.mission.geodesy import Home, east_north_m
+from mfrl_planner.mission.mavlink.commands import (
+    DESTINATION_COMMANDS,
+    PASSIVE_COMMANDS,
+    SEA_LEVEL_FRAMES,
+    WAYPOINT_COMMANDS,
+    Command,
+    check_flyable,
+)
+from mfrl_planner.mission.mavlink.flight import Flight, Ground
+from mfrl_planner.mission.mavlink.items import MAX_ITEMS, FenceOutline, Item, MissionFile
+from mfrl_planner.mission.mavlink.jumps import running_order
+from mfrl_planner.mission.mavlink.route import Waypoint
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.text import listed
+
+MAX_FENCES = 500
+
+
+def interpret(file: MissionFile, return_height_m: float) -> Mission:
+    _check_sizes(file)
+    order, jump_notes = running_order(file.items, file.autopilot)
+    items = list({item.label: item for item in order}.values())
+    for item in items:
+        check_flyable(item)
+    placed = [item for item in items if item.command in DESTINATION_COMMANDS and item.has_position]
+    if not placed and (file.home is None or not _takes_off(items)):
+        held = "only a geofence and " if file.fences else ""
+        raise MissionError(f"it has {held}no waypoints")
+    home = file.home or Home(placed[0].latitude_deg, placed[0].longitude_deg)
+
+    flight = Flight(file.autopilot, home.altitude_m, return_height_m)
+    if file.home is None:
+        flight.remark(placed[0], "With no home in the file, home is under the first position")
+    grounds_m = _grounds_m(placed, home)
+    for item in order:
+        flight.run(item, grounds_m.get(item.label))
+    flight.finish()
+    _remark_on_unflown(flight, items, file.has_rally_points)
+
+    waypoints = flight.route.waypoints
+    remarks = [f"{note}: {listed(list(labels))}." for note, labels in flight.remarks.items()]
+    return Mission(
+        [waypoint.position_m for waypoint in waypoints],
+        yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
+        hold_s=[waypoint.hold_s for waypoint in waypoints],
+        speed_mps=[waypoint.speed_mps for waypoint in waypoints],
+        labels=[waypoint.label for waypoint in waypoints],
+        fences=[_fence(outline, home) for outline in file.fences],
+        notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],
+        home=home,
+        autopilot_speed_mps=file.autopilot_speed_mps,
+    )
+
+
+def _check_sizes(file: MissionFile) -> None:
+    vertices = sum(len(outline.coordinates_deg) for outline in file.fences)
+    for count, limit, what in (
+        (len(file.items), MAX_ITEMS, "items"),
+        (len(file.fences), MAX_FENCES, "fences"),
+        (vertices, MAX_FENCE_VERTICES, "fence vertices"),
+    ):
+        if count > limit:
+            raise MissionError(f"{count:,} {what} is past the limit of {limit:,}")
+
+
+def _takes_off(items: list[Item]) -> bool:
+    return any(item.command == Command.TAKEOFF for item in items)
+
+
+def _grounds_m(placed: list[Item], home: Home) -> dict[str, Ground]:
+    labels = [item.label for item in placed]
+    coordinates_deg = [(item.latitude_deg, item.longitude_deg) for item in placed]
+    rows_m = east_north_m(home, coordinates_deg, labels).tolist()
+    return {label: (x_m, y_m) for label, (x_m, y_m) in zip(labels, rows_m, strict=True)}
+
+
+def _remark_on_unflown(flight: Flight, items: list[Item], has_rally_points: bool) -> None:
+    for item in items:
+        if kind := PASSIVE_COMMANDS.get(item.command):
+            flight.remark(item, f"Not triggered by the planner ({kind} commands)")
+        if item.command in WAYPOINT_COMMANDS and not item.autocontinue:
+            flight.remark(item, "The plan flies on where autocontinue is off")
+        if item.command == Command.RETURN_TO_LAUNCH and has_rally_points:
+            flight.remark(item, "The return goes home; the autopilot may choose a rally point")
+
+
+def _depth_notes(waypoints: list[Waypoint], placed: list[Item], home: Home) -> list[str]:
+    """A route may dip into a valley, but one that starts under home has the wrong frame."""
+    if waypoints[0].position_m[2] < 0 and placed[0].frame in SEA_LEVEL_FRAMES:
+        raise placed[0].refusal(
+            f"the route starts at {placed[0].altitude_m:g} m above sea level, below home's "
+            f"{home.altitude_m:g} m; for heights above home use frame 3, or begin with a take-off"
+        )
+    lowest = min(waypoints, key=lambda waypoint: waypoint.position_m[2])
+    depth_m = -lowest.position_m[2]
+    note = f"The route goes {depth_m:.1f} m below home; check the ground: {lowest.label}."
+    return [note] if depth_m > 0 else []
+
+
+def _fence(outline: FenceOutline, home: Home) -> Fence:
+    labels = [outline.label] * len(outline.coordinates_deg)
+    points_m = east_north_m(home, outline.coordinates_deg, labels)
+    try:
+        if outline.radius_m is None:
+            return PolygonFence(points_m, outline.inclusion)
+        return CircleFence(points_m[0], outline.radius_m, outline.inclusion)
+    except MissionError as error:
+        raise MissionError(f"{outline.label}: {error}") from error

@@ -1,0 +1,77 @@
+"""The order in which items run, with every jump followed."""
+
+from mfrl_planner.mission.mavlink.commands import Command
+from mfrl_planner.mission.mavlink.items import Autopilot, Item, whole_number
+from mfrl_planner.mission.text import listed
+
+MAX_STEPS = 200_000
+_FOR_EVER = -1
+_JUMPS = (Command.DO_JUMP, Command.DO_JUMP_TAG)
+
+
+def running_order(items: list[Item], autopilot: Autopilot) -> tuple[list[Item], list[str]]:
+    """The items as they run, without the jumps themselves, and notes for the user."""
+    jumps = _resolve_jumps(items)
+    taken = dict.fromkeys(jumps, 0)
+    finished: set[int] = set()
+    reentered: set[int] = set()
+    visited: list[int] = []
+    index = last_jump = 0
+    while index < len(items):
+        visited.append(index)
+        if len(visited) > MAX_STEPS:
+            raise items[last_jump].refusal(f"jumps expand past the limit of {MAX_STEPS:,} items")
+        if index not in jumps:
+            index += 1
+            continue
+        target, repeats = jumps[index]
+        if repeats == _FOR_EVER and target <= index:
+            raise items[index].refusal("an endless jump (repeat -1); give it a number of repeats")
+        if index in finished and repeats > 0:
+            reentered.add(index)
+        if repeats == _FOR_EVER or taken[index] < repeats:
+            taken[index] += 1
+            last_jump, index = index, target
+            continue
+        finished.add(index)
+        if autopilot is not Autopilot.PX4:
+            taken[index] = 0
+        index += 1
+
+    order = [items[i] for i in visited if items[i].command not in (*_JUMPS, Command.JUMP_TAG)]
+    notes = [_reentry_note(items[index], autopilot) for index in sorted(reentered)]
+    if skipped := sorted(set(range(len(items))) - set(visited)):
+        notes.append(f"Jumped over and never run: {listed([items[i].label for i in skipped])}.")
+    return order, notes
+
+
+def _resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
+    """For the index of each jump, the index of its target and its repeats."""
+    targets: dict[tuple[int, float], list[int]] = {}
+    for index, item in enumerate(items):
+        targets.setdefault((Command.DO_JUMP, item.number), []).append(index)
+        if item.command == Command.JUMP_TAG:
+            targets.setdefault((Command.DO_JUMP_TAG, item.param1), []).append(index)
+    jumps = {}
+    for index, item in enumerate(items):
+        if item.command not in _JUMPS:
+            continue
+        found = targets.get((item.command, item.param1), [])
+        if len(found) != 1:
+            kind = "item" if item.command == Command.DO_JUMP else "tag"
+            fault = "occurs more than once" if found else "is not in the mission"
+            raise item.refusal(f"it jumps to {kind} {item.param1:g}, which {fault}")
+        repeats = whole_number(item.param2, f"{item.label}: the jump's repeat count")
+        if repeats < _FOR_EVER:
+            raise item.refusal(f"the jump's repeat count is {repeats}")
+        jumps[index] = (found[0], repeats)
+    return jumps
+
+
+def _reentry_note(jump: Item, autopilot: Autopilot) -> str:
+    reading = (
+        "It is not taken again, as on PX4"
+        if autopilot is Autopilot.PX4
+        else "Its count starts again, as from ArduPilot 4.7; PX4 and older versions skip it"
+    )
+    return f"The jump at {jump.label} is reached again after its last repeat. {reading}."

@@ -1,0 +1,80 @@
+"""The waypoints that a run of commands leaves behind."""
+
+import math
+from dataclasses import dataclass
+
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.mission import MAX_WAYPOINTS
+
+# MAVLink carries positions in steps of 1e-7 degrees, about 1 cm.
+SAME_PLACE_M = 0.02
+
+Point = tuple[float, float, float]
+
+
+@dataclass
+class Waypoint:
+    position_m: Point
+    label: str
+    yaw_rad: float
+    speed_mps: float
+    hold_s: float = 0.0
+
+
+@dataclass
+class SpeedCaps:
+    cruise_mps: float = math.inf
+    climb_mps: float = math.inf
+    descent_mps: float = math.inf
+
+    def along(self, start_m: Point, end_m: Point) -> float:
+        """The one cap on a straight leg that keeps all three, or NaN for none."""
+        cap_mps = self.cruise_mps
+        if rise_m := end_m[2] - start_m[2]:
+            vertical_mps = self.climb_mps if rise_m > 0 else self.descent_mps
+            cap_mps = min(cap_mps, vertical_mps * math.dist(start_m, end_m) / abs(rise_m))
+        return cap_mps if cap_mps < math.inf else math.nan
+
+
+class Route:
+    """Grows by one destination at a time, under the caps and the yaw last asked for."""
+
+    def __init__(self) -> None:
+        self.waypoints: list[Waypoint] = []
+        self.caps = SpeedCaps()
+        self.next_yaw_rad = math.nan
+        self.facing_rad = math.nan  # the last yaw asked for, else the direction of the last leg
+
+    @property
+    def here_m(self) -> Point:
+        return self.waypoints[-1].position_m
+
+    def fly_to(self, position_m: Point, label: str, hold_s: float = 0.0) -> None:
+        """Add a waypoint. One in the same place joins the last, unless it turns on the spot."""
+        yaw_rad, self.next_yaw_rad = self.next_yaw_rad, math.nan
+        if not self.waypoints:
+            self._append(Waypoint(position_m, label, yaw_rad, math.nan))
+        elif math.dist(position_m, self.here_m) > SAME_PLACE_M:
+            self._add_leg(position_m, label, yaw_rad)
+        elif math.isnan(self.waypoints[-1].yaw_rad):
+            self.waypoints[-1].yaw_rad = yaw_rad
+        elif abs(math.remainder(yaw_rad - self.waypoints[-1].yaw_rad, math.tau)) > 1e-9:
+            self._append(Waypoint(self.here_m, label, yaw_rad, math.nan))
+        self.waypoints[-1].hold_s += hold_s
+        if not math.isnan(yaw_rad):
+            self.facing_rad = yaw_rad
+
+    def _add_leg(self, end_m: Point, label: str, yaw_rad: float) -> None:
+        start_m = self.here_m
+        east_m, north_m = end_m[0] - start_m[0], end_m[1] - start_m[1]
+        if math.hypot(east_m, north_m) > SAME_PLACE_M:
+            self.facing_rad = math.atan2(north_m, east_m)
+        self._append(Waypoint(end_m, label, yaw_rad, self.caps.along(start_m, end_m)))
+
+    def _append(self, waypoint: Waypoint) -> None:
+        if len(self.waypoints) == MAX_WAYPOINTS:
+            raise MissionError(
+                f"{waypoint.label}: with its jumps expanded, the route is past the limit of "
+                f"{MAX_WAYPOINTS:,} waypoints"
+            )
+        self.waypoints.append(waypoint)

@@ -1,0 +1,1 @@
+"""Tables of waypoints, as people type them and spreadsheets save them."""

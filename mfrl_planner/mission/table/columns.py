@@ -1,0 +1,135 @@
+"""What a column's heading says: its quantity and its unit."""
+
+import math
+import re
+from typing import NamedTuple
+
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.text import quoted
+
+
+def _spellings(meanings: dict[str, float]) -> dict[str, float]:
+    return {word: scale for words, scale in meanings.items() for word in words.split()}
+
+
+_LENGTH = _spellings(
+    {
+        "m meter meters metre metres": 1.0,
+        "mm": 0.001,
+        "cm": 0.01,
+        "km": 1000.0,
+        "ft foot feet": 0.3048,
+    }
+)
+_DEGREES = _spellings({"deg degs degree degrees ° dd decimaldegrees wgs84": 1.0})
+_ANGLE = _spellings({"rad rads radian radians": 1.0, "deg degs degree degrees °": math.pi / 180})
+_TIME = _spellings({"s sec secs second seconds": 1.0, "ms": 0.001, "min mins minutes": 60.0})
+_SPEED = _spellings(
+    {
+        "m/s m/sec ms mps ms1": 1.0,
+        "cm/s": 0.01,
+        "km/h kmh kph kmph": 1 / 3.6,
+        "mph": 0.44704,
+        "kn kt kts knots": 1852 / 3600,
+        "ft/s fps": 0.3048,
+    }
+)
+
+# Each quantity's names, and its units as multiples of the SI one (degrees for lat and lon).
+_QUANTITIES = {
+    "x": ("x posx positionx xpos east easting", _LENGTH),
+    "y": ("y posy positiony ypos north northing", _LENGTH),
+    "z": ("z posz positionz zpos up", _LENGTH),
+    "lat": ("lat latitude", _DEGREES),
+    "lon": ("lon lng long longitude", _DEGREES),
+    "alt": ("alt altitude height relalt altrel relativealt relativealtitude", _LENGTH),
+    "yaw": ("yaw yawangle", _ANGLE),
+    "heading": ("heading", _ANGLE),
+    "hold": ("hold holdtime wait waittime delay dwell dwelltime hover hovertime", _TIME),
+    "speed": ("speed maxspeed speedlimit speedcap", _SPEED),
+    "corridor": ("corridor", _LENGTH),
+}
+_QUANTITY_BY_NAME = {
+    name: quantity for quantity, (names, _) in _QUANTITIES.items() for name in names.split()
+}
+OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor")
+POSITIONAL = ("x", "y", "z", "lat", "lon", "alt")
+
+
+class Column(NamedTuple):
+    """`scale` turns a cell into SI; it is None where the unit is not one that we know."""
+
+    place: int
+    title: str
+    quantity: str
+    unit: str
+    scale: float | None
+
+
+def plain(title: str) -> str:
+    """A heading without its case, spaces and punctuation."""
+    return "".join(_words(title))
+
+
+def recognise(place: int, title: str) -> Column | None:
+    """Split a heading into the longest name that we know and the unit after it."""
+    words = _words(title)
+    for count in (3, 2, 1):
+        if quantity := _QUANTITY_BY_NAME.get("".join(words[:count])):
+            unit = "".join(word for word in words[count:] if word != "in").lstrip("/")
+            default = math.pi / 180 if quantity == "heading" else 1.0
+            scale = _QUANTITIES[quantity][1].get(unit) if unit else default
+            return Column(place, title, quantity, unit, scale)
+    return None
+
+
+def choose_columns(titles: list[str]) -> dict[str, Column]:
+    """The columns to read, by quantity: x, y, z or lat, lon, alt, and the optional ones."""
+    named = [column for place, title in enumerate(titles) if (column := recognise(place, title))]
+    usable = {column.quantity for column in named if column.scale is not None}
+    if {"x", "y", "lat", "lon"} <= usable:
+        raise MissionError("it has both x, y and lat, lon columns; keep one pair")
+    is_local = {"x", "y"} <= usable or not any(c.quantity in ("lat", "lon") for c in named)
+    required, other_height = (("x", "y", "z"), "alt") if is_local else (("lat", "lon", "alt"), "z")
+
+    chosen = {}
+    for quantity in required + OPTIONAL:
+        found = [column for column in named if column.quantity == quantity]
+        if not found and quantity == required[2]:
+            found = [column for column in named if column.quantity == other_height]
+        if column := _only_column([column for column in found if "rate" not in column.unit]):
+            chosen[quantity] = column
+        elif quantity in required:
+            raise MissionError(f"it has no {quantity} column; it needs x, y, z or lat, lon, alt")
+    if "heading" in chosen and (is_local or "yaw" in chosen):
+        if "yaw" not in chosen:
+            raise MissionError(
+                f"{quoted(chosen['heading'].title)} could count from north or from east; "
+                "give yaw or yaw_deg, counter-clockwise from east"
+            )
+        del chosen["heading"]
+    return chosen
+
+
+def _only_column(found: list[Column]) -> Column | None:
+    usable = [column for column in found if column.scale is not None]
+    if len(usable) > 1:
+        raise MissionError(
+            f"{quoted(usable[0].title)} and {quoted(usable[1].title)} both give "
+            f"{usable[0].quantity}; keep one"
+        )
+    if usable or not found:
+        return usable[0] if usable else None
+    title, quantity, unit = found[0][1:4]
+    if quantity in ("z", "alt") and re.search("sl|agl|sea|ground|terrain|abs|ellips", unit):
+        raise MissionError(
+            f"{quoted(title)} is measured from sea level or terrain; give heights above home"
+        )
+    raise MissionError(
+        f"{quoted(title)} looks like {quantity}, but its unit {quoted(unit)} is unknown; "
+        "use an SI unit, or rename the column to have it ignored"
+    )
+
+
+def _words(title: str) -> list[str]:
+    return re.findall(r"[^\W_]+|[/°%]", title.lower())

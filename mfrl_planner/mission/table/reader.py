@@ -1,0 +1,108 @@
+"""From a table to a mission."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.geodesy import Home, east_north_m, yaw_from_heading
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.table.cells import read_numbers
+from mfrl_planner.mission.table.columns import OPTIONAL, POSITIONAL, Column, choose_columns
+from mfrl_planner.mission.table.layout import Table, find_table
+from mfrl_planner.mission.table.litchi import apply_litchi, is_litchi
+from mfrl_planner.mission.text import listed, quoted
+
+_GEODETIC_NOTE = "The origin is on the ground under the first row, and alt is the height above it."
+
+
+def parse_table(text: str) -> Mission:
+    table, columns = _with_columns(find_table(text))
+    if not table.rows:
+        raise MissionError(f"it has no waypoints under the header on line {table.header_line}")
+    values = _si_values(table, columns)
+    labels = [f"line {row.line}" for row in table.rows]
+    notes = apply_litchi(table, values) if is_litchi(table.titles) else _unread(table, columns)
+
+    home = None
+    if "lat" in values:
+        home = Home(float(values["lat"][0]), float(values["lon"][0]))
+        ground_m = east_north_m(home, np.column_stack([values["lat"], values["lon"]]), labels)
+        positions_m = np.column_stack([ground_m, values["alt"]])
+        notes.append(_GEODETIC_NOTE)
+    else:
+        positions_m = np.column_stack([values["x"], values["y"], values["z"]])
+        if not columns["x"].unit:
+            _check_not_coordinates(positions_m[:, :2])
+    if "heading" in values:
+        values["yaw"] = np.array([yaw_from_heading(h) for h in values["heading"].tolist()])
+    elif "yaw" in values and not columns["yaw"].unit:
+        _check_not_degrees(values["yaw"], labels)
+    return Mission(
+        positions_m,
+        yaw_rad=values.get("yaw"),
+        hold_s=values.get("hold"),
+        speed_mps=values.get("speed"),
+        corridor_m=values.get("corridor"),
+        labels=labels,
+        notes=notes,
+        home=home,
+    )
+
+
+def _with_columns(table: Table) -> tuple[Table, dict[str, Column]]:
+    """Choose the columns, joining a row of units under the header to their titles."""
+    try:
+        columns = choose_columns(table.titles)
+        if table.rows and _is_units(table.rows[0].cells, columns):
+            pairs = zip(table.titles, table.rows[0].cells, strict=True)
+            titles = [f"{title} {unit}".strip() for title, unit in pairs]
+            table = table._replace(titles=titles, rows=table.rows[1:])
+            columns = choose_columns(titles)
+    except MissionError as error:
+        raise MissionError(f"line {table.header_line}: {error}") from error
+    return table, columns
+
+
+def _is_units(cells: list[str], columns: dict[str, Column]) -> bool:
+    units = [cells[columns[name].place].strip("()[]") for name in POSITIONAL if name in columns]
+    return all(unit == "°" or (unit.isalpha() and unit.lower() != "nan") for unit in units)
+
+
+def _si_values(table: Table, columns: dict[str, Column]) -> dict[str, Floats]:
+    required = [columns[name].place for name in POSITIONAL if name in columns]
+    optional = [columns[name].place for name in OPTIONAL if name in columns]
+    by_place = read_numbers(table, required, optional)
+    with np.errstate(over="ignore"):  # the mission refuses what overflows
+        return {name: by_place[c.place] * (c.scale or 1.0) for name, c in columns.items()}
+
+
+def _unread(table: Table, columns: dict[str, Column]) -> list[str]:
+    read = {column.place for column in columns.values()}
+    titles = [quoted(t) for place, t in enumerate(table.titles) if t and place not in read]
+    return [f"Columns not read: {listed(titles)}."] if titles else []
+
+
+def _check_not_coordinates(ground_m: Floats) -> None:
+    """Mapping tools call longitude and latitude X and Y, which as metres span a few centimetres."""
+    if not 5 < np.abs(ground_m).max() <= 180:
+        return
+    spans_m = np.ptp(ground_m, axis=0)
+    if spans_m.min() > 0 and spans_m.max() < 0.05:
+        raise MissionError(
+            "x and y look like degrees, since they span under 5 cm; "
+            "head the columns lat, lon, alt, or x (m), y (m), z (m)"
+        )
+
+
+def _check_not_degrees(yaw_rad: Floats, labels: list[str]) -> None:
+    """Radians pass a full turn only by winding up gradually, and then not in whole numbers."""
+    previous_rad = 0.0
+    for yaw, label in zip(yaw_rad.tolist(), labels, strict=True):
+        if abs(yaw) > 6.3 and (yaw.is_integer() or abs(yaw - previous_rad) > math.tau):
+            raise MissionError(
+                f"{label}: yaw is {yaw:g}, which looks like degrees; "
+                "head the column yaw_deg, or yaw_rad if it is in radians"
+            )
+        previous_rad = previous_rad if math.isnan(yaw) else yaw
