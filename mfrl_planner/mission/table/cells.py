@@ -12,7 +12,7 @@ from mfrl_planner.mission.text import NUMBER, quoted
 
 _NOT_SET = frozenset({"", "-", "nan", "na", "n/a", "null", "none"})
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([.,'\s]\d{3})+([.,]\d*)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
 def read_numbers(table: Table, required: list[int], optional: list[int]) -> dict[int, Floats]:
@@ -22,7 +22,7 @@ def read_numbers(table: Table, required: list[int], optional: list[int]) -> dict
     marked: dict[str, list[tuple[int, str]]] = {".": [], ",": []}
     for row, (line, cells) in enumerate(table.rows):
         for column, place in enumerate(places):
-            cell = cells[place]
+            cell = _ungrouped(cells[place])
             if column >= len(required) and cell.lower() in _NOT_SET:
                 continue
             values[column, row] = _number(cell, line, table.titles[place])
@@ -32,13 +32,20 @@ def read_numbers(table: Table, required: list[int], optional: list[int]) -> dict
     return dict(zip(places, values, strict=True))
 
 
+def _ungrouped(cell: str) -> str:
+    """Drop the marks between thousands, where they cannot be the decimal mark."""
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped is None or _MAY_BE_THOUSANDS.fullmatch(cell):
+        return cell
+    return cell.replace(grouped[1], "")
+
+
 def _number(cell: str, line: int, title: str) -> float:
     if NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))):
         return value
     if not cell:
         raise MissionError(f"line {line}: {title} is empty")
-    fix = "; write it with no thousands separator" if _GROUPED.fullmatch(cell) else ""
-    raise MissionError(f"line {line}: {title} is {quoted(cell)}, not a finite number{fix}")
+    raise MissionError(f"line {line}: {title} is {quoted(cell)}, not a finite number")
 
 
 def _check_decimal_mark(

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.mission import MAX_WAYPOINTS
-from mfrl_planner.mission.table.columns import POSITIONAL, plain, recognise
+from mfrl_planner.mission.table.columns import POSITIONAL, recognise
 from mfrl_planner.mission.text import NUMBER, quoted, split_lines
 
 MAX_TITLE_LINES = 100
 _SPACES = " "
 _SEPARATORS = (";", "\t", "|", ",", _SPACES)
 _BLANK = ' \t,;|"\N{NO-BREAK SPACE}'
-_SPACED_CELL = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?|\S+')
+_SPACED_CELL = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]{0,40}[)\]])?|\S+')
+_CRAZYSWARM_HEADER = re.compile(r"duration\W+x\^0", re.IGNORECASE)
 _WHAT_IS_READ = "a table needs the header x, y, z or lat, lon, alt, or three columns of numbers"
 
 
@@ -38,6 +39,10 @@ def find_table(text: str) -> Table:
     for index, line in enumerate(lines):
         if not line.strip(_BLANK):
             continue
+        if _CRAZYSWARM_HEADER.search(line):
+            raise MissionError(
+                f"line {index + 1}: it is a Crazyswarm polynomial trajectory, not waypoints"
+            )
         if separator := _numeric_separator(line):
             return _bare_table(lines, index, separator, above)
         # A title may name the coordinates too, and then the header follows it.
@@ -74,7 +79,7 @@ def _header_separator(line: str) -> str | None:
             continue
         titles = _split(line.lstrip("# "), separator)
         columns = [column for title in titles if (column := recognise(0, title))]
-        named = {column.quantity for column in columns if column.quantity in POSITIONAL}
+        named = {column.quantity for column in columns if column.scale} & set(POSITIONAL)
         if len(named) >= (3 if separator == _SPACES else 2):
             return separator
     return None
@@ -92,10 +97,6 @@ def _headed_table(lines: list[str], index: int, separator: str, above: list[int]
             raise MissionError(f"line {stray + 1}: a waypoint above the header on line {index + 1}")
     # numpy puts "# " before a header, but "#" may also be the title of a column of numbers.
     titles = _split(re.sub(r"^\s*#\s*(?=[A-Za-z\"])", "", lines[index]), separator)
-    if "duration" in map(plain, titles) and "x^0" in map(str.lower, titles):
-        raise MissionError(
-            f"line {index + 1}: it is a Crazyswarm polynomial trajectory, not a list of waypoints"
-        )
     rows = _rows(lines, index + 1, separator)
     uneven = len({len(row.cells) for row in rows}) > 1
     for line, cells in rows:
@@ -155,7 +156,7 @@ def _rows(lines: list[str], start: int, separator: str) -> list[Row]:
             rows.append(row)
         if len(rows) > MAX_WAYPOINTS + 1:  # the one more may be a row of units
             raise MissionError(f"line {row.line}: past the limit of {MAX_WAYPOINTS:,} waypoints")
-    hashed = [row for row in rows if row.cells[0].startswith("#")]
+    hashed = [row for row in rows if row.cells[0][:1] == "#" and not _is_hash_cell(row.cells[0])]
     if 0 < len(hashed) < len(rows):
         raise MissionError(
             f"line {hashed[0].line}: {quoted(hashed[0].cells[0])} may be a value or begin a "

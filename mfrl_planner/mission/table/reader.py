@@ -67,7 +67,7 @@ def _with_columns(table: Table) -> tuple[Table, dict[str, Column]]:
 
 def _is_units(cells: list[str], columns: dict[str, Column]) -> bool:
     units = [cells[columns[name].place].strip("()[]") for name in POSITIONAL if name in columns]
-    return all(unit == "°" or (unit.isalpha() and unit.lower() != "nan") for unit in units)
+    return all(unit in ("°", "-") or (unit.isalpha() and unit.lower() != "nan") for unit in units)
 
 
 def _si_values(table: Table, columns: dict[str, Column]) -> dict[str, Floats]:
