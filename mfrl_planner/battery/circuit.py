@@ -1,0 +1,73 @@
+"""A Thevenin circuit with one RC branch: equations (4)-(5) of the dynamics paper."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.vehicle.description import Battery
+
+
+class Pack(NamedTuple):
+    """A whole pack at one temperature."""
+
+    soc_points: Floats
+    open_circuit_v: Floats
+    resistance_ohm: Floats
+    rc_resistance_ohm: float
+    rc_time_constant_s: float
+    capacity_as: float
+
+
+class Load(NamedTuple):
+    current_a: float
+    terminal_v: float
+
+
+def pack_of(battery: Battery, temperature_c: float | None = None) -> Pack:
+    temperature_c = battery.temperature_c if temperature_c is None else temperature_c
+    factor = float(
+        np.interp(temperature_c, battery.temperature_points_c, battery.resistance_factor)
+    )
+    return Pack(
+        np.array(battery.soc_points),
+        battery.cells * np.array(battery.cell_open_circuit_v),
+        battery.cells * factor * np.array(battery.cell_resistance_ohm),
+        battery.cells * factor * battery.cell_rc_resistance_ohm,
+        battery.rc_time_constant_s,
+        3600 * battery.capacity_ah,
+    )
+
+
+@inlined
+def source_at(pack: Pack, soc: float) -> tuple[float, float]:
+    """Open-circuit voltage and series resistance; the tables' ends hold beyond them."""
+    points, volts, ohms = pack.soc_points, pack.open_circuit_v, pack.resistance_ohm
+    soc = min(max(soc, 0.0), 1.0)
+    row = len(points) - 2
+    while row > 0 and points[row] > soc:
+        row -= 1
+    share = (soc - points[row]) / (points[row + 1] - points[row])
+    return (
+        volts[row] + share * (volts[row + 1] - volts[row]),
+        ohms[row] + share * (ohms[row + 1] - ohms[row]),
+    )
+
+
+@inlined
+def load_for_power(source_v: float, resistance_ohm: float, power_w: float) -> Load:
+    """Solve P = V I with V = source - R I. Past the pack's most power, V is half the source."""
+    source_v = max(source_v, 1e-3)
+    terminal_v = 0.5 * (source_v + math.sqrt(max(source_v**2 - 4 * resistance_ohm * power_w, 0.0)))
+    return Load(power_w / terminal_v, terminal_v)
+
+
+@inlined
+def rc_voltage_after(pack: Pack, rc_v: float, current_a: float, step_s: float) -> float:
+    """The RC branch's voltage after a step at constant current; exact for any step."""
+    if pack.rc_resistance_ohm == 0:
+        return 0.0
+    settled_v = pack.rc_resistance_ohm * current_a
+    return settled_v + (rc_v - settled_v) * math.exp(-step_s / pack.rc_time_constant_s)

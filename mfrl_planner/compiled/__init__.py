@@ -1,0 +1,1 @@
+"""What the numba kernels are written with: decorators, records and 3-vectors."""

@@ -1,0 +1,72 @@
+"""Decorators for compiled code, with a cache that is safe to edit under and to install read-only."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NaN and infinity keep their meaning: the checker depends on it.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from mfrl_planner\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code between runs."""
+    folder = _cache_folder(Path(function.__code__.co_filename))
+    # numba reads this setting once, as it wraps the function.
+    shared_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        wrap = numba.njit(cache=bool(folder), nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+        return cast(Function, wrap(function))
+    finally:
+        numba.config.CACHE_DIR = shared_setting
+
+
+def inner(function: Function) -> Function:
+    """Mark a function that kernels call. It is compiled and cached as part of each."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, for the small functions of a hot loop."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def _cache_folder(source: Path) -> str:
+    """A folder of the user's for this file's kernels, or "" where none can be written.
+
+    numba notices an edit only in a kernel's own file, so the name is a digest of every file that
+    the kernel could call into.
+    """
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    folder = Path(numba.config.CACHE_DIR or home, "mfrl_planner", _digest(source))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return ""
+    return str(folder) if os.access(folder, os.W_OK) else ""
+
+
+@cache
+def _digest(source: Path) -> str:
+    text = source.read_text(encoding="utf-8") if source.is_file() else ""
+    imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text)]
+    compiled = [path for path in imported if _holds_compiled_code(path)]
+    return hashlib.sha256("".join([text, *map(_digest, compiled)]).encode()).hexdigest()[:16]
+
+
+@cache
+def _holds_compiled_code(source: Path) -> bool:
+    return source.parent.name == "compiled" or (
+        source.is_file() and "mfrl_planner.compiled" in source.read_text(encoding="utf-8")
+    )

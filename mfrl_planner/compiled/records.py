@@ -1,0 +1,37 @@
+"""Named numbers that reach a kernel as one pointer."""
+
+from typing import Annotated, Any, Self, get_args, get_origin
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfrl_planner.arrays import Floats
+
+Triple = Annotated[Floats, (3,)]
+Table = Any  # an array of records; index it for one record, or name a field for a column
+
+
+class Record:
+    """Subclasses declare fields as annotations: float, int, bool or `Annotated[Floats, shape]`.
+
+    Values are numpy records, whose fields read as attributes in Python and in kernels alike.
+    """
+
+    dtype: np.dtype
+
+    def __init_subclass__(cls) -> None:
+        fields = [
+            (name, np.float64, get_args(kind)[1]) if get_origin(kind) else (name, kind)
+            for name, kind in cls.__annotations__.items()
+        ]
+        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+
+    @classmethod
+    def of(cls, **values: ArrayLike) -> Self:
+        """One record, from a value for every field."""
+        return np.array([tuple(values[name] for name in cls.__annotations__)], cls.dtype)[0]
+
+
+def copied(record: Any) -> Any:
+    """A record that can be changed without changing the original."""
+    return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]

@@ -1,0 +1,137 @@
+"""The vehicle file: what an aircraft is, and the limits that its plans keep."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+FORMAT_VERSION = 1
+MAX_ROTORS = 8
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):  # YAML reads `yes` and `off` so, and Python would count them
+        raise ValueError("must be a number")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Fraction = Annotated[Number, Field(ge=0, le=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Section(_Strict):
+    """A key ends in its unit; `sources` says, by key, where each number comes from."""
+
+    sources: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _sources_name_keys(self) -> Self:
+        for key in self.sources.keys() - type(self).model_fields.keys():
+            raise ValueError(f"sources names {key!r}, which is not a key of this section")
+        return self
+
+
+class Airframe(Section):
+    mass_kg: Positive
+    inertia_kg_m2: tuple[Positive, Positive, Positive]
+    body_drag_n_s2_per_m2: NonNegative
+
+
+class RotorMount(_Strict):
+    x_m: Number
+    y_m: Number
+    spin: Literal["cw", "ccw"]
+
+
+class Rotors(Section):
+    layout: Annotated[tuple[RotorMount, ...], Field(min_length=4, max_length=MAX_ROTORS)]
+    radius_m: Positive
+    thrust_n_s2_per_rad2: Positive
+    torque_n_m_s2_per_rad2: Positive
+    drag_n_s2_per_rad_m: NonNegative = 0.0
+    max_speed_rad_per_s: Positive
+    max_thrust_n: Positive | None = None
+    spin_up_s: Positive
+    spin_down_s: Positive
+
+    @property
+    def top_thrust_n(self) -> float:
+        """The most that one rotor gives."""
+        at_top_speed_n = self.thrust_n_s2_per_rad2 * self.max_speed_rad_per_s**2
+        return min(at_top_speed_n, self.max_thrust_n or at_top_speed_n)
+
+
+class Power(Section):
+    eta_w_per_n1_5: Positive
+    induced_share: Fraction = 0.0
+    climb_factor: NonNegative = 1.0
+    profile_w_s2_per_m2_n0_5: NonNegative = 0.0
+    avionics_w: NonNegative = 0.0
+    air_density_kg_per_m3: Positive = 1.225
+    relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.15
+
+
+class Battery(Section):
+    cells: Annotated[int, BeforeValidator(_not_boolean), Field(ge=1, le=200)]
+    capacity_ah: Positive
+    capacity_relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
+    soc_points: Annotated[tuple[Fraction, ...], Field(min_length=2, max_length=1001)]
+    cell_open_circuit_v: tuple[Positive, ...]
+    cell_resistance_ohm: tuple[Positive, ...]
+    temperature_points_c: Annotated[tuple[Number, ...], Field(min_length=1, max_length=100)]
+    resistance_factor: tuple[Positive, ...]
+    cell_rc_resistance_ohm: NonNegative = 0.0
+    rc_time_constant_s: Positive = 3.3
+    temperature_c: Annotated[Number, Field(ge=-60, le=100)] = 23.0
+    cell_cutoff_v: Positive
+    reserve_soc: Annotated[Number, Field(ge=0, lt=1)] = 0.2
+
+    @model_validator(mode="after")
+    def _tables_agree(self) -> Self:
+        for axis, column in (
+            ("soc_points", "cell_open_circuit_v"),
+            ("soc_points", "cell_resistance_ohm"),
+            ("temperature_points_c", "resistance_factor"),
+        ):
+            if len(getattr(self, axis)) != len(getattr(self, column)):
+                raise ValueError(f"{column} needs one value for each of {axis}")
+        for rising in ("soc_points", "cell_open_circuit_v", "temperature_points_c"):
+            if any(a >= b for a, b in pairwise(getattr(self, rising))):
+                raise ValueError(f"{rising} must rise from each value to the next")
+        if (self.soc_points[0], self.soc_points[-1]) != (0, 1):
+            raise ValueError("soc_points must run from 0 to 1")
+        if self.cell_cutoff_v >= self.cell_open_circuit_v[-1]:
+            raise ValueError(
+                "cell_cutoff_v is for one cell, and must be below a full cell's voltage"
+            )
+        return self
+
+
+class FlightLimits(Section):
+    """`null` leaves a speed to the rotors."""
+
+    speed_m_per_s: Positive | None
+    climb_m_per_s: Positive | None
+    descent_m_per_s: Positive | None
+    tilt_deg: Annotated[Number, Field(ge=5, le=80)]
+    body_rate_deg_per_s: Annotated[Number, Field(ge=10)]
+    yaw_rate_deg_per_s: Annotated[Number, Field(ge=5)] = 60.0
+    corridor_m: Annotated[Number, Field(ge=0.01)]
+    return_height_m: NonNegative = 30.0
+
+
+class Vehicle(_Strict):
+    format_version: Literal[1]
+    name: str
+    summary: str = ""
+    airframe: Airframe
+    rotors: Rotors
+    power: Power
+    battery: Battery
+    limits: FlightLimits
