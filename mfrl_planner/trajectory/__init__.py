@@ -1,0 +1,1 @@
+"""Piecewise polynomials: solving for them, what flying them takes, and checking them."""

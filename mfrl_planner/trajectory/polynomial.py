@@ -1,0 +1,140 @@
+"""The trajectory: pieces of polynomials in x, y, z and yaw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.algebra import dot, zero
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.vectors import scratch, vec
+from mfrl_planner.trajectory.bspline import Stack
+
+AXES = 4
+YAW = 3
+TERMS = 8
+STATE_ORDERS = 5  # position, velocity, acceleration, jerk, snap
+YAW_ORDERS = 3
+
+
+@dataclass(frozen=True)
+class State:
+    """Where a plan starts. Triples are east, north, up."""
+
+    position_m: ArrayLike
+    velocity_mps: ArrayLike = (0.0, 0.0, 0.0)
+    acceleration_mps2: ArrayLike = (0.0, 0.0, 0.0)
+    jerk_mps3: ArrayLike = (0.0, 0.0, 0.0)
+    snap_mps4: ArrayLike = (0.0, 0.0, 0.0)
+    yaw_rad: float = 0.0
+    yaw_rate_rad_per_s: float = 0.0
+    yaw_acceleration_rad_per_s2: float = 0.0
+
+    def derivatives(self) -> Floats:
+        """Rows of x, y, z, yaw, from position to snap."""
+        rows = np.zeros((STATE_ORDERS, AXES))
+        rows[:, :YAW] = [
+            self.position_m,
+            self.velocity_mps,
+            self.acceleration_mps2,
+            self.jerk_mps3,
+            self.snap_mps4,
+        ]
+        rows[:YAW_ORDERS, YAW] = (
+            self.yaw_rad,
+            self.yaw_rate_rad_per_s,
+            self.yaw_acceleration_rad_per_s2,
+        )
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """`coefficients[piece, axis, power]` multiplies seconds since the piece began, to that power."""
+
+    durations_s: Floats
+    coefficients: Floats
+
+    @cached_property
+    def breaks_s(self) -> Floats:
+        """When each piece begins, and then when the last ends."""
+        return np.concatenate(([0.0], self.durations_s.cumsum()))
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.breaks_s[-1])
+
+    def sample(self, times_s: ArrayLike, order: int = 0) -> Floats:
+        """Rows of x, y, z, yaw, or of a derivative up to snap. Past its end, it holds still."""
+        times = np.asarray(times_s, dtype=np.float64)
+        rows = _sample(self.breaks_s, self.coefficients, times.ravel())
+        return rows[:, order].reshape(*times.shape, AXES)
+
+    def state_at(self, time_s: float) -> State:
+        """The start for a plan that takes over from this one at that time."""
+        rows = _sample(self.breaks_s, self.coefficients, np.array([float(time_s)]))[0]
+        return State(*rows[:, :YAW], *rows[:YAW_ORDERS, YAW].tolist())  # type: ignore[call-arg]
+
+
+@inlined
+def load_piece(coefficients: Floats, piece: int, position: Stack, yaw: Stack) -> None:
+    for power in range(TERMS):
+        position[power] = vec(
+            coefficients[piece, 0, power],
+            coefficients[piece, 1, power],
+            coefficients[piece, 2, power],
+        )
+        yaw[power] = coefficients[piece, YAW, power]
+
+
+@inlined
+def is_quintic(position: Stack) -> bool:
+    return dot(position[6], position[6]) + dot(position[7], position[7]) == 0
+
+
+@inlined
+def expand_at(terms: Stack, count: int, time_s: float, orders: int, shifted: Stack) -> None:
+    """Write the first `orders` coefficients of the same polynomial, with its origin at `time_s`."""
+    for power in range(count):
+        shifted[power] = terms[power]
+    for order in range(orders):
+        for power in range(count - 2, order - 1, -1):
+            shifted[power] += shifted[power + 1] * time_s
+
+
+@inlined
+def derivatives_at(terms: Stack, count: int, time_s: float, orders: int, values: Stack) -> None:
+    """Write a polynomial's value and next derivatives; `values` needs room for `count`."""
+    expand_at(terms, count, time_s, orders, values)
+    factorial = 1.0
+    for order in range(2, orders):
+        factorial *= order
+        values[order] = values[order] * factorial
+
+
+@kernel
+def _sample(breaks_s: Floats, coefficients: Floats, times_s: Floats) -> Floats:
+    rows = np.zeros((len(times_s), STATE_ORDERS, AXES))
+    terms, values = scratch(TERMS, zero()), scratch(TERMS, zero())
+    yaw_terms, yaws = scratch(TERMS, 0.0), scratch(TERMS, 0.0)
+    for i, asked_s in enumerate(times_s):
+        time_s = min(max(asked_s, 0.0), breaks_s[-1])
+        piece = piece_at(breaks_s, time_s)
+        load_piece(coefficients, piece, terms, yaw_terms)
+        derivatives_at(terms, TERMS, time_s - breaks_s[piece], STATE_ORDERS, values)
+        derivatives_at(yaw_terms, TERMS, time_s - breaks_s[piece], STATE_ORDERS, yaws)
+        for order in range(1 if asked_s > breaks_s[-1] else STATE_ORDERS):
+            rows[i, order, 0], rows[i, order, 1] = values[order].x, values[order].y
+            rows[i, order, 2], rows[i, order, YAW] = values[order].z, yaws[order]
+    return rows
+
+
+@inlined
+def piece_at(breaks_s: Floats, time_s: float) -> int:
+    low, high = 0, len(breaks_s) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if breaks_s[middle] <= time_s else (low, middle)
+    return low
