@@ -1,0 +1,1 @@
+"""From a mission to a checked plan and its forecast."""

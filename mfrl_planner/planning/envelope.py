@@ -1,0 +1,185 @@
+"""What an aircraft can do in given conditions: its limits, its agility and its best speeds."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.algebra import norm, zero
+from mfrl_planner.compiled.jit import inlined, inner, kernel
+from mfrl_planner.compiled.records import Record, Table
+from mfrl_planner.compiled.vectors import Vec3, load
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.trajectory.limits import Limits
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.physics import (
+    GRAVITY_MPS2,
+    Physics,
+    air_velocity,
+    axis_force,
+    physics_of,
+)
+from mfrl_planner.vehicle.power import steady_power
+
+LEAST_THRUST_SHARE = 0.03  # of hover: a rotor that stops no longer steers
+TORQUE_RESERVE = 0.15  # of the thrust above hover, left to turn the body with
+CRUISE_SHARE = 0.94  # of the tilt and thrust that a steady flight may use
+HOVER_SHARE = 0.88  # the same, for holding still in the wind
+LIGHTEST_CRUISE_LOAD = 0.4  # of the weight; a faster fall leaves no thrust to steer with
+LOOSEST_TILT_RAD = math.radians(70)
+# The optimiser's constants were tuned for a body that turns at these; others scale from them.
+TUNED_ANGULAR_ACCELERATION = 22.0  # rad/s^2
+TUNED_BODY_RATE = 3.8  # rad/s
+TUNED_MOTOR_LAG_S = 0.05
+
+
+class Agility(Record):
+    """The scales that planners aim for. They lie inside the limits, which only the checker holds."""
+
+    sluggishness: float  # how many times longer a manoeuvre takes than for the tuned body
+    tilt_tangent: float
+    load: float  # thrust over weight
+    body_rate_rad_per_s: float
+    acceleration_mps2: float
+    yaw_rate_rad_per_s: float
+    yaw_acceleration_rad_per_s2: float
+    hover_w: float
+
+
+class Envelope(NamedTuple):
+    physics: Physics
+    limits: Limits
+    agility: Agility
+    speed_mps: float
+
+
+def envelope_of(
+    vehicle: Vehicle,
+    payload_kg: float = 0.0,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    unconstrained: bool = False,
+    climb_mps: float | None = None,
+    descent_mps: float | None = None,
+) -> Envelope:
+    physics = physics_of(vehicle, payload_kg, wind_mps)
+    declared = vehicle.limits
+    flight_limits = {
+        "climb_mps": min(declared.climb_m_per_s or math.inf, climb_mps or math.inf),
+        "descent_mps": min(declared.descent_m_per_s or math.inf, descent_mps or math.inf),
+        "tilt_rad": math.radians(declared.tilt_deg),
+        "body_rate_rad_per_s": math.radians(declared.body_rate_deg_per_s),
+        "yaw_rate_rad_per_s": math.radians(declared.yaw_rate_deg_per_s),
+    }
+    if unconstrained:
+        flight_limits = dict.fromkeys(flight_limits, math.inf)
+    weight_n = physics.mass_kg * GRAVITY_MPS2
+    least_n = LEAST_THRUST_SHARE * weight_n / physics.rotor_count
+    limits = Limits.of(least_rotor_thrust_n=least_n, **flight_limits)
+
+    top_n = physics.top_rotor_thrust_n / physics.allocation[:, 0].max()
+    if top_n < 1.05 * weight_n:
+        raise InfeasibleError(
+            f"{vehicle.name} cannot lift {physics.mass_kg:g} kg and steer: "
+            f"its rotors give {top_n / GRAVITY_MPS2:.3g} kg of thrust"
+        )
+    top_speed_mps = _speed_at_drag(physics, math.sqrt(top_n**2 - weight_n**2))
+    agility = _agility(vehicle, physics, limits, top_n / weight_n)
+    return Envelope(
+        physics, limits, agility, min(declared.speed_m_per_s or math.inf, top_speed_mps)
+    )
+
+
+def _speed_at_drag(physics: Physics, drag_n: float) -> float:
+    linear, quadratic = physics.rotor_drag, physics.body_drag
+    return 2 * drag_n / max(linear + math.sqrt(linear**2 + 4 * quadratic * drag_n), drag_n / 50)
+
+
+def _agility(vehicle: Vehicle, physics: Physics, limits: Limits, top_load: float) -> Agility:
+    weight_n = physics.mass_kg * GRAVITY_MPS2
+    load_factor = top_load - TORQUE_RESERVE * (top_load - 1)
+    tilt_tangent = math.tan(min(limits.tilt_rad, LOOSEST_TILT_RAD))
+    level_tangent = min(tilt_tangent, math.sqrt(load_factor**2 - 1))
+
+    airspeed_mps = math.hypot(*physics.wind_mps)
+    wind_tangent = (physics.body_drag * airspeed_mps + physics.rotor_drag) * airspeed_mps / weight_n
+    if wind_tangent > HOVER_SHARE * level_tangent:
+        most_mps = _speed_at_drag(physics, HOVER_SHARE * level_tangent * weight_n)
+        raise InfeasibleError(
+            f"{vehicle.name} cannot beat a wind of {airspeed_mps:.1f} m/s: within its tilt and "
+            f"thrust it holds its place in at most {math.floor(10 * most_mps) / 10} m/s"
+        )
+
+    # Rotor thrust for each rad/s^2. Holding a heading while tilted also takes yaw torque.
+    roll_n, pitch_n, yaw_n = np.abs(physics.allocation[:, 1:]).max(axis=0) * physics.inertia_kg_m2
+    headroom_n = min(1.0, top_load - 1) * weight_n / physics.rotor_count
+    turning = headroom_n / (math.hypot(roll_n, pitch_n) + 0.5 * level_tangent * yaw_n)
+    sluggishness = max(
+        math.sqrt(TUNED_ANGULAR_ACCELERATION / turning),
+        TUNED_BODY_RATE * math.atan(level_tangent) / (math.pi / 4) / limits.body_rate_rad_per_s,
+        math.sqrt(max(vehicle.rotors.spin_up_s, vehicle.rotors.spin_down_s) / TUNED_MOTOR_LAG_S),
+    )
+    spare_tangent = min(level_tangent - 0.6 * wind_tangent, 1.2)
+    return Agility.of(
+        sluggishness=sluggishness,
+        tilt_tangent=tilt_tangent,
+        load=load_factor,
+        body_rate_rad_per_s=min(0.99 * limits.body_rate_rad_per_s, TUNED_BODY_RATE / sluggishness),
+        acceleration_mps2=0.41 * GRAVITY_MPS2 * spare_tangent,
+        yaw_rate_rad_per_s=min(
+            math.radians(vehicle.limits.yaw_rate_deg_per_s), 0.5 * limits.body_rate_rad_per_s
+        ),
+        yaw_acceleration_rad_per_s2=min(0.25 * headroom_n / yaw_n, 6.0),
+        hover_w=_hover_power(physics),
+    )
+
+
+@kernel
+def _hover_power(physics: Physics) -> float:
+    return steady_power(physics, zero())
+
+
+@inlined
+def _can_sustain(physics: Physics, agility: Agility, velocity: Vec3) -> bool:
+    weight_n = physics.mass_kg * GRAVITY_MPS2
+    load_factor = axis_force(physics, air_velocity(physics, velocity), zero()) * (1 / weight_n)
+    leaning = math.sqrt(load_factor.x**2 + load_factor.y**2)
+    return (
+        leaning <= CRUISE_SHARE * agility.tilt_tangent * load_factor.z
+        and LIGHTEST_CRUISE_LOAD <= norm(load_factor) <= 1 + CRUISE_SHARE * (agility.load - 1)
+    )
+
+
+@inner
+def _fastest(
+    physics: Physics, limits: Limits, agility: Agility, direction: Vec3, cap_mps: float
+) -> float:
+    vertical_mps = limits.climb_mps if direction.z > 0 else limits.descent_mps
+    low, high = 0.0, min(cap_mps, vertical_mps / abs(direction.z))
+    if _can_sustain(physics, agility, direction * high):
+        return high
+    for _ in range(12):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if _can_sustain(physics, agility, direction * middle) else (low, middle)
+        )
+    return max(low, high / 2)
+
+
+@kernel
+def cruise_speeds(
+    physics: Physics, limits: Limits, agility: Agility, points: Floats, legs: Table, price_w: float
+) -> Floats:
+    """For each leg, the steady ground speed with the least energy, counting time at `price_w`."""
+    speeds_mps = np.empty(len(legs))
+    for i in range(len(legs)):
+        chord = load(points, i + 1) - load(points, i)
+        direction = chord * (1 / norm(chord))
+        low, high = 0.0, _fastest(physics, limits, agility, direction, legs[i].speed_mps)
+        for _ in range(10):
+            speed = (low + high) / 2
+            here_w = steady_power(physics, direction * speed) + price_w
+            faster_w = steady_power(physics, direction * (1.001 * speed)) + price_w
+            low, high = (speed, high) if faster_w < 1.001 * here_w else (low, speed)
+        speeds_mps[i] = high
+    return speeds_mps

@@ -1,0 +1,98 @@
+"""Flying a whole route: splitting it at its pauses, falling back where a method fails, joining."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.planning.forecast import power_profile
+from mfrl_planner.planning.route import Route
+from mfrl_planner.planning.stop_and_go import pause, stop_and_go
+from mfrl_planner.planning.stretch import Attempt, Method, Outcome, Stretch
+from mfrl_planner.trajectory.checker import Curve
+
+
+class NoWay(Exception):
+    """Not even the last resort keeps the limits on this leg."""
+
+    def __init__(self, leg: int) -> None:
+        self.leg = leg
+
+    def explained(self, route: Route) -> InfeasibleError:
+        return InfeasibleError(
+            f"no plan was found that keeps the limits on {route.describe(self.leg)}"
+        )
+
+
+class Flown(NamedTuple):
+    """Checked curves that follow one another, joined."""
+
+    curve: Curve
+    outcome: Outcome
+    iterations: int
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.curve.durations_s.sum())
+
+
+def fly(whole: Stretch, method: Method) -> Flown:
+    paused = whole.legs["length_m"] == 0
+    return _around(whole, paused.nonzero()[0].tolist(), pause, method)
+
+
+def joined(parts: list[Flown]) -> Flown:
+    """Legs are counted from 0 in each part, and through the whole in the result."""
+    if len(parts) == 1:
+        return parts[0]
+    durations, coefficients, legs = zip(*(part.curve for part in parts), strict=True)
+    firsts = np.cumsum([0] + [of_piece[-1] + 1 for of_piece in legs[:-1]])
+    curve = Curve(
+        np.concatenate(durations),
+        np.concatenate(coefficients),
+        np.concatenate([of_piece + first for of_piece, first in zip(legs, firsts, strict=True)]),
+    )
+    return Flown(curve, max(part.outcome for part in parts), sum(part.iterations for part in parts))
+
+
+def accepted(attempt: Attempt) -> Flown:
+    if attempt.curve is None:
+        raise NoWay(int(attempt.failed_legs[0]))
+    return Flown(attempt.curve, attempt.outcome, attempt.iterations)
+
+
+def _around(stretch: Stretch, special_legs: list[int], special: Method, method: Method) -> Flown:
+    """Fly each special leg alone in its own way, and the runs between them by the method."""
+    alone = set(special_legs)
+    stops = sorted({0, len(stretch.legs), *alone, *(leg + 1 for leg in alone)})
+    parts = []
+    for first, stop in pairwise(stops):
+        part = stretch.between(first, stop)
+        try:
+            parts.append(accepted(special(part)) if first in alone else _run(part, method))
+        except NoWay as failure:
+            raise NoWay(first + failure.leg) from None
+    return joined(parts)
+
+
+def _run(stretch: Stretch, method: Method) -> Flown:
+    if stretch.out_of_time():
+        return accepted(stop_and_go(stretch))
+    attempt = method(stretch)
+    if attempt.curve is None:
+        if stretch.out_of_time() or (stretch.moving and attempt.failed_legs[0] == 0):
+            return accepted(stop_and_go(stretch))
+        return _around(stretch, attempt.failed_legs.tolist(), stop_and_go, method)
+    if attempt.outcome != Outcome.OPTIMISED:
+        plain = stop_and_go(stretch)
+        if plain.curve is not None and _cost_j(stretch, plain.curve) < _cost_j(
+            stretch, attempt.curve
+        ):
+            return accepted(plain)
+    return accepted(attempt)
+
+
+def _cost_j(stretch: Stretch, curve: Curve) -> float:
+    profile = power_profile(stretch.envelope.physics, curve.durations_s, curve.coefficients)
+    return float(profile.steps_s @ (profile.power_w + stretch.time_price_w))

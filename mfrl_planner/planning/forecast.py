@@ -1,0 +1,143 @@
+"""The charge that a trajectory takes, and whether the pack has it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack, load_for_power, rc_voltage_after, source_at
+from mfrl_planner.compiled.algebra import zero
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.vectors import scratch
+from mfrl_planner.trajectory.flatness import flight_power, follow_piece
+from mfrl_planner.trajectory.polynomial import TERMS, is_quintic, load_piece
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.physics import Physics
+
+NORMAL_90 = 1.6448536269514722  # half the width of a 90 % interval, in standard deviations
+GAUSS_NODES = (0.5 - math.sqrt(0.15), 0.5, 0.5 + math.sqrt(0.15))
+GAUSS_WEIGHTS = (5 / 18, 8 / 18, 5 / 18)
+MOST_PANELS = 48
+
+# Columns of a discharge: the forecast, and the two ends of its interval.
+EXPECTED, HEAVY, LIGHT = 0, 1, 2
+
+
+class PowerProfile(NamedTuple):
+    """Power as steps that lie end to end."""
+
+    steps_s: Floats
+    power_w: Floats
+
+    @property
+    def energy_wh(self) -> float:
+        return float(self.steps_s @ self.power_w) / 3600
+
+
+class Discharge(NamedTuple):
+    """A row for the end of each step of a profile. Charge goes below 0 where the pack runs out."""
+
+    soc: Floats
+    voltage_v: Floats
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """At the battery's terminals. docs/planning.md defines each field."""
+
+    energy_wh: float
+    soc_start: float
+    soc_end: float
+    soc_end_interval: tuple[float, float]
+    soc_needed: float
+    lowest_voltage_v: float
+    enough_charge: bool
+    shortfall: str | None = None  # "reserve" or "voltage", whichever comes first
+    shortfall_time_s: float | None = None
+    shortfall_waypoint: int | None = None  # index of the first waypoint not safely reached
+
+
+def forecast(
+    vehicle: Vehicle,
+    pack: Pack,
+    profile: PowerProfile,
+    waypoint_times_s: Floats,
+    soc: float,
+    passed: int = 0,
+) -> Forecast:
+    """`passed` waypoints of the mission come before the first of `waypoint_times_s`."""
+    battery = vehicle.battery
+    spread = math.hypot(vehicle.power.relative_std, battery.capacity_relative_std)
+    socs, volts = discharge(pack, *profile, float(soc), math.exp(NORMAL_90 * spread))
+    expected, low, high = socs[-1].tolist()
+    lowest_v, cutoff_v = float(volts[:, HEAVY].min()), battery.cells * battery.cell_cutoff_v
+    enough = low > battery.reserve_soc and lowest_v > cutoff_v
+    shortfall: tuple[Any, ...] = ()
+    if not enough:
+        drained = ~(socs[:, HEAVY] > battery.reserve_soc)
+        step = int((drained | ~(volts[:, HEAVY] > cutoff_v)).argmax())
+        time_s = float(profile.steps_s[:step].sum())
+        if drained[step]:  # steps are long on a long leg, so find the time within this one
+            before = socs[step - 1, HEAVY] if step else soc
+            share = (before - battery.reserve_soc) / (before - socs[step, HEAVY])
+            time_s += float(max(share, 0.0) * profile.steps_s[step])
+        waypoint = min(int(np.searchsorted(waypoint_times_s, time_s)), len(waypoint_times_s) - 1)
+        shortfall = "reserve" if drained[step] else "voltage", time_s, passed + waypoint
+    return Forecast(
+        profile.energy_wh,
+        float(soc),
+        max(expected, 0.0),
+        (max(low, 0.0), max(high, 0.0)),
+        soc - expected,
+        lowest_v,
+        enough,
+        *shortfall,
+    )
+
+
+@inlined
+def _panels(duration_s: float, quintic: bool) -> int:
+    return min(int(math.sqrt(duration_s / 0.75)) + (1 if quintic else 3), MOST_PANELS)
+
+
+@kernel
+def power_profile(physics: Physics, durations_s: Floats, coefficients: Floats) -> PowerProfile:
+    """Power under exact tracking, at Gauss points, so that few steps integrate it well."""
+    most = 0
+    for duration_s in durations_s:
+        most += len(GAUSS_NODES) * _panels(duration_s, False)
+    steps_s, power_w, count = np.empty(most), np.empty(most), 0
+    position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    for piece, duration_s in enumerate(durations_s):
+        load_piece(coefficients, piece, position, yaw)
+        panels = _panels(duration_s, is_quintic(position))
+        panel_s = duration_s / panels
+        for panel in range(panels):
+            for node in range(len(GAUSS_NODES)):
+                flight = follow_piece(physics, position, yaw, (panel + GAUSS_NODES[node]) * panel_s)
+                steps_s[count] = GAUSS_WEIGHTS[node] * panel_s
+                power_w[count] = flight_power(physics, flight)
+                count += 1
+    return PowerProfile(steps_s[:count], power_w[:count])
+
+
+@kernel
+def discharge(pack: Pack, steps_s: Floats, power_w: Floats, soc: float, spread: float) -> Discharge:
+    """Draw the power, and that power multiplied and divided by `spread`, from one pack each."""
+    socs, volts = np.empty((len(steps_s), 3)), np.empty((len(steps_s), 3))
+    charge, rc_v, scale = scratch(3, 0.0), scratch(3, 0.0), scratch(3, 0.0)
+    scale[EXPECTED], scale[HEAVY], scale[LIGHT] = 1.0, spread, 1 / spread
+    for case in range(3):
+        charge[case], rc_v[case] = soc, 0.0
+    for step, step_s in enumerate(steps_s):
+        for case in range(3):
+            open_v, resistance_ohm = source_at(pack, charge[case])
+            drawn = load_for_power(open_v - rc_v[case], resistance_ohm, scale[case] * power_w[step])
+            charge[case] -= drawn.current_a * step_s / pack.capacity_as
+            rc_v[case] = min(
+                rc_voltage_after(pack, rc_v[case], drawn.current_a, step_s), open_v / 2
+            )
+            socs[step, case], volts[step, case] = charge[case], drawn.terminal_v
+    return Discharge(socs, volts)

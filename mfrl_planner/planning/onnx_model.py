@@ -1,0 +1,49 @@
+"""Opening and running an ONNX file of ours, on one thread."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from mfrl_planner.errors import ModelError
+
+SHIPPED_MODELS = Path(__file__).parents[1] / "models"
+MAX_MODEL_BYTES = 256 * 2**20
+KIND_KEY = "mfrl_kind"
+VERSION_KEY = "mfrl_format_version"
+
+
+class OnnxModel:
+    """A graph with one input and one output, whose metadata names its kind and format version."""
+
+    def __init__(self, path: Path, kind: str, newest_version: int) -> None:
+        self.path = path
+        if not path.is_file():
+            raise ModelError(f"{path}: no such model file")
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise ModelError(f"{path}: larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB")
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = settings.inter_op_num_threads = 1
+        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        settings.log_severity_level = 4  # its errors are raised, and need no second copy
+        try:
+            self._session = onnxruntime.InferenceSession(
+                path.read_bytes(), settings, ["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(f"{path}: not a readable ONNX model: {error}") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        if self.metadata.get(KIND_KEY) != kind or len(self._session.get_inputs()) != 1:
+            raise ModelError(f"{path}: an ONNX model, but not a {kind} exported by mfrl-train")
+        version = self.metadata.get(VERSION_KEY)
+        if version not in map(str, range(1, newest_version + 1)):
+            raise ModelError(f"{path}: format version {version} needs a newer mfrl_planner")
+        self._input = self._session.get_inputs()[0].name
+        self._outputs = [self._session.get_outputs()[0].name]
+
+    def run(self, inputs: NDArray[np.floating]) -> NDArray[np.floating]:
+        try:
+            return self._session.run(self._outputs, {self._input: inputs})[0]
+        except Exception as error:
+            raise ModelError(f"{self.path}: cannot be run: {error}") from error

@@ -1,0 +1,85 @@
+"""What a caller may ask of a plan."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.mission import MAX_COORDINATE_M, MIN_CORRIDOR_M, MIN_SPEED_MPS
+from mfrl_planner.trajectory.polynomial import State
+
+METHODS = ("shaped", "policy", "minsnap")
+YAW_MODES = ("free", "path")
+
+_RANGES = {
+    "soc": (0.0, 1.0),
+    "payload_kg": (0.0, 1e4),
+    "corridor_m": (MIN_CORRIDOR_M, math.inf),
+    "speed_mps": (MIN_SPEED_MPS, math.inf),
+    "climb_mps": (MIN_SPEED_MPS, math.inf),
+    "descent_mps": (MIN_SPEED_MPS, math.inf),
+    "deadline_s": (0.0, math.inf),
+    "budget_ms": (0.0, math.inf),
+    "battery_temperature_c": (-60.0, 100.0),
+}
+_LIFTED_BY_UNCONSTRAINED = ("corridor_m", "speed_mps", "climb_mps", "descent_mps")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """docs/planning.md describes each. `None` leaves the choice to the vehicle file."""
+
+    method: str = "policy"
+    soc: float = 1.0
+    wind_mps: tuple[float, float] = (0.0, 0.0)
+    payload_kg: float = 0.0
+    battery_temperature_c: float | None = None
+    corridor_m: float | None = None
+    speed_mps: float | None = None
+    climb_mps: float | None = None
+    descent_mps: float | None = None
+    unconstrained: bool = False
+    yaw: str = "free"
+    start: State | None = None
+    deadline_s: float | None = None
+    fastest: bool = False
+    budget_ms: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (("method", METHODS), ("yaw", YAW_MODES)):
+            if getattr(self, name) not in choices:
+                given = getattr(self, name)
+                raise OptionError(f"{name} is {given!r}, but must be one of {', '.join(choices)}")
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is None and name not in ("soc", "payload_kg"):
+                continue
+            if not (isinstance(value, (float, Real)) and low <= value <= high):
+                allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+                raise OptionError(f"{name} is {value!r}, but must be a number {allowed}")
+            if self.unconstrained and name in _LIFTED_BY_UNCONSTRAINED:
+                raise OptionError(f"{name} sets a limit that unconstrained lifts; choose one")
+        object.__setattr__(self, "wind_mps", _wind(self.wind_mps))
+        if self.start is not None:
+            _check_start(self.start)
+
+
+def _wind(given: tuple[float, float]) -> tuple[float, float]:
+    try:
+        east, north = map(float, given)
+    except (TypeError, ValueError):
+        east = north = math.nan
+    if not math.hypot(east, north) < 1e3:
+        raise OptionError(f"wind_mps is {given!r}, but must be two finite numbers: east, north")
+    return east, north
+
+
+def _check_start(start: State) -> None:
+    try:
+        derivatives = start.derivatives()
+    except (AttributeError, TypeError, ValueError) as error:
+        raise OptionError(f"start must be a State of east, north, up triples: {error}") from error
+    if not (np.abs(derivatives) < MAX_COORDINATE_M).all():
+        raise OptionError("start holds a value that is not a finite number")

@@ -1,0 +1,69 @@
+"""A checked plan, and its stored form."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.planning.forecast import Forecast, PowerProfile
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.route import Route
+from mfrl_planner.planning.stretch import Outcome
+from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle.physics import Physics
+
+PLAN_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """docs/planning.md describes each field."""
+
+    trajectory: Trajectory
+    waypoint_times_s: Floats
+    forecast: Forecast
+    outcome: Outcome
+    iterations: int
+    solve_ms: float
+    vehicle_name: str
+    options: Options
+    power: PowerProfile = field(repr=False)
+    physics: Physics = field(repr=False)
+    route: Route = field(repr=False)
+    leg_of_piece: Ints = field(repr=False)
+
+    @property
+    def mission(self) -> Mission:
+        return self.route.mission
+
+    @property
+    def passed(self) -> int:
+        """How many of the mission's waypoints were behind when a replan began."""
+        return len(self.mission) - len(self.waypoint_times_s)
+
+    @property
+    def waypoints_m(self) -> Floats:
+        return self.mission.positions_m[self.passed :]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain lists and numbers, as `mfrl plan --json` prints them."""
+        pieces = zip(
+            self.trajectory.durations_s.tolist(), self.trajectory.coefficients.tolist(), strict=True
+        )
+        return {
+            "format_version": PLAN_FORMAT_VERSION,
+            "vehicle": self.vehicle_name,
+            "method": self.options.method,
+            "outcome": self.outcome.name.lower(),
+            "duration_s": self.trajectory.duration_s,
+            **asdict(self.forecast),
+            "solve_ms": self.solve_ms,
+            "iterations": self.iterations,
+            "notes": list(self.mission.notes),
+            "waypoints": self.waypoints_m.tolist(),
+            "waypoint_times": self.waypoint_times_s.tolist(),
+            "pieces": [
+                {"duration": duration_s, "x": x, "y": y, "z": z, "yaw": yaw}
+                for duration_s, (x, y, z, yaw) in pieces
+            ],
+        }

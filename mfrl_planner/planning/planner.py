@@ -1,0 +1,146 @@
+"""The planner: mission in, checked trajectory and forecast out."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission import Mission, read_mission
+from mfrl_planner.planning.deadline import meet_deadline
+from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.flight import Flown, NoWay, fly
+from mfrl_planner.planning.forecast import Forecast, forecast, power_profile
+from mfrl_planner.planning.gate import arrival_times_s, release
+from mfrl_planner.planning.minsnap import minsnap
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.policy import POLICY_FILE, Policy, shipped_policy
+from mfrl_planner.planning.request import Request
+from mfrl_planner.planning.route import Route
+from mfrl_planner.planning.stretch import Attempt, Method, Stretch
+from mfrl_planner.planning.takeover import from_plan, from_state
+from mfrl_planner.trajectory.polynomial import State
+from mfrl_planner.vehicle import Vehicle, load_vehicle
+
+MissionLike = Mission | str | Path | ArrayLike
+
+
+class Planner:
+    """Plans for one vehicle. `models` is a folder from `mfrl-train`, in place of the shipped ones."""
+
+    def __init__(self, vehicle: Vehicle | str | Path, models: str | Path | None = None) -> None:
+        self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
+        self._policy = shipped_policy() if models is None else Policy(Path(models) / POLICY_FILE)
+        self._methods: dict[str, Method] = {
+            "shaped": self._shaped,
+            "policy": self._policy,
+            "minsnap": minsnap,
+        }
+        self._envelope = lru_cache(16)(partial(envelope_of, self.vehicle))
+        self._pack = lru_cache(16)(partial(pack_of, self.vehicle.battery))
+        self._envelope()  # an aircraft that cannot fly is refused now
+
+    def plan(self, mission: MissionLike, **options: Any) -> Plan:
+        """`mission` may also be a file, or rows of x, y, z. `options` are those of `Options`."""
+        if isinstance(mission, str | Path):
+            mission = read_mission(mission, return_height_m=self.vehicle.limits.return_height_m)
+        elif not isinstance(mission, Mission):
+            mission = Mission(mission)
+        request = self._request(Options(**options))
+        method, start = self._methods[request.options.method], request.options.start
+        if start is not None:
+            return self._solve(
+                request, partial(from_state, request, mission, start, method, self._shaped)
+            )
+        route = request.route(mission)
+
+        def from_rest(price: float) -> tuple[Route, Flown]:
+            try:
+                return route, fly(request.stretch(route, None, price), method)
+            except NoWay as failure:
+                raise failure.explained(route) from None
+
+        return self._solve(request, from_rest)
+
+    def replan(self, plan: Plan, time_s: float, *, soc: float, **changes: Any) -> Plan:
+        """The rest of a plan from `time_s` into it, with the charge now and any changed options."""
+        if not 0 <= time_s < plan.trajectory.duration_s:
+            raise OptionError(
+                f"time_s is {time_s}, but the plan lasts {plan.trajectory.duration_s} s"
+            )
+        if "start" in changes:
+            raise OptionError("a replan starts on the plan; to start elsewhere, make a new plan")
+        if plan.options.deadline_s is not None:
+            changes.setdefault("deadline_s", max(plan.options.deadline_s - time_s, 0.0))
+        request = self._request(replace(plan.options, soc=soc, **changes))
+        route = request.rerouted(plan.route)
+        solve = partial(
+            from_plan, request, route, plan, time_s, self._methods[request.options.method]
+        )
+        return self._solve(request, solve, plan.trajectory.state_at(time_s))
+
+    def forecast(
+        self, plan: Plan, soc: float, battery_temperature_c: float | None = None
+    ) -> Forecast:
+        """The plan's forecast again, for another starting charge."""
+        Options(soc=soc, battery_temperature_c=battery_temperature_c)
+        pack = self._pack(battery_temperature_c)
+        return forecast(self.vehicle, pack, plan.power, plan.waypoint_times_s, soc, plan.passed)
+
+    def warm_up(self, method: str = Options.method, everything: bool = True) -> None:
+        """Compile or load the code now, so that the first real plan takes no longer than others."""
+        corner = [[0.0, 0.0, 9.0], [9.0, 0.0, 9.0], [9.0, 30.0, 9.0]]
+        plan = self.plan(corner, method=method)
+        if everything:
+            self.plan(corner, method=method, yaw="path", start=plan.trajectory.state_at(2.0))
+            self.plan(Mission(corner, hold_s=1.0), method=method, budget_ms=0)
+
+    def _shaped(self, stretch: Stretch) -> Attempt:
+        from mfrl_planner.shaping.optimiser import shape
+
+        return shape(stretch, self._policy.shaped_start_s(stretch))
+
+    def _request(self, options: Options) -> Request:
+        began_at = time.perf_counter()
+        conditions = options.payload_kg, options.wind_mps, options.unconstrained
+        envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
+        return Request(self.vehicle, envelope, options, began_at)
+
+    def _solve(
+        self,
+        request: Request,
+        fly_at: Callable[[float], tuple[Route, Flown]],
+        start: State | None = None,
+    ) -> Plan:
+        options = request.options
+        route, flown = meet_deadline(fly_at, request)
+        trajectory = release(request, route, flown.curve, start or options.start)
+        times_s = arrival_times_s(route, trajectory, flown.curve.leg_of_piece)
+        physics = request.envelope.physics
+        power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)
+        pack, passed = self._pack(options.battery_temperature_c), len(route.mission) - len(times_s)
+        return Plan(
+            trajectory=trajectory,
+            waypoint_times_s=times_s,
+            forecast=forecast(self.vehicle, pack, power, times_s, options.soc, passed),
+            outcome=flown.outcome,
+            iterations=flown.iterations,
+            vehicle_name=self.vehicle.name,
+            options=options,
+            power=power,
+            physics=physics,
+            route=route,
+            leg_of_piece=flown.curve.leg_of_piece,
+            solve_ms=1000 * (time.perf_counter() - request.began_at),
+        )
+
+
+def plan(mission: MissionLike, vehicle: Vehicle | str | Path, **options: Any) -> Plan:
+    """One plan. Keep a `Planner` to make many."""
+    return Planner(vehicle).plan(mission, **options)

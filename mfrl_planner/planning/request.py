@@ -1,0 +1,72 @@
+"""One call to the planner: the vehicle and options, turned into routes and stretches."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.planning.envelope import Envelope
+from mfrl_planner.planning.heading import headings_of, turning_times_s
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.route import Route, route_of
+from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.description import Vehicle
+
+_FROM_REST = np.zeros((4, 3))
+_FREE_YAW_ACCELERATION = np.array([0.0, np.nan])
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    vehicle: Vehicle
+    envelope: Envelope
+    options: Options
+    began_at: float
+
+    @property
+    def give_up_at(self) -> float:
+        budget_ms = self.options.budget_ms
+        return math.inf if budget_ms is None else self.began_at + budget_ms / 1000
+
+    def out_of_time(self) -> bool:
+        return time.perf_counter() > self.give_up_at
+
+    def route(self, mission: Mission, lead_m: Sequence[Floats] = ()) -> Route:
+        corridor_m, speed_mps = self.vehicle.limits.corridor_m, self.envelope.speed_mps
+        return route_of(mission, self.options, corridor_m, speed_mps, lead_m)
+
+    def rerouted(self, route: Route) -> Route:
+        """What is left of an earlier route, with the limits of these options."""
+        anew = self.route(route.mission, route.lead_m)
+        return replace(route, legs=anew.legs[len(anew.legs) - len(route.legs) :])
+
+    def stretch(self, route: Route, start: State | None, price: float = 0.0) -> Stretch:
+        """The whole route, pauses and all. `price` is of time, in multiples of the hover power."""
+        rows, yaw_rates = _FROM_REST, _FREE_YAW_ACCELERATION
+        if start is not None:
+            derivatives = start.derivatives()
+            rows, yaw_rates = derivatives[:, :YAW].copy(), derivatives[1:3, YAW].copy()
+            rows[0] = route.points[0]
+        turning = start is not None and bool(yaw_rates.any())
+        headings = headings_of(route, self.options.yaw == "path", turning)
+        legs, agility = route.legs, self.envelope.agility
+        if not isinstance(headings, float):
+            legs = legs.copy()
+            turns_s = np.add(*turning_times_s(headings, agility))
+            legs["least_duration_s"] = np.maximum(legs["least_duration_s"], turns_s)
+        return Stretch(
+            envelope=self.envelope,
+            points=route.points,
+            legs=legs,
+            headings=headings,
+            start=rows,
+            start_yaw=yaw_rates,
+            settled_end=False,
+            time_price_w=price and price * float(agility.hover_w),
+            give_up_at=self.give_up_at,
+        )

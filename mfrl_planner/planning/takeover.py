@@ -1,0 +1,150 @@
+"""Plans that begin in flight: from any moving state, or from a moment of an earlier plan."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.planning.flight import Flown, NoWay, accepted, fly, joined
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.request import Request
+from mfrl_planner.planning.route import Route
+from mfrl_planner.planning.stretch import Method, Stretch
+from mfrl_planner.trajectory.checker import ALLOWED, Curve
+from mfrl_planner.trajectory.limits import CORRIDOR, KIND_NAMES
+from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, State
+
+BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
+REACTION_S = 0.45
+SHORTEST_BRAKING_M = 0.02
+LATER_HANDOVERS = 3
+
+
+def from_state(
+    request: Request, mission: Mission, start: State, method: Method, braking: Method, price: float
+) -> tuple[Route, Flown]:
+    """Head straight for the first waypoint where the limits allow; else stop first, then go."""
+    position_m = np.asarray(start.position_m, dtype=np.float64)
+    _refuse_unsafe_start(request, start)
+    moving = start.derivatives()[1:, :YAW].any()
+    refusal = InfeasibleError("from this start state, no way to stop keeps the limits")
+    if not moving or np.abs(mission.positions_m - position_m).max() > SHORTEST_BRAKING_M:
+        route = request.route(mission, [position_m])
+        whole = request.stretch(route, start, price)
+        if not moving or _can_head_for_first_point(whole):
+            try:
+                return route, fly(whole, method)
+            except NoWay as failure:
+                if not moving:
+                    raise failure.explained(route) from None
+
+    for factor in BRAKING_FACTORS:
+        try:
+            route = request.route(mission, [position_m, _stopping_point(request, start, factor)])
+        except InfeasibleError as error:  # a fence; a shorter stop may stay clear of it
+            refusal = InfeasibleError(
+                f"the aircraft must stop before it can turn, and then {error}"
+            )
+            continue
+        whole = request.stretch(route, start, price)
+        # There is no plan at all without this part, so the compute budget does not cut it short.
+        stop = braking(replace(whole.between(0, 1), give_up_at=math.inf))
+        if stop.curve is None:
+            continue
+        try:
+            rest = [fly(whole.between(1, len(whole.legs)), method)] if len(whole.legs) > 1 else []
+        except NoWay as failure:
+            raise NoWay(failure.leg + 1).explained(route) from None
+        return route, joined([accepted(stop), *rest])
+    raise refusal
+
+
+def _refuse_unsafe_start(request: Request, start: State) -> None:
+    """Name the limit that the state itself breaks, which no plan from it could mend."""
+    probe = Mission([start.position_m, np.add(start.position_m, 1.0)])
+    unbounded = replace(request.options, speed_mps=None, start=None)
+    stretch = request.stretch(replace(request, options=unbounded).route(probe), None)
+    coefficients = np.zeros((1, AXES, TERMS))
+    factorials = [math.factorial(order) for order in range(STATE_ORDERS)]
+    coefficients[0, :, :STATE_ORDERS] = start.derivatives().T / factorials
+    instant = Curve(np.zeros(1), coefficients, np.zeros(1, np.int64))
+    for kind in np.flatnonzero(~(stretch.usage(instant)[0, :CORRIDOR] <= ALLOWED))[:1]:
+        raise InfeasibleError(f"the start state is already past the {KIND_NAMES[kind]}")
+
+
+def _can_head_for_first_point(whole: Stretch) -> bool:
+    """False where a direct start is hopeless, to save the optimiser's time."""
+    leg, velocity = whole.legs[0], whole.start[1]
+    if leg.length_m == 0 or np.linalg.norm(velocity) > leg.speed_mps:
+        return False
+    astray_mps = np.linalg.norm(velocity - max(velocity @ leg.direction, 0.0) * leg.direction)
+    return bool(astray_mps**2 / (7 * whole.envelope.agility.acceleration_mps2) < leg.corridor_m)
+
+
+def _stopping_point(request: Request, start: State, factor: float) -> Floats:
+    position, velocity, acceleration, jerk = start.derivatives()[:4, :YAW]
+    agility = request.envelope.agility
+    reaction_s = factor * REACTION_S * agility.sluggishness
+    coasting = velocity + reaction_s * (0.6 * acceleration + 0.12 * reaction_s * jerk)
+    braking_s = factor * np.linalg.norm(coasting) / (2 * agility.acceleration_mps2)
+    step_m = reaction_s * (velocity + coasting) / 2 + braking_s * coasting
+    # Never choose a point under the ground, nor under a start that is already there.
+    step_m[2] = max(step_m[2], -0.9 * max(position[2], 0.0)) if position[2] >= 0 else step_m[2]
+    if np.linalg.norm(step_m) < SHORTEST_BRAKING_M:
+        step_m[2] += 2 * SHORTEST_BRAKING_M
+    return position + step_m
+
+
+def from_plan(
+    request: Request, route: Route, plan: Plan, time_s: float, method: Method, price: float
+) -> tuple[Route, Flown]:
+    """Replan the rest of `route`, which is the plan's own under the new options.
+
+    Just before a waypoint there is no room to change anything. The old pieces are then kept, and
+    checked again, up to that waypoint or a later one.
+    """
+    breaks_s = plan.trajectory.breaks_s
+    piece = int(np.searchsorted(breaks_s, time_s, side="right")) - 1
+    leg = int(plan.leg_of_piece[piece])
+    arrivals_s = breaks_s[np.searchsorted(plan.leg_of_piece, np.arange(len(route.points)))]
+    now = plan.trajectory.state_at(time_s)
+    ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
+    if ahead.legs[0].length_m == 0:
+        ahead.legs[0].least_duration_s = max(arrivals_s[leg + 1] - time_s, 0.01)
+    whole = request.stretch(ahead, now, price)
+    if ahead.legs[0].length_m == 0 or whole.lengths_m[0] > SHORTEST_BRAKING_M:
+        with suppress(NoWay):
+            return ahead, fly(whole, method)
+
+    last = len(route.legs)
+    for handover in sorted(
+        {min(leg + 1 + later, last) for later in range(LATER_HANDOVERS)} | {last}
+    ):
+        kept = _old_pieces(plan, piece, time_s, handover, route.origin_m)
+        old = whole.between(0, handover - leg)
+        if not old.usage(kept).max() <= ALLOWED:
+            break
+        parts = [Flown(kept, plan.outcome, 0)]
+        with suppress(NoWay):
+            if handover < last:
+                then = plan.trajectory.state_at(arrivals_s[handover])
+                rest = route.resumed(handover, np.asarray(then.position_m), then.yaw_rad)
+                parts.append(fly(request.stretch(rest, then, price), method))
+            return ahead, joined(parts)
+    raise InfeasibleError(f"no way to go on along {ahead.describe(0)} keeps the new limits")
+
+
+def _old_pieces(plan: Plan, piece: int, time_s: float, stop_leg: int, origin_m: Floats) -> Curve:
+    pieces = slice(piece, int(np.searchsorted(plan.leg_of_piece, stop_leg)))
+    durations_s = plan.trajectory.durations_s[pieces].copy()
+    coefficients = plan.trajectory.coefficients[pieces].copy()
+    flown_s = time_s - plan.trajectory.breaks_s[piece]
+    powers = range(TERMS)
+    shift = [[math.comb(p, k) * flown_s ** max(p - k, 0) for k in powers] for p in powers]
+    durations_s[0], coefficients[0] = durations_s[0] - flown_s, coefficients[0] @ shift
+    coefficients[:, :YAW, 0] -= origin_m
+    return Curve(durations_s, coefficients, plan.leg_of_piece[pieces] - plan.leg_of_piece[piece])

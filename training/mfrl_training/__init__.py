@@ -1,0 +1,1 @@
+"""Offline training of the models that mfrl_planner runs."""

@@ -1,0 +1,1 @@
+"""The time-allocation policy: its network, labels and training."""
