@@ -1,0 +1,111 @@
+"""A plan in plain words, with the verdict first."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.stretch import Outcome
+
+MOST_TABLE_ROWS = 12
+_OUTCOMES = {
+    Outcome.OPTIMISED: "optimised within every limit",
+    Outcome.SLOWED: "slowed down to keep a limit",
+    Outcome.INTERRUPTED: "the best checked plan when the compute budget ran out",
+    Outcome.STOP_AND_GO: "fell back to a straight line between stops on one leg or more",
+}
+_SHORTFALLS = {
+    "reserve": "the charge may fall to the reserve",
+    "voltage": "the voltage under load may fall to the cut-off",
+}
+
+
+def summary_text(plan: Plan) -> str:
+    """Plain text with no markup and no final newline."""
+    facts = [f"  {name:<10}{text}" for name, text in _facts(plan)]
+    return "\n".join([_verdict(plan), *facts, "", *_waypoint_table(plan)])
+
+
+def _verdict(plan: Plan) -> str:
+    forecast = plan.forecast
+    if forecast.enough_charge:
+        return "Enough charge: the flight ends above the reserve and stays above the cut-off."
+    cause = _SHORTFALLS[str(forecast.shortfall)]
+    waypoint = plan.mission.describe(forecast.shortfall_waypoint or 0)
+    return (
+        f"NOT ENOUGH CHARGE: {cause} by {waypoint}, "
+        f"{_duration(forecast.shortfall_time_s or 0.0)} into the flight."
+    )
+
+
+def _facts(plan: Plan) -> list[tuple[str, str]]:
+    forecast = plan.forecast
+    low, high = forecast.soc_end_interval
+    distance_m = np.linalg.norm(np.diff(plan.waypoints_m, axis=0), axis=1).sum()
+    charge = (
+        f"{100 * forecast.soc_start:.1f} % at the start, {100 * forecast.soc_end:.1f} % at the end "
+        # Rounded outward, so that the interval never looks narrower than it is.
+        f"(90 % interval {math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %)"
+    )
+    return [
+        ("Charge", charge),
+        ("Energy", f"{_energy(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack"),
+        ("Voltage", f"as low as {forecast.lowest_voltage_v:.2f} V under load"),
+        ("Duration", _duration(plan.trajectory.duration_s)),
+        ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
+        ("Vehicle", _vehicle(plan)),
+        ("Method", f"{plan.options.method}: {_outcome(plan)} ({plan.solve_ms:.1f} ms)"),
+        *(("Note", note) for note in plan.mission.notes),
+    ]
+
+
+def _vehicle(plan: Plan) -> str:
+    """With the conditions, since a forecast for the wrong ones is a wrong result."""
+    east_mps, north_mps = plan.options.wind_mps
+    payload_kg, temperature_c = plan.options.payload_kg, plan.options.battery_temperature_c
+    conditions = [
+        plan.vehicle_name,
+        f"{payload_kg:g} kg of payload" if payload_kg else "no payload",
+        f"air moving {east_mps:g} m/s east and {north_mps:g} m/s north"
+        if east_mps or north_mps
+        else "still air",
+    ]
+    if temperature_c is not None:
+        conditions.append(f"battery at {temperature_c:g} deg C")
+    return ", ".join(conditions)
+
+
+def _outcome(plan: Plan) -> str:
+    if not plan.options.unconstrained:
+        return _OUTCOMES[plan.outcome]
+    lifted = "UNCONSTRAINED, with no corridor, floor or tilt limit"
+    return lifted if plan.outcome == Outcome.OPTIMISED else f"{_OUTCOMES[plan.outcome]}; {lifted}"
+
+
+def _waypoint_table(plan: Plan) -> list[str]:
+    """A long mission shows its two ends, and the waypoint that the charge does not last to."""
+    count, shortfall = len(plan.mission), plan.forecast.shortfall_waypoint
+    ahead, half = range(plan.passed, count), MOST_TABLE_ROWS // 2
+    shown = {*ahead[:half], *ahead[-half:], *([] if shortfall is None else [shortfall])}
+    lines = [f"  Waypoint {'East m':>10} {'North m':>10} {'Up m':>8} {'Arrival s':>10}"]
+    for index in sorted(shown):
+        if index > plan.passed and index - 1 not in shown:
+            lines.append(f"  {'...':>8}")
+        east_m, north_m, up_m = plan.mission.positions_m[index]
+        time_s = plan.waypoint_times_s[index - plan.passed]
+        label = plan.mission.labels[index] if plan.mission.labels else ""
+        mark = "  <- not safely reached" if index == shortfall else ""
+        row = f"  {index + 1:>8} {east_m:>z10.1f} {north_m:>z10.1f} {up_m:>z8.1f} {time_s:>10.1f}"
+        lines.append(f"{row}  {label}".rstrip() + mark)
+    return lines
+
+
+def _energy(energy_wh: float) -> str:
+    return f"{energy_wh:,.2f} Wh" if energy_wh >= 1 else f"{energy_wh:.3g} Wh"
+
+
+def _duration(time_s: float) -> str:
+    if time_s < 120:
+        return f"{time_s:.1f} s"
+    minutes, seconds = divmod(round(time_s), 60)
+    return f"{minutes} min {seconds} s"
