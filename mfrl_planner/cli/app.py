@@ -1,0 +1,53 @@
+"""The commands of `mfrl`."""
+
+from typing import Annotated
+
+import typer
+
+from mfrl_planner import __version__
+from mfrl_planner.cli.batch import Answer, answer_each
+from mfrl_planner.cli.flags import PlanningFlags, with_planning_flags
+from mfrl_planner.cli.summary import summary_text
+
+Missions = Annotated[
+    list[str],  # not paths, which would lose the spelling that the user gave
+    typer.Argument(metavar="MISSION...", help="QGroundControl .plan, QGC WPL or table files."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"mfrl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _mfrl(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Print the version and exit."),
+    ] = False,
+) -> None:
+    """Energy-aware trajectory planning for multirotors."""
+
+
+@app.command("plan")
+@with_planning_flags
+def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> None:
+    """Plan each mission and forecast its charge.
+
+    Exit status: 0 done; 1 planned, but the charge will not last; 2 something was refused.
+    """
+    status = answer_each(
+        missions, flags, as_json, lambda _, plan: Answer(plan.to_dict(), summary_text(plan))
+    )
+    raise typer.Exit(status)

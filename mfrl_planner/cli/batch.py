@@ -1,0 +1,65 @@
+"""Planning each mission of a command line, so that one refusal does not stop the others."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from mfrl_planner.cli.flags import PlanningFlags
+from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.warm import WarmPlanner, announcing_compilation
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission import read_mission
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+
+
+class Answer(NamedTuple):
+    """What a command says of one plan, with `--json` and without."""
+
+    record: dict[str, Any]
+    text: str
+
+
+def answer_each(
+    paths: Sequence[str],
+    flags: PlanningFlags,
+    as_json: bool,
+    answer: Callable[[Planner, Plan], Answer],
+) -> Status:
+    """Even a fault of ours is a refusal: Python's own status for one would read as "planned"."""
+    with announcing_compilation():
+        try:
+            warm = WarmPlanner(options=flags.options(), planner=flags.planner())
+        except Exception as error:
+            return _refuse(paths, cause_of(error), as_json)
+        status = Status.DONE
+        for path in paths:
+            try:
+                plan = _plan_file(warm, path)
+                record, text = answer(warm.planner, plan)
+                if as_json:
+                    text = json_line({"mission": path, **record})
+                elif len(paths) > 1:
+                    text = f"{path}\n{text}\n"
+            except Exception as error:
+                cause = cause_of(error)
+                named = isinstance(error, MissionError) and cause.startswith(f"{path}: ")
+                status = _refuse([path], cause if named else f"{path}: {cause}", as_json)
+                continue
+            show(text)
+            if not plan.forecast.enough_charge:
+                status = max(status, Status.NOT_ENOUGH_CHARGE)
+        return status
+
+
+def _plan_file(warm: WarmPlanner, path: str) -> Plan:
+    return_height_m = warm.planner.vehicle.limits.return_height_m
+    return warm.plan(read_mission(path, return_height_m=return_height_m))
+
+
+def _refuse(paths: Sequence[str], cause: str, as_json: bool) -> Status:
+    if as_json:
+        for path in paths:
+            show(json_line({"mission": path, "error": cause}))
+    else:
+        tell(cause)
+    return Status.REFUSED

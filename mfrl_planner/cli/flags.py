@@ -1,0 +1,142 @@
+"""The flags of every command that plans, and what they ask of the planner."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+from typer import Option
+
+from mfrl_planner.errors import OptionError
+from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.vehicle import preset_names
+
+# Values arrive as text and are checked here, so that `--json` can answer a bad one in JSON.
+Text = str | None
+
+_PRESETS = ", ".join(preset_names())
+_OPTION_OF_NUMBER = {
+    "soc": "soc",
+    "payload": "payload_kg",
+    "battery_temperature": "battery_temperature_c",
+    "corridor": "corridor_m",
+    "speed": "speed_mps",
+    "climb": "climb_mps",
+    "descent": "descent_mps",
+    "deadline": "deadline_s",
+    "budget_ms": "budget_ms",
+}
+_FLAG_OF_OPTION = {
+    option: "--" + name.replace("_", "-") for name, option in _OPTION_OF_NUMBER.items()
+} | {"method": "--method", "yaw": "--yaw", "wind_mps": "--wind"}
+
+
+def _value(flag: str, metavar: str, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, show_default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanningFlags:
+    """As typed. `None` leaves the choice to `Options`."""
+
+    vehicle: Annotated[
+        Text, _value("--vehicle", "NAME|FILE", f"Required: a vehicle file, or one of {_PRESETS}.")
+    ] = None
+    method: Annotated[
+        Text, _value("--method", "|".join(METHODS), f"How to plan. Default: {Options.method}.")
+    ] = None
+    soc: Annotated[
+        Text, _value("--soc", "F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
+    ] = None
+    wind: Annotated[
+        Text, _value("--wind", "EAST,NORTH", "Velocity of the air, m/s: 5,0 blows toward the east.")
+    ] = None
+    payload: Annotated[Text, _value("--payload", "KG", "Mass added to the vehicle's.")] = None
+    battery_temperature: Annotated[
+        Text, _value("--battery-temperature", "DEG_C", "In place of the vehicle's.")
+    ] = None
+    corridor: Annotated[
+        Text, _value("--corridor", "M", "Furthest from each leg, in place of the vehicle's.")
+    ] = None
+    speed: Annotated[Text, _value("--speed", "M/S", "Cap on the speed over the ground.")] = None
+    climb: Annotated[Text, _value("--climb", "M/S", "Cap on the rate of climb.")] = None
+    descent: Annotated[Text, _value("--descent", "M/S", "Cap on the rate of descent.")] = None
+    unconstrained: Annotated[
+        bool, Option("--unconstrained", help="Keep only the rotors' limits and the top speed.")
+    ] = False
+    yaw: Annotated[
+        Text,
+        _value(
+            "--yaw", "|".join(YAW_MODES), f"Where the mission gives none. Default: {Options.yaw}."
+        ),
+    ] = None
+    deadline: Annotated[Text, _value("--deadline", "S", "Finish within this time.")] = None
+    fastest: Annotated[
+        bool, Option("--fastest", help="Spend the least time, not the least energy.")
+    ] = False
+    budget_ms: Annotated[
+        Text, _value("--budget-ms", "MS", "Stop optimising a mission after this long.")
+    ] = None
+    models: Annotated[
+        Text, _value("--models", "DIR", "A folder from mfrl-train, in place of the shipped models.")
+    ] = None
+
+    def planner(self) -> Planner:
+        if self.vehicle is None:
+            raise OptionError(f"--vehicle is required: give a vehicle file, or one of {_PRESETS}")
+        return Planner(self.vehicle, self.models)
+
+    def options(self) -> Options:
+        asked: dict[str, Any] = {
+            "method": self.method,
+            "yaw": self.yaw,
+            "unconstrained": self.unconstrained,
+            "fastest": self.fastest,
+            "wind_mps": None if self.wind is None else _wind_mps(self.wind),
+        }
+        for name, option in _OPTION_OF_NUMBER.items():
+            if (text := getattr(self, name)) is not None:
+                asked[option] = _number(text, _FLAG_OF_OPTION[option])
+        try:
+            return Options(**{name: value for name, value in asked.items() if value is not None})
+        except OptionError as error:
+            option, rest = str(error).split(" ", 1)  # each message opens with the option's name
+            raise OptionError(f"{_FLAG_OF_OPTION.get(option, option)} {rest}") from None
+
+
+def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of `PlanningFlags` in place of a command's parameter `flags`."""
+    shared = inspect.signature(PlanningFlags).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for parameter in (shared.values() if own.name == "flags" else [own])
+    ]
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        flags = PlanningFlags(**{name: given.pop(name) for name in shared})
+        command(flags=flags, **given)
+
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered
+
+
+def _number(text: str, flag: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise OptionError(f"{flag} is {text!r}, but must be a plain number, such as 0.5") from None
+
+
+def _wind_mps(text: str) -> tuple[float, float]:
+    try:
+        east_mps, north_mps = map(float, text.split(","))
+    except ValueError:
+        raise OptionError(
+            f"--wind is {text!r}, but must be EAST,NORTH in m/s, such as -3,2.5"
+        ) from None
+    return east_mps, north_mps

@@ -1,0 +1,31 @@
+"""The entry point of `mfrl`: it sets the process up before anything slow is imported."""
+
+import gc
+import os
+import signal
+import sys
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def main() -> None:
+    # End as other Unix tools do. Python's own handling prints a traceback from inside the
+    # compiler, and gives a closed pipe the status that means "not enough charge".
+    for name in {"SIGINT", "SIGPIPE"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.SIG_DFL)
+    # The matrices are tiny, so a pool of threads only takes cores from the rest of the aircraft.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    # Start-up makes objects that all stay alive. `warm.py` collects again once they are loaded.
+    gc.disable()
+
+    from mfrl_planner.cli.app import app
+    from mfrl_planner.cli.output import Status, tell
+
+    try:
+        app(prog_name="mfrl")
+    except OSError as error:
+        tell(f"cannot write the output: {error.strerror}")
+        sys.stdout = None  # or the interpreter tries again as it exits
+        sys.exit(Status.REFUSED)
+    finally:
+        gc.freeze()  # spares the exit a search of those objects
