@@ -1,21 +1,29 @@
 """The vehicle file: what an aircraft is, and the limits that its plans keep."""
 
+import re
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 FORMAT_VERSION = 1
 MAX_ROTORS = 8
+SMALLEST, LARGEST = 1e-15, 1e9  # far outside any aircraft; their squares do not overflow
 
 
 def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):  # YAML reads `yes` and `off` so, and Python would count them
+    if isinstance(value, bool):  # Python would count it as 0 or 1
         raise ValueError("must be a number")
     return value
 
 
-Number = Annotated[float, BeforeValidator(_not_boolean)]
+def _plausible(value: float) -> float:
+    if value and not SMALLEST <= abs(value) <= LARGEST:
+        raise ValueError(f"must be a finite number, of a size from {SMALLEST:g} to {LARGEST:g}")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean), AfterValidator(_plausible)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
@@ -34,6 +42,9 @@ class Section(_Strict):
     def _sources_name_keys(self) -> Self:
         for key in self.sources.keys() - type(self).model_fields.keys():
             raise ValueError(f"sources names {key!r}, which is not a key of this section")
+        for key, source in self.sources.items():
+            if re.fullmatch(r"[-+.\deE]+", source):  # its default would silently take its place
+                raise ValueError(f"{key} is indented under sources, where its number has no effect")
         return self
 
 
