@@ -4,8 +4,10 @@ import gc
 import os
 import signal
 import sys
+from importlib import import_module
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_UNUSED_BY_KERNELS = ("coverage", "scipy.linalg")
 
 
 def main() -> None:
@@ -17,6 +19,7 @@ def main() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     # Start-up makes objects that all stay alive. `warm.py` collects again once they are loaded.
     gc.disable()
+    _import_numba_lean()
 
     from mfrl_planner.cli.app import app
     from mfrl_planner.cli.output import Status, tell
@@ -29,3 +32,12 @@ def main() -> None:
         sys.exit(Status.REFUSED)
     finally:
         gc.freeze()  # spares the exit a search of those objects
+
+
+def _import_numba_lean() -> None:
+    """numba imports these only to learn if they exist, which takes a sixth of the start-up."""
+    hidden = [name for name in _UNUSED_BY_KERNELS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    import_module("numba.np.arraymath")
+    for name in hidden:
+        del sys.modules[name]

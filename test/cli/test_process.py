@@ -1,0 +1,77 @@
+"""`mfrl` as a program: pipes, signals, locales and its first run."""
+
+import signal
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from cli.command import finish, start, written
+from mfrl_planner import Mission, Options, Plan, Planner
+from mfrl_planner.cli.warm import WarmPlanner
+from mfrl_planner.errors import DeadlineError
+
+PLAN = ("plan", "--vehicle", "reference")
+
+
+def test_a_warm_run_prints_only_json(corner: str) -> None:
+    finish(start(*PLAN, corner))
+    run = finish(start(*PLAN, corner, "--json", "--soc", "0.21"))
+    assert (run.status, run.err, len(run.records)) == (1, "", 1)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGPIPE, signal.SIGINT])
+def test_a_closed_pipe_or_an_interrupt_ends_it_quietly(corner: str, ending: int) -> None:
+    process = start(*PLAN, "--json", *[corner] * 500)  # more than a pipe holds
+    assert process.stdout.readline().startswith("{")
+    if ending == signal.SIGINT:
+        process.send_signal(ending)
+    else:
+        process.stdout.close()
+    run = finish(process)
+    assert run.status == -ending
+    assert "Traceback" not in run.err
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_a_refusal(corner: str) -> None:
+    with Path("/dev/full").open("w") as full:
+        run = finish(start(*PLAN, corner, stdout=full, PYTHONUNBUFFERED=""))
+    assert run.status == 2
+    assert run.err.endswith("mfrl: cannot write the output: No space left on device\n")
+
+
+def test_an_ascii_terminal_gets_escapes(corner: str, tmp_path: Path) -> None:
+    run = finish(start(*PLAN, corner, written(tmp_path / "höhe.csv"), PYTHONIOENCODING="ascii"))
+    assert run.status == 0
+    assert r"h\xf6he.csv" in run.out
+
+
+@pytest.mark.parametrize(
+    ("folder", "advice"),
+    [("cache", "later runs reuse"), ("corner.csv/cache", "set NUMBA_CACHE_DIR")],
+)
+def test_a_first_run_says_once_that_it_compiles(corner: str, folder: str, advice: str) -> None:
+    cache = str(Path(corner).parent / folder)
+    run = finish(start(*PLAN, "--json", "missing.csv", NUMBA_CACHE_DIR=cache))
+    assert run.err.count("compiling") == 1
+    assert advice in run.err
+    assert len(run.records) == 1
+
+
+def test_a_solve_that_loaded_code_does_not_count(monkeypatch: pytest.MonkeyPatch) -> None:
+    planner, mission = Planner("reference"), Mission([[0, 0, 5], [9, 0, 5]])
+    ready, solves = planner.plan(mission), []
+
+    def plan(*_: object, **__: object) -> Plan:
+        solves.append(len(solves))
+        if len(solves) == 1:
+            monkeypatch.setitem(sys.modules, "loaded_late", ModuleType("loaded_late"))
+            raise DeadlineError("the import used up the budget", 1.0)
+        return ready
+
+    monkeypatch.setattr(planner, "plan", plan)
+    warm = WarmPlanner(planner, Options())
+    assert [warm.plan(mission), warm.plan(mission)] == [ready, ready]
+    assert len(solves) == 3
