@@ -17,6 +17,8 @@ def main() -> None:
         signal.signal(signal.Signals[name], signal.SIG_DFL)
     # The matrices are tiny, so a pool of threads only takes cores from the rest of the aircraft.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    # Recent wheels of onnxruntime otherwise store a device ID and send events to their maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     # Start-up makes objects that all stay alive. `warm.py` collects again once they are loaded.
     gc.disable()
     _import_numba_lean()
