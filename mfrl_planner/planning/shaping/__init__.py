@@ -1,0 +1,1 @@
+"""The `shaped` method: times and shape optimised together. docs/method.md explains it."""

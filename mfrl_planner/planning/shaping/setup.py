@@ -1,0 +1,165 @@
+"""The problem for a stretch, and the spline that the optimiser starts from."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.arrays import Bools, Floats, Ints
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import load, store
+from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.planning.pace import Pace, chord, peak_speed
+from mfrl_planner.planning.shaping.layout import lay_spans, on_floor
+from mfrl_planner.planning.shaping.problem import (
+    CLOSED_RULE,
+    DEGREE,
+    EDGE_RULE,
+    LONG_RULE,
+    SHORT_RULE,
+    Problem,
+    Span,
+    Spline,
+)
+from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.trajectory.bspline import clamped_knots, fix_start
+from mfrl_planner.trajectory.limits import Limits
+
+# Snap turns the body, so these two stand in for the rotors' limits.
+SNAP_WEIGHT = 5e-7  # s^8 / m^2
+SNAP_MPS4 = 700.0
+LONG_SPAN_S = 0.8
+VERY_LONG_SPAN_S = 4.0
+# Shares of each limit to aim for. Limits are met only at the quadrature points, and softly.
+TILT_SHARE, LONG_TILT_SHARE = 0.987, 0.98
+CORRIDOR_SHARE, VERY_LONG_CORRIDOR_SHARE = 0.98, 0.9
+SPEED_SHARE = 0.988
+AMPLE_LOAD = 3.0  # no plan comes near a thrust above this many times the weight
+
+
+def set_up(stretch: Stretch, durations_s: Floats) -> tuple[Problem, Spline]:
+    _, limits, agility, _ = stretch.envelope
+    points, legs, cruise_mps = stretch.points, stretch.legs, stretch.cruise_mps
+    pace = Pace(np.maximum(durations_s, 1.03 * legs["least_duration_s"]), stretch.guess.corner_mps)
+    touching = on_floor(points, legs, stretch.moving)
+    spans_s, owners, first_span = lay_spans(agility, cruise_mps, pace, touching, stretch.moving)
+    spans = np.zeros(len(spans_s), Span.dtype)
+    _set_aims(limits, agility, legs, cruise_mps, spans_s, owners, first_span, spans)
+    tail = DEGREE - 1 + stretch.settled_end
+    control, level = _first_control(
+        agility, points, cruise_mps, pace, spans_s, first_span, touching, stretch.start, tail
+    )
+    price_w = stretch.time_price_w
+    unit_w = float(agility["hover_w"]) + price_w  # type: ignore[index]
+    head = len(stretch.start)
+    problem = Problem(points, legs, spans, first_span, level, head, tail, price_w, unit_w)
+    return problem, Spline(spans_s, control)
+
+
+@kernel
+def _set_aims(
+    limits: Limits,
+    agility: Agility,
+    legs: Table,
+    cruise_mps: Floats,
+    spans_s: Floats,
+    owners: Ints,
+    first_span: Ints,
+    spans: Table,
+) -> None:
+    slow = agility.sluggishness
+    for number, leg in enumerate(legs):
+        first, stop = first_span[number], first_span[number + 1]
+        lower_end_m = leg.start_m[2] + min(leg.direction[2] * leg.length_m, 0.0)
+        headroom_m = lower_end_m - leg.floor_m
+        for index in range(first, stop):
+            span, span_s = spans[index], spans_s[index] / slow
+            span.leg, span.owner = number, owners[index]
+            # A limit that changes at a waypoint is closest to being broken right there.
+            beside = legs[
+                min(max(number + (index == stop - 1) - (index == first), 0), len(legs) - 1)
+            ]
+            if span_s > LONG_SPAN_S:
+                span.rule = LONG_RULE
+            elif beside.speed_mps > leg.speed_mps:
+                span.rule = CLOSED_RULE
+            else:
+                span.rule = EDGE_RULE if min(index, len(spans) - 1 - index) < 3 else SHORT_RULE
+            before_s = spans_s[max(index - 1, 0)] / slow
+            around_s = min((before_s + span_s) / 2, 2 * min(before_s, span_s))
+            span.snap_weight = SNAP_WEIGHT * slow**5 * max(around_s, 0.1)
+            span.snap_mps4 = SNAP_MPS4 / slow**2
+            span.limit_weight_s = slow * min(max(span_s, 0.15), 10.0) * max(1.0, span_s / 40)
+            tilt_share = LONG_TILT_SHARE if span_s > LONG_SPAN_S else TILT_SHARE
+            span.tilt_tangent = tilt_share * agility.tilt_tangent
+            span.body_rate_rad_per_s = agility.body_rate_rad_per_s
+            span.load = agility.load if agility.load < AMPLE_LOAD else math.inf
+            near_cap = leg.speed_mps < 2 * cruise_mps[number] or limits.climb_mps < math.inf
+            span.speed_mps = SPEED_SHARE * leg.speed_mps if near_cap else math.inf
+            span.climb_mps = SPEED_SHARE * limits.climb_mps
+            span.descent_mps = SPEED_SHARE * limits.descent_mps
+            very_long = span_s > VERY_LONG_SPAN_S
+            span.corridor_m = leg.corridor_m * (
+                VERY_LONG_CORRIDOR_SHARE if very_long else CORRIDOR_SHARE
+            )
+            span.floor_scale_m = min(max(headroom_m, 0.1), 2.0)
+            within_reach = headroom_m < leg.corridor_m
+            span.floor_m = leg.floor_m + 0.1 * min(headroom_m, 2.0) if within_reach else -math.inf
+
+
+@inlined
+def _progress(share: float, entry: float, peak: float, leave: float, push_mps: float) -> float:
+    """The share of a leg behind at a share of its time; `push_mps` is acceleration x that time."""
+    rise, fall = abs(peak - entry) / push_mps, abs(peak - leave) / push_mps
+    squeeze = 1 / max(rise + fall, 1.0)
+    rise, fall = max(rise * squeeze, 1e-9), max(fall * squeeze, 1e-9)
+    rising, falling = min(share, rise), max(share - (1 - fall), 0.0)
+    behind = peak * share - (peak - entry) * rising * (1 - rising / (2 * rise))
+    behind -= (peak - leave) * falling**2 / (2 * fall)
+    return behind / (peak - (peak - entry) * rise / 2 - (peak - leave) * fall / 2)
+
+
+@kernel
+def _first_control(
+    agility: Agility,
+    points: Floats,
+    cruise_mps: Floats,
+    pace: Pace,
+    spans_s: Floats,
+    first_span: Ints,
+    touching: Bools,
+    start: Floats,
+    tail: int,
+) -> tuple[Floats, Bools]:
+    """Control points on the legs, where trapezoids of speed are at their Greville times."""
+    count, legs = len(spans_s) + DEGREE, len(cruise_mps)
+    knots = clamped_knots(spans_s, DEGREE)
+    control, level = np.empty((count, 3)), np.zeros(count, np.bool_)
+    leg, push = 0, agility.acceleration_mps2
+    for point in range(count):
+        time_s = 0.0
+        for knot in range(point + 1, point + 1 + DEGREE):
+            time_s += knots[knot] / DEGREE
+        while leg < legs - 1 and time_s > knots[first_span[leg + 1] + DEGREE]:
+            leg += 1
+        length_m, direction = chord(points, leg)
+        entry, leave = pace.corner_mps[leg], pace.corner_mps[leg + 1]
+        peak = peak_speed(length_m, entry, leave, cruise_mps[leg], push)
+        share = (time_s - knots[first_span[leg] + DEGREE]) / pace.durations_s[leg]
+        progress = _progress(share, entry, peak, leave, 0.85 * push * pace.durations_s[leg])
+        on_leg = load(points, leg) + direction * (length_m * progress)
+        store(control, point, on_leg if point < count - tail else load(points, legs))
+
+    for point in range(legs + 1):
+        if touching[point]:
+            stop = first_span[point] + DEGREE
+            if point < legs and touching[point + 1] and points[point + 1, 2] == points[point, 2]:
+                stop = first_span[point + 1]
+            inner_point = 0 < point < legs or stop > first_span[point] + DEGREE
+            for held in range(first_span[point], stop if inner_point else 0):
+                control[held, 2], level[held] = points[point, 2], True
+            if point == legs and level[first_span[point] - 1]:
+                level[first_span[point]] = True
+                control[first_span[point], 2] = points[point, 2]
+    fix_start(knots, DEGREE, start, control)
+    return control, level
