@@ -1,6 +1,13 @@
 """Training settings. Unknown keys are refused."""
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 
 class Settings(BaseModel):
@@ -12,3 +19,18 @@ class NetworkSizes(Settings):
     latent: PositiveInt = 16
     head_layers: PositiveInt = 3
     attention_reach: PositiveInt = 2
+
+
+class PretrainSettings(Settings):
+    missions: PositiveInt = 30_000
+    epochs: PositiveInt = 50
+    batch: PositiveInt = 128
+    learning_rate: PositiveFloat = 4e-3
+    reconstruction_weight: NonNegativeFloat = 0.003
+    divergence_weight: NonNegativeFloat = 1e-4
+
+
+class Config(Settings):
+    seed: NonNegativeInt = 0
+    network: NetworkSizes = NetworkSizes()
+    pretrain: PretrainSettings = PretrainSettings()

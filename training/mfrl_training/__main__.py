@@ -1,0 +1,3 @@
+from mfrl_training.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""Random planning problems to learn from."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from mfrl_planner import Mission, Options, Vehicle, load_vehicle
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.request import Request
+from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.vehicle import preset_names
+
+PAPER_SPACE_M = (100.0, 100.0, 10.0)
+HEIGHT_M = 50.0
+PAPER_SHARE = 0.35
+
+
+def paper_points(rng: np.random.Generator, count: int | None = None) -> Floats:
+    """Section IV-A of the energy paper: 5 to 14 waypoints, uniform in its space."""
+    count = count or int(rng.integers(5, 15))
+    return (rng.random((count, 3)) - 0.5) * PAPER_SPACE_M + [0, 0, HEIGHT_M]
+
+
+def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> Stretch:
+    envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps, options.unconstrained)
+    request = Request(vehicle, envelope, options, time.perf_counter())
+    return request.stretch(request.route(mission), None)
+
+
+def varied_stretch(rng: np.random.Generator) -> Stretch:
+    """The paper's setting, or some preset on some mission in some conditions."""
+    count = int(rng.choice([*range(2, 15), *range(5, 15), 24, 40]))
+    if rng.random() < PAPER_SHARE:
+        options = Options(unconstrained=rng.random() < 0.6)
+        return stretch_of(load_vehicle("reference"), Mission(paper_points(rng, count)), options)
+    vehicle = load_vehicle(str(rng.choice([*preset_names(), "reference"])))
+    scale = vehicle.limits.corridor_m / 2 if rng.random() < 0.7 else _log_uniform(rng, 0.1, 5)
+    caps_mps = _log_uniform(rng, 1, 12, count if rng.random() < 0.5 else None)
+    mission = Mission(
+        scale * _varied_points(rng, count), speed_mps=caps_mps if rng.random() < 0.3 else None
+    )
+    wind_mps = rng.normal(0, 3.5, 2) * (rng.random() < 0.35)
+    options = Options(
+        wind_mps=(wind_mps[0], wind_mps[1]),
+        payload_kg=vehicle.airframe.mass_kg * max(rng.uniform(-0.6, 0.25), 0.0),
+        corridor_m=_log_uniform(rng, 0.1, 10) if rng.random() < 0.25 else None,
+    )
+    try:
+        return stretch_of(vehicle, mission, options)
+    except InfeasibleError:  # too much wind for this aircraft
+        return varied_stretch(rng)
+
+
+def _log_uniform(
+    rng: np.random.Generator, low: float, high: float, count: int | None = None
+) -> Any:
+    return np.exp(rng.uniform(math.log(low), math.log(high), count))
+
+
+def _varied_points(rng: np.random.Generator, count: int) -> Floats:
+    kind = rng.choice(
+        ["box", "survey", "uneven", "steep", "curve"], p=[0.25, 0.15, 0.35, 0.1, 0.15]
+    )
+    if kind == "box":
+        return paper_points(rng, count)
+    legs = np.arange(count - 1)
+    if kind == "survey":
+        along = np.where(legs % 4 == 0, 1, -1) * (legs % 2 == 0) * _log_uniform(rng, 20, 500)
+        steps = np.column_stack([along, legs % 2 * _log_uniform(rng, 2, 50), 0 * legs])
+    elif kind == "curve":
+        angles = rng.normal(rng.normal(0, 0.15), _log_uniform(rng, 0.01, 0.5), len(legs)).cumsum()
+        steps = np.column_stack(
+            [np.cos(angles), np.sin(angles), rng.normal(0, 0.1) * np.sin(angles)]
+        )
+        steps *= _log_uniform(rng, 0.3, 50) * rng.uniform(0.7, 1.3, (len(legs), 1))
+    else:
+        steps = rng.normal(size=(len(legs), 3)) * [1, 1, 1 if kind == "steep" else 0.15]
+        steps *= (_log_uniform(rng, 0.2, 600, len(legs)) / np.linalg.norm(steps, axis=1))[:, None]
+    points = np.vstack([np.zeros(3), steps.cumsum(axis=0)])
+    return points + [0, 0, HEIGHT_M - points[:, 2].min()]
