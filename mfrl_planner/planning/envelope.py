@@ -23,7 +23,7 @@ from mfrl_planner.vehicle.physics import (
 from mfrl_planner.vehicle.power import steady_power
 
 LEAST_THRUST_SHARE = 0.03  # of hover: a rotor that stops no longer steers
-TORQUE_RESERVE = 0.15  # of the thrust above hover, left to turn the body with
+TORQUE_RESERVE = 0.25  # of the thrust above hover, left to turn the body with
 CRUISE_SHARE = 0.94  # of the tilt and thrust that a steady flight may use
 HOVER_SHARE = 0.88  # the same, for holding still in the wind
 LIGHTEST_CRUISE_LOAD = 0.4  # of the weight; a faster fall leaves no thrust to steer with

@@ -65,8 +65,8 @@ def _encode(
         wind = vector(physics.wind_mps) * (1 / speed_mps)
         cruise_force = axis_force(physics, air_velocity(physics, direction * speed_mps), zero())
         values = (
-            float(leg == 0),
-            float(leg == count - 1),
+            1.0 * (leg == 0),
+            1.0 * (leg == count - 1),
             _log(length_m / ramp_m, 2.0),
             _log(before_m / length_m, 2.0),
             _log(after_m / length_m, 2.0),

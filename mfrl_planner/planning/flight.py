@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.planning.forecast import power_profile
 from mfrl_planner.planning.route import Route
@@ -29,8 +30,9 @@ class Flown(NamedTuple):
     """Checked curves that follow one another, joined."""
 
     curve: Curve
+    usage: Floats
     outcome: Outcome
-    iterations: int
+    iterations: float
 
     @property
     def duration_s(self) -> float:
@@ -53,13 +55,16 @@ def joined(parts: list[Flown]) -> Flown:
         np.concatenate(coefficients),
         np.concatenate([of_piece + first for of_piece, first in zip(legs, firsts, strict=True)]),
     )
-    return Flown(curve, max(part.outcome for part in parts), sum(part.iterations for part in parts))
+    usage = np.concatenate([part.usage for part in parts])
+    return Flown(
+        curve, usage, max(part.outcome for part in parts), sum(part.iterations for part in parts)
+    )
 
 
 def accepted(attempt: Attempt) -> Flown:
-    if attempt.curve is None:
+    if attempt.curve is None or attempt.usage is None:
         raise NoWay(int(attempt.failed_legs[0]))
-    return Flown(attempt.curve, attempt.outcome, attempt.iterations)
+    return Flown(attempt.curve, attempt.usage, attempt.outcome, attempt.iterations)
 
 
 def _around(stretch: Stretch, special_legs: list[int], special: Method, method: Method) -> Flown:

@@ -1,22 +1,21 @@
-"""The last step of every plan: the checker sees the whole of it, whatever made it."""
+"""The last step of every plan: whatever made it, the checker must have passed all of it."""
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.request import Request
+from mfrl_planner.planning.flight import Flown
 from mfrl_planner.planning.route import Route
-from mfrl_planner.trajectory.checker import ALLOWED, FLAW_NAMES, SOUND, Curve, find_flaw, usage_of
+from mfrl_planner.trajectory.checker import ALLOWED, FLAW_NAMES, SOUND, find_flaw
 from mfrl_planner.trajectory.limits import KIND_NAMES
 from mfrl_planner.trajectory.polynomial import YAW, State, Trajectory
 
 SAME_PLACE_S = 1e-6  # between the arrivals at waypoints that share a point
 
 
-def release(request: Request, route: Route, curve: Curve, start: State | None) -> Trajectory:
+def release(route: Route, flown: Flown, start: State | None) -> Trajectory:
     """The curve in the mission's own frame, or an error if it breaks anything."""
-    physics, limits, _, _ = request.envelope
-    usage = usage_of(physics, limits, route.legs, *curve)
+    curve, usage = flown.curve, flown.usage
     if not usage.max() <= ALLOWED:
         piece, kind = np.argwhere(~(usage <= ALLOWED))[0]
         leg = route.describe(curve.leg_of_piece[piece])

@@ -1,9 +1,9 @@
 """Opening and running an ONNX file of ours, on one thread."""
 
+import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from mfrl_planner.errors import ModelError
@@ -23,6 +23,9 @@ class OnnxModel:
             raise ModelError(f"{path}: no such model file")
         if path.stat().st_size > MAX_MODEL_BYTES:
             raise ModelError(f"{path}: larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB")
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some builds report home by default
+        import onnxruntime
+
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = settings.inter_op_num_threads = 1
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")

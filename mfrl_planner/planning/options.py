@@ -31,7 +31,7 @@ _LIFTED_BY_UNCONSTRAINED = ("corridor_m", "speed_mps", "climb_mps", "descent_mps
 class Options:
     """docs/planning.md describes each. `None` leaves the choice to the vehicle file."""
 
-    method: str = "policy"
+    method: str = "shaped"
     soc: float = 1.0
     wind_mps: tuple[float, float] = (0.0, 0.0)
     payload_kg: float = 0.0

@@ -23,7 +23,7 @@ class Plan:
     waypoint_times_s: Floats
     forecast: Forecast
     outcome: Outcome
-    iterations: int
+    iterations: float
     solve_ms: float
     vehicle_name: str
     options: Options

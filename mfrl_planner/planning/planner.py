@@ -102,7 +102,7 @@ class Planner:
             self.plan(Mission(corner, hold_s=1.0), method=method, budget_ms=0)
 
     def _shaped(self, stretch: Stretch) -> Attempt:
-        from mfrl_planner.shaping.optimiser import shape
+        from mfrl_planner.planning.shaping.optimiser import shape
 
         return shape(stretch, self._policy.shaped_start_s(stretch))
 
@@ -120,7 +120,7 @@ class Planner:
     ) -> Plan:
         options = request.options
         route, flown = meet_deadline(fly_at, request)
-        trajectory = release(request, route, flown.curve, start or options.start)
+        trajectory = release(route, flown, start or options.start)
         times_s = arrival_times_s(route, trajectory, flown.curve.leg_of_piece)
         physics = request.envelope.physics
         power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)

@@ -17,7 +17,6 @@ from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
-_FROM_REST = np.zeros((4, 3))
 _FREE_YAW_ACCELERATION = np.array([0.0, np.nan])
 
 
@@ -47,11 +46,11 @@ class Request:
 
     def stretch(self, route: Route, start: State | None, price: float = 0.0) -> Stretch:
         """The whole route, pauses and all. `price` is of time, in multiples of the hover power."""
-        rows, yaw_rates = _FROM_REST, _FREE_YAW_ACCELERATION
+        rows, yaw_rates = np.zeros((4, 3)), _FREE_YAW_ACCELERATION
         if start is not None:
             derivatives = start.derivatives()
             rows, yaw_rates = derivatives[:, :YAW].copy(), derivatives[1:3, YAW].copy()
-            rows[0] = route.points[0]
+        rows[0] = route.points[0]
         turning = start is not None and bool(yaw_rates.any())
         headings = headings_of(route, self.options.yaw == "path", turning)
         legs, agility = route.legs, self.envelope.agility

@@ -36,7 +36,8 @@ class Attempt(NamedTuple):
     curve: Curve | None
     failed_legs: Ints = NO_LEGS
     outcome: Outcome = Outcome.OPTIMISED
-    iterations: int = 0
+    iterations: float = 0.0
+    usage: Floats | None = None  # the checker's table for the curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,11 @@ class Stretch:
         return usage_of(self.envelope.physics, self.envelope.limits, self.legs, *curve)
 
     def conclude(
-        self, curve: Curve, usage: Floats, outcome: Outcome = Outcome.OPTIMISED, iterations: int = 0
+        self,
+        curve: Curve,
+        usage: Floats,
+        outcome: Outcome = Outcome.OPTIMISED,
+        iterations: float = 0.0,
     ) -> Attempt:
         """Accept a curve, or name the legs that stand in its way."""
         if not usage.max() <= ALLOWED:
@@ -108,7 +113,7 @@ class Stretch:
         flaw, leg = find_flaw(self.points, self.start, *curve)
         if flaw != SOUND:
             return Attempt(None, np.array([leg]), outcome, iterations)
-        return Attempt(curve, NO_LEGS, outcome, iterations)
+        return Attempt(curve, NO_LEGS, outcome, iterations, usage)
 
 
 Method = Callable[[Stretch], Attempt]

@@ -125,10 +125,10 @@ def from_plan(
         {min(leg + 1 + later, last) for later in range(LATER_HANDOVERS)} | {last}
     ):
         kept = _old_pieces(plan, piece, time_s, handover, route.origin_m)
-        old = whole.between(0, handover - leg)
-        if not old.usage(kept).max() <= ALLOWED:
+        usage = whole.usage(kept)
+        if not usage.max() <= ALLOWED:
             break
-        parts = [Flown(kept, plan.outcome, 0)]
+        parts = [Flown(kept, usage, plan.outcome, 0)]
         with suppress(NoWay):
             if handover < last:
                 then = plan.trajectory.state_at(arrivals_s[handover])

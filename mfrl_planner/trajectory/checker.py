@@ -148,16 +148,18 @@ def usage_of(
         while True:
             taken = samples[: intervals + 1]
             resolved = _sample(physics, limits, leg, position, yaw, duration_s / intervals, taken)
-            breached, doubtful = False, not resolved
+            breached, doubtful, path_in_doubt = False, not resolved, False
             for kind in range(KINDS):
                 highest, usage[piece, kind] = _peak(taken, kind)
                 breached |= highest > ALLOWED
                 doubtful |= usage[piece, kind] > ALLOWED
-            if breached or not doubtful:
+                # Slowing down mends every other breach, so callers need the path's own verdict.
+                path_in_doubt |= kind >= CORRIDOR and highest <= ALLOWED < usage[piece, kind]
+            if not (path_in_doubt if breached else doubtful):
                 break
             if intervals == FINEST_INTERVALS:
                 if not resolved:
-                    usage[piece, ROTOR_LOW] = 2.0
+                    usage[piece, ROTOR_LOW] = max(2.0, usage[piece, ROTOR_LOW])
                 break
             intervals *= 2
     return usage

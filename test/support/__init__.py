@@ -1,0 +1,1 @@
+"""Oracles and generators that tests and benchmarks share."""

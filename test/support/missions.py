@@ -1,0 +1,73 @@
+"""Seeded missions of the kinds that break planners."""
+
+import numpy as np
+
+from mfrl_planner import Mission, Planner
+
+PRESETS = ("reference", "x500", "crazyflie", "racer")
+STRONG_WIND_MPS = {"reference": 7.0, "x500": 12.0, "crazyflie": 5.0, "racer": 14.0}
+FAMILIES = ("box", "any_length", "any_slope", "axes", "curve", "ground")
+
+
+def box(rng, count):
+    """The energy paper's missions."""
+    return (rng.random((count, 3)) - 0.5) * [100, 100, 10] + [0, 0, 50]
+
+
+def points_of(family, rng, count):
+    if family == "box":
+        return box(rng, count)
+    shortest, longest = (1e-3, 3000) if family == "any_length" else (0.3, 300)
+    lengths = np.exp(rng.uniform(np.log(shortest), np.log(longest), (count - 1, 1)))
+    steps = rng.normal(size=(count - 1, 3)) * [1, 1, 1 if family == "any_slope" else 0.15]
+    if family == "axes":  # reversals, vertical legs and straight runs
+        steps = np.eye(3)[rng.integers(3, size=count - 1)] * rng.choice([-1, 1], (count - 1, 1))
+    if family == "curve":
+        angles = rng.normal(rng.normal(0, 0.1), 0.05, count - 1).cumsum()
+        steps = np.column_stack([np.cos(angles), np.sin(angles), 0.2 * np.sin(3 * angles)])
+        lengths = np.exp(rng.uniform(np.log(0.2), np.log(10))) * rng.uniform(
+            0.8, 1.2, lengths.shape
+        )
+    steps = steps / np.linalg.norm(steps, axis=1, keepdims=True) * lengths
+    points = np.vstack([np.zeros(3), steps.cumsum(axis=0)])
+    if family == "ground":  # take-offs, touch-downs and low passes
+        points[:, 2] = rng.choice([0, 0, 0.3, 1, 5, 20], count)
+        return points
+    return points - [0, 0, points[:, 2].min() - 30]
+
+
+def random_case(seed, planners):
+    """A planner, a mission and options. A moving start is an instant of some other plan."""
+    rng = np.random.default_rng(seed)
+    preset = PRESETS[rng.integers(len(PRESETS))]
+    planner: Planner = planners[preset]
+    family, count = FAMILIES[rng.integers(len(FAMILIES))], int(rng.integers(2, 15))
+    points = points_of(family, rng, count)
+    if np.linalg.norm(points - points[0], axis=1).max() < 0.01:
+        points[-1, 0] += 1
+
+    def sometimes(chance, values, otherwise=np.nan):
+        if rng.random() < chance:
+            return np.where(rng.random(count) < 0.5, values, otherwise)
+        return None
+
+    mission = Mission(
+        points,
+        yaw_rad=sometimes(0.15, rng.uniform(-np.pi, np.pi, count)),
+        hold_s=sometimes(0.1, rng.uniform(0.1, 10, count), 0.0),
+        speed_mps=sometimes(0.2, np.exp(rng.uniform(np.log(0.5), np.log(12), count))),
+        corridor_m=sometimes(0.15, np.exp(rng.uniform(np.log(0.1), np.log(10), count))),
+    )
+    options = {}
+    if rng.random() < 0.4:
+        angle, speed = rng.uniform(0, 2 * np.pi), rng.uniform(0, STRONG_WIND_MPS[preset])
+        options["wind_mps"] = (speed * np.cos(angle), speed * np.sin(angle))
+    if rng.random() < 0.15:
+        options["payload_kg"] = rng.uniform(0, 0.2) * planner.vehicle.airframe.mass_kg
+    if rng.random() < 0.1:
+        options["yaw"] = "path"
+    if rng.random() < 0.25:
+        nearby = points[0] + [0, 0, 15] + rng.uniform(-1, 1, (4, 3)) * [30, 30, 5]
+        flown = planner.plan(nearby, **options).trajectory
+        options["start"] = flown.state_at(rng.uniform(0, flown.duration_s))
+    return planner, mission, options, f"{preset}/{family}"
