@@ -91,13 +91,14 @@ def _run(stretch: Stretch, method: Method) -> Flown:
         return _around(stretch, attempt.failed_legs.tolist(), stop_and_go, method)
     if attempt.outcome != Outcome.OPTIMISED:
         plain = stop_and_go(stretch)
-        if plain.curve is not None and _cost_j(stretch, plain.curve) < _cost_j(
+        if plain.curve is not None and cost_j(stretch, plain.curve) < cost_j(
             stretch, attempt.curve
         ):
             return accepted(plain)
     return accepted(attempt)
 
 
-def _cost_j(stretch: Stretch, curve: Curve) -> float:
+def cost_j(stretch: Stretch, curve: Curve) -> float:
+    """Energy, plus time at its price."""
     profile = power_profile(stretch.envelope.physics, curve.durations_s, curve.coefficients)
     return float(profile.steps_s @ (profile.power_w + stretch.time_price_w))

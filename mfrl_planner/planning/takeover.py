@@ -9,7 +9,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.mission import Mission
-from mfrl_planner.planning.flight import Flown, NoWay, accepted, fly, joined
+from mfrl_planner.planning.flight import Flown, NoWay, accepted, cost_j, fly, joined
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.request import Request
 from mfrl_planner.planning.route import Route
@@ -21,7 +21,7 @@ from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, S
 BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
 REACTION_S = 0.45
 SHORTEST_BRAKING_M = 0.02
-LATER_HANDOVERS = 3
+ROOMY_S = 1.5  # before a waypoint, for a body of sluggishness 1
 
 
 def from_state(
@@ -104,8 +104,8 @@ def from_plan(
 ) -> tuple[Route, Flown]:
     """Replan the rest of `route`, which is the plan's own under the new options.
 
-    Just before a waypoint there is no room to change anything. The old pieces are then kept, and
-    checked again, up to that waypoint or a later one.
+    Just before a waypoint there is little room to change anything. The old pieces may then be
+    kept, and checked again, up to the start of a leg that has room.
     """
     breaks_s = plan.trajectory.breaks_s
     piece = int(np.searchsorted(breaks_s, time_s, side="right")) - 1
@@ -113,29 +113,44 @@ def from_plan(
     arrivals_s = breaks_s[np.searchsorted(plan.leg_of_piece, np.arange(len(route.points)))]
     now = plan.trajectory.state_at(time_s)
     ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
-    if ahead.legs[0].length_m == 0:
+    paused = ahead.legs[0].length_m == 0
+    if paused:
         ahead.legs[0].least_duration_s = max(arrivals_s[leg + 1] - time_s, 0.01)
     whole = request.stretch(ahead, now, price)
-    if ahead.legs[0].length_m == 0 or whole.lengths_m[0] > SHORTEST_BRAKING_M:
-        with suppress(NoWay):
-            return ahead, fly(whole, method)
 
-    last = len(route.legs)
-    for handover in sorted(
-        {min(leg + 1 + later, last) for later in range(LATER_HANDOVERS)} | {last}
-    ):
-        kept = _old_pieces(plan, piece, time_s, handover, route.origin_m)
+    def at_once() -> Flown | None:
+        with suppress(NoWay):
+            return fly(whole, method) if paused or whole.lengths_m[0] > SHORTEST_BRAKING_M else None
+        return None
+
+    def from_point(point: int) -> Flown | None:
+        kept = _old_pieces(plan, piece, time_s, point, route.origin_m)
         usage = whole.usage(kept)
         if not usage.max() <= ALLOWED:
-            break
+            return None
         parts = [Flown(kept, usage, plan.outcome, 0)]
         with suppress(NoWay):
-            if handover < last:
-                then = plan.trajectory.state_at(arrivals_s[handover])
-                rest = route.resumed(handover, np.asarray(then.position_m), then.yaw_rad)
+            if point < len(route.legs):
+                then = plan.trajectory.state_at(arrivals_s[point])
+                rest = route.resumed(point, np.asarray(then.position_m), then.yaw_rad)
                 parts.append(fly(request.stretch(rest, then, price), method))
-            return ahead, joined(parts)
-    raise InfeasibleError(f"no way to go on along {ahead.describe(0)} keeps the new limits")
+            return joined(parts)
+        return None
+
+    roomy_s = ROOMY_S * request.envelope.agility.sluggishness
+    later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > roomy_s, True).argmax())
+    if arrivals_s[leg + 1] - time_s > roomy_s:
+        flown = at_once() or from_point(later)
+    elif arrivals_s[later] - time_s < 2 * roomy_s:
+        flown = from_point(later) or at_once()
+    else:
+        found = filter(None, (at_once(), from_point(later)))
+        flown = min(found, key=lambda found: cost_j(whole, found.curve), default=None)
+    flown = flown or from_point(len(route.legs))
+    if flown is None:
+        _refuse_unsafe_start(request, now)
+        raise InfeasibleError(f"no way to go on along {ahead.describe(0)} keeps the new limits")
+    return ahead, flown
 
 
 def _old_pieces(plan: Plan, piece: int, time_s: float, stop_leg: int, origin_m: Floats) -> Curve:

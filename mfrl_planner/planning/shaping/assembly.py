@@ -227,11 +227,7 @@ def assemble(
         count, own, last = 0, FIXED, FIXED
         for near in range(max(index - REACH, first), min(index + REACH + 1, stop)):
             leg = spans[near].owner
-            if (
-                leg == FIXED
-                or leg == last
-                or numbering.of_duration[leg - window.first_leg] == FIXED
-            ):
+            if leg in (FIXED, last) or numbering.of_duration[leg - window.first_leg] == FIXED:
                 continue
             span_basis(spans, durations_s, index, leg, 1 + NUDGE, basis, reach)
             span_terms(control, index, basis, reach, nudged)

@@ -208,7 +208,7 @@ def local_merit(
     power_weight: float,
     limit_weight: float,
 ) -> Local:
-    """The load is `axis_force` over the weight; the body's rate is about its change over its size."""
+    """The load is `axis_force` over the weight. The body turns at about its change over itself."""
     per_weight, per_g = 1 / (physics.mass_kg * GRAVITY_MPS2), 1 / GRAVITY_MPS2
     acceleration, airflow = motion[2], air_velocity(physics, motion[1])
     airspeed_mps = norm(airflow)

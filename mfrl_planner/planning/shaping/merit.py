@@ -72,7 +72,7 @@ def snap_at(terms: Stack, time_s: float) -> Vec3:
 def duration_barrier(
     problem: Problem, durations_s: Floats, leg: int, softness: Softness
 ) -> tuple[float, Barrier, float]:
-    """What keeps a leg above its least duration: a value, its barrier, and that one's inner slope."""
+    """What keeps a leg above its least duration: a value, a barrier, and its argument's slope."""
     total_s, owned_s = leg_times_s(problem, durations_s, leg)
     least_s = DURATION_MARGIN * problem.legs[leg].least_duration_s
     weight = 4 * least_s

@@ -1,0 +1,1 @@
+"""The source of every figure in docs/benchmarks.md: `pixi run bench [NAME...]`."""
