@@ -68,6 +68,8 @@ class Trajectory:
 
     def sample(self, times_s: ArrayLike, order: int = 0) -> Floats:
         """Rows of x, y, z, yaw, or of a derivative up to snap. Past its end, it holds still."""
+        if order not in range(STATE_ORDERS):
+            raise ValueError(f"order is {order}, but must be from 0 to {STATE_ORDERS - 1}")
         times = np.asarray(times_s, dtype=np.float64)
         rows = _sample(self.breaks_s, self.coefficients, times.ravel())
         return rows[:, order].reshape(*times.shape, AXES)
