@@ -11,6 +11,18 @@ Triple = Annotated[Floats, (3,)]
 Table = Any  # an array of records; index it for one record, or name a field for a column
 
 
+class Fields(np.void):
+    """One record. Unlike `np.record`, it costs nothing extra to hand to a kernel."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (self.dtype.names or ()):
+            raise AttributeError(name)
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
 class Record:
     """Subclasses declare fields as annotations: float, int, bool or `Annotated[Floats, shape]`.
 
@@ -24,7 +36,7 @@ class Record:
             (name, np.float64, get_args(kind)[1]) if get_origin(kind) else (name, kind)
             for name, kind in cls.__annotations__.items()
         ]
-        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+        cls.dtype = np.dtype((Fields, np.dtype(fields, align=True)))
 
     @classmethod
     def of(cls, **values: ArrayLike) -> Self:

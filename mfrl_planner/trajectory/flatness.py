@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import TINY, cross, dot, norm, zero
-from mfrl_planner.compiled.jit import inlined, inner, kernel
+from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, scratch, store, vec
 from mfrl_planner.trajectory.bspline import Stack
 from mfrl_planner.trajectory.polynomial import (
+    QUINTIC_TERMS,
     STATE_ORDERS,
     TERMS,
     YAW_ORDERS,
     Trajectory,
     derivatives_at,
+    is_quintic,
     load_piece,
     piece_at,
 )
@@ -119,11 +121,14 @@ def follow(physics: Physics, motion: Stack, yaw: Stack) -> Flight:
     )
 
 
-@inner
+@inlined
 def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Flight:
     """`follow`, at a time into a piece from `load_piece`."""
     motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
-    derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
+    if is_quintic(position):  # a constant count lets the compiler unroll each branch
+        derivatives_at(position, QUINTIC_TERMS, time_s, STATE_ORDERS, motion)
+    else:
+        derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
     derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
     return follow(physics, motion, heading)
 

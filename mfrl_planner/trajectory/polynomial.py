@@ -15,6 +15,7 @@ from mfrl_planner.trajectory.bspline import Stack
 AXES = 4
 YAW = 3
 TERMS = 8
+QUINTIC_TERMS = 6
 STATE_ORDERS = 5  # position, velocity, acceleration, jerk, snap
 YAW_ORDERS = 3
 

@@ -7,9 +7,16 @@ from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.vectors import scratch
 from mfrl_planner.trajectory.min_snap import min_acceleration
-from mfrl_planner.trajectory.polynomial import AXES, TERMS, YAW, expand_at, load_piece, piece_at
+from mfrl_planner.trajectory.polynomial import (
+    AXES,
+    QUINTIC_TERMS,
+    TERMS,
+    YAW,
+    expand_at,
+    load_piece,
+    piece_at,
+)
 
-QUINTIC_TERMS = 6
 OVERSHOOT_RAD = 0.005
 STEEPEST_END = 1.5  # times the mean rate: a quintic with level ends no steeper is monotone
 SNAP_TO_BREAK_S = 0.005

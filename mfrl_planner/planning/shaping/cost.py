@@ -71,7 +71,8 @@ def barrier(excess: float, softness: Softness, weight: float) -> Barrier:
     small = product * shrink * root
     slack, outside = (large, small) if excess < 0 else (small, large)
     slope = weight * softness.rho * outside
-    return Barrier(slope * outside / 2, slack, slope, slope * shrink * large)
+    bend = slope * shrink * large + weight * softness.caution
+    return Barrier(slope * outside / 2, slack, slope, bend)
 
 
 @inlined

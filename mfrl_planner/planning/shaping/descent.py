@@ -10,7 +10,7 @@ from mfrl_planner.planning.shaping.problem import Problem, Search, Softness, Spl
 from mfrl_planner.planning.stretch import Stretch
 
 # Barriers start soft, so that the first steps can be long.
-SCHEDULE = [Softness(0.002, 3.0), Softness(0.002, 20.0), Softness(0.001, 100.0)]
+SCHEDULE = [Softness(0.002, 3.0, 0.05), Softness(0.002, 20.0, 0.05), Softness(0.001, 100.0, 0.035)]
 CONVERGED = 2e-3  # of a hover's energy; the step that promises this little is still taken
 SMOOTHING_S = 0.17
 MOST_FINAL_STEPS = 16

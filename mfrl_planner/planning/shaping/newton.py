@@ -72,15 +72,19 @@ def newton_step(
     for leg in range(window.first_leg, window.stop_leg):
         low = numbering.of_control[problem.first_span[leg] - span + 2]
         high = numbering.of_control[problem.first_span[leg + 1] - span + 2]
-        search.promise[leg] = (
-            descents[low:high].sum() / leg_times_s(problem, spline.durations_s, leg)[0]
-        )
+        time_s = leg_times_s(problem, spline.durations_s, leg)[0]
+        search.promise[leg] = descents[low:high].sum() / time_s
         row = numbering.of_duration[leg - window.first_leg]
-        if row != FIXED:
-            wanted = abs(step[row, 0])
-            overshot = taken < 1 or wanted > LONGEST_LOG_STEP
-            change = min(10.0, 1 + (wanted / 0.2) ** 2) if overshot else 0.6
-            damping[leg] = max(damping[leg] * change, 1.0) if taken else 30 * damping[leg] - slope
+        if row == FIXED:
+            continue
+        wanted = abs(step[row, 0])
+        if taken == 0:
+            damping[leg] = 30 * damping[leg] - slope
+        elif taken < 1 or wanted > LONGEST_LOG_STEP:
+            # The shorter a leg, the sooner its snap stops being linear in its duration.
+            damping[leg] *= min(1 + (wanted / (0.1 * min(time_s, 2.0))) ** 2, 100.0)
+        else:
+            damping[leg] = max(0.6 * damping[leg], 1.0)
     return -slope / before.durations_s.sum()
 
 

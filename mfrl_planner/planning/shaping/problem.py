@@ -79,6 +79,7 @@ class Softness(NamedTuple):
 
     mu: float
     rho: float
+    caution: float  # curvature added toward each limit, lest a step run far through a distant one
 
 
 @inlined

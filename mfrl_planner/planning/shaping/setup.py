@@ -50,7 +50,7 @@ def set_up(stretch: Stretch, durations_s: Floats) -> tuple[Problem, Spline]:
         agility, points, cruise_mps, pace, spans_s, first_span, touching, stretch.start, tail
     )
     price_w = stretch.time_price_w
-    unit_w = float(agility["hover_w"]) + price_w  # type: ignore[index]
+    unit_w = float(agility.hover_w) + price_w
     head = len(stretch.start)
     problem = Problem(points, legs, spans, first_span, level, head, tail, price_w, unit_w)
     return problem, Spline(spans_s, control)
@@ -79,9 +79,9 @@ def _set_aims(
             beside = legs[
                 min(max(number + (index == stop - 1) - (index == first), 0), len(legs) - 1)
             ]
-            if span_s > LONG_SPAN_S:
+            if span_s > VERY_LONG_SPAN_S:
                 span.rule = LONG_RULE
-            elif beside.speed_mps > leg.speed_mps:
+            elif span_s > LONG_SPAN_S or beside.speed_mps > leg.speed_mps:
                 span.rule = CLOSED_RULE
             else:
                 span.rule = EDGE_RULE if min(index, len(spans) - 1 - index) < 3 else SHORT_RULE
@@ -146,7 +146,7 @@ def _first_control(
         entry, leave = pace.corner_mps[leg], pace.corner_mps[leg + 1]
         peak = peak_speed(length_m, entry, leave, cruise_mps[leg], push)
         share = (time_s - knots[first_span[leg] + DEGREE]) / pace.durations_s[leg]
-        progress = _progress(share, entry, peak, leave, 0.85 * push * pace.durations_s[leg])
+        progress = _progress(share, entry, peak, leave, 1.3 * push * pace.durations_s[leg])
         on_leg = load(points, leg) + direction * (length_m * progress)
         store(control, point, on_leg if point < count - tail else load(points, legs))
 
