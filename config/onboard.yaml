@@ -1,0 +1,25 @@
+# Parameters for onboard.launch.py, at their defaults. Copy this file and pass params_file:=COPY.
+# The vehicle is a launch argument. docs/ros.md describes every parameter.
+/**/planner:
+  ros__parameters:
+    autostart: true
+    frame_id: map
+    # method: minsnap
+    # models: /path/to/a/training/run
+
+    # For missions that do not set their own. A limit of 0 leaves it to the vehicle file.
+    payload_kg: 0.0
+    corridor_m: 0.0
+    speed_mps: 0.0
+    climb_mps: 0.0
+    descent_mps: 0.0
+    yaw_mode: free
+
+    use_path_yaw: false
+    budget_ms: 0.0
+    wind_change_mps: 1.0
+
+    battery_pack: ""
+    battery_scale: auto
+    battery_timeout_s: 5.0
+    battery_use_stamp: true

@@ -1,0 +1,32 @@
+"""The nodes that run on the aircraft."""
+
+from launch.actions import DeclareLaunchArgument
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import FindPackageShare
+
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    defaults = PathJoinSubstitution([FindPackageShare("mfrl_planner"), "config", "onboard.yaml"])
+    arguments = [
+        DeclareLaunchArgument("vehicle", description="A preset's name, or a vehicle file"),
+        DeclareLaunchArgument("namespace", default_value="", description="For nodes and topics"),
+        DeclareLaunchArgument("params_file", default_value=defaults, description="Node parameters"),
+        DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock"),
+    ]
+    from_arguments = {
+        "vehicle": ParameterValue(LaunchConfiguration("vehicle"), value_type=str),
+        "use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool),
+    }
+    planner = Node(
+        package="mfrl_planner",
+        executable="planner",
+        name="planner",
+        namespace=LaunchConfiguration("namespace"),
+        parameters=[LaunchConfiguration("params_file"), from_arguments],
+        output="screen",
+    )
+    return LaunchDescription([*arguments, planner])

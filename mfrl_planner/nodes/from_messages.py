@@ -1,0 +1,129 @@
+"""ROS messages in, the core's types out."""
+
+import math
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import Quaternion, Vector3Stamped
+from nav_msgs.msg import Path
+from sensor_msgs.msg import BatteryState
+from std_msgs.msg import Header
+
+from mfrl_planner import msg
+from mfrl_planner.errors import MissionError, OptionError
+from mfrl_planner.mission import CircleFence, Fence, Mission, PolygonFence
+from mfrl_planner.onboard.gauge import Reading
+from mfrl_planner.onboard.keeper import Order, Wind
+from mfrl_planner.onboard.nanoseconds import NS_PER_S
+from mfrl_planner.onboard.settings import MISSION_NUMBERS, Settings
+from mfrl_planner.planning.options import Options
+from mfrl_planner.trajectory.polynomial import Trajectory
+
+UNIT_TOLERANCE = 0.01  # of a quaternion's length; enough for one typed with three digits
+
+
+def nanoseconds(time: Time | Duration) -> int:
+    return time.sec * NS_PER_S + time.nanosec
+
+
+def order_from_waypoints(message: msg.Waypoints, settings: Settings) -> Order:
+    _check_frame(message.header, settings.frame_id, "the mission")
+    points = message.waypoints
+    mission = Mission(
+        [(point.position.x, point.position.y, point.position.z) for point in points],
+        yaw_rad=[_given_yaw_rad(point, number) for number, point in enumerate(points, 1)],
+        hold_s=[point.hold_s for point in points],
+        speed_mps=[point.speed_mps or math.nan for point in points],
+        corridor_m=[point.corridor_m or math.nan for point in points],
+        fences=[_fence(fence, number) for number, fence in enumerate(message.fences, 1)],
+    )
+    options = settings.plan_options() | _own_options(message.options)
+    return Order(mission, options, nanoseconds(message.header.stamp))
+
+
+def order_from_path(message: Path, settings: Settings) -> Order:
+    """A pose cannot tell "face east" from "not set", so `use_path_yaw` says which is meant."""
+    _check_frame(message.header, settings.frame_id, "the path")
+    for number, stamped in enumerate(message.poses, 1):
+        _check_frame(stamped.header, settings.frame_id, f"waypoint {number}")
+    poses = [stamped.pose for stamped in message.poses]
+    yaw_rad, notes = None, []
+    if settings.use_path_yaw:
+        yaw_rad = [_pose_yaw_rad(pose.orientation, number) for number, pose in enumerate(poses, 1)]
+    elif any(pose.orientation.z for pose in poses):
+        notes.append("the path's orientations are ignored, because use_path_yaw is false")
+    positions_m = [(pose.position.x, pose.position.y, pose.position.z) for pose in poses]
+    mission = Mission(positions_m, yaw_rad=yaw_rad, notes=notes)
+    return Order(mission, settings.plan_options(), nanoseconds(message.header.stamp))
+
+
+def wind_from(message: Vector3Stamped, frame_id: str) -> Wind:
+    _check_frame(message.header, frame_id, "the wind")
+    return Options(wind_mps=(message.vector.x, message.vector.y)).wind_mps
+
+
+def reading_from(message: BatteryState, received_s: float, use_stamp: bool) -> Reading:
+    stamp_s = nanoseconds(message.header.stamp) / NS_PER_S
+    return Reading(
+        time_s=min(stamp_s, received_s) if use_stamp and stamp_s else received_s,
+        percentage=message.percentage,
+        present=message.present,
+        voltage_v=message.voltage,
+        temperature_c=message.temperature,
+        location=message.location,
+        frame_id=message.header.frame_id,
+    )
+
+
+def trajectory_from(message: msg.PolynomialTrajectory) -> Trajectory:
+    """For a subscriber, which can then `sample` it."""
+    segments = message.segments
+    return Trajectory(
+        np.array([nanoseconds(segment.segment_time) for segment in segments]) / NS_PER_S,
+        np.array([(segment.x, segment.y, segment.z, segment.yaw) for segment in segments]),
+    )
+
+
+def _check_frame(header: Header, frame_id: str, subject: str) -> None:
+    if header.frame_id and header.frame_id.lstrip("/") != frame_id.lstrip("/"):
+        raise OptionError(
+            f"{subject} is in frame {header.frame_id!r}, but the planner's frame_id is {frame_id!r}"
+        )
+
+
+def _given_yaw_rad(point: msg.Waypoint, number: int) -> float:
+    if point.has_yaw and math.isnan(point.yaw_rad):
+        raise MissionError(f"waypoint {number}: has_yaw is true, but yaw_rad is nan")
+    if not point.has_yaw and abs(point.yaw_rad) > 0:
+        raise MissionError(f"waypoint {number}: yaw_rad is {point.yaw_rad:g}, but has_yaw is false")
+    return point.yaw_rad if point.has_yaw else math.nan
+
+
+def _pose_yaw_rad(orientation: Quaternion, number: int) -> float:
+    x, y, z, w = orientation.x, orientation.y, orientation.z, orientation.w
+    length = math.hypot(x, y, z, w)
+    if length == 0:
+        return math.nan
+    if not abs(length - 1) <= UNIT_TOLERANCE:
+        raise MissionError(f"waypoint {number}: its orientation is not a unit quaternion")
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _fence(message: msg.Fence, number: int) -> Fence:
+    try:
+        if message.kind not in (msg.Fence.INCLUSION, msg.Fence.EXCLUSION):
+            raise MissionError(f"kind is {message.kind}, but must be INCLUSION or EXCLUSION")
+        if bool(message.vertices) == bool(message.radius_m):
+            raise MissionError("it needs either vertices or a radius")
+        inclusion = message.kind == msg.Fence.INCLUSION
+        if message.vertices:
+            return PolygonFence([(vertex.x, vertex.y) for vertex in message.vertices], inclusion)
+        return CircleFence((message.centre.x, message.centre.y), message.radius_m, inclusion)
+    except MissionError as error:
+        raise MissionError(f"fence {number}: {error}") from None
+
+
+def _own_options(message: msg.MissionOptions) -> dict[str, Any]:
+    given = {name: getattr(message, name) for name in (*MISSION_NUMBERS, "deadline_s", "fastest")}
+    return {name: value for name, value in (given | {"yaw": message.yaw_mode}).items() if value}

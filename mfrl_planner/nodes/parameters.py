@@ -1,0 +1,45 @@
+"""`Settings` as a node's ROS parameters."""
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from mfrl_planner.errors import OptionError
+from mfrl_planner.onboard.settings import Settings, checked_settings
+
+
+def declare_settings(node: Node) -> None:
+    for name, field in Settings.model_fields.items():
+        # With a fixed type, `corridor_m:=3` would end the process for want of a decimal point.
+        descriptor = ParameterDescriptor(
+            description=field.description,
+            additional_constraints="Read in configure" if field.frozen else "",
+            dynamic_typing=True,
+        )
+        node.declare_parameter(name, field.default, descriptor)
+    # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.
+    for name in node._parameter_overrides:
+        if not node.has_parameter(name):
+            node.get_logger().warning(f"{name} is no parameter of this node, and is ignored")
+
+
+def read_settings(node: Node) -> Settings:
+    return checked_settings(
+        {name: node.get_parameter(name).value for name in Settings.model_fields}
+    )
+
+
+def judge_changes(changes: list[Parameter], in_use: Settings | None) -> SetParametersResult:
+    """Only the new values are checked, so that several bad ones can be corrected one by one."""
+    values = {
+        change.name: change.value for change in changes if change.name in Settings.model_fields
+    }
+    try:
+        checked_settings(values)
+    except OptionError as error:
+        return SetParametersResult(successful=False, reason=str(error))
+    for name, value in values.items():
+        if in_use and Settings.model_fields[name].frozen and value != getattr(in_use, name):
+            reason = f"{name} is read in configure: deactivate and clean up the node first"
+            return SetParametersResult(successful=False, reason=reason)
+    return SetParametersResult(successful=True)

@@ -1,0 +1,92 @@
+"""The core's types in, ROS messages out. rclpy garbles a numpy scalar, so none is passed on."""
+
+import math
+from array import array
+
+import numpy as np
+from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from std_msgs.msg import Header
+
+from mfrl_planner import msg
+from mfrl_planner.onboard.gauge import Unknown
+from mfrl_planner.onboard.keeper import Answer
+from mfrl_planner.onboard.nanoseconds import NS_PER_S
+from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.trajectory.polynomial import AXES, TERMS
+
+PATH_STEP_S = 0.25
+MOST_PATH_STEPS = 1000
+
+
+def trajectory_message(answer: Answer, header: Header) -> msg.PolynomialTrajectory:
+    plan, pieces = answer.plan, answer.pieces
+    values = array("d", pieces.coefficients.tobytes())
+    rows = [values[first : first + TERMS] for first in range(0, len(values), TERMS)]
+    segments = []
+    for piece, duration_ns in enumerate(pieces.durations_ns.tolist()):
+        segment = msg.PolynomialSegment(header=header, num_coeffs=TERMS)
+        _set_time(segment.segment_time, duration_ns)
+        segment.x, segment.y, segment.z, segment.yaw = rows[AXES * piece : AXES * (piece + 1)]
+        segments.append(segment)
+    message = msg.PolynomialTrajectory(
+        header=header,
+        segments=segments,
+        id=answer.id,
+        waypoint_times_s=array("d", pieces.waypoint_times_s.tobytes()),
+        method=plan.options.method,
+        outcome=getattr(msg.PolynomialTrajectory, plan.outcome.name),
+        solve_ms=float(plan.solve_ms),
+    )
+    _set_time(message.mission_stamp, answer.order.stamp_ns)
+    return message
+
+
+def prediction_message(
+    answer: Answer, forecast: Forecast | Unknown, reserve_soc: float, header: Header
+) -> msg.SocPrediction:
+    options = answer.plan.options
+    message = msg.SocPrediction(
+        header=header,
+        trajectory_id=answer.id,
+        reserve_soc=float(reserve_soc),
+        shortfall_time_s=math.nan,
+        energy_wh=answer.plan.power.energy_wh,
+        payload_kg=float(options.payload_kg),
+    )
+    message.wind_mps.x, message.wind_mps.y = options.wind_mps
+    if isinstance(forecast, Unknown):
+        message.unknown_reason = forecast.reason
+        message.soc_start = message.soc_end = message.lowest_voltage_v = math.nan
+        message.soc_end_low = message.soc_end_high = math.nan
+        return message
+    message.known, message.enough_charge = True, bool(forecast.enough_charge)
+    message.soc_start, message.soc_end = float(forecast.soc_start), float(forecast.soc_end)
+    message.soc_end_low, message.soc_end_high = map(float, forecast.soc_end_interval)
+    message.lowest_voltage_v = float(forecast.lowest_voltage_v)
+    if forecast.shortfall is not None:
+        message.shortfall = getattr(msg.SocPrediction, forecast.shortfall.upper())
+        message.shortfall_waypoint = int(forecast.shortfall_waypoint or 0)
+        message.shortfall_time_s = float(forecast.shortfall_time_s or 0)
+    return message
+
+
+def path_message(plan: Plan, header: Header) -> Path:
+    """Poses with yaw alone, at even times and at each waypoint, for display."""
+    duration_s = plan.trajectory.duration_s
+    steps = min(math.ceil(duration_s / PATH_STEP_S), MOST_PATH_STEPS)
+    times_s = np.union1d(np.linspace(0, duration_s, steps + 1), plan.waypoint_times_s)
+    poses = []
+    for x, y, z, yaw in plan.trajectory.sample(times_s).tolist():
+        stamped = PoseStamped(header=header)
+        position, orientation = stamped.pose.position, stamped.pose.orientation
+        position.x, position.y, position.z = x, y, z
+        orientation.z, orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+        poses.append(stamped)
+    return Path(header=header, poses=poses)
+
+
+def _set_time(field: Time | Duration, nanoseconds: int) -> None:
+    field.sec, field.nanosec = divmod(nanoseconds, NS_PER_S)

@@ -1,0 +1,32 @@
+"""The planner's topics, for both ends of each."""
+
+from typing import NamedTuple
+
+from geometry_msgs.msg import Vector3Stamped
+from nav_msgs.msg import Path
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import BatteryState
+
+from mfrl_planner import msg
+
+RELIABLE = QoSProfile(depth=10)
+BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Topic(NamedTuple):
+    kind: type
+    name: str
+    qos: QoSProfile
+
+
+WAYPOINTS = Topic(msg.Waypoints, "waypoints", RELIABLE)
+WAYPOINT_PATH = Topic(Path, "waypoint_path", RELIABLE)
+BATTERY_STATE = Topic(BatteryState, "battery_state", BEST_EFFORT)
+WIND = Topic(Vector3Stamped, "wind", BEST_EFFORT)
+TRAJECTORY = Topic(msg.PolynomialTrajectory, "trajectory", LATCHED)
+PREDICTED_SOC = Topic(msg.SocPrediction, "predicted_soc", LATCHED)
+PATH = Topic(Path, "path", LATCHED)
+
+INPUTS = (WAYPOINTS, WAYPOINT_PATH, BATTERY_STATE, WIND)
+OUTPUTS = (TRAJECTORY, PREDICTED_SOC, PATH)

@@ -1,0 +1,79 @@
+"""The last good plan, kept up to date with the wind and the battery."""
+
+import itertools
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from mfrl_planner.errors import MfrlError
+from mfrl_planner.mission import Mission
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.nanoseconds import TimedPieces, on_nanoseconds
+from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+
+Wind = tuple[float, float]  # east, north, m/s
+
+
+@dataclass(frozen=True)
+class Order:
+    """A mission as it arrived. `options` are keywords for `Planner.plan`."""
+
+    mission: Mission
+    options: dict[str, Any]
+    stamp_ns: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    id: int
+    order: Order
+    plan: Plan
+    pieces: TimedPieces
+
+
+class PlanKeeper:
+    """A refusal is raised, and leaves `latest` as it was."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self.latest: Answer | None = None
+        self._ids = itertools.count(time.time_ns() // 1000)  # so that a restart reuses none
+        self._refused_wind: tuple[Wind, Unknown] | None = None
+
+    def plan(self, order: Order, wind_mps: Wind, charge: Charge | Unknown) -> Answer:
+        options = {**order.options, "wind_mps": wind_mps}
+        if isinstance(charge, Charge):
+            options |= {"soc": charge.soc, "battery_temperature_c": charge.temperature_c}
+        plan = self.planner.plan(order.mission, **options)
+        self.latest = Answer(next(self._ids), order, plan, on_nanoseconds(plan))
+        self._refused_wind = None
+        return self.latest
+
+    def follow_wind(
+        self, wind_mps: Wind, change_mps: float, charge: Charge | Unknown
+    ) -> Answer | None:
+        """A new plan for the same order, if the wind has changed by that much."""
+        if self.latest is None:
+            return None
+        if math.dist(wind_mps, self.latest.plan.options.wind_mps) < change_mps:
+            self._refused_wind = None
+            return None
+        if self._refused_wind and math.dist(wind_mps, self._refused_wind[0]) < change_mps:
+            return None
+        self._refused_wind = wind_mps, Unknown("the trajectory was planned for another wind")
+        try:
+            return self.plan(self.latest.order, wind_mps, charge)
+        except MfrlError as error:
+            self._refused_wind = wind_mps, Unknown(f"no plan for the present wind: {error}")
+            raise
+
+    def forecast(self, plan: Plan, charge: Charge | Unknown) -> Forecast | Unknown:
+        """Never `plan.forecast`, which is for a full pack if the charge was not known."""
+        if self._refused_wind:
+            return self._refused_wind[1]
+        if isinstance(charge, Unknown):
+            return charge
+        return self.planner.forecast(plan, charge.soc, charge.temperature_c)

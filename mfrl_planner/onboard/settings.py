@@ -1,0 +1,69 @@
+"""The planner node's parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from mfrl_planner.errors import OptionError
+from mfrl_planner.onboard.gauge import Scale
+from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
+
+# What a mission may set for itself, under the same names in the message and in `Options`.
+MISSION_NUMBERS = ("payload_kg", "corridor_m", "speed_mps", "climb_mps", "descent_mps")
+
+
+def _at_configure(default: Any, description: str, **bounds: Any) -> Any:
+    return Field(default, description=description, frozen=True, **bounds)
+
+
+def _limit(description: str) -> Any:
+    return Field(0.0, description=f"{description}; 0 leaves it to the vehicle file")
+
+
+class Settings(BaseModel):
+    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    vehicle: str = _at_configure("", "A preset's name, or a vehicle file; required")
+    models: str = _at_configure("", "A folder from mfrl-train, in place of the shipped models")
+    method: str = _at_configure(Options.method, f"One of {', '.join(METHODS)}")
+    frame_id: str = _at_configure("map", "The east-north-up frame of missions", min_length=1)
+    autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
+
+    payload_kg: float = Field(Options.payload_kg, description="Mass carried")
+    corridor_m: float = _limit("Furthest from each leg")
+    speed_mps: float = _limit("Cap on speed")
+    climb_mps: float = _limit("Cap on the rate of climb")
+    descent_mps: float = _limit("Cap on the rate of descent")
+    yaw_mode: str = Field(Options.yaw, description=f"One of {', '.join(YAW_MODES)}")
+    use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
+    budget_ms: float = Field(0.0, description="Compute time for a plan; 0 sets no limit")
+    wind_change_mps: float = Field(1.0, gt=0, description="Plan again at this change of wind")
+
+    battery_pack: str = _at_configure("", "The location or frame_id to follow; empty follows all")
+    battery_scale: Scale = _at_configure("auto", "Of percentage: fraction, percent or auto")
+    battery_timeout_s: float = _at_configure(
+        5.0, "Age at which a reading no longer counts", gt=0, allow_inf_nan=False
+    )
+    battery_use_stamp: bool = _at_configure(True, "Age a reading by its stamp, if it has one")
+
+    def plan_options(self) -> dict[str, Any]:
+        """Keywords for `Planner.plan`."""
+        numbers = {name: getattr(self, name) for name in (*MISSION_NUMBERS, "budget_ms")}
+        chosen = {name: float(value) for name, value in numbers.items() if value != 0}
+        return {"method": self.method, "yaw": self.yaw_mode, **chosen}
+
+
+def checked_settings(values: Mapping[str, object]) -> Settings:
+    """Settings with these values and the other defaults, or an error that names each fault."""
+    try:
+        settings = Settings.model_validate(dict(values))
+    except ValidationError as error:
+        faults = (
+            f"{fault['loc'][0]} is {fault['input']!r}: {fault['msg']}" for fault in error.errors()
+        )
+        raise OptionError("; ".join(faults)) from None
+    Options(**settings.plan_options())
+    return settings
