@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from numpy.polynomial import polynomial
+
+from mfrl_planner import Mission, Planner
+from mfrl_planner.errors import InfeasibleError, MissionError
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.keeper import Order, PlanKeeper
+
+CALM, GALE = (0.0, 0.0), (60.0, 0.0)
+CHARGE = Charge(0.7)
+POINTS_M = np.random.default_rng(1).uniform((0, 0, 10), (100, 100, 20), (14, 3))
+
+
+@pytest.fixture
+def keeper():
+    keeper = PlanKeeper(Planner("reference"))
+    keeper.plan(Order(Mission(POINTS_M), {"yaw": "path"}), CALM, Unknown("no reading"))
+    return keeper
+
+
+def test_whole_nanoseconds_keep_the_curve_continuous_and_on_time(keeper):
+    exact = keeper.latest.plan.trajectory
+    durations_ns, coefficients, waypoint_times_s = keeper.latest.pieces
+    assert np.abs(durations_ns.cumsum() - 1e9 * exact.breaks_s[1:]).max() <= 0.5001
+    assert waypoint_times_s[-1] == durations_ns.sum() / 1e9
+
+    def jumps(durations_s, terms, order):
+        terms = polynomial.polyder(terms.T, order)
+        return polynomial.polyval(durations_s, terms, tensor=False)[:, :-1] - terms[0, :, 1:]
+
+    for order in range(2):  # rounding alone would add jumps of about 1e-9
+        np.testing.assert_allclose(
+            jumps(durations_ns / 1e9, coefficients, order),
+            jumps(exact.durations_s, exact.coefficients, order),
+            atol=1e-11,
+        )
+
+
+def test_a_refusal_keeps_the_last_plan(keeper):
+    before = keeper.latest
+    with pytest.raises(MissionError):
+        keeper.plan(Order(Mission([[0, 0, 5]]), {}), CALM, CHARGE)
+    assert keeper.latest is before
+
+
+def test_the_forecast_follows_the_charge(keeper):
+    plan = keeper.latest.plan
+    assert keeper.forecast(plan, Unknown("silent")) == Unknown("silent")
+    assert keeper.forecast(plan, Charge(0.5, 5.0)) == keeper.planner.forecast(plan, 0.5, 5.0)
+
+
+def test_only_a_large_change_of_wind_plans_again(keeper):
+    before = keeper.latest
+    assert keeper.follow_wind((0.5, 0.0), 1.0, CHARGE) is None
+    after = keeper.follow_wind((3.0, 0.0), 1.0, CHARGE)
+    assert after.id > before.id
+    assert (after.plan.options.wind_mps, after.plan.options.yaw) == ((3.0, 0.0), "path")
+
+
+def test_a_wind_with_no_plan_voids_the_forecast_until_it_drops(keeper):
+    plan = keeper.latest.plan
+    with pytest.raises(InfeasibleError):
+        keeper.follow_wind(GALE, 1.0, CHARGE)
+    assert keeper.follow_wind(GALE, 1.0, CHARGE) is None
+    assert "cannot beat a wind" in keeper.forecast(plan, CHARGE).reason
+    assert keeper.follow_wind(CALM, 1.0, CHARGE) is None
+    assert keeper.forecast(plan, CHARGE).soc_start == CHARGE.soc
