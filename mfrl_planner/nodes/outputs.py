@@ -4,6 +4,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from mfrl_planner import msg
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.to_messages import path_message, prediction_message, trajectory_message
 from mfrl_planner.onboard.gauge import Unknown
@@ -23,11 +24,14 @@ class Outputs:
             PATH_DELAY_S, self._publish_path, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
         self._path_timer.cancel()
+        self._spent: list[msg.PolynomialSegment] = []
         self._doubt = ""
 
     def publish_trajectory(self, answer: Answer, frame_id: str) -> None:
         header = self._header(frame_id)
-        self._publishers[topics.TRAJECTORY.name].publish(trajectory_message(answer, header))
+        message = trajectory_message(answer, header, self._spent)
+        self._publishers[topics.TRAJECTORY.name].publish(message)
+        self._spent = message.segments  # the middleware latches its own copy
         self._undrawn = answer, header
         if self._path_timer.is_canceled():
             self._path_timer.reset()

@@ -1,5 +1,6 @@
 """The planner node. docs/ros.md lists its topics and parameters."""
 
+import gc
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -72,6 +73,8 @@ class PlannerNode(LifecycleNode):
             planner = Planner(settings.vehicle, settings.models or None)
             self.get_logger().info("warming up; the first start compiles for about a minute")
             planner.warm_up(settings.method)
+            gc.collect()
+            gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
             gauge = Gauge(settings.battery_timeout_s, settings.battery_scale, settings.battery_pack)
             self._loaded = Loaded(settings, PlanKeeper(planner), gauge)
         return SUCCESS if self._loaded else FAILURE

@@ -21,15 +21,17 @@ def node(start):
 
 
 def test_both_inputs_give_the_librarys_plan(node):
-    expected = Planner("reference").plan(POINTS_M).trajectory
-    times_s = np.linspace(0, expected.duration_s, 200)
-    for mission in (waypoints(), path()):
-        answer = node.client.plan(mission)
+    # Long, short and long again, because each message is built from the parts of the last.
+    for build, points_m in ((waypoints, POINTS_M), (path, POINTS_M[2:]), (path, POINTS_M[::-1])):
+        expected = Planner("reference").plan(points_m).trajectory
+        times_s = np.linspace(0, expected.duration_s + 1, 200)
+        answer = node.client.plan(build(points_m))
+        assert all(segment.header == answer.header for segment in answer.segments)
         assert (answer.header.frame_id, answer.method) == ("map", Options.method)
         flown = trajectory_from(answer)
         np.testing.assert_allclose(flown.sample(times_s), expected.sample(times_s), atol=1e-6)
         drawn = node.client.receive(topics.PATH, lambda got, to=answer: got.header == to.header)
-        assert drawn.poses[-1].pose.position.y == pytest.approx(POINTS_M[-1][1])
+        assert drawn.poses[-1].pose.position.y == pytest.approx(points_m[-1][1], abs=1e-6)
 
 
 def test_the_forecast_is_unknown_without_a_usable_reading(node):
