@@ -13,6 +13,9 @@ from mfrl_planner.planning.stop_and_go import pause, stop_and_go
 from mfrl_planner.planning.stretch import Attempt, Method, Outcome, Stretch
 from mfrl_planner.trajectory.checker import Curve
 
+CRAWL = 3.0  # times the guessed duration; a lone min-snap piece under a speed limit takes 2.2
+MOST_SPLITS = 32  # one within another; each solves what is left again
+
 
 class NoWay(Exception):
     """Not even the last resort keeps the limits on this leg."""
@@ -36,7 +39,8 @@ class Flown(NamedTuple):
 
     @property
     def duration_s(self) -> float:
-        return float(self.curve.durations_s.sum())
+        """Added in the trajectory's own order, so that the two agree to the last digit."""
+        return float(self.curve.durations_s.cumsum()[-1])
 
 
 def fly(whole: Stretch, method: Method) -> Flown:
@@ -67,7 +71,9 @@ def accepted(attempt: Attempt) -> Flown:
     return Flown(attempt.curve, attempt.usage, attempt.outcome, attempt.iterations)
 
 
-def _around(stretch: Stretch, special_legs: list[int], special: Method, method: Method) -> Flown:
+def _around(
+    stretch: Stretch, special_legs: list[int], special: Method, method: Method, splits: int = 0
+) -> Flown:
     """Fly each special leg alone in its own way, and the runs between them by the method."""
     alone = set(special_legs)
     stops = sorted({0, len(stretch.legs), *alone, *(leg + 1 for leg in alone)})
@@ -75,27 +81,36 @@ def _around(stretch: Stretch, special_legs: list[int], special: Method, method: 
     for first, stop in pairwise(stops):
         part = stretch.between(first, stop)
         try:
-            parts.append(accepted(special(part)) if first in alone else _run(part, method))
+            parts.append(accepted(special(part)) if first in alone else _run(part, method, splits))
         except NoWay as failure:
             raise NoWay(first + failure.leg) from None
     return joined(parts)
 
 
-def _run(stretch: Stretch, method: Method) -> Flown:
-    if stretch.out_of_time():
+def _run(stretch: Stretch, method: Method, splits: int) -> Flown:
+    if stretch.out_of_time() or splits > MOST_SPLITS:
         return accepted(stop_and_go(stretch))
     attempt = method(stretch)
     if attempt.curve is None:
         if stretch.out_of_time() or (stretch.moving and attempt.failed_legs[0] == 0):
             return accepted(stop_and_go(stretch))
-        return _around(stretch, attempt.failed_legs.tolist(), stop_and_go, method)
-    if attempt.outcome != Outcome.OPTIMISED:
+        return _around(stretch, attempt.failed_legs.tolist(), stop_and_go, method, splits + 1)
+    if attempt.outcome != Outcome.OPTIMISED or _crawls(stretch, attempt.curve):
         plain = stop_and_go(stretch)
         if plain.curve is not None and cost_j(stretch, plain.curve) < cost_j(
             stretch, attempt.curve
         ):
             return accepted(plain)
     return accepted(attempt)
+
+
+def _crawls(stretch: Stretch, curve: Curve) -> bool:
+    """One time scale for a whole curve lets a single slow leg hold back all the others.
+
+    The paper's setting has no tilt limit. There its methods stay as published, to be compared.
+    """
+    limited = stretch.envelope.limits.tilt_rad < np.inf
+    return limited and curve.durations_s.sum() > CRAWL * stretch.guess.durations_s.sum()
 
 
 def cost_j(stretch: Stretch, curve: Curve) -> float:

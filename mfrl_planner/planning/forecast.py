@@ -72,7 +72,9 @@ def forecast(
     spread = math.hypot(vehicle.power.relative_std, battery.capacity_relative_std)
     socs, volts = discharge(pack, *profile, float(soc), math.exp(NORMAL_90 * spread))
     expected, low, high = socs[-1].tolist()
-    lowest_v, cutoff_v = float(volts[:, HEAVY].min()), battery.cells * battery.cell_cutoff_v
+    lowest_v = float(volts[:, HEAVY].min())
+    # A pack that cannot give the power at all sags to half its voltage, whatever the cut-off.
+    cutoff_v = battery.cells * max(battery.cell_cutoff_v, battery.cell_open_circuit_v[-1] / 2)
     enough = low > battery.reserve_soc and lowest_v > cutoff_v
     shortfall: tuple[Any, ...] = ()
     if not enough:

@@ -1,6 +1,7 @@
 """What a caller may ask of a plan."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
@@ -52,11 +53,14 @@ class Options:
             if getattr(self, name) not in choices:
                 given = getattr(self, name)
                 raise OptionError(f"{name} is {given!r}, but must be one of {', '.join(choices)}")
+        for name in ("unconstrained", "fastest"):
+            if not isinstance(getattr(self, name), bool | np.bool_):  # "no" would count as true
+                raise OptionError(f"{name} is {getattr(self, name)!r}, but must be True or False")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if value is None and name not in ("soc", "payload_kg"):
                 continue
-            if not (isinstance(value, (float, Real)) and low <= value <= high):
+            if not (_is_number(value) and low <= value <= high):
                 allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
                 raise OptionError(f"{name} is {value!r}, but must be a number {allowed}")
             if self.unconstrained and name in _LIFTED_BY_UNCONSTRAINED:
@@ -66,9 +70,20 @@ class Options:
             _check_start(self.start)
 
 
+def refuse_unknown(names: Iterable[str]) -> None:
+    known = Options.__dataclass_fields__
+    for name in names:
+        if name not in known:
+            raise OptionError(f"{name} is not an option; the options are {', '.join(known)}")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, (float, Real)) and not isinstance(value, bool)
+
+
 def _wind(given: tuple[float, float]) -> tuple[float, float]:
     try:
-        east, north = map(float, given)
+        east, north = (float(part) if _is_number(part) else math.nan for part in given)
     except (TypeError, ValueError):
         east = north = math.nan
     if not math.hypot(east, north) < 1e3:

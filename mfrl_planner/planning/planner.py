@@ -18,7 +18,7 @@ from mfrl_planner.planning.flight import Flown, NoWay, fly
 from mfrl_planner.planning.forecast import Forecast, forecast, power_profile
 from mfrl_planner.planning.gate import arrival_times_s, release
 from mfrl_planner.planning.minsnap import minsnap
-from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.options import Options, refuse_unknown
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.policy import POLICY_FILE, Policy, shipped_policy
 from mfrl_planner.planning.request import Request
@@ -32,7 +32,7 @@ MissionLike = Mission | str | Path | ArrayLike
 
 
 class Planner:
-    """Plans for one vehicle. `models` is a folder from `mfrl-train`, in place of the shipped ones."""
+    """Plans for one vehicle. `models`, a folder from `mfrl-train`, replaces the shipped ones."""
 
     def __init__(self, vehicle: Vehicle | str | Path, models: str | Path | None = None) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
@@ -52,6 +52,7 @@ class Planner:
             mission = read_mission(mission, return_height_m=self.vehicle.limits.return_height_m)
         elif not isinstance(mission, Mission):
             mission = Mission(mission)
+        refuse_unknown(options)
         request = self._request(Options(**options))
         method, start = self._methods[request.options.method], request.options.start
         if start is not None:
@@ -74,6 +75,7 @@ class Planner:
             raise OptionError(
                 f"time_s is {time_s}, but the plan lasts {plan.trajectory.duration_s} s"
             )
+        refuse_unknown(changes)
         if "start" in changes:
             raise OptionError("a replan starts on the plan; to start elsewhere, make a new plan")
         if plan.options.deadline_s is not None:

@@ -13,7 +13,7 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load, store, vec
 from mfrl_planner.errors import InfeasibleError, MissionError
 from mfrl_planner.mission.fence import leg_clearances_m
-from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
+from mfrl_planner.mission.mission import MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.trajectory.limits import Leg
 
@@ -62,6 +62,7 @@ def route_of(
     columns = [mission.yaw_rad, mission.hold_s, mission.corridor_m, mission.speed_mps]
     positions_m = mission.positions_m
     if options.start is not None:
+        _refuse_distant_start(mission, lead_m[0])
         positions_m = np.vstack([*lead_m, positions_m])
         columns = [np.append(np.full(len(lead_m), np.nan), column) for column in columns]
         columns[0][0] = options.start.yaw_rad
@@ -91,6 +92,15 @@ def route_of(
     if mission.fences:
         _keep_clear_of_fences(route)
     return route
+
+
+def _refuse_distant_start(mission: Mission, start_m: Floats) -> None:
+    distance_m = math.dist(start_m, mission.positions_m[0])
+    if distance_m > MAX_EXTENT_M:
+        raise MissionError(
+            f"{mission.describe(0)} is {distance_m / 1000:,.0f} km from the start, past the limit "
+            f"of {MAX_EXTENT_M / 1000:.0f} km; check that the two are in the same frame"
+        )
 
 
 def _keep_clear_of_fences(route: Route) -> None:

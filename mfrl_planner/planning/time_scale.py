@@ -17,7 +17,7 @@ from mfrl_planner.vehicle.power import point_mass_power
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(7)
 NODES, WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
-# Slowing by a factor divides the usage of each limit, up to the corridor, by about this power of it.
+# Slowing divides the usage of each limit, up to the corridor, by about this power of the factor.
 SLOWING_POWERS = np.array([3.0, 3.0, 1.0, 1.0, 1.0, 3.0, 3.0, 1.0])
 MOST_SLOWINGS = 30
 CLOSE_ENOUGH = 1.01
@@ -34,7 +34,7 @@ def slowed(curve: Curve, factor: float) -> Curve:
 def slowed_to_limits(stretch: Stretch, path: Curve) -> tuple[Curve, Floats]:
     """The path with yaw, slowed as little as its limits need; and its usage of them."""
     too_fast, factor = 1.0, 1.0
-    for _ in range(MOST_SLOWINGS):
+    for slowings in range(MOST_SLOWINGS):
         curve = stretch.with_yaw(slowed(path, factor) if factor > 1 else path)
         usage = stretch.usage(curve)
         worst = usage.max(axis=0)
@@ -43,7 +43,7 @@ def slowed_to_limits(stretch: Stretch, path: Curve) -> tuple[Curve, Floats]:
         if worst[CORRIDOR:].max() > ALLOWED:  # no speed mends the path
             return curve, usage
         needed = (np.maximum(worst[:CORRIDOR], 1.0) ** (1 / SLOWING_POWERS)).max()
-        too_fast, factor = factor, factor * min(1.003 * needed, 2.0) * (1 + 0.001 * _**2)
+        too_fast, factor = factor, factor * min(1.003 * needed, 2.0) * (1 + 0.001 * slowings**2)
     while factor > CLOSE_ENOUGH * too_fast and 0 < usage[:, :CORRIDOR].max() < 0.97:
         middle = math.sqrt(factor * too_fast)
         trial = stretch.with_yaw(slowed(path, middle))

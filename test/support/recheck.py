@@ -113,7 +113,7 @@ def structure_faults(plan, start):
         "a piece under 1 ms": trajectory.durations_s[start is not None :].min(initial=1) >= 1e-3,
         "position not C4": all(jumps[k][:3].max() < tolerances[k] for k in range(5)),
         "yaw not C2": all(jumps[k][3] < tolerances[k] for k in range(3)),
-        "misses a waypoint": length(reached[:, :3] - plan.waypoints_m).max() < 1e-3,
+        "misses a waypoint": length(reached[:, :3] - plan.waypoints_m).max(initial=0) < 1e-3,
         "misses a yaw": not (np.abs(yaw_error) > 2e-3).any(),
         "times out of order": (np.diff(plan.waypoint_times_s) > 0).all(),
         "does not end at rest": all(np.abs(ends[k][-1, 1, :3]).max() < 1e-3 for k in (1, 2, 3)),
@@ -138,6 +138,8 @@ def faults_of(plan, vehicle, start=None, per_piece=41):
         "rotor limit": dense.rotor_thrusts.max() < SLACK * vehicle.rotors.top_thrust_n,
         "speed limit": speed.max() < SLACK * (limits.speed_m_per_s or math.inf),
     }
+    checks["hold"] = holds_are_kept(plan)
+    checks["fence"] = all(allows(fence, dense.position[:, :2]).all() for fence in mission.fences)
     if not options.unconstrained:
         climb = min(limits.climb_m_per_s or math.inf, options.climb_mps or math.inf)
         descent = min(limits.descent_m_per_s or math.inf, options.descent_mps or math.inf)
@@ -172,6 +174,22 @@ def faults_of(plan, vehicle, start=None, per_piece=41):
         }
     broken = [name for name, holds in checks.items() if not holds]
     return broken + structure_faults(plan, start or options.start)
+
+
+def holds_are_kept(plan):
+    holds = plan.mission.hold_s[plan.passed :]
+    times = plan.waypoint_times_s[:, None] + holds[:, None] * np.linspace(0, 1, 5)
+    positions = position_at(plan.trajectory, times.ravel())[:, :3].reshape(-1, 5, 3)
+    in_place = length(positions - plan.waypoints_m[:, None]).max(initial=0) < 1e-3
+    return in_place and times.max(initial=0) < plan.trajectory.duration_s + 1e-5
+
+
+def allows(fence, ground):
+    if hasattr(fence, "radius_m"):
+        return (length(ground - fence.centre_m)[:, 0] < fence.radius_m) == fence.inclusion
+    corners = fence.vertices_m @ [1, 1j] - (ground @ [1, 1j])[:, None]
+    winding = np.angle(np.roll(corners, 1, axis=1) / corners).sum(axis=1)
+    return (np.abs(winding) > np.pi) == fence.inclusion
 
 
 def near_repeats(mission):
