@@ -3,6 +3,7 @@
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -15,7 +16,7 @@ class Settings(BaseModel):
 
 
 class NetworkSizes(Settings):
-    hidden: PositiveInt = 64
+    hidden: PositiveInt = Field(default=64, multiple_of=2)  # half for each direction of the encoder
     latent: PositiveInt = 16
     head_layers: PositiveInt = 3
     attention_reach: PositiveInt = 2
