@@ -1,4 +1,4 @@
-"""Decorators for compiled code, with a cache that is safe to edit under and to install read-only."""
+"""Decorators for compiled code, with a cache that survives edits and read-only installations."""
 
 import hashlib
 import os
@@ -14,7 +14,8 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN and infinity keep their meaning: the checker depends on it.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_NUMBA: Any = numba  # its stubs leave out the settings used here
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from mfrl_planner\.([\w.]+) import", re.MULTILINE)
 
@@ -23,12 +24,12 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
     folder = _cache_folder(Path(function.__code__.co_filename))
     # numba reads this setting once, as it wraps the function.
-    shared_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    shared_setting, _NUMBA.config.CACHE_DIR = _NUMBA.config.CACHE_DIR, folder
     try:
-        wrap = numba.njit(cache=bool(folder), nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+        wrap = _NUMBA.njit(cache=bool(folder), nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
         return cast(Function, wrap(function))
     finally:
-        numba.config.CACHE_DIR = shared_setting
+        _NUMBA.config.CACHE_DIR = shared_setting
 
 
 def inner(function: Function) -> Function:
@@ -49,7 +50,7 @@ def _cache_folder(source: Path) -> str:
     the kernel could call into.
     """
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    folder = Path(numba.config.CACHE_DIR or home, "mfrl_planner", _digest(source))
+    folder = Path(_NUMBA.config.CACHE_DIR or home, "mfrl_planner", _digest(source))
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -11,7 +11,7 @@ Triple = Annotated[Floats, (3,)]
 Table = Any  # an array of records; index it for one record, or name a field for a column
 
 
-class Fields(np.void):
+class Fields(np.void):  # type: ignore[misc]
     """One record. Unlike `np.record`, it costs nothing extra to hand to a kernel."""
 
     def __getattr__(self, name: str) -> Any:
@@ -42,8 +42,3 @@ class Record:
     def of(cls, **values: ArrayLike) -> Self:
         """One record, from a value for every field."""
         return np.array([tuple(values[name] for name in cls.__annotations__)], cls.dtype)[0]
-
-
-def copied(record: Any) -> Any:
-    """A record that can be changed without changing the original."""
-    return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]

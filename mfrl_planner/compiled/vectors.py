@@ -10,17 +10,20 @@ from collections.abc import Callable
 from typing import Any, Protocol, Self
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_getattr,
     models,
     register_model,
     type_callable,
 )
+
+intrinsic: Any = (
+    extending.intrinsic
+)  # its stub counts the typing context among a caller's arguments
 
 
 class _Linear(Protocol):
@@ -66,7 +69,7 @@ class _SimdModel(models.PrimitiveModel):
 class _Components(AttributeTemplate):
     key = _SimdType
 
-    def generic_resolve(self, kind: _SimdType, name: str) -> Any:
+    def generic_resolve(self, kind: _SimdType, name: str) -> Any:  # type: ignore[override]
         if name not in ("x", "y", "z"):
             return None
         return types.float64 if kind == _VEC3 else _VEC3
@@ -195,7 +198,8 @@ def load(typing: Any, array: Any, row: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         layout = _PACKED if element == _VEC3 else _ROWS
-        value = builder.load(_row_pointer(context, builder, array, *values, layout), align=8)
+        pointer = _row_pointer(context, builder, array, values[0], values[1], layout)
+        value = builder.load(pointer, align=8)
         return _shuffle(builder, value, [0, 1, 2, 3]) if element == _VEC3 else value
 
     return element and (element(array, types.intp), lower)

@@ -105,7 +105,7 @@ def _snap_cost(durations_s: Floats) -> sparse.csr_matrix:
 def _bounds(
     stretch: Stretch, extra: Bools, leg_of_piece: Ints, progress: Floats, anchors: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """For each knot: an octagon around its leg, the leg's ends and its floor, as normals and ranges."""
+    """Normals and ranges for each knot: an octagon around its leg, the leg's ends, its floor."""
     legs, progress = stretch.legs[leg_of_piece[extra]], progress[extra]
     along = legs["direction"]
     helper = np.eye(3)[np.abs(along).argmin(axis=1)]
@@ -118,7 +118,7 @@ def _bounds(
     room_m = CORRIDOR_SHARE * legs["corridor_m"]
     rise_m = along[:, 2] * legs["length_m"]
     lower_end_m = legs["start_m"][:, 2] + np.minimum(rise_m, 0)
-    # Where the lower end is on the floor, the margin must vanish toward it as a start from rest does.
+    # Toward a lower end that is on the floor, the margin must vanish as a start from rest does.
     away = np.where(rise_m > 0, progress, 1 - progress)
     lowest_m = 0.7 * legs["floor_m"] + 0.3 * lower_end_m + 0.1 * np.abs(rise_m) * away**4
     low = np.column_stack([*[-room_m] * 4, -0.4 * room_m, lowest_m - legs["start_m"][:, 2]])

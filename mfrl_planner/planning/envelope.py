@@ -35,7 +35,7 @@ TUNED_MOTOR_LAG_S = 0.05
 
 
 class Agility(Record):
-    """The scales that planners aim for. They lie inside the limits, which only the checker holds."""
+    """The scales that planners aim for. They lie inside the limits, which the checker holds."""
 
     sluggishness: float  # how many times longer a manoeuvre takes than for the tuned body
     tilt_tangent: float

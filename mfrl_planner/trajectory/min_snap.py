@@ -82,7 +82,8 @@ def min_snap(points: Floats, durations_s: Floats) -> Floats:
         raise ValueError("needs rows of x, y, z, and one duration fewer than points")
     rest = np.zeros((4, 3))
     store(rest, 0, load(points, 0))
-    return min_snap_from(points, durations_s, rest, np.bool_(False))
+    # A literal False would compile a second copy of the solve.
+    return min_snap_from(points, durations_s, rest, np.bool_(False))  # type: ignore[arg-type]
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,13 +37,14 @@ class State:
     def derivatives(self) -> Floats:
         """Rows of x, y, z, yaw, from position to snap."""
         rows = np.zeros((STATE_ORDERS, AXES))
-        rows[:, :YAW] = [
+        triples: Any = [
             self.position_m,
             self.velocity_mps,
             self.acceleration_mps2,
             self.jerk_mps3,
             self.snap_mps4,
         ]
+        rows[:, :YAW] = triples
         rows[:YAW_ORDERS, YAW] = (
             self.yaw_rad,
             self.yaw_rate_rad_per_s,
@@ -53,7 +55,7 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """`coefficients[piece, axis, power]` multiplies seconds since the piece began, to that power."""
+    """`coefficients[piece, axis, power]` multiplies seconds into the piece, to that power."""
 
     durations_s: Floats
     coefficients: Floats
@@ -78,7 +80,7 @@ class Trajectory:
     def state_at(self, time_s: float) -> State:
         """The start for a plan that takes over from this one at that time."""
         rows = _sample(self.breaks_s, self.coefficients, np.array([float(time_s)]))[0]
-        return State(*rows[:, :YAW], *rows[:YAW_ORDERS, YAW].tolist())  # type: ignore[call-arg]
+        return State(*rows[:, :YAW], *rows[:YAW_ORDERS, YAW].tolist())
 
 
 @inlined

@@ -81,4 +81,5 @@ def _varied_points(rng: np.random.Generator, count: int) -> Floats:
         steps = rng.normal(size=(len(legs), 3)) * [1, 1, 1 if kind == "steep" else 0.15]
         steps *= (_log_uniform(rng, 0.2, 600, len(legs)) / np.linalg.norm(steps, axis=1))[:, None]
     points = np.vstack([np.zeros(3), steps.cumsum(axis=0)])
-    return points + [0, 0, HEIGHT_M - points[:, 2].min()]
+    points[:, 2] += HEIGHT_M - points[:, 2].min()
+    return points

@@ -29,6 +29,8 @@ class PolicyNetwork(nn.Module):
     little else, and time and memory then grow linearly with the mission.
     """
 
+    offsets: Tensor
+
     def __init__(self, sizes: NetworkSizes) -> None:
         super().__init__()
         hidden = sizes.hidden
