@@ -67,6 +67,7 @@ class Rotors(Section):
     torque_n_m_s2_per_rad2: Positive
     drag_n_s2_per_rad_m: NonNegative = 0.0
     max_speed_rad_per_s: Positive
+    max_speed_cell_v: Positive | None = None
     max_thrust_n: Positive | None = None
     spin_up_s: Positive
     spin_down_s: Positive
@@ -137,6 +138,31 @@ class FlightLimits(Section):
     return_height_m: NonNegative = 30.0
 
 
+# Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.
+_AIR_TERMS = ("x", "y", "z", "xx", "yy", "zz", "xy", "xz", "yz", "x|x|", "y|y|", "z|z|")
+RESIDUAL_TERMS = ("1", *_AIR_TERMS, "ww", *(f"{term}ww" for term in _AIR_TERMS))
+PerAxis = tuple[Number, Number, Number]
+
+
+class Residual(Section):
+    """What the rotor and drag models leave out, as polynomials in the body's frame."""
+
+    lowest_airspeed_m_per_s: PerAxis
+    highest_airspeed_m_per_s: PerAxis
+    rotor_speed_range_rad_per_s: tuple[NonNegative, NonNegative]
+    force_n: dict[str, PerAxis] = {}
+    torque_n_m: dict[str, PerAxis] = {}
+
+    @model_validator(mode="after")
+    def _is_well_formed(self) -> Self:
+        for term in sorted({*self.force_n, *self.torque_n_m} - {*RESIDUAL_TERMS}):
+            raise ValueError(f"{term!r} is not one of the terms {', '.join(RESIDUAL_TERMS)}")
+        ends = zip(self.lowest_airspeed_m_per_s, self.highest_airspeed_m_per_s, strict=True)
+        if any(low > high for low, high in (*ends, self.rotor_speed_range_rad_per_s)):
+            raise ValueError("the low end of a range is above its high end")
+        return self
+
+
 class Vehicle(_Strict):
     format_version: Literal[1]
     name: str
@@ -146,3 +172,26 @@ class Vehicle(_Strict):
     power: Power
     battery: Battery
     limits: FlightLimits
+    residual: Residual | None = None
+
+    @property
+    def top_speed_rad_per_s_v(self) -> float:
+        """The rotor speed that each volt of the loaded pack allows, up to the rotors' own limit."""
+        cell_v = self.rotors.max_speed_cell_v or self.battery.cell_cutoff_v
+        return self.rotors.max_speed_rad_per_s / (self.battery.cells * cell_v)
+
+    @property
+    def assured_thrust_n(self) -> float:
+        """What one rotor still gives at the cut-off voltage, and so all that a plan may use."""
+        cutoff_v = self.battery.cell_cutoff_v
+        share = min(cutoff_v / (self.rotors.max_speed_cell_v or cutoff_v), 1.0)
+        speed = share * self.rotors.max_speed_rad_per_s
+        return min(self.rotors.top_thrust_n, self.rotors.thrust_n_s2_per_rad2 * speed**2)
+
+    @model_validator(mode="after")
+    def _top_speed_is_reachable(self) -> Self:
+        if (self.rotors.max_speed_cell_v or 0) > self.battery.cell_open_circuit_v[-1]:
+            raise ValueError(
+                "rotors.max_speed_cell_v is for one cell, and cannot exceed a full cell's voltage"
+            )
+        return self

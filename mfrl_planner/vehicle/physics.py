@@ -71,7 +71,7 @@ def physics_of(
         rotor_count=count,
         allocation=allocation,
         thrust_coefficient=rotors.thrust_n_s2_per_rad2,
-        top_rotor_thrust_n=rotors.top_thrust_n,
+        top_rotor_thrust_n=vehicle.assured_thrust_n,
         eta=power.eta_w_per_n1_5,
         induced_share=power.induced_share,
         climb_factor=power.climb_factor,

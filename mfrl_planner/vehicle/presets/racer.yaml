@@ -22,6 +22,7 @@ rotors:
   torque_n_m_s2_per_rad2: 1.9089e-8
   drag_n_s2_per_rad_m: 5.5e-5
   max_speed_rad_per_s: 2800
+  max_speed_cell_v: 3.95
   max_thrust_n: 8.5
   spin_up_s: 0.033
   spin_down_s: 0.033
@@ -32,6 +33,7 @@ rotors:
     torque_n_m_s2_per_rad2: *agile
     drag_n_s2_per_rad_m: estimate, 0.3 m/s2 for each m/s of airspeed
     max_speed_rad_per_s: *agile
+    max_speed_cell_v: estimate, at which the cut-off voltage just gives the top thrust
     max_thrust_n: *agile
     spin_up_s: *agile
     spin_down_s: *agile

@@ -1,0 +1,139 @@
+"""Aircraft that are stepped from outside: by setpoints, by thrust and rates, or by rotor speeds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.compiled.algebra import zero
+from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import load, scratch
+from mfrl_planner.errors import OptionError
+from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.dynamics import advance, step_of
+from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.rotor_control import hold_rates
+from mfrl_planner.simulation.setting import Setting
+from mfrl_planner.simulation.tracking import target_at, track
+from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, load_piece
+
+_FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
+
+
+class Fleet:
+    """Any number of one aircraft. `aircraft` has a record for each, to read or to change.
+
+    A setpoint is as `State.derivatives` gives it: rows of x, y, z, yaw, from position to snap.
+    Rows left off the end are zero. A command is one for each aircraft, or one for all.
+    Replace `setting` to change the wind or the payload in flight.
+    """
+
+    def __init__(
+        self, setting: Setting, setpoints: ArrayLike, *, soc: float = 1.0, step_s: float = STEP_S
+    ) -> None:
+        """An aircraft starts in trim on each setpoint."""
+        self.setting = setting
+        self.step_s = step_s
+        self.aircraft: Table = setting.launch(_as_pieces(setpoints), soc)
+
+    def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
+        """Each setpoint moves on by its own derivatives, so a slow stream has no stair steps."""
+        pieces = self._for_each("setpoints", _as_pieces(setpoints), AXES, TERMS)
+        _follow(*self.setting, self.aircraft, pieces, *whole_steps(duration_s, self.step_s))
+
+    def hold_rates(
+        self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
+    ) -> None:
+        """Collective thrust over mass, and body rates."""
+        thrusts = self._for_each("thrusts_mps2", thrusts_mps2)
+        rates = self._for_each("rates_rad_per_s", rates_rad_per_s, 3)
+        steps = whole_steps(duration_s, self.step_s)
+        _hold_rates(*self.setting, self.aircraft, thrusts, rates, *steps)
+
+    def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
+        """Command the motors directly. The controller's observer forgets what it had learned."""
+        plant, pack, _ = self.setting
+        count, steps = plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
+        commands = self._for_each("rotor_speeds_rad_per_s", rotor_speeds_rad_per_s, count)
+        self.aircraft["rotor_commands_rad_per_s"][:, :count] = commands
+        _drive(plant, pack, self.aircraft, *steps)
+        observers = self.aircraft["observer"]
+        observers["missed_mps2"] = observers["missed_rad_per_s2"] = 0
+        for measured in ("velocity_mps", "rates_rad_per_s"):
+            observers[measured] = self.aircraft[measured]
+
+    def _for_each(self, name: str, given: ArrayLike, *shape: int) -> Floats:
+        values = np.empty((len(self.aircraft), *shape))
+        try:
+            values[:] = given
+        except ValueError:
+            raise OptionError(f"{name} does not fit {len(values)} aircraft") from None
+        return _finite(name, values)
+
+
+def _finite(name: str, values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise OptionError(f"{name} holds a value that is not a finite number")
+    return values
+
+
+def _as_pieces(setpoints: ArrayLike) -> Floats:
+    """Each setpoint's Taylor series."""
+    rows = np.array(setpoints, np.float64, ndmin=3)
+    if rows.ndim > 3 or not 0 < rows.shape[1] <= STATE_ORDERS or rows.shape[2] != AXES:
+        raise OptionError(f"setpoints must each be 1 to {STATE_ORDERS} rows of x, y, z, yaw")
+    pieces, orders = np.zeros((len(rows), AXES, TERMS)), rows.shape[1]
+    pieces[:, :, :orders] = _finite("setpoints", rows).swapaxes(1, 2) / _FACTORIALS[:orders]
+    return pieces
+
+
+# Each kernel takes a step of every aircraft in turn: one aircraft's steps must wait for each
+# other, but the processor can overlap those of two.
+
+
+@kernel
+def _follow(
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    fleet: Table,
+    pieces: Floats,
+    steps: int,
+    step_s: float,
+) -> None:
+    position, yaw, step = scratch(TERMS, zero()), scratch(TERMS, 0.0), step_of(plant, step_s)
+    for done in range(steps):
+        for index in range(len(fleet)):
+            load_piece(pieces, index, position, yaw)
+            target = target_at(controller.model.physics, position, yaw, done * step_s)
+            track(controller, step_s, fleet[index], target)
+        for index in range(len(fleet)):
+            advance(plant, pack, step, fleet[index])
+
+
+@kernel
+def _hold_rates(
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    fleet: Table,
+    thrusts_mps2: Floats,
+    rates: Floats,
+    steps: int,
+    step_s: float,
+) -> None:
+    step = step_of(plant, step_s)
+    for _ in range(steps):
+        for index in range(len(fleet)):
+            hold_rates(controller, step_s, fleet[index], thrusts_mps2[index], load(rates, index))
+        for index in range(len(fleet)):
+            advance(plant, pack, step, fleet[index])
+
+
+@kernel
+def _drive(plant: Plant, pack: Pack, fleet: Table, steps: int, step_s: float) -> None:
+    step = step_of(plant, step_s)
+    for _ in range(steps):
+        for index in range(len(fleet)):
+            advance(plant, pack, step, fleet[index])

@@ -1,0 +1,186 @@
+"""Flying whole trajectories: the energy paper's high-fidelity model."""
+
+import math
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.compiled.algebra import dot, vector, zero
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import scratch
+from mfrl_planner.errors import OptionError
+from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.dynamics import advance, step_of
+from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.setting import Setting, setting_of
+from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.tracking import target_at, track
+from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory, load_piece
+from mfrl_planner.vehicle.description import Vehicle
+
+LOST_M = 5.0
+CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
+RECORD_STEP_S = 0.01
+FLYING, EMPTY_PACK, CRASH, LOST_TRACKING = range(4)
+CAUSES = (None, "empty_pack", "crash", "lost_tracking")
+
+
+@dataclass(frozen=True, eq=False)
+class FlightResult:
+    """docs/simulation.md defines each field."""
+
+    energy_wh: float
+    soc_end: float
+    soc_needed: float
+    lowest_voltage_v: float
+    tracking_rms_m: float
+    tracking_max_m: float
+    steps: int
+    duration_s: float
+    cause: str | None
+    failure_time_s: float | None
+    history: Table | None = field(repr=False)
+
+    @property
+    def completed(self) -> bool:
+        return self.cause is None
+
+
+class _Tally(NamedTuple):
+    steps: int
+    rows: int
+    rms_m: float
+    max_m: float
+    lowest_v: float
+    cause: int
+    failure_time_s: float
+
+
+def simulate(
+    vehicle: Vehicle,
+    trajectory: Trajectory,
+    *,
+    soc: float = 1.0,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+    battery_temperature_c: float | None = None,
+    controller: Controller | None = None,
+    step_s: float = STEP_S,
+    record: bool = False,
+) -> FlightResult:
+    """Fly it in these true conditions. The controller knows them, unless another is given."""
+    setting = setting_of(vehicle, wind_mps, payload_kg, battery_temperature_c, controller)
+    return _flight(setting, soc, step_s, record, trajectory)
+
+
+def simulate_many(
+    vehicle: Vehicle,
+    trajectories: Iterable[Trajectory],
+    *,
+    soc: float = 1.0,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+    battery_temperature_c: float | None = None,
+    controller: Controller | None = None,
+    step_s: float = STEP_S,
+    threads: int = 1,
+) -> list[FlightResult]:
+    """`simulate` for each, in order. The results are the same on any number of threads."""
+    if threads < 1:
+        raise OptionError(f"threads is {threads}, but must be at least 1")
+    setting = setting_of(vehicle, wind_mps, payload_kg, battery_temperature_c, controller)
+    with ThreadPoolExecutor(threads) as pool:  # kernels release the interpreter's lock
+        return list(pool.map(partial(_flight, setting, soc, step_s, False), trajectories))
+
+
+def _flight(
+    setting: Setting, soc: float, step_s: float, record: bool, trajectory: Trajectory
+) -> FlightResult:
+    pieces = _pieces_of(trajectory)
+    steps, length_s = whole_steps(trajectory.duration_s, step_s)
+    stride = max(round(RECORD_STEP_S / step_s), 1)
+    history = np.zeros(steps // stride + 2 if record else 0, Aircraft.dtype)
+    aircraft = setting.launch(pieces[:1], soc)[0]
+    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, history, stride)
+    return FlightResult(
+        energy_wh=float(aircraft.energy_j) / 3600,
+        soc_end=max(float(aircraft.soc), 0.0),
+        soc_needed=soc - float(aircraft.soc),
+        lowest_voltage_v=tally.lowest_v,
+        tracking_rms_m=tally.rms_m,
+        tracking_max_m=tally.max_m,
+        steps=tally.steps,
+        duration_s=tally.steps * length_s,
+        cause=CAUSES[tally.cause],
+        failure_time_s=None if tally.cause == FLYING else tally.failure_time_s,
+        history=history[: tally.rows] if record else None,
+    )
+
+
+def _pieces_of(trajectory: Trajectory) -> Floats:
+    """Kernels check no bounds, and anyone can make a `Trajectory`."""
+    pieces = np.ascontiguousarray(trajectory.coefficients, np.float64)
+    if pieces.shape != (len(trajectory.durations_s), AXES, TERMS):
+        raise OptionError(f"trajectory needs {AXES} x {TERMS} coefficients for each duration")
+    if not (np.isfinite(pieces).all() and (trajectory.durations_s >= 0).all()):
+        raise OptionError("trajectory needs finite coefficients, and no duration below 0")
+    return pieces
+
+
+@inlined
+def _mishap(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
+    """The ground is at z = 0, or at the trajectory where that is lower. NaN counts as lost."""
+    if aircraft.position_m[2] < min(target_height_m, 0.0) - CRASH_DEPTH_M:
+        return CRASH
+    if not squared_m2 <= LOST_M * LOST_M:
+        return LOST_TRACKING
+    return EMPTY_PACK if aircraft.soc <= 0 else FLYING
+
+
+@kernel
+def _fly(
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    aircraft: Aircraft,
+    breaks_s: Floats,
+    pieces: Floats,
+    steps: int,
+    step_s: float,
+    history: Table,
+    stride: int,
+) -> _Tally:
+    """An empty pack is noted but does not end the flight, so that the charge needed is known."""
+    position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    step, piece, rows, cause, failure_time_s = step_of(plant, step_s), -1, 0, FLYING, 0.0
+    total_m2, most_m2, lowest_v = 0.0, 0.0, aircraft.voltage_v
+    for done in range(steps + 1):
+        time_s = done * step_s
+        while piece + 1 < len(pieces) and time_s >= breaks_s[piece + 1]:
+            piece += 1
+            load_piece(pieces, piece, position, yaw)
+        target = target_at(controller.model.physics, position, yaw, time_s - breaks_s[piece])
+        error = target.flight.position - vector(aircraft.position_m)
+        squared_m2 = dot(error, error)
+        total_m2, most_m2 = total_m2 + squared_m2, max(most_m2, squared_m2)
+        lowest_v = min(lowest_v, aircraft.voltage_v)
+        mishap = _mishap(aircraft, target.flight.position.z, squared_m2)
+        if cause == FLYING:
+            cause, failure_time_s = mishap, time_s
+        over = done == steps or mishap > EMPTY_PACK
+        if len(history) and (over or done % stride == 0):
+            history[rows] = aircraft
+            rows += 1
+        if over:
+            break
+        track(controller, step_s, aircraft, target)
+        advance(plant, pack, step, aircraft)
+    rms_m = math.sqrt(total_m2 / (done + 1))
+    return _Tally(done, rows, rms_m, math.sqrt(most_m2), lowest_v, cause, failure_time_s)

@@ -1,0 +1,32 @@
+"""The energy paper's low-fidelity model: exact tracking, from a pack at its nominal voltage."""
+
+from typing import NamedTuple
+
+from mfrl_planner.planning.forecast import power_profile
+from mfrl_planner.planning.options import Options
+from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.physics import physics_of
+
+NOMINAL_CELL_V = 3.7
+
+
+class IdealResult(NamedTuple):
+    energy_wh: float
+    soc_needed: float
+
+
+def ideal_flight(
+    vehicle: Vehicle,
+    trajectory: Trajectory,
+    *,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+) -> IdealResult:
+    """Equations (15) and (17). It knows no rotor limit and no residual."""
+    checked = Options(wind_mps=wind_mps, payload_kg=payload_kg)
+    physics, battery = physics_of(vehicle, payload_kg, checked.wind_mps), vehicle.battery
+    energy_wh = power_profile(physics, trajectory.durations_s, trajectory.coefficients).energy_wh
+    return IdealResult(
+        energy_wh, energy_wh / (NOMINAL_CELL_V * battery.cells * battery.capacity_ah)
+    )

@@ -1,0 +1,51 @@
+"""What is flown: the true aircraft and pack, and the controller with its own idea of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack, pack_of
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.errors import OptionError
+from mfrl_planner.planning.options import Options
+from mfrl_planner.simulation.controller import Controller, controller_for
+from mfrl_planner.simulation.plant import Plant, plant_of
+from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.trim import trim
+from mfrl_planner.vehicle.description import Vehicle
+
+
+class Setting(NamedTuple):
+    plant: Plant
+    pack: Pack
+    controller: Controller
+
+    def launch(self, pieces: Floats, soc: float) -> Table:
+        """An aircraft in trim at the start of each piece."""
+        Options(soc=soc)
+        fleet = np.zeros(len(pieces), Aircraft.dtype)
+        fleet["soc"] = soc
+        trim(*self, fleet, pieces)
+        return fleet
+
+
+def setting_of(
+    vehicle: Vehicle,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+    battery_temperature_c: float | None = None,
+    controller: Controller | None = None,
+) -> Setting:
+    """Without a `controller`, it is one that knows the truth."""
+    checked = Options(
+        wind_mps=wind_mps, payload_kg=payload_kg, battery_temperature_c=battery_temperature_c
+    )
+    plant = plant_of(vehicle, payload_kg, checked.wind_mps)
+    if controller is None:
+        controller = controller_for(plant)
+    elif (count := controller.model.physics.rotor_count) != plant.physics.rotor_count:
+        raise OptionError(
+            f"controller is for {count} rotors, but {vehicle.name} has {plant.physics.rotor_count}"
+        )
+    return Setting(plant, pack_of(vehicle.battery, battery_temperature_c), controller)

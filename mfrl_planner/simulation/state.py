@@ -1,0 +1,57 @@
+"""Everything about a simulated aircraft that changes as it flies."""
+
+from typing import Annotated
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.compiled.records import Record, Triple
+from mfrl_planner.compiled.vectors import Vec3, vec
+from mfrl_planner.simulation.attitude import Quaternion
+from mfrl_planner.vehicle.description import MAX_ROTORS
+
+PerRotor = Annotated[Floats, (MAX_ROTORS,)]
+
+
+class Observer(Record):
+    """The controller's memory: what it expects to measure next, and what its model misses."""
+
+    velocity_mps: Triple
+    rates_rad_per_s: Triple
+    missed_mps2: Triple
+    missed_rad_per_s2: Triple
+
+
+class Aircraft(Record):
+    """Rates are about the body's axes, and other vectors in the world's frame."""
+
+    time_s: float
+    position_m: Triple
+    attitude_xyzw: Annotated[Floats, (4,)]
+    velocity_mps: Triple
+    rates_rad_per_s: Triple
+    rotor_speeds_rad_per_s: PerRotor
+    rotor_commands_rad_per_s: PerRotor
+    acceleration_mps2: Triple  # this and the next are means over the last step
+    angular_acceleration_rad_per_s2: Triple
+    soc: float
+    rc_v: float
+    voltage_v: float
+    current_a: float
+    energy_j: float
+    observer: Observer
+
+
+@inlined
+def put(triple: Floats, value: Vec3) -> None:
+    triple[0], triple[1], triple[2] = value.x, value.y, value.z
+
+
+@inlined
+def put_attitude(aircraft: Aircraft, attitude: Quaternion) -> None:
+    put(aircraft.attitude_xyzw, attitude.xyz)
+    aircraft.attitude_xyzw[3] = attitude.w
+
+
+@inlined
+def each_times(value: Vec3, factors: Floats) -> Vec3:
+    return vec(value.x * factors[0], value.y * factors[1], value.z * factors[2])

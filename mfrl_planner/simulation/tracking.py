@@ -1,0 +1,76 @@
+"""The outer loops: from a point of a trajectory to collective thrust and body rates."""
+
+import math
+from typing import NamedTuple
+
+from mfrl_planner.compiled.algebra import cross, dot, norm, vector, zero
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, scratch, vec
+from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.rotor_control import observe, steer
+from mfrl_planner.simulation.state import Aircraft, each_times
+from mfrl_planner.trajectory.bspline import Stack
+from mfrl_planner.trajectory.flatness import Flight, follow
+from mfrl_planner.trajectory.polynomial import STATE_ORDERS, TERMS, YAW_ORDERS, derivatives_at
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
+
+# Of the weight. Near free fall a small correction would otherwise swing the body right round.
+LEAST_STEERING_LOAD = 0.4
+
+
+class Target(NamedTuple):
+    flight: Flight
+    acceleration: Vec3
+    side: Vec3  # level, and to the left of the heading
+
+
+@inlined
+def target_at(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Target:
+    """At a time into a piece from `load_piece`."""
+    motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
+    derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
+    cosine, sine = (math.cos(heading[0]), math.sin(heading[0])) if heading[0] else (1.0, 0.0)
+    return Target(follow(physics, motion, heading), motion[2], vec(-sine, cosine, 0.0))
+
+
+@inlined
+def _at_most(value: Vec3, length: float) -> Vec3:
+    return value if dot(value, value) <= length * length else value * (length / norm(value))
+
+
+@inlined
+def _correction(controller: Controller, aircraft: Aircraft, flight: Flight) -> Vec3:
+    """The acceleration that closes on the target. The bounds keep a far target from upsetting it."""
+    closing = controller.position_gain * (flight.position - vector(aircraft.position_m))
+    velocity = flight.velocity + _at_most(closing, controller.most_correction_mps)
+    speeding = controller.velocity_gain * (velocity - vector(aircraft.velocity_mps))
+    return _at_most(speeding, controller.most_correction_mps2)
+
+
+@inlined
+def _attitude_error(axes: Mat3, pointing: Vec3, target: Target) -> Vec3:
+    """Sines of the turns still to make, held at 1 beyond a right angle. Tilt ignores heading."""
+    up = in_body(axes, pointing)
+    length = norm(up) if up.z > 0 else math.sqrt(up.x * up.x + up.y * up.y) + 1e-12
+    yaw = -dot(axes.x, target.side)
+    if dot(axes.x, target.flight.forward) < 0:
+        yaw = math.copysign(1.0, yaw)
+    return vec(-up.y / length, up.x / length, yaw)
+
+
+@inlined
+def track(controller: Controller, step_s: float, aircraft: Aircraft, target: Target) -> None:
+    """Command the rotors: flatness gives the rates and torque, and feedback what they miss."""
+    flight, mass_kg = target.flight, controller.model.physics.mass_kg
+    axes = axes_of(quaternion(aircraft.attitude_xyzw))
+    loads = observe(controller, step_s, aircraft, axes)
+    acceleration = target.acceleration + _correction(controller, aircraft, flight)
+    force = mass_kg * acceleration - loads.other_force
+
+    lacking_n = max(LEAST_STEERING_LOAD * mass_kg * GRAVITY_MPS2 - dot(force, flight.up), 0.0)
+    error = _attitude_error(axes, force + lacking_n * flight.up, target)
+    target_axes = matrix(flight.forward, cross(flight.up, flight.forward), flight.up)
+    rates = in_body(axes, flight.rates @ target_axes) + each_times(error, controller.attitude_gains)
+    steer(controller, aircraft, dot(force, axes.z), rates, flight.torque - loads.other_torque)
