@@ -42,7 +42,14 @@ install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME}
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # The other suites need the training libraries, which an aircraft does not carry.
-  foreach(suite onboard nodes launch)
+  set(suites onboard nodes)
+  # A suite that skips itself whole counts as failed, so this one is added only where it can run.
+  execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import launch_testing"
+    RESULT_VARIABLE import_status ERROR_QUIET)
+  if(import_status EQUAL 0)
+    list(APPEND suites launch)
+  endif()
+  foreach(suite IN LISTS suites)
     ament_add_pytest_test(${suite} test/${suite} TIMEOUT 900 ENV ROS_PYTHON_CHECK_FIELDS=1)
   endforeach()
 endif()
