@@ -1,6 +1,8 @@
 """Running one node as a process that Ctrl-C ends cleanly."""
 
+import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,6 +16,7 @@ def run_node(make_node: Callable[[], Node]) -> None:
     # rclpy's handler wakes the executor and then calls this one, which breaks into a long compile.
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt_once)
+    sys.unraisablehook = _exit_if_interrupted
     rclpy.init()
     with suppress(KeyboardInterrupt):
         try:
@@ -29,6 +32,13 @@ def run_node(make_node: Callable[[], Node]) -> None:
 def _interrupt_once(*_: object) -> None:
     _ignore_signals()
     raise KeyboardInterrupt
+
+
+def _exit_if_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
+    """An interrupt in one of the compiler's C callbacks cannot unwind, and would be dropped."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        os._exit(0)
+    sys.__unraisablehook__(unraisable)
 
 
 def _ignore_signals() -> None:

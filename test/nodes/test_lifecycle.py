@@ -59,22 +59,27 @@ def test_a_manager_takes_the_node_through_its_states(start):
     assert node.client.state() == "finalized"
 
 
-@pytest.mark.parametrize(
-    ("moment", "signals"),
-    [
-        ("active:", [signal.SIGINT]),
-        ("active:", [signal.SIGINT, signal.SIGINT]),
-        ("active:", [signal.SIGTERM]),
-        ("warming up", [signal.SIGINT]),
-    ],
-)
-def test_a_signal_ends_the_node_cleanly(start, moment, signals):
-    node = start(vehicle="reference")
-    node.logs(moment)
+def assert_ends_cleanly(node, signals):
     for number in signals:
         node.process.send_signal(number)
     assert node.process.wait(START_TIMEOUT_S) == 0
     assert "Traceback" not in node.log.read_text()
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM]])
+def test_a_signal_ends_the_node_cleanly(start, signals):
+    node = start(vehicle="reference")
+    assert node.client.state() == "active"
+    assert_ends_cleanly(node, signals)
+
+
+def test_ctrl_c_breaks_into_the_first_compilation(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    node = start(vehicle="reference")
+    node.logs("warming up")
+    node.client.wait_for(lambda: len(list(tmp_path.rglob("*.nbc"))) >= 3)
+    assert_ends_cleanly(node, [signal.SIGINT])
+    assert "active:" not in node.log.read_text()
 
 
 def test_the_private_network_listens_on_loopback_alone(start):
