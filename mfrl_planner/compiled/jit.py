@@ -60,14 +60,17 @@ def _cache_folder(source: Path) -> str:
 
 @cache
 def _digest(source: Path) -> str:
-    text = source.read_text(encoding="utf-8") if source.is_file() else ""
+    """A plain file counts too, since a kernel freezes its constants; what it imports does not."""
+    text = _text(source)
     imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text)]
-    compiled = [path for path in imported if _holds_compiled_code(path)]
-    return hashlib.sha256("".join([text, *map(_digest, compiled)]).encode()).hexdigest()[:16]
+    parts = [_digest(path) if _holds_compiled_code(path) else _text(path) for path in imported]
+    return hashlib.sha256("".join([text, *parts]).encode()).hexdigest()[:16]
+
+
+def _holds_compiled_code(source: Path) -> bool:
+    return source.parent.name == "compiled" or "mfrl_planner.compiled" in _text(source)
 
 
 @cache
-def _holds_compiled_code(source: Path) -> bool:
-    return source.parent.name == "compiled" or (
-        source.is_file() and "mfrl_planner.compiled" in source.read_text(encoding="utf-8")
-    )
+def _text(source: Path) -> str:
+    return source.read_text(encoding="utf-8") if source.is_file() else ""

@@ -15,7 +15,7 @@ from mfrl_planner.compiled import jit
 PACKAGE = Path(mfrl_planner.__file__).parent
 HEADER = "from mfrl_planner.compiled.jit import inner, kernel\n"
 CHAIN = {
-    "low": "@inner\ndef low():\n    return 1\n",
+    "low": "from mfrl_planner.plain import SIZE\n@inner\ndef low():\n    return 1 * SIZE\n",
     "middle": "from mfrl_planner.low import low\n@inner\ndef middle():\n    return 10 * low()\n",
     "top": "from mfrl_planner.middle import middle\n@kernel\ndef top():\n    return middle()\n",
 }
@@ -28,6 +28,7 @@ def package(tmp_path):
     (folder / "compiled").mkdir(parents=True)
     shutil.copy(jit.__file__, folder / "compiled")
     (folder / "__init__.py").touch()
+    (folder / "plain.py").write_text("SIZE = 1\n")
     for name, text in CHAIN.items():
         (folder / f"{name}.py").write_text(HEADER + text)
     return folder
@@ -43,12 +44,14 @@ def value_and_cache_hits(package, cache):
     return tuple(map(int, printed.split()))
 
 
-def test_an_edit_to_a_callee_in_another_file_is_noticed(package, tmp_path):
+def test_an_edit_to_a_callee_or_a_constant_in_another_file_is_noticed(package, tmp_path):
     cache = tmp_path / "cache"
     assert value_and_cache_hits(package, cache) == (10, 0)
     assert value_and_cache_hits(package, cache) == (10, 1)
     (package / "low.py").write_text(HEADER + CHAIN["low"].replace("1", "2"))
     assert value_and_cache_hits(package, cache) == (20, 0)
+    (package / "plain.py").write_text("SIZE = 3\n")
+    assert value_and_cache_hits(package, cache) == (60, 0)
 
 
 def test_kernels_run_where_no_cache_can_be_written(package):
@@ -69,7 +72,7 @@ def names_in_compiled_code(tree):
 
 
 def test_kernels_use_names_only_from_files_that_the_cache_watches():
-    """A constant from any other file would be frozen into the machine code."""
+    """It follows neither a package's re-exports nor imports within mfrl_training."""
     sources = [*PACKAGE.rglob("*.py"), *(Path(__file__).parents[2] / "training").rglob("*.py")]
     homes = set()
     for tree in (ast.parse(source.read_bytes()) for source in sources):
@@ -79,4 +82,4 @@ def test_kernels_use_names_only_from_files_that_the_cache_watches():
             if ours and used & {alias.asname or alias.name for alias in node.names}:
                 homes.add(PACKAGE.parent / f"{node.module.replace('.', '/')}.py")
     assert PACKAGE / "vehicle/power.py" in homes
-    assert [home for home in homes if not jit._holds_compiled_code(home)] == []
+    assert [home for home in homes if not home.is_file()] == []
