@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,7 +39,10 @@ def inner(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Like `inner`, for the small functions of a hot loop."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    # Compiled apart for each constant argument, so that loops of that length are unrolled.
+    options = _OPTIONS | {"forceinline": True}
+    overload(function, options, strict=False, prefer_literal=True)(lambda *arguments: function)
+    return function
 
 
 @cache
