@@ -40,7 +40,7 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Like `inner`, for the small functions of a hot loop."""
     # Compiled apart for each constant argument, so that loops of that length are unrolled.
-    options = _OPTIONS | {"forceinline": True}
+    options: Any = _OPTIONS | {"forceinline": True}
     overload(function, options, strict=False, prefer_literal=True)(lambda *arguments: function)
     return function
 

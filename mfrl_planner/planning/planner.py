@@ -79,7 +79,8 @@ class Planner:
         if "start" in changes:
             raise OptionError("a replan starts on the plan; to start elsewhere, make a new plan")
         if plan.options.deadline_s is not None:
-            changes.setdefault("deadline_s", max(plan.options.deadline_s - time_s, 0.0))
+            left_s = plan.options.deadline_s - time_s + 1e-9  # so that rounding is never late
+            changes.setdefault("deadline_s", max(left_s, 0.0))
         request = self._request(replace(plan.options, soc=soc, **changes))
         route = request.rerouted(plan.route)
         solve = partial(

@@ -65,7 +65,7 @@ def from_state(
 
 def _refuse_unsafe_start(request: Request, start: State) -> None:
     """Name the limit that the state itself breaks, which no plan from it could mend."""
-    probe = Mission([start.position_m, np.add(start.position_m, 1.0)])
+    probe = Mission(np.asarray(start.position_m) + np.array([[0], [1]]))
     unbounded = replace(request.options, speed_mps=None, start=None)
     stretch = request.stretch(replace(request, options=unbounded).route(probe), None)
     coefficients = np.zeros((1, AXES, TERMS))
@@ -137,6 +137,9 @@ def from_plan(
             return joined(parts)
         return None
 
+    def cheaper(*found: Flown | None) -> Flown | None:
+        return min(filter(None, found), key=lambda one: cost_j(whole, one.curve), default=None)
+
     roomy_s = ROOMY_S * request.envelope.agility.sluggishness
     later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > roomy_s, True).argmax())
     if arrivals_s[leg + 1] - time_s > roomy_s:
@@ -144,9 +147,9 @@ def from_plan(
     elif arrivals_s[later] - time_s < 2 * roomy_s:
         flown = from_point(later) or at_once()
     else:
-        found = filter(None, (at_once(), from_point(later)))
-        flown = min(found, key=lambda found: cost_j(whole, found.curve), default=None)
-    flown = flown or from_point(len(route.legs))
+        flown = cheaper(at_once(), from_point(later))
+    if flown is None or price:  # the old plan may be the only one that is still in time
+        flown = cheaper(flown, from_point(len(route.legs)))
     if flown is None:
         _refuse_unsafe_start(request, now)
         raise InfeasibleError(f"no way to go on along {ahead.describe(0)} keeps the new limits")

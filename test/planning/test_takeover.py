@@ -5,7 +5,7 @@ import pytest
 
 from mfrl_planner import CircleFence, Mission, State
 from mfrl_planner.errors import InfeasibleError, MissionError, OptionError
-from support.missions import PRESETS, ZIGZAG
+from support.missions import PRESETS, ZIGZAG, box
 from support.recheck import faults_of
 
 STARTS = {
@@ -128,3 +128,20 @@ def test_a_replan_keeps_the_deadline_on_the_old_clock(planned, replanned):
 def test_a_replan_that_makes_no_sense_is_refused(planned, replanned, time_s, changes, cause):
     with pytest.raises(OptionError, match=cause):
         replanned(planned(ZIGZAG), time_s, **changes)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.5, 0.7, 0.9])
+def test_a_replan_meets_any_deadline_that_the_old_plan_meets(planners, share):
+    planner, points = planners["reference"], box(np.random.default_rng(6), 8)
+    deadline_s = planner.plan(points, fastest=True).trajectory.duration_s
+    old = planner.plan(points, deadline_s=deadline_s)
+    new = planner.replan(old, share * deadline_s, soc=1.0)
+    assert new.trajectory.duration_s <= (1 - share) * deadline_s + 1e-6
+
+
+def test_a_replan_just_before_a_waypoint_costs_no_more_than_the_old_plan(planners):
+    planner = planners["reference"]
+    old = planner.plan(box(np.random.default_rng(7), 5))
+    for arrival_s in old.waypoint_times_s[1:]:
+        new = planner.replan(old, arrival_s - 0.07, soc=1.0)
+        assert new.trajectory.duration_s < old.trajectory.duration_s - arrival_s + 0.3

@@ -15,7 +15,7 @@ FIXED = -1  # the owner of a span whose duration does not change
 
 # Quadrature rules on [0, 1], as rows padded to one length.
 SHORT_RULE, EDGE_RULE, CLOSED_RULE, LONG_RULE = range(4)
-_CLOSED = ([-1, -((3 / 7) ** 0.5), 0, (3 / 7) ** 0.5, 1], np.array([9, 49, 64, 49, 9]) / 90)
+_CLOSED = (np.sqrt([1, 3 / 7, 0, 3 / 7, 1]) * [-1, -1, 0, 1, 1], np.array([9, 49, 64, 49, 9]) / 90)
 _GAUSS = np.polynomial.legendre.leggauss
 _RULES = [_GAUSS(3), _GAUSS(4), _CLOSED, _GAUSS(8)]
 RULE_SIZES = np.array([len(nodes) for nodes, _ in _RULES])
