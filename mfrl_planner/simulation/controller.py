@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Triple
 from mfrl_planner.simulation.plant import LONGEST_STEP_S, Plant, plant_of
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
+OUTER_PERIOD_S = 0.01  # of the position and attitude loops; the rate loop runs at every step
 MOST_MOTOR_LEAD = 6.0  # how many times faster overdriving makes a motor answer
 # Each loop is this many times slower than the one inside it, which keeps all well damped.
 RATES_TO_MOTORS, ATTITUDE_TO_RATES, VELOCITY_TO_ATTITUDE, POSITION_TO_VELOCITY = 2.5, 3.0, 2.5, 3.0
@@ -67,3 +69,9 @@ def controller_for(model: Plant) -> Controller:
         most_correction_mps=correction_mps2 / position_gain,
         most_correction_mps2=correction_mps2,
     )
+
+
+@inlined
+def outer_stride(step_s: float) -> int:
+    """How many steps pass between runs of the outer loops."""
+    return max(int(OUTER_PERIOD_S / step_s + 0.5), 1)

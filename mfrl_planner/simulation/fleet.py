@@ -6,16 +6,16 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import zero
-from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, scratch
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.controller import Controller
-from mfrl_planner.simulation.dynamics import advance, step_of
+from mfrl_planner.simulation.controller import Controller, outer_stride
+from mfrl_planner.simulation.dynamics import Step, advance, step_of
 from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
-from mfrl_planner.simulation.rotor_control import hold_rates
+from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.tracking import target_at, track
+from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, load_piece
 
 _FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
@@ -52,16 +52,12 @@ class Fleet:
         _hold_rates(*self.setting, self.aircraft, thrusts, rates, *steps)
 
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
-        """Command the motors directly. The controller's observer forgets what it had learned."""
+        """Command the motors directly, with no controller."""
         plant, pack, _ = self.setting
         count, steps = plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
         commands = self._for_each("rotor_speeds_rad_per_s", rotor_speeds_rad_per_s, count)
         self.aircraft["rotor_commands_rad_per_s"][:, :count] = commands
         _drive(plant, pack, self.aircraft, *steps)
-        observers = self.aircraft["observer"]
-        observers["missed_mps2"] = observers["missed_rad_per_s2"] = 0
-        for measured in ("velocity_mps", "rates_rad_per_s"):
-            observers[measured] = self.aircraft[measured]
 
     def _for_each(self, name: str, given: ArrayLike, *shape: int) -> Floats:
         values = np.empty((len(self.aircraft), *shape))
@@ -88,8 +84,16 @@ def _as_pieces(setpoints: ArrayLike) -> Floats:
     return pieces
 
 
-# Each kernel takes a step of every aircraft in turn: one aircraft's steps must wait for each
-# other, but the processor can overlap those of two.
+@inner
+def _fly_demands(
+    plant: Plant, pack: Pack, controller: Controller, fleet: Table, steps: int, step: Step
+) -> None:
+    """One aircraft's steps wait for each other, but the processor can overlap those of two."""
+    for _ in range(steps):
+        for index in range(len(fleet)):
+            steer(controller, step.length_s, fleet[index])
+        for index in range(len(fleet)):
+            advance(plant, pack, step, fleet[index])
 
 
 @kernel
@@ -103,13 +107,13 @@ def _follow(
     step_s: float,
 ) -> None:
     position, yaw, step = scratch(TERMS, zero()), scratch(TERMS, 0.0), step_of(plant, step_s)
-    for done in range(steps):
+    stride = outer_stride(step_s)
+    for done in range(0, steps, stride):
         for index in range(len(fleet)):
             load_piece(pieces, index, position, yaw)
             target = target_at(controller.model.physics, position, yaw, done * step_s)
-            track(controller, step_s, fleet[index], target)
-        for index in range(len(fleet)):
-            advance(plant, pack, step, fleet[index])
+            track(controller, fleet[index], target)
+        _fly_demands(plant, pack, controller, fleet, min(stride, steps - done), step)
 
 
 @kernel
@@ -123,12 +127,11 @@ def _hold_rates(
     steps: int,
     step_s: float,
 ) -> None:
-    step = step_of(plant, step_s)
-    for _ in range(steps):
+    step, stride = step_of(plant, step_s), outer_stride(step_s)
+    for done in range(0, steps, stride):
         for index in range(len(fleet)):
-            hold_rates(controller, step_s, fleet[index], thrusts_mps2[index], load(rates, index))
-        for index in range(len(fleet)):
-            advance(plant, pack, step, fleet[index])
+            hold_rates(controller, fleet[index], thrusts_mps2[index], load(rates, index))
+        _fly_demands(plant, pack, controller, fleet, min(stride, steps - done), step)
 
 
 @kernel

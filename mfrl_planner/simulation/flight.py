@@ -16,9 +16,10 @@ from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import scratch
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.controller import Controller, outer_stride
 from mfrl_planner.simulation.dynamics import advance, step_of
 from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting, setting_of
 from mfrl_planner.simulation.state import Aircraft
 from mfrl_planner.simulation.tracking import target_at, track
@@ -27,7 +28,6 @@ from mfrl_planner.vehicle.description import Vehicle
 
 LOST_M = 5.0
 CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
-RECORD_STEP_S = 0.01
 FLYING, EMPTY_PACK, CRASH, LOST_TRACKING = range(4)
 CAUSES = (None, "empty_pack", "crash", "lost_tracking")
 
@@ -105,10 +105,9 @@ def _flight(
 ) -> FlightResult:
     pieces = _pieces_of(trajectory)
     steps, length_s = whole_steps(trajectory.duration_s, step_s)
-    stride = max(round(RECORD_STEP_S / step_s), 1)
-    history = np.zeros(steps // stride + 2 if record else 0, Aircraft.dtype)
+    history = np.zeros(steps // outer_stride(length_s) + 2 if record else 0, Aircraft.dtype)
     aircraft = setting.launch(pieces[:1], soc)[0]
-    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, history, stride)
+    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, history)
     return FlightResult(
         energy_wh=float(aircraft.energy_j) / 3600,
         soc_end=max(float(aircraft.soc), 0.0),
@@ -155,13 +154,12 @@ def _fly(
     steps: int,
     step_s: float,
     history: Table,
-    stride: int,
 ) -> _Tally:
     """An empty pack is noted but does not end the flight, so that the charge needed is known."""
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
-    step, piece, rows, cause, failure_time_s = step_of(plant, step_s), -1, 0, FLYING, 0.0
-    total_m2, most_m2, lowest_v = 0.0, 0.0, aircraft.voltage_v
-    for done in range(steps + 1):
+    step, stride, piece, done, rows = step_of(plant, step_s), outer_stride(step_s), -1, 0, 0
+    total_m2, most_m2, lowest_v, cause, failure_time_s = 0.0, 0.0, aircraft.voltage_v, FLYING, 0.0
+    while True:
         time_s = done * step_s
         while piece + 1 < len(pieces) and time_s >= breaks_s[piece + 1]:
             piece += 1
@@ -170,17 +168,18 @@ def _fly(
         error = target.flight.position - vector(aircraft.position_m)
         squared_m2 = dot(error, error)
         total_m2, most_m2 = total_m2 + squared_m2, max(most_m2, squared_m2)
-        lowest_v = min(lowest_v, aircraft.voltage_v)
         mishap = _mishap(aircraft, target.flight.position.z, squared_m2)
         if cause == FLYING:
             cause, failure_time_s = mishap, time_s
-        over = done == steps or mishap > EMPTY_PACK
-        if len(history) and (over or done % stride == 0):
+        if len(history):
             history[rows] = aircraft
-            rows += 1
-        if over:
+        rows += 1
+        if done == steps or mishap > EMPTY_PACK:
             break
-        track(controller, step_s, aircraft, target)
-        advance(plant, pack, step, aircraft)
-    rms_m = math.sqrt(total_m2 / (done + 1))
+        track(controller, aircraft, target)
+        for _ in range(min(stride, steps - done)):
+            steer(controller, step_s, aircraft)
+            advance(plant, pack, step, aircraft)
+            lowest_v, done = min(lowest_v, aircraft.voltage_v), done + 1
+    rms_m = math.sqrt(total_m2 / rows)
     return _Tally(done, rows, rms_m, math.sqrt(most_m2), lowest_v, cause, failure_time_s)

@@ -18,7 +18,7 @@ from mfrl_planner.vehicle.physics import Physics, air_velocity, axis_force, mixe
 from mfrl_planner.vehicle.residual import Polynomials, polynomials_of, residual_wrench
 
 STEP_S = 0.002
-SHORTEST_STEP_S, LONGEST_STEP_S = 1e-5, 0.01  # the controller runs once a step
+SHORTEST_STEP_S, LONGEST_STEP_S = 1e-5, 0.01  # the rate loop runs once a step
 
 
 class Plant(Record):

@@ -2,48 +2,12 @@
 
 from mfrl_planner.compiled.algebra import vector
 from mfrl_planner.compiled.jit import inlined, inner
-from mfrl_planner.compiled.vectors import Mat3, Vec3, scratch, vec
-from mfrl_planner.simulation.attitude import axes_of, quaternion
+from mfrl_planner.compiled.vectors import Vec3, scratch, vec
 from mfrl_planner.simulation.controller import Controller
-from mfrl_planner.simulation.plant import (
-    Loads,
-    accelerations,
-    gyroscopic_torque,
-    loads_on,
-    top_speed,
-)
+from mfrl_planner.simulation.plant import gyroscopic_torque, top_speed
 from mfrl_planner.simulation.state import Aircraft, PerRotor, each_times, put
 from mfrl_planner.vehicle.description import MAX_ROTORS
 from mfrl_planner.vehicle.physics import Physics, rotor_speed, rotor_thrust
-
-
-@inlined
-def observe(controller: Controller, step_s: float, aircraft: Aircraft, axes: Mat3) -> Loads:
-    """The model's loads, corrected by the motion that it has failed to predict.
-
-    This takes the place of integral terms. It works from the rotors' true speeds, so saturation
-    cannot wind it up.
-    """
-    model, memory = controller.model, aircraft.observer
-    velocity, rates = vector(aircraft.velocity_mps), vector(aircraft.rates_rad_per_s)
-    loads = loads_on(model, axes, velocity, rates, aircraft.rotor_speeds_rad_per_s)
-    linear, angular = accelerations(model, loads, axes.z, rates)
-    missed_linear = vector(memory.missed_mps2) + controller.force_observer_gain * (
-        velocity - vector(memory.velocity_mps)
-    )
-    missed_angular = vector(memory.missed_rad_per_s2) + controller.torque_observer_gain * (
-        rates - vector(memory.rates_rad_per_s)
-    )
-    put(memory.missed_mps2, missed_linear)
-    put(memory.missed_rad_per_s2, missed_angular)
-    put(memory.velocity_mps, velocity + step_s * (linear + missed_linear))
-    put(memory.rates_rad_per_s, rates + step_s * (angular + missed_angular))
-    return Loads(
-        loads.thrust_n,
-        loads.rotor_torque,
-        loads.other_force + model.physics.mass_kg * missed_linear,
-        loads.other_torque + each_times(missed_angular, model.physics.inertia_kg_m2),
-    )
 
 
 @inner
@@ -86,21 +50,11 @@ def _command_rotors(
 
 
 @inlined
-def steer(
-    controller: Controller, aircraft: Aircraft, thrust_n: float, rates: Vec3, forward_torque: Vec3
-) -> None:
-    """Command the rotors. `forward_torque` is what would be needed with no error in the rates."""
-    turning = each_times(rates - vector(aircraft.rates_rad_per_s), controller.rate_gains)
-    torque = forward_torque + each_times(turning, controller.model.physics.inertia_kg_m2)
-    _command_rotors(controller, aircraft, thrust_n, torque)
-
-
-@inlined
-def hold_rates(
-    controller: Controller, step_s: float, aircraft: Aircraft, thrust_mps2: float, rates: Vec3
-) -> None:
-    """Command the rotors for a collective thrust, over the model's mass, and body rates."""
-    model = controller.model
-    loads = observe(controller, step_s, aircraft, axes_of(quaternion(aircraft.attitude_xyzw)))
-    torque = gyroscopic_torque(model, vector(aircraft.rates_rad_per_s)) - loads.other_torque
-    steer(controller, aircraft, model.physics.mass_kg * thrust_mps2, rates, torque)
+def steer(controller: Controller, step_s: float, aircraft: Aircraft) -> None:
+    """Command the rotors for one step toward the aircraft's demand."""
+    model, demand, rates = controller.model, aircraft.demand, vector(aircraft.rates_rad_per_s)
+    wanted, slope = vector(demand.rates_rad_per_s), vector(demand.angular_acceleration_rad_per_s2)
+    turning = slope + each_times(wanted - rates, controller.rate_gains)
+    torque = each_times(turning, model.physics.inertia_kg_m2) + gyroscopic_torque(model, rates)
+    _command_rotors(controller, aircraft, demand.thrust_n, torque - vector(demand.other_torque_n_m))
+    put(demand.rates_rad_per_s, wanted + step_s * slope)

@@ -13,12 +13,24 @@ PerRotor = Annotated[Floats, (MAX_ROTORS,)]
 
 
 class Observer(Record):
-    """The controller's memory: what it expects to measure next, and what its model misses."""
+    """The controller's last look at the aircraft, and the accelerations that its model misses."""
 
+    time_s: float
     velocity_mps: Triple
     rates_rad_per_s: Triple
+    modelled_mps2: Triple
+    modelled_rad_per_s2: Triple
     missed_mps2: Triple
     missed_rad_per_s2: Triple
+
+
+class Demand(Record):
+    """What the outer loops ask of the rate loop, until they next run."""
+
+    thrust_n: float
+    rates_rad_per_s: Triple
+    angular_acceleration_rad_per_s2: Triple
+    other_torque_n_m: Triple  # of the air, to be cancelled
 
 
 class Aircraft(Record):
@@ -39,6 +51,7 @@ class Aircraft(Record):
     current_a: float
     energy_j: float
     observer: Observer
+    demand: Demand
 
 
 @inlined

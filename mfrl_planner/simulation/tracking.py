@@ -8,8 +8,9 @@ from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, scratch, vec
 from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.controller import Controller
-from mfrl_planner.simulation.rotor_control import observe, steer
-from mfrl_planner.simulation.state import Aircraft, each_times
+from mfrl_planner.simulation.observer import observe
+from mfrl_planner.simulation.plant import gyroscopic_torque
+from mfrl_planner.simulation.state import Aircraft, each_times, put
 from mfrl_planner.trajectory.bspline import Stack
 from mfrl_planner.trajectory.flatness import Flight, follow
 from mfrl_planner.trajectory.polynomial import STATE_ORDERS, TERMS, YAW_ORDERS, derivatives_at
@@ -42,7 +43,7 @@ def _at_most(value: Vec3, length: float) -> Vec3:
 
 @inlined
 def _correction(controller: Controller, aircraft: Aircraft, flight: Flight) -> Vec3:
-    """The acceleration that closes on the target. The bounds keep a far target from upsetting it."""
+    """The acceleration that closes on the target, bounded so that a far one does not upset it."""
     closing = controller.position_gain * (flight.position - vector(aircraft.position_m))
     velocity = flight.velocity + _at_most(closing, controller.most_correction_mps)
     speeding = controller.velocity_gain * (velocity - vector(aircraft.velocity_mps))
@@ -61,16 +62,32 @@ def _attitude_error(axes: Mat3, pointing: Vec3, target: Target) -> Vec3:
 
 
 @inlined
-def track(controller: Controller, step_s: float, aircraft: Aircraft, target: Target) -> None:
-    """Command the rotors: flatness gives the rates and torque, and feedback what they miss."""
-    flight, mass_kg = target.flight, controller.model.physics.mass_kg
+def _demand(aircraft: Aircraft, thrust_n: float, rates: Vec3, slope: Vec3, torque: Vec3) -> None:
+    aircraft.demand.thrust_n = thrust_n
+    put(aircraft.demand.rates_rad_per_s, rates)
+    put(aircraft.demand.angular_acceleration_rad_per_s2, slope)
+    put(aircraft.demand.other_torque_n_m, torque)
+
+
+@inlined
+def track(controller: Controller, aircraft: Aircraft, target: Target) -> None:
+    """Set the demand: flatness gives the rates and their slope, and feedback what they miss."""
+    model, flight, mass_kg = controller.model, target.flight, controller.model.physics.mass_kg
     axes = axes_of(quaternion(aircraft.attitude_xyzw))
-    loads = observe(controller, step_s, aircraft, axes)
+    other_force, other_torque = observe(controller, aircraft, axes)
     acceleration = target.acceleration + _correction(controller, aircraft, flight)
-    force = mass_kg * acceleration - loads.other_force
+    force = mass_kg * acceleration - other_force
 
     lacking_n = max(LEAST_STEERING_LOAD * mass_kg * GRAVITY_MPS2 - dot(force, flight.up), 0.0)
     error = _attitude_error(axes, force + lacking_n * flight.up, target)
     target_axes = matrix(flight.forward, cross(flight.up, flight.forward), flight.up)
     rates = in_body(axes, flight.rates @ target_axes) + each_times(error, controller.attitude_gains)
-    steer(controller, aircraft, dot(force, axes.z), rates, flight.torque - loads.other_torque)
+    slope = each_times(flight.torque - gyroscopic_torque(model, flight.rates), model.per_inertia)
+    _demand(aircraft, dot(force, axes.z), rates, slope, other_torque)
+
+
+@inlined
+def hold_rates(controller: Controller, aircraft: Aircraft, thrust_mps2: float, rates: Vec3) -> None:
+    """In place of `track`: demand a collective thrust, over the model's mass, and body rates."""
+    _, other_torque = observe(controller, aircraft, axes_of(quaternion(aircraft.attitude_xyzw)))
+    _demand(aircraft, controller.model.physics.mass_kg * thrust_mps2, rates, zero(), other_torque)

@@ -73,8 +73,6 @@ def _place(plant: Plant, pack: Pack, model: Plant, aircraft: Aircraft, flight: F
     expected_linear, expected_angular = _accelerations_of(model, aircraft, flight)
     put(aircraft.acceleration_mps2, linear)
     put(aircraft.angular_acceleration_rad_per_s2, angular)
-    put(aircraft.observer.velocity_mps, flight.velocity)
-    put(aircraft.observer.rates_rad_per_s, flight.rates)
     put(aircraft.observer.missed_mps2, linear - expected_linear)
     put(aircraft.observer.missed_rad_per_s2, angular - expected_angular)
 
