@@ -1,4 +1,4 @@
-"""Print Crazyflow's closed-loop steps a second. It must be imported before SciPy, so it runs alone."""
+"""Print Crazyflow's closed-loop steps a second. It runs alone, to be imported before SciPy."""
 
 import sys
 import timeit

@@ -51,3 +51,23 @@ def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> 
         missions, flags, as_json, lambda _, plan: Answer(plan.to_dict(), summary_text(plan))
     )
     raise typer.Exit(status)
+
+
+@app.command("simulate")
+@with_planning_flags
+def _simulate(
+    missions: Missions,
+    flags: PlanningFlags,
+    simulator: Annotated[
+        str, typer.Option("--simulator", metavar="builtin", help="What flies the plan.")
+    ] = "builtin",
+    as_json: AsJson = False,
+) -> None:
+    """Plan each mission, and fly the plan in closed loop.
+
+    Exit status: 0 done; 1 the charge will not last, or the flight failed; 2 something was refused.
+    """
+    from mfrl_planner.cli.simulate import check_simulator, flown_answer  # `plan` need not wait
+
+    status = answer_each(missions, flags, as_json, flown_answer, lambda: check_simulator(simulator))
+    raise typer.Exit(status)

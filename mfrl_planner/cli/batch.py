@@ -17,6 +17,7 @@ class Answer(NamedTuple):
 
     record: dict[str, Any]
     text: str
+    failed: bool = False  # whatever the forecast says
 
 
 def answer_each(
@@ -24,10 +25,12 @@ def answer_each(
     flags: PlanningFlags,
     as_json: bool,
     answer: Callable[[Planner, Plan], Answer],
+    check_own_flags: Callable[[], None] = lambda: None,
 ) -> Status:
     """Even a fault of ours is a refusal: Python's own status for one would read as "planned"."""
     with announcing_compilation():
         try:
+            check_own_flags()
             warm = WarmPlanner(options=flags.options(), planner=flags.planner())
         except Exception as error:
             return _refuse(paths, cause_of(error), as_json)
@@ -35,7 +38,7 @@ def answer_each(
         for path in paths:
             try:
                 plan = _plan_file(warm, path)
-                record, text = answer(warm.planner, plan)
+                record, text, failed = answer(warm.planner, plan)
                 if as_json:
                     text = json_line({"mission": path, **record})
                 elif len(paths) > 1:
@@ -46,7 +49,7 @@ def answer_each(
                 status = _refuse([path], cause if named else f"{path}: {cause}", as_json)
                 continue
             show(text)
-            if not plan.forecast.enough_charge:
+            if failed or not plan.forecast.enough_charge:
                 status = max(status, Status.NOT_ENOUGH_CHARGE)
         return status
 

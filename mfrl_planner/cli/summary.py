@@ -22,8 +22,11 @@ _SHORTFALLS = {
 
 def summary_text(plan: Plan) -> str:
     """Plain text with no markup and no final newline."""
-    facts = [f"  {name:<10}{text}" for name, text in _facts(plan)]
-    return "\n".join([_verdict(plan), *facts, "", *_waypoint_table(plan)])
+    return "\n".join([_verdict(plan), *fact_lines(_facts(plan)), "", *_waypoint_table(plan)])
+
+
+def fact_lines(facts: list[tuple[str, str]]) -> list[str]:
+    return [f"  {name:<10}{text}" for name, text in facts]
 
 
 def _verdict(plan: Plan) -> str:
@@ -34,7 +37,7 @@ def _verdict(plan: Plan) -> str:
     waypoint = plan.mission.describe(forecast.shortfall_waypoint or 0)
     return (
         f"NOT ENOUGH CHARGE: {cause} by {waypoint}, "
-        f"{_duration(forecast.shortfall_time_s or 0.0)} into the flight."
+        f"{duration_text(forecast.shortfall_time_s or 0.0)} into the flight."
     )
 
 
@@ -49,9 +52,12 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
     )
     return [
         ("Charge", charge),
-        ("Energy", f"{_energy(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack"),
+        (
+            "Energy",
+            f"{energy_text(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack",
+        ),
         ("Voltage", f"as low as {forecast.lowest_voltage_v:.2f} V under load"),
-        ("Duration", _duration(plan.trajectory.duration_s)),
+        ("Duration", duration_text(plan.trajectory.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
         ("Method", f"{plan.options.method}: {_outcome(plan)} ({plan.solve_ms:.1f} ms)"),
@@ -100,11 +106,11 @@ def _waypoint_table(plan: Plan) -> list[str]:
     return lines
 
 
-def _energy(energy_wh: float) -> str:
+def energy_text(energy_wh: float) -> str:
     return f"{energy_wh:,.2f} Wh" if energy_wh >= 1 else f"{energy_wh:.3g} Wh"
 
 
-def _duration(time_s: float) -> str:
+def duration_text(time_s: float) -> str:
     if time_s < 120:
         return f"{time_s:.1f} s"
     minutes, seconds = divmod(round(time_s), 60)

@@ -16,16 +16,19 @@ from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
 from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.tracking import hold_rates, target_at, track
-from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, load_piece
+from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, load_piece
 
 _FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
+ACCELERATION, JERK = 2, 3
+LONGEST_STREAM_GAP_S = 0.1
 
 
 class Fleet:
     """Any number of one aircraft. `aircraft` has a record for each, to read or to change.
 
     A setpoint is as `State.derivatives` gives it: rows of x, y, z, yaw, from position to snap.
-    Rows left off the end are zero. A command is one for each aircraft, or one for all.
+    Rows left off the end are zero, but a stream that ends at acceleration has its jerk inferred.
+    A command is one for each aircraft, or one for all.
     Replace `setting` to change the wind or the payload in flight.
     """
 
@@ -36,11 +39,16 @@ class Fleet:
         self.setting = setting
         self.step_s = step_s
         self.aircraft: Table = setting.launch(_as_pieces(setpoints), soc)
+        self._last_times_s = np.full(len(self.aircraft), np.inf)
+        self._last_halves_mps2 = np.zeros((len(self.aircraft), YAW))
 
     def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
         """Each setpoint moves on by its own derivatives, so a slow stream has no stair steps."""
         pieces = self._for_each("setpoints", _as_pieces(setpoints), AXES, TERMS)
-        _follow(*self.setting, self.aircraft, pieces, *whole_steps(duration_s, self.step_s))
+        steps = whole_steps(duration_s, self.step_s)
+        if np.shape(setpoints)[-2:] == (ACCELERATION + 1, AXES):
+            self._infer_jerk(pieces)
+        _follow(*self.setting, self.aircraft, pieces, *steps)
 
     def hold_rates(
         self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
@@ -58,6 +66,14 @@ class Fleet:
         commands = self._for_each("rotor_speeds_rad_per_s", rotor_speeds_rad_per_s, count)
         self.aircraft["rotor_commands_rad_per_s"][:, :count] = commands
         _drive(plant, pack, self.aircraft, *steps)
+
+    def _infer_jerk(self, pieces: Floats) -> None:
+        """ROS's setpoints end at acceleration, and a slow aircraft must start to tilt on time."""
+        times_s, halves_mps2 = self.aircraft["time_s"].copy(), pieces[:, :YAW, ACCELERATION]
+        gaps_s = (times_s - self._last_times_s)[:, None]
+        gaps_s[(gaps_s <= 0) | (gaps_s > LONGEST_STREAM_GAP_S)] = np.inf
+        pieces[:, :YAW, JERK] = (halves_mps2 - self._last_halves_mps2) / (JERK * gaps_s)
+        self._last_times_s, self._last_halves_mps2 = times_s, halves_mps2
 
     def _for_each(self, name: str, given: ArrayLike, *shape: int) -> Floats:
         values = np.empty((len(self.aircraft), *shape))

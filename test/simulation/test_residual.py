@@ -1,0 +1,96 @@
+"""The residual forces and torques, and the other parts of a vehicle file that the flight reads."""
+
+import math
+
+import numpy as np
+import pytest
+import yaml
+
+from mfrl_planner import Planner, load_vehicle
+from mfrl_planner.compiled.algebra import vector, zero
+from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.compiled.vectors import scratch
+from mfrl_planner.errors import VehicleError
+from mfrl_planner.simulation import ideal_flight, simulate
+from mfrl_planner.trajectory.flatness import flight_power
+from mfrl_planner.trajectory.polynomial import TERMS, load_piece, piece_at
+from mfrl_planner.trajectory.residual_flatness import follow_with_residual
+from mfrl_planner.vehicle.description import RESIDUAL_TERMS
+from mfrl_planner.vehicle.residual import polynomials_of, residual_terms, residual_wrench
+from simulation.cases import AIRCRAFT, with_residual
+from support.missions import ZIGZAG
+
+RACER = AIRCRAFT["racer"]
+
+
+@kernel
+def wrench(model, airflow, rotor_rad_per_s):
+    force, torque = residual_wrench(model, vector(airflow), rotor_rad_per_s)
+    return force.x, force.y, force.z, torque.x, torque.y, torque.z
+
+
+@kernel
+def mean_power_w(physics, residual, breaks_s, pieces):
+    position, yaw, total_w = scratch(TERMS, zero()), scratch(TERMS, 0.0), 0.0
+    for sample in range(2000):
+        time_s = (sample + 0.5) / 2000 * breaks_s[-1]
+        piece = piece_at(breaks_s, time_s)
+        load_piece(pieces, piece, position, yaw)
+        flight = follow_with_residual(physics, residual, position, yaw, time_s - breaks_s[piece])
+        total_w += flight_power(physics, flight)
+    return total_w / 2000
+
+
+def test_each_term_is_what_its_name_spells():
+    factors = {"|x|": 2, "|y|": 3, "|z|": 5, "x": -2, "y": -3, "z": -5, "w": 7}
+    terms = residual_terms(np.array([[-2.0, -3.0, -5.0]]), np.array([7.0]))[0]
+    for name, term in zip(RESIDUAL_TERMS, terms, strict=True):
+        parts = [name[0], name[1:4], *name[4:]] if "|" in name else name.strip("1")
+        assert term == math.prod(factors[part] for part in parts), name
+
+
+def test_beyond_its_range_a_residual_keeps_the_value_at_the_edge():
+    model = polynomials_of(with_residual(RACER))
+    for sign, edge_rad_per_s, beyond_rad_per_s in ((1, 2400.0, 1e6), (-1, 300.0, 0.0)):
+        edge = sign * np.array([18.0, 18.0, 12.0])
+        at_edge = wrench(model, edge, edge_rad_per_s)
+        assert wrench(model, 100 * edge, beyond_rad_per_s) == at_edge
+        assert wrench(model, 0.99 * edge, edge_rad_per_s) != at_edge
+
+
+def test_flatness_with_the_residual_predicts_the_flight():
+    vehicle, plan = with_residual(RACER), Planner(RACER).plan(ZIGZAG)
+    path = plan.trajectory
+    flight = simulate(vehicle, path)
+    assert flight.completed
+    assert flight.tracking_max_m < 0.1
+    power_w = mean_power_w(plan.physics, polynomials_of(vehicle), path.breaks_s, path.coefficients)
+    assert flight.energy_wh == pytest.approx(power_w * path.duration_s / 3600, rel=0.01)
+    assert flight.energy_wh != pytest.approx(ideal_flight(vehicle, path).energy_wh, rel=0.05)
+
+
+def loaded(tmp_path, content):
+    path = tmp_path / "mine.yaml"
+    path.write_text(yaml.safe_dump(content))
+    return load_vehicle(path)
+
+
+def test_a_residual_survives_its_file(tmp_path):
+    vehicle = with_residual(RACER, force_n={"1": (0, 0, 0.1), "x|x|ww": (-1e-9, 0, 0)})
+    assert loaded(tmp_path, vehicle.model_dump(mode="json")) == vehicle
+
+
+@pytest.mark.parametrize(
+    ("section", "changes", "cause"),
+    [
+        ("residual", {"force_n": {"xxx": [0, 0, 1]}}, "'xxx' is not one of the terms"),
+        ("residual", {"rotor_speed_range_rad_per_s": [9, 1]}, "low end of a range is above"),
+        ("residual", {"highest_airspeed_m_per_s": [9, -30, 9]}, "low end of a range is above"),
+        ("rotors", {"max_speed_cell_v": 16.8}, "max_speed_cell_v is for one cell"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, section, changes, cause):
+    content = with_residual(RACER).model_dump(mode="json")
+    content[section] |= changes
+    with pytest.raises(VehicleError, match=cause):
+        loaded(tmp_path, content)
