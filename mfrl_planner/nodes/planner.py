@@ -49,9 +49,8 @@ class PlannerNode(LifecycleNode):
         self.add_on_set_parameters_callback(
             lambda changes: judge_changes(changes, self._loaded.settings if self._loaded else None)
         )
-        # No transition may run inside a parameter callback, so it only wakes this guard.
-        changed = self.create_guard_condition(self._on_parameters_changed)
-        self.add_post_set_parameters_callback(lambda _: changed.trigger())
+        self._try_again = self.create_guard_condition(self._autostart)
+        self.add_post_set_parameters_callback(self._on_parameters_changed)
 
         # All made before the warm-up, so that a mission sent during it is answered after it.
         # Messages that wait together are taken in this order.
@@ -105,14 +104,16 @@ class PlannerNode(LifecycleNode):
     on_shutdown = on_error = on_cleanup
 
     def _autostart(self) -> None:
-        if self.get_parameter("autostart").value and self.trigger_configure() == SUCCESS:
+        unconfigured = self._state_machine.current_state[1] == "unconfigured"
+        wanted = unconfigured and self.get_parameter("autostart").value
+        if wanted and self.trigger_configure() == SUCCESS:
             self.trigger_activate()
 
-    def _on_parameters_changed(self) -> None:
-        if self._loaded:
+    def _on_parameters_changed(self, _: object) -> None:
+        if self._loaded:  # at once, so that the very next mission has them
             self._loaded.settings = read_settings(self)
-        elif self._state_machine.current_state[1] == "unconfigured":
-            self._autostart()
+        else:  # later, so that the caller does not wait for a warm-up
+            self._try_again.trigger()
 
     def _planning(self, read: Callable[[Any, Settings], Order]) -> Callable[[Any], None]:
         def on_mission(message: Any) -> None:
