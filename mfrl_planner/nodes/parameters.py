@@ -1,5 +1,6 @@
 """`Settings` as a node's ROS parameters."""
 
+from pydantic import BaseModel
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -8,12 +9,12 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.settings import Settings, checked_settings
 
 
-def declare_settings(node: Node) -> None:
-    for name, field in Settings.model_fields.items():
+def declare_settings(node: Node, model: type[BaseModel] = Settings) -> None:
+    for name, field in model.model_fields.items():
         # With a fixed type, `corridor_m:=3` would end the process for want of a decimal point.
         descriptor = ParameterDescriptor(
             description=field.description,
-            additional_constraints="Read in configure" if field.frozen else "",
+            additional_constraints="Read once, as the node is set up" if field.frozen else "",
             dynamic_typing=True,
         )
         node.declare_parameter(name, field.default, descriptor)

@@ -1,7 +1,7 @@
 """The planner node's parameters."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,6 +11,7 @@ from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
 
 # What a mission may set for itself, under the same names in the message and in `Options`.
 MISSION_NUMBERS = ("payload_kg", "corridor_m", "speed_mps", "climb_mps", "descent_mps")
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def _at_configure(default: Any, description: str, **bounds: Any) -> Any:
@@ -56,14 +57,18 @@ class Settings(BaseModel):
         return {"method": self.method, "yaw": self.yaw_mode, **chosen}
 
 
-def checked_settings(values: Mapping[str, object]) -> Settings:
-    """Settings with these values and the other defaults, or an error that names each fault."""
+def checked(model: type[Model], values: Mapping[str, object]) -> Model:
+    """The model with these values and the other defaults, or an error that names each fault."""
     try:
-        settings = Settings.model_validate(dict(values))
+        return model.model_validate(dict(values))
     except ValidationError as error:
         faults = (
             f"{fault['loc'][0]} is {fault['input']!r}: {fault['msg']}" for fault in error.errors()
         )
         raise OptionError("; ".join(faults)) from None
+
+
+def checked_settings(values: Mapping[str, object]) -> Settings:
+    settings = checked(Settings, values)
     Options(**settings.plan_options())
     return settings

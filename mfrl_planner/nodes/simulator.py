@@ -1,0 +1,147 @@
+"""The simulator node: it stands in for an aircraft and its autopilot. See docs/simulation.md."""
+
+import gc
+import sys
+import time
+
+from builtin_interfaces.msg import Time
+from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rosgraph_msgs import msg as rosgraph_msgs
+from trajectory_msgs.msg import MultiDOFJointTrajectory
+
+from mfrl_planner.errors import MfrlError, OptionError
+from mfrl_planner.nodes import topics
+from mfrl_planner.nodes.from_messages import nanoseconds
+from mfrl_planner.nodes.parameters import declare_settings
+from mfrl_planner.nodes.simulator_messages import (
+    BODY_FRAME,
+    battery_message,
+    fill_odometry,
+    setpoint_from,
+)
+from mfrl_planner.onboard.nanoseconds import NS_PER_S
+from mfrl_planner.onboard.settings import checked
+from mfrl_planner.simulation.scenario import Scenario
+
+TICK_S = 0.02  # of /clock too, which costs every Python node a callback
+TICKS_PER_PARKED_ODOM = 5
+MOST_TICKS_AT_ONCE = 25
+MOST_PERIODS_BEHIND, LONGEST_WAIT_S = 2.5, 1.0
+
+
+class SimulatorNode(Node):
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        declare_settings(self, Scenario)
+        try:
+            self._scenario = scenario = self._read_scenario()
+            self.get_logger().info("warming up; the first start compiles for about a minute")
+            self._vehicle, self._autopilot = scenario.start()
+        except MfrlError as error:
+            self.get_logger().fatal(f"cannot start: {error}")
+            sys.exit(2)
+        gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+        self._ticks, self._next_battery_s, self._heard_at = 0, 0.0, 0.0
+        self._origin_ns = 0 if scenario.publish_clock else time.time_ns()
+        self._odometry = Odometry(child_frame_id=BODY_FRAME)
+        self._odometry.header.frame_id = scenario.frame_id
+        # Reliable, which serves subscribers of either kind.
+        self._odom = self.create_publisher(Odometry, "odom", topics.RELIABLE)
+        self._battery = self.create_publisher(*topics.BATTERY_STATE[:2], topics.RELIABLE)
+        self.create_subscription(
+            MultiDOFJointTrajectory, "setpoint", self._on_setpoint, topics.BEST_EFFORT
+        )
+        if scenario.publish_clock:
+            self._clock_out = self.create_publisher(rosgraph_msgs.Clock, "/clock", 1)
+        on_timer = self._lead_the_clock if scenario.publish_clock else self._follow_the_wall
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
+        self.get_logger().info(
+            f"simulating {scenario.vehicle} in the {scenario.simulator} back end"
+        )
+
+    def _read_scenario(self) -> Scenario:
+        values = {name: self.get_parameter(name).value for name in Scenario.model_fields}
+        scenario = checked(Scenario, values)
+        if not scenario.vehicle:
+            raise OptionError("vehicle is not set; give a file or a preset's name")
+        if scenario.time_scale != 1 and not scenario.publish_clock:
+            raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
+        return scenario
+
+    def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        before = self._scenario.model_dump()
+        values = {change.name: change.value for change in changes if change.name in before}
+        try:
+            for name, value in values.items():
+                if Scenario.model_fields[name].frozen and value != before[name]:
+                    raise OptionError(f"{name} is read only at the start")
+            self._scenario = checked(Scenario, before | values)
+        except OptionError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._autopilot.backend.setting = self._scenario.setting(self._vehicle)
+        return SetParametersResult(successful=True)
+
+    def _on_setpoint(self, message: MultiDOFJointTrajectory) -> None:
+        stamp_s = (nanoseconds(message.header.stamp) - self._origin_ns) / NS_PER_S
+        try:
+            self._autopilot.receive(setpoint_from(message, self._scenario.frame_id), stamp_s)
+        except MfrlError as error:
+            self.get_logger().error(f"setpoint ignored: {error}", throttle_duration_sec=5.0)
+        else:
+            self._heard_at = time.monotonic()
+
+    def _lead_the_clock(self) -> None:
+        """Time waits for a stream that lags, so a busy computer slows a flight and spoils none."""
+        lagging = self._autopilot.periods_behind > MOST_PERIODS_BEHIND
+        if not (lagging and time.monotonic() < self._heard_at + LONGEST_WAIT_S):
+            self._tick()
+            self._clock_out.publish(rosgraph_msgs.Clock(clock=self._stamp()))
+            self._report()
+
+    def _follow_the_wall(self) -> None:
+        due = round((time.time_ns() - self._origin_ns) / NS_PER_S / TICK_S) - self._ticks
+        if not 0 <= due <= MOST_TICKS_AT_ONCE:  # the wall clock jumped, or this process stalled
+            self._origin_ns += round((due - 1) * TICK_S * NS_PER_S)
+            due = 1
+        for _ in range(due):
+            self._tick()
+        if due:
+            self._report()
+
+    def _tick(self) -> None:
+        autopilot = self._autopilot
+        was_streaming, were_on = autopilot.streaming, autopilot.motors_on
+        autopilot.advance(TICK_S)
+        self._ticks += 1
+        if was_streaming and not autopilot.streaming and autopilot.motors_on:
+            self.get_logger().warning("the setpoints have stopped; holding position")
+        if were_on != autopilot.motors_on:
+            stopped = "landed" if autopilot.aircraft.soc > 0 else "the pack is empty"
+            self.get_logger().info(
+                "taking off" if autopilot.motors_on else f"{stopped}; motors off"
+            )
+
+    def _report(self) -> None:
+        aircraft, stamp = self._autopilot.aircraft, self._stamp()
+        if self._autopilot.motors_on or self._ticks % TICKS_PER_PARKED_ODOM == 0:
+            self._odometry.header.stamp = stamp
+            fill_odometry(self._odometry, aircraft)
+            self._odom.publish(self._odometry)
+        if self._ticks * TICK_S >= self._next_battery_s:
+            self._next_battery_s = (self._ticks - 0.5) * TICK_S + 1 / self._scenario.battery_rate_hz
+            battery, given_c = self._vehicle.battery, self._scenario.battery_temperature_c
+            temperature_c = battery.temperature_c if given_c is None else given_c
+            reading = battery_message(aircraft, battery, temperature_c)
+            reading.header.stamp = stamp
+            self._battery.publish(reading)
+
+    def _stamp(self) -> Time:
+        now_ns = self._origin_ns + self._ticks * round(TICK_S * NS_PER_S)
+        return Time(sec=now_ns // NS_PER_S, nanosec=now_ns % NS_PER_S)

@@ -1,0 +1,102 @@
+"""What an autopilot does with a stream of setpoints: take off, follow, hold and land."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import OptionError
+from mfrl_planner.simulation.backend import Backend
+from mfrl_planner.simulation.fleet import ACCELERATION, JERK, LONGEST_STREAM_GAP_S
+from mfrl_planner.trajectory.polynomial import AXES, YAW
+
+SETPOINT_TIMEOUT_S = 0.6  # a stream at 2 Hz, the least that PX4 takes, still counts
+TOUCHING_M = 0.01
+LEAST_CLIMB_MPS, LEAST_SKIM_MPS = 1e-3, 0.05
+
+
+class Autopilot:
+    """Times are the aircraft's own: seconds since it was made."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.aircraft = backend.aircraft[0]
+        self.motors_on = bool(self.aircraft.position_m[2] > TOUCHING_M)
+        if not self.motors_on:
+            self.aircraft.rotor_speeds_rad_per_s = 0.0
+        self._hold()
+
+    @property
+    def time_s(self) -> float:
+        return float(self.aircraft.time_s)
+
+    @property
+    def streaming(self) -> bool:
+        return self._stamp_s is not None
+
+    @property
+    def periods_behind(self) -> float:
+        """The last setpoint's age, in the stream's shortest gap; 0 until that is known."""
+        return 0.0 if self._stamp_s is None else (self.time_s - self._stamp_s) / self._period_s
+
+    def receive(self, setpoint: Floats, stamp_s: float) -> None:
+        """Rows of x, y, z, yaw, from position to acceleration, as they were at the stamp.
+
+        A stamp that is far from now is on some other clock, and the time of arrival stands for it.
+        """
+        if not np.isfinite(setpoint).all():
+            raise OptionError("it holds a value that is not a finite number")
+        if not abs(stamp_s - self.time_s) < SETPOINT_TIMEOUT_S:
+            stamp_s = self.time_s
+        rows = np.vstack([setpoint, np.zeros(AXES)])
+        gap_s = 0.0 if self._stamp_s is None else stamp_s - self._stamp_s
+        if gap_s > 1e-3:
+            self._period_s = min(self._period_s, gap_s)
+            if gap_s <= LONGEST_STREAM_GAP_S:  # a slow aircraft must start to tilt on time
+                rows[JERK, :YAW] = (rows - self._setpoint)[ACCELERATION, :YAW] / gap_s
+        self._setpoint, self._stamp_s = rows, stamp_s
+
+    def advance(self, duration_s: float) -> None:
+        target = self._target()
+        touching = self.aircraft.position_m[2] <= TOUCHING_M
+        self.motors_on = bool(self.aircraft.soc > 0 and not (touching and _is_grounded(target)))
+        missed_mps2 = self.aircraft.observer.missed_mps2
+        if not self.motors_on:
+            missed_mps2[:] = self.aircraft.observer.missed_rad_per_s2[:] = 0.0
+            self.backend.drive(0.0, duration_s)
+            return
+        if touching:  # the ground's push is no lift to count on
+            missed_mps2[2] = min(missed_mps2[2], 0.0)
+        self.backend.follow(target, duration_s)
+
+    def _target(self) -> Floats:
+        """The last setpoint, moved on to now by its own derivatives."""
+        if self._stamp_s is None:
+            return self._setpoint
+        age_s = self.time_s - self._stamp_s
+        if age_s > SETPOINT_TIMEOUT_S:
+            self._hold()
+            return self._setpoint
+        if age_s > LONGEST_STREAM_GAP_S:
+            self._setpoint[JERK] = 0.0
+        first, second, third = age_s, age_s**2 / 2, age_s**3 / 6
+        shift = [[1, first, second, third], [0, 1, first, second], [0, 0, 1, first], [0, 0, 0, 1]]
+        return np.array(shift) @ self._setpoint
+
+    def _hold(self) -> None:
+        x, y, z, w = self.aircraft.attitude_xyzw
+        self._setpoint = np.zeros((JERK + 1, AXES))
+        self._setpoint[0] = *self.aircraft.position_m, yaw_of(x, y, z, w)
+        self._stamp_s: float | None = None
+        self._period_s = math.inf
+
+
+def yaw_of(x: float, y: float, z: float, w: float) -> float:
+    """Of a quaternion of any length, as in REP 103."""
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _is_grounded(target: Floats) -> bool:
+    east_mps, north_mps, up_mps, _ = target[1]
+    still = up_mps < LEAST_CLIMB_MPS and math.hypot(east_mps, north_mps) < LEAST_SKIM_MPS
+    return bool(still and target[0, 2] <= TOUCHING_M)

@@ -1,0 +1,68 @@
+"""The truth of a simulated flight, which neither the planner nor the controller is told."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from mfrl_planner.simulation.autopilot import Autopilot
+from mfrl_planner.simulation.controller import controller_of
+from mfrl_planner.simulation.ground import GroundedFleet
+from mfrl_planner.simulation.setting import Setting, setting_of
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.loading import load_vehicle
+
+WARM_UP_S = 0.002
+Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+def _at_start(default: Any, description: str, **bounds: Any) -> Any:
+    return Field(default, description=description, frozen=True, **bounds)
+
+
+class Scenario(BaseModel):
+    """The simulator node's parameters. A frozen field is read once, at the start."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    vehicle: str = _at_start("", "A preset's name, or a vehicle file; required")
+    simulator: Literal["builtin"] = _at_start("builtin", "What moves the aircraft")
+    frame_id: str = _at_start("map", "The east-north-up frame", min_length=1)
+    publish_clock: bool = _at_start(False, "Publish /clock, for nodes with use_sim_time")
+    time_scale: float = _at_start(1.0, "Speed of time; needs publish_clock", ge=0.01, le=1000)
+    battery_rate_hz: float = _at_start(5.0, "Of battery_state", gt=0, le=50)
+
+    start_east_m: Metres = _at_start(0.0, "Where the aircraft starts")
+    start_north_m: Metres = _at_start(0.0, "Where the aircraft starts")
+    start_up_m: float = _at_start(0.0, "Above 0, it starts in a hover", ge=0, le=1e4)
+    payload_kg: float = _at_start(0.0, "Mass carried", ge=0, le=1e4)
+    wind_east_mps: float = Field(0.0, description="Velocity of the air", ge=-100, le=100)
+    wind_north_mps: float = Field(0.0, description="Velocity of the air", ge=-100, le=100)
+
+    soc: float = _at_start(1.0, "Charge at the start", ge=0, le=1)
+    capacity_factor: float = _at_start(1.0, "True capacity over the declared", ge=0.01, le=100)
+    resistance_factor: float = _at_start(1.0, "True resistance over the declared", ge=0.01, le=100)
+    battery_temperature_c: float | None = _at_start(
+        None, "Unset leaves it to the vehicle file", ge=-60, le=100
+    )
+
+    def setting(self, declared: Vehicle) -> Setting:
+        wind_mps = self.wind_east_mps, self.wind_north_mps
+        plant, pack, controller = setting_of(
+            declared, wind_mps, self.payload_kg, self.battery_temperature_c, controller_of(declared)
+        )
+        pack = pack._replace(
+            capacity_as=self.capacity_factor * pack.capacity_as,
+            resistance_ohm=self.resistance_factor * pack.resistance_ohm,
+            rc_resistance_ohm=self.resistance_factor * pack.rc_resistance_ohm,
+        )
+        return Setting(plant, pack, controller)
+
+    def start(self) -> tuple[Vehicle, Autopilot]:
+        """The vehicle as declared, and the true one, with its code loaded and its time at 0."""
+        declared = load_vehicle(self.vehicle)
+        setting = self.setting(declared)
+        place = [[self.start_east_m, self.start_north_m, self.start_up_m, 0.0]]
+        rehearsal = GroundedFleet(setting, place)
+        rehearsal.follow(place, WARM_UP_S)
+        rehearsal.drive(0.0, WARM_UP_S)
+        return declared, Autopilot(GroundedFleet(setting, place, soc=self.soc))
