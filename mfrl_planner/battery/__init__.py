@@ -1,1 +1,1 @@
-"""The battery's equivalent circuit."""
+"""The battery's equivalent circuit, and the estimator of its state."""

@@ -70,6 +70,7 @@ def reading_from(message: BatteryState, received_s: float, use_stamp: bool) -> R
         percentage=message.percentage,
         present=message.present,
         voltage_v=message.voltage,
+        current_a=message.current,
         temperature_c=message.temperature,
         location=message.location,
         frame_id=message.header.frame_id,

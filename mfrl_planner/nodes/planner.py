@@ -74,7 +74,12 @@ class PlannerNode(LifecycleNode):
             planner.warm_up(settings.method)
             gc.collect()
             gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
-            gauge = Gauge(settings.battery_timeout_s, settings.battery_scale, settings.battery_pack)
+            gauge = Gauge(
+                planner.vehicle.battery,
+                settings.battery_timeout_s,
+                settings.battery_scale,
+                settings.battery_pack,
+            )
             self._loaded = Loaded(settings, PlanKeeper(planner), gauge)
         return SUCCESS if self._loaded else FAILURE
 

@@ -4,30 +4,38 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from mfrl_planner.battery.charge import Charge
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.estimator import Estimator
+from mfrl_planner.vehicle.description import Battery
+
+__all__ = ["Charge", "Gauge", "Reading", "Scale", "Unknown"]
+
 Scale = Literal["auto", "fraction", "percent"]
 
 SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
 UNKNOWN_VOLTAGE_V = 65.535  # MAVLink's
+UNKNOWN_CURRENTS_A = (0.0, 0.01, -1.0)  # a field left unset, MAVROS's, PX4's
+MOST_C_RATE = 200.0
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
+PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04
+UNCHECKED_SOC_STD = 0.05  # of a percentage that no voltage confirms
+MOST_PACKS = 16
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """As the driver sent it."""
+    """As the driver sent it, but for `expected_power_w`, which stands in for a missing current."""
 
     time_s: float
-    percentage: float
     present: bool
+    percentage: float = math.nan
     voltage_v: float = math.nan
+    current_a: float = math.nan
     temperature_c: float = math.nan
     location: str = ""
     frame_id: str = ""
-
-
-@dataclass(frozen=True)
-class Charge:
-    soc: float
-    temperature_c: float | None = None
+    expected_power_w: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,24 +46,33 @@ class Unknown:
 class Gauge:
     """Follows the emptiest pack on a topic. If any pack's charge is unknown, so is the whole."""
 
-    def __init__(self, timeout_s: float, scale: Scale = "auto", pack: str = "") -> None:
-        self._timeout_s, self._scale, self._pack = timeout_s, scale, pack
-        self._latest: dict[str, tuple[float, Charge | Unknown]] = {}
-        self._packs_in_percent: set[str] = set()
+    def __init__(
+        self, battery: Battery, timeout_s: float, scale: Scale = "auto", pack: str = ""
+    ) -> None:
+        self._battery, self._timeout_s, self._scale, self._pack = battery, timeout_s, scale, pack
+        self._packs: dict[str, _PackGauge] = {}
+        rehearsal = Estimator(battery)  # loads the compiled filter now, and not in flight
+        for time_s in (0.0, 1.0):
+            rehearsal.update(time_s, battery.cells * battery.cell_open_circuit_v[-1])
 
     def update(self, reading: Reading) -> None:
         if self._pack and self._pack not in (reading.location, reading.frame_id):
             return
         name = reading.location or reading.frame_id
         # A blank message, as a driver sends while it starts, does not stand for another pack.
-        if "" in self._latest and isinstance(self._latest[""][1], Unknown):
-            del self._latest[""]
-        self._latest[name] = reading.time_s, self._interpret(name, reading)
+        if name and "" in self._packs and isinstance(self._packs[""].state, Unknown):
+            del self._packs[""]
+        if name not in self._packs:
+            if len(self._packs) == MOST_PACKS:
+                del self._packs[next(iter(self._packs))]
+            self._packs[name] = _PackGauge(self._battery, self._scale)
+        self._packs[name].update(reading)
 
     def charge(self, now_s: float) -> Charge | Unknown:
         charges = []
-        for name, (time_s, state) in self._latest.items():
-            if abs(now_s - time_s) > self._timeout_s:  # either way: a clock can jump back
+        for name, pack in self._packs.items():
+            state = pack.state
+            if abs(now_s - pack.time_s) > self._timeout_s:  # either way: a clock can jump back
                 state = Unknown(
                     f"the last reading is stale: not within {self._timeout_s:g} s of the clock"
                 )
@@ -66,23 +83,77 @@ class Gauge:
             return Unknown("no battery reading" + (f" from {self._pack!r}" if self._pack else ""))
         return min(charges, key=lambda charge: charge.soc)
 
-    def _interpret(self, name: str, reading: Reading) -> Charge | Unknown:
-        percentage = reading.percentage
+
+class _PackGauge:
+    def __init__(self, battery: Battery, scale: Scale) -> None:
+        self.time_s = 0.0
+        self.state: Charge | Unknown = Unknown("no battery reading")
+        self._battery, self._scale = battery, scale
+        self._in_percent = scale == "percent"
+        self._estimator = Estimator(battery)
+        self._last_compared: tuple[Charge, float] | None = None  # an estimate, and the report then
+
+    def update(self, reading: Reading) -> None:
+        self.time_s, self.state = reading.time_s, self._interpret(reading)
+
+    def _interpret(self, reading: Reading) -> Charge | Unknown:
         if not reading.present:
             return Unknown("the reading's `present` is false")
-        measures_voltage = reading.voltage_v > 0 and not math.isclose(
-            reading.voltage_v, UNKNOWN_VOLTAGE_V, rel_tol=1e-6
+        reported, temperature_c = self._reported_soc(reading), _measured_c(reading.temperature_c)
+        voltage_v, battery = reading.voltage_v, self._battery
+        if not 0 < voltage_v < math.inf or _is_one_of(voltage_v, UNKNOWN_VOLTAGE_V):
+            if reported:  # 0 with no voltage is a field left unset
+                return self._from_report(reported, temperature_c)
+            return Unknown("neither the voltage nor the percentage is a measurement")
+        low, high = PLAUSIBLE_VOLTAGE
+        if not low < voltage_v / (battery.cells * battery.cell_open_circuit_v[-1]) < high:
+            return Unknown(f"the voltage does not fit the vehicle's pack of {battery.cells} cells")
+        hint_w = reading.expected_power_w
+        self._estimator.update(
+            reading.time_s,
+            voltage_v,
+            self._discharge_a(reading.current_a),
+            expected_power_w=hint_w if hint_w is not None and 0 <= hint_w < math.inf else None,
+            temperature_c=temperature_c,
+            reported_soc=reported,
         )
-        if not 0 <= percentage <= 100 or (percentage == 0 and not measures_voltage):
-            return Unknown(f"percentage is {percentage:g}, which is no measurement")
+        charge = self._estimator.charge()
+        if reported is not None:
+            self._last_compared = charge, reported
+        return charge
+
+    def _discharge_a(self, current_a: float) -> float | None:
+        """Sources differ in sign, and an aircraft does not charge in flight: any current drains."""
+        plausible = abs(current_a) < MOST_C_RATE * self._battery.capacity_ah
+        unknown = not plausible or _is_one_of(current_a, *UNKNOWN_CURRENTS_A)
+        return None if unknown else abs(current_a)
+
+    def _reported_soc(self, reading: Reading) -> float | None:
+        percentage = reading.percentage
+        if not 0 <= percentage <= 100:
+            return None
         # Remembered, or the last 1 % of such a pack would read as a full one.
-        if self._scale == "percent" or (self._scale == "auto" and percentage >= SURELY_PERCENT):
-            self._packs_in_percent.add(name)
-        if name in self._packs_in_percent:
-            return Charge(percentage / 100, _measured_c(reading.temperature_c))
-        if percentage > 1:
-            return Unknown(f"percentage is {percentage:g}, but a full pack is 1")
-        return Charge(percentage, _measured_c(reading.temperature_c))
+        self._in_percent |= self._scale == "auto" and percentage >= SURELY_PERCENT
+        if self._in_percent:
+            return percentage / 100
+        return percentage if percentage <= 1 else None
+
+    def _from_report(self, reported: float, temperature_c: float | None) -> Charge:
+        """A report that the voltage has shown to be too high stays corrected without it."""
+        if self._last_compared is None:
+            pack = pack_of(self._battery, temperature_c)
+            return Charge(reported, UNCHECKED_SOC_STD, pack, temperature_c=temperature_c)
+        estimate, reported_then = self._last_compared
+        assert estimate.pack is not None
+        drain = max(3600 * self._battery.capacity_ah / estimate.pack.capacity_as, 1.0)
+        soc = min(max(estimate.soc - drain * (reported_then - reported), 0.0), reported)
+        soc_std = math.hypot(estimate.soc_std, UNCHECKED_SOC_STD)
+        return replace(estimate, soc=soc, soc_std=soc_std, power_w=None, voltage_v=None)
+
+
+def _is_one_of(value: float, *sentinels: float) -> bool:
+    """A message holds single precision."""
+    return any(math.isclose(value, sentinel, rel_tol=1e-6) for sentinel in sentinels)
 
 
 def _measured_c(temperature_c: float) -> float | None:

@@ -76,4 +76,4 @@ class PlanKeeper:
             return self._refused_wind[1]
         if isinstance(charge, Unknown):
             return charge
-        return self.planner.forecast(plan, charge.soc, charge.temperature_c)
+        return self.planner.forecast(plan, charge)

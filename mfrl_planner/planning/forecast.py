@@ -66,11 +66,17 @@ def forecast(
     waypoint_times_s: Floats,
     soc: float,
     passed: int = 0,
+    *,
+    soc_std: float = 0.0,
+    capacity_std: float | None = None,
 ) -> Forecast:
     """`passed` waypoints of the mission come before the first of `waypoint_times_s`."""
     battery = vehicle.battery
-    spread = math.hypot(vehicle.power.relative_std, battery.capacity_relative_std)
+    capacity_std = battery.capacity_relative_std if capacity_std is None else capacity_std
+    spread = math.hypot(vehicle.power.relative_std, capacity_std)
     socs, volts = discharge(pack, *profile, float(soc), math.exp(NORMAL_90 * spread))
+    if soc_std:
+        _widen(Discharge(socs, volts), pack, NORMAL_90 * soc_std)
     expected, low, high = socs[-1].tolist()
     lowest_v = float(volts[:, HEAVY].min())
     # A pack that cannot give the power at all sags to half its voltage, whatever the cut-off.
@@ -82,7 +88,7 @@ def forecast(
         step = int((drained | ~(volts[:, HEAVY] > cutoff_v)).argmax())
         time_s = float(profile.steps_s[:step].sum())
         if drained[step]:  # steps are long on a long leg, so find the time within this one
-            before = socs[step - 1, HEAVY] if step else soc
+            before = socs[step - 1, HEAVY] if step else soc - NORMAL_90 * soc_std
             share = (before - battery.reserve_soc) / (before - socs[step, HEAVY])
             time_s += float(max(share, 0.0) * profile.steps_s[step])
         waypoint = min(int(np.searchsorted(waypoint_times_s, time_s)), len(waypoint_times_s) - 1)
@@ -91,12 +97,22 @@ def forecast(
         profile.energy_wh,
         float(soc),
         max(expected, 0.0),
-        (max(low, 0.0), max(high, 0.0)),
+        (max(low, 0.0), min(max(high, 0.0), 1.0)),
         soc - expected,
         lowest_v,
         enough,
         *shortfall,
     )
+
+
+def _widen(drawn: Discharge, pack: Pack, margin_soc: float) -> None:
+    """Add an independent error of the starting charge to both ends of the interval."""
+    expected, heavy = drawn.soc[:, EXPECTED], drawn.soc[:, HEAVY]
+    low = expected - np.hypot(expected - heavy, margin_soc)
+    before_v, after_v = np.interp([heavy, low], pack.soc_points, pack.open_circuit_v)
+    drawn.voltage_v[:, HEAVY] += after_v - before_v
+    drawn.soc[:, HEAVY] = low
+    drawn.soc[:, LIGHT] = expected + np.hypot(drawn.soc[:, LIGHT] - expected, margin_soc)
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Mission, read_mission
@@ -89,12 +90,23 @@ class Planner:
         return self._solve(request, solve, plan.trajectory.state_at(time_s))
 
     def forecast(
-        self, plan: Plan, soc: float, battery_temperature_c: float | None = None
+        self, plan: Plan, soc: float | Charge, battery_temperature_c: float | None = None
     ) -> Forecast:
-        """The plan's forecast again, for another starting charge."""
-        Options(soc=soc, battery_temperature_c=battery_temperature_c)
-        pack = self._pack(battery_temperature_c)
-        return forecast(self.vehicle, pack, plan.power, plan.waypoint_times_s, soc, plan.passed)
+        """The plan's forecast again, for another starting charge or an estimator's `Charge`."""
+        charge = (
+            soc if isinstance(soc, Charge) else Charge(soc, temperature_c=battery_temperature_c)
+        )
+        Options(soc=charge.soc, battery_temperature_c=charge.temperature_c)
+        return forecast(
+            self.vehicle,
+            charge.pack or self._pack(charge.temperature_c),
+            plan.power,
+            plan.waypoint_times_s,
+            charge.soc,
+            plan.passed,
+            soc_std=charge.soc_std,
+            capacity_std=charge.capacity_relative_std,
+        )
 
     def warm_up(self, method: str = Options.method, everything: bool = True) -> None:
         """Compile or load the code now, so that the first real plan takes no longer than others."""

@@ -3,10 +3,11 @@ import math
 import pytest
 
 from mfrl_planner.onboard.gauge import Charge, Gauge, Reading, Unknown
+from support.packs import BATTERY
 
 
 def charge_after(*readings, now_s=0.0, **settings):
-    gauge = Gauge(5.0, **settings)
+    gauge = Gauge(BATTERY, 5.0, **settings)
     for fields in readings:
         gauge.update(Reading(**{"time_s": 0.0, "present": True, **fields}))
     return gauge.charge(now_s)
@@ -33,17 +34,17 @@ def test_no_reading_is_not_a_full_pack():
 def test_an_unusable_reading_replaces_a_good_one_until_the_next(fields):
     good = {"percentage": 0.8}
     assert isinstance(charge_after(good, fields), Unknown)
-    assert charge_after(good, fields, good) == Charge(0.8)
+    assert charge_after(good, fields, good).soc == 0.8
 
 
 def test_zero_with_a_voltage_is_an_empty_pack():
-    assert charge_after({"percentage": 0.0, "voltage_v": 13.1}) == Charge(0.0)
+    assert charge_after({"percentage": 0.0, "voltage_v": 13.08}).soc == pytest.approx(0, abs=1e-9)
 
 
 def test_the_last_percent_of_a_percent_scale_is_not_a_full_pack():
-    assert charge_after({"percentage": 80.0}) == Charge(0.8)
-    assert charge_after({"percentage": 80.0}, {"percentage": 1.0}) == Charge(0.01)
-    assert charge_after({"percentage": 1.0}, scale="percent") == Charge(0.01)
+    assert charge_after({"percentage": 80.0}).soc == 0.8
+    assert charge_after({"percentage": 80.0}, {"percentage": 1.0}).soc == 0.01
+    assert charge_after({"percentage": 1.0}, scale="percent").soc == 0.01
     assert isinstance(charge_after({"percentage": 80.0}, scale="fraction"), Unknown)
 
 
@@ -56,18 +57,18 @@ def test_a_reading_goes_stale(now_s, known):
     ("sent_c", "used_c"), [(-5.0, -5.0), (0.0, None), (math.nan, None), (327.67, None)]
 )
 def test_only_a_measured_temperature_is_used(sent_c, used_c):
-    assert charge_after({"percentage": 0.5, "temperature_c": sent_c}) == Charge(0.5, used_c)
+    assert charge_after({"percentage": 0.5, "temperature_c": sent_c}).temperature_c == used_c
 
 
 def test_a_full_second_pack_does_not_hide_the_first():
     main, spare = {"percentage": 0.3, "location": "id0"}, {"percentage": 1.0, "location": "id1"}
-    assert charge_after(main, spare) == Charge(0.3)
+    assert charge_after(main, spare).soc == 0.3
     assert "id0" in charge_after({**main, "present": False}, spare).reason
     assert "stale" in charge_after(main, {**spare, "time_s": 9.0}, now_s=9.0).reason
-    assert charge_after(spare, main, pack="id1") == Charge(1.0)
+    assert charge_after(spare, main, pack="id1").soc == 1.0
     assert "id7" in charge_after(main, spare, pack="id7").reason
 
 
 def test_a_blank_first_message_is_not_another_pack():
     blank = {"percentage": 0.0, "present": False}
-    assert charge_after(blank, {"percentage": 0.7, "frame_id": "0"}) == Charge(0.7)
+    assert charge_after(blank, {"percentage": 0.7, "frame_id": "0"}).soc == 0.7

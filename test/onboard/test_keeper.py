@@ -47,7 +47,9 @@ def test_a_refusal_keeps_the_last_plan(keeper):
 def test_the_forecast_follows_the_charge(keeper):
     plan = keeper.latest.plan
     assert keeper.forecast(plan, Unknown("silent")) == Unknown("silent")
-    assert keeper.forecast(plan, Charge(0.5, 5.0)) == keeper.planner.forecast(plan, 0.5, 5.0)
+    assert keeper.forecast(plan, Charge(0.5, temperature_c=5.0)) == keeper.planner.forecast(
+        plan, 0.5, 5.0
+    )
 
 
 def test_only_a_large_change_of_wind_plans_again(keeper):
