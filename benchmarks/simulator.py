@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import timeit
 from collections import defaultdict
 from functools import partial
@@ -57,11 +58,12 @@ def batch_speed():
         "`Fleet.follow`": partial(fleet.follow, [1, 1, 1, 0], BATCH_STEPS * STEP_S),
         "`Fleet.hold_rates`": partial(fleet.hold_rates, 9.81, 0, BATCH_STEPS * STEP_S),
     }
-    script = Path(__file__).with_name("crazyflow_rate.py")
+    script = Path(__file__).resolve().with_name("crazyflow_rate.py")
     command = [sys.executable, script, str(WORLDS), str(BATCH_STEPS)]
     rates = defaultdict(list)
     for _ in range(ROUNDS):
-        printed = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+        with tempfile.TemporaryDirectory() as folder:  # MuJoCo leaves a log where it runs
+            printed = subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)
         rates["Crazyflow"].append(float(printed.split()[-1]))
         for name, call in calls.items():
             rates[name].append(WORLDS * BATCH_STEPS / least_seconds(call, 30))
