@@ -5,10 +5,8 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from mfrl_planner.compiled.algebra import vector
-from mfrl_planner.compiled.jit import kernel
-from mfrl_planner.simulation.attitude import attitude_of
 from simulation.cases import AIRCRAFT, hovering, with_residual
+from simulation.kernels import quaternion_of
 from support.aircraft import altered
 
 WIND = (3.0, -2.0)
@@ -112,12 +110,6 @@ def test_no_voltage_lifts_a_rotor_above_its_top_thrust():
     fleet = hovering(AIRCRAFT["racer"])
     fleet.drive(1e4, 0.5)
     assert 1.5625e-6 * fleet.aircraft[0].rotor_speeds_rad_per_s[0] ** 2 == pytest.approx(8.5, 1e-4)
-
-
-@kernel
-def quaternion_of(forward, up):
-    attitude = attitude_of(vector(forward), vector(up))
-    return attitude.xyz.x, attitude.xyz.y, attitude.xyz.z, attitude.w
 
 
 def test_any_axes_give_their_quaternion():
