@@ -39,6 +39,6 @@ class Record:
         cls.dtype = np.dtype((Fields, np.dtype(fields, align=True)))
 
     @classmethod
-    def of(cls, **values: ArrayLike) -> Self:
+    def of(cls, **values: "ArrayLike | Record") -> Self:
         """One record, from a value for every field."""
         return np.array([tuple(values[name] for name in cls.__annotations__)], cls.dtype)[0]

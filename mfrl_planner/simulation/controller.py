@@ -57,7 +57,7 @@ def controller_for(model: Plant) -> Controller:
     position_gain = velocity_gain / POSITION_TO_VELOCITY
     correction_mps2 = MOST_CORRECTION_MPS2 * math.sqrt(headroom)
     return Controller.of(
-        model=model,  # type: ignore[arg-type]
+        model=model,
         position_gain=position_gain,
         velocity_gain=velocity_gain,
         attitude_gains=attitude_gains,

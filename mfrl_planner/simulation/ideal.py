@@ -26,6 +26,7 @@ def ideal_flight(
     """Equations (15) and (17). It knows no rotor limit and no residual."""
     checked = Options(wind_mps=wind_mps, payload_kg=payload_kg)
     physics, battery = physics_of(vehicle, payload_kg, checked.wind_mps), vehicle.battery
+    physics.residual.present = False
     energy_wh = power_profile(physics, trajectory.durations_s, trajectory.coefficients).energy_wh
     return IdealResult(
         energy_wh, energy_wh / (NOMINAL_CELL_V * battery.cells * battery.capacity_ah)

@@ -15,7 +15,7 @@ from mfrl_planner.simulation.attitude import in_body
 from mfrl_planner.simulation.state import PerRotor, each_times
 from mfrl_planner.vehicle.description import MAX_ROTORS, Vehicle
 from mfrl_planner.vehicle.physics import Physics, air_velocity, axis_force, mixer, physics_of
-from mfrl_planner.vehicle.residual import Polynomials, polynomials_of, residual_wrench
+from mfrl_planner.vehicle.residual import residual_wrench
 
 STEP_S = 0.002
 SHORTEST_STEP_S, LONGEST_STEP_S = 1e-5, 0.01  # the rate loop runs once a step
@@ -23,7 +23,6 @@ SHORTEST_STEP_S, LONGEST_STEP_S = 1e-5, 0.01  # the rate loop runs once a step
 
 class Plant(Record):
     physics: Physics
-    residual: Polynomials
     per_mass: float
     per_inertia: Triple
     levers_m: Annotated[Floats, (MAX_ROTORS, 3)]  # torque for each newton of a rotor's thrust
@@ -50,8 +49,7 @@ def plant_of(
     levers_m = np.zeros((MAX_ROTORS, 3))
     levers_m[: physics.rotor_count] = mixer(vehicle)[1:].T
     return Plant.of(
-        physics=physics,  # type: ignore[arg-type]
-        residual=polynomials_of(vehicle),  # type: ignore[arg-type]
+        physics=physics,
         per_mass=1 / physics.mass_kg,
         per_inertia=1 / physics.inertia_kg_m2,
         levers_m=levers_m,
@@ -102,8 +100,8 @@ def loads_on(plant: Plant, axes: Mat3, velocity: Vec3, rates: Vec3, speeds: PerR
     # `axis_force` counts rotor drag at the hover speed; the rotors' own speeds take its place.
     body_force = physics.rotor_drag * flow + vec(drag.x, drag.y, 0.0)
     torque = vec(0.0, 0.0, drag.z)
-    if plant.residual.present:
-        extra = residual_wrench(plant.residual, flow, speed_sum / physics.rotor_count)
+    if physics.residual.present:
+        extra = residual_wrench(physics.residual, flow, speed_sum / physics.rotor_count)
         body_force, torque = body_force + extra[0], torque + extra[1]
     return Loads(
         physics.thrust_coefficient * squares,

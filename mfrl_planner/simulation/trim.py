@@ -11,12 +11,11 @@ from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.plant import Plant, accelerations, loads_on
 from mfrl_planner.simulation.state import Aircraft, put, put_attitude
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import Flight, follow_piece
 from mfrl_planner.trajectory.polynomial import (
     TERMS,
     load_piece,
 )
-from mfrl_planner.trajectory.residual_flatness import follow_with_residual
 from mfrl_planner.vehicle.physics import rotor_speed, rotor_thrust
 
 
@@ -54,5 +53,5 @@ def trim(plant: Plant, pack: Pack, controller: Controller, fleet: Table, pieces:
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     for index in range(len(fleet)):
         load_piece(pieces, index, position, yaw)
-        flight = follow_with_residual(plant.physics, plant.residual, position, yaw, 0.0)
+        flight = follow_piece(plant.physics, position, yaw, 0.0)
         _place(plant, pack, controller.model, fleet[index], flight)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.compiled.algebra import TINY, cross, dot, norm, zero
-from mfrl_planner.compiled.jit import inlined, kernel
-from mfrl_planner.compiled.vectors import Vec3, scratch, store, vec
+from mfrl_planner.compiled.algebra import TINY, cross, dot, norm, transpose, zero
+from mfrl_planner.compiled.jit import inlined, inner, kernel
+from mfrl_planner.compiled.vectors import Vec3, matrix, scratch, store, vec
 from mfrl_planner.trajectory.bspline import Stack
 from mfrl_planner.trajectory.polynomial import (
     QUINTIC_TERMS,
@@ -31,6 +31,9 @@ from mfrl_planner.vehicle.physics import (
     thrust_along,
 )
 from mfrl_planner.vehicle.power import power_draw, still_air_power
+from mfrl_planner.vehicle.residual import residual_wrench
+
+RESIDUAL_PASSES = 6
 
 
 class Flight(NamedTuple):
@@ -130,7 +133,30 @@ def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -
     else:
         derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
     derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
+    if physics.residual.present:
+        return _follow_with_residual(physics, position, yaw, time_s)
     return follow(physics, motion, heading)
+
+
+@inner
+def _follow_with_residual(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Flight:
+    """The residual depends on the attitude and thrust that it changes, so this iterates.
+
+    How fast the residual changes is left out of the body's rates.
+    """
+    motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
+    derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
+    acceleration, torque, passes = motion[2], zero(), RESIDUAL_PASSES
+    while True:
+        flight = follow(physics, motion, heading)
+        if passes == 0:
+            return Flight(*flight[:-1], flight.torque - torque)
+        axes = matrix(flight.forward, cross(flight.up, flight.forward), flight.up)
+        speed = rotor_speed(physics, flight.thrust_n / physics.rotor_count)
+        force, torque = residual_wrench(physics.residual, flight.airflow @ transpose(axes), speed)
+        motion[2] = acceleration - (force @ axes) * (1 / physics.mass_kg)
+        passes -= 1
 
 
 @inlined

@@ -12,6 +12,7 @@ from mfrl_planner.compiled.records import Record, Triple
 from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.vehicle.description import MAX_ROTORS, Vehicle
+from mfrl_planner.vehicle.residual import Polynomials, polynomials_of
 
 GRAVITY_MPS2 = 9.81
 
@@ -34,6 +35,7 @@ class Physics(Record):
     profile: float  # W / (N^0.5 (m/s)^2)
     avionics_w: float
     air_mass_kg_per_m: float  # 2 x density x disc area, so that thrust = this x induced speed^2
+    residual: Polynomials
 
 
 def mixer(vehicle: Vehicle) -> Floats:
@@ -78,6 +80,7 @@ def physics_of(
         profile=power.profile_w_s2_per_m2_n0_5,
         avionics_w=power.avionics_w,
         air_mass_kg_per_m=2 * power.air_density_kg_per_m3 * count * math.pi * rotors.radius_m**2,
+        residual=polynomials_of(vehicle),
     )
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import yaml
 
-from mfrl_planner import Planner, load_vehicle
+from mfrl_planner import Outcome, Planner, load_vehicle
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.simulation import ideal_flight, simulate
 from mfrl_planner.vehicle.description import RESIDUAL_TERMS
 from mfrl_planner.vehicle.residual import polynomials_of, residual_terms
 from simulation.cases import AIRCRAFT, with_residual
-from simulation.kernels import mean_power_w, wrench
+from simulation.kernels import wrench
 from support.missions import ZIGZAG
 
 RACER = AIRCRAFT["racer"]
@@ -35,15 +35,16 @@ def test_beyond_its_range_a_residual_keeps_the_value_at_the_edge():
         assert wrench(model, 0.99 * edge, edge_rad_per_s) != at_edge
 
 
-def test_flatness_with_the_residual_predicts_the_flight():
-    vehicle, plan = with_residual(RACER), Planner(RACER).plan(ZIGZAG)
-    path = plan.trajectory
-    flight = simulate(vehicle, path)
+def test_a_plan_allows_for_the_residual():
+    vehicle = with_residual(RACER)
+    plan = Planner(vehicle).plan(ZIGZAG)
+    flight = simulate(vehicle, plan.trajectory)
+    assert plan.outcome == Outcome.OPTIMISED
     assert flight.completed
     assert flight.tracking_max_m < 0.1
-    power_w = mean_power_w(plan.physics, polynomials_of(vehicle), path.breaks_s, path.coefficients)
-    assert flight.energy_wh == pytest.approx(power_w * path.duration_s / 3600, rel=0.01)
-    assert flight.energy_wh != pytest.approx(ideal_flight(vehicle, path).energy_wh, rel=0.05)
+    assert flight.energy_wh == pytest.approx(plan.forecast.energy_wh, rel=0.01)
+    without_wh = ideal_flight(vehicle, plan.trajectory).energy_wh
+    assert flight.energy_wh != pytest.approx(without_wh, rel=0.05)
 
 
 def loaded(tmp_path, content):
