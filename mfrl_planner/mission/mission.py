@@ -1,11 +1,12 @@
 """The mission: waypoints in a local east-north-up frame, and what is asked at each."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_planner.arrays import Floats
+from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.geodesy import Home
@@ -18,6 +19,16 @@ MIN_SPEED_MPS = 0.01
 MIN_CORRIDOR_M = 0.01
 
 
+class Orders(NamedTuple):
+    """What a `.plan` or WPL file tells its autopilot, for the leg that ends at each waypoint."""
+
+    firmware: str  # "PX4" or "ArduPilot"
+    level_mps: Floats  # infinite where the file leaves a speed to the autopilot
+    climb_mps: Floats
+    descent_mps: Floats
+    lands: Bools
+
+
 class Mission:
     """Waypoints to pass through in order. Each column has one value a waypoint; NaN is "not set".
 
@@ -25,6 +36,7 @@ class Mission:
     each waypoint came from ("line 4"), for messages. `notes` tell the user what the file held
     that the plan does not act on. `home` is where the origin lies on the Earth, if that is known.
     `autopilot_speed_mps` is the speed that the file expects of the autopilot; it caps nothing.
+    `orders` keep apart the speeds that `speed_mps` joins into one cap.
     """
 
     def __init__(
@@ -40,6 +52,7 @@ class Mission:
         notes: Sequence[str] = (),
         home: Home | None = None,
         autopilot_speed_mps: float | None = None,
+        orders: Orders | None = None,
     ) -> None:
         self.positions_m = _numbers(positions_m, "positions")
         self.fences = tuple(fences)
@@ -47,6 +60,7 @@ class Mission:
         self.notes = tuple(notes)
         self.home = home
         self.autopilot_speed_mps = autopilot_speed_mps
+        self.orders = orders
         self._check_positions()
         self.yaw_rad = self._column(yaw_rad, "yaw", -1e6, 1e6, "rad")
         self.hold_s = np.nan_to_num(self._column(hold_s, "hold", 0, MAX_HOLD_S, "s"))

@@ -1,6 +1,7 @@
 """What each MAVLink command does to a multirotor."""
 
 import math
+from dataclasses import replace
 
 from mfrl_planner.mission.geodesy import yaw_from_heading
 from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, WAYPOINT_COMMANDS, Command
@@ -124,6 +125,7 @@ class Flight:
             raise item.refusal("it lands from below home's level, on ground of unknown height")
         self.route.fly_to((*site_m, z_m), item.label)
         self.route.fly_to((*site_m, level_m), item.label)
+        self.route.waypoints[-1].lands = True
         self._landing = item
 
     def _landing_level_m(self, item: Item) -> float:
@@ -176,7 +178,7 @@ class Flight:
         if item.param2 < 0 and item.param2 != _DEFAULT_SPEED:
             raise item.refusal(f"the speed is {item.param2:g} m/s")
         cap_mps = math.inf if item.param2 == _DEFAULT_SPEED else item.param2
-        setattr(self.route.caps, _CAP_BY_SPEED_TYPE[item.param1], cap_mps)
+        self.route.caps = replace(self.route.caps, **{_CAP_BY_SPEED_TYPE[item.param1]: cap_mps})
 
     def _height_m(self, item: Item) -> float:
         if item.frame not in SEA_LEVEL_FRAMES:

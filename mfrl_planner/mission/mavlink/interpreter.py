@@ -1,5 +1,7 @@
 """From the items of a `.plan` or WPL file to a mission."""
 
+import numpy as np
+
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import MAX_FENCE_VERTICES, CircleFence, Fence, PolygonFence
 from mfrl_planner.mission.geodesy import Home, east_north_m
@@ -12,10 +14,10 @@ from mfrl_planner.mission.mavlink.commands import (
     check_flyable,
 )
 from mfrl_planner.mission.mavlink.flight import Flight, Ground
-from mfrl_planner.mission.mavlink.items import MAX_ITEMS, FenceOutline, Item, MissionFile
+from mfrl_planner.mission.mavlink.items import MAX_ITEMS, Autopilot, FenceOutline, Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import running_order
 from mfrl_planner.mission.mavlink.route import Waypoint
-from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.mission import Mission, Orders
 from mfrl_planner.mission.text import listed
 
 MAX_FENCES = 500
@@ -54,6 +56,17 @@ def interpret(file: MissionFile, return_height_m: float) -> Mission:
         notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],
         home=home,
         autopilot_speed_mps=file.autopilot_speed_mps,
+        orders=_orders(waypoints, file.autopilot),
+    )
+
+
+def _orders(waypoints: list[Waypoint], autopilot: Autopilot) -> Orders:
+    return Orders(
+        firmware="PX4" if autopilot is Autopilot.PX4 else "ArduPilot",
+        level_mps=np.array([waypoint.caps.cruise_mps for waypoint in waypoints]),
+        climb_mps=np.array([waypoint.caps.climb_mps for waypoint in waypoints]),
+        descent_mps=np.array([waypoint.caps.descent_mps for waypoint in waypoints]),
+        lands=np.array([waypoint.lands for waypoint in waypoints]),
     )
 
 

@@ -12,16 +12,7 @@ SAME_PLACE_M = 0.02
 Point = tuple[float, float, float]
 
 
-@dataclass
-class Waypoint:
-    position_m: Point
-    label: str
-    yaw_rad: float
-    speed_mps: float
-    hold_s: float = 0.0
-
-
-@dataclass
+@dataclass(frozen=True)
 class SpeedCaps:
     cruise_mps: float = math.inf
     climb_mps: float = math.inf
@@ -34,6 +25,17 @@ class SpeedCaps:
             vertical_mps = self.climb_mps if rise_m > 0 else self.descent_mps
             cap_mps = min(cap_mps, vertical_mps * math.dist(start_m, end_m) / abs(rise_m))
         return cap_mps if cap_mps < math.inf else math.nan
+
+
+@dataclass
+class Waypoint:
+    position_m: Point
+    label: str
+    yaw_rad: float
+    speed_mps: float
+    hold_s: float = 0.0
+    caps: SpeedCaps = SpeedCaps()
+    lands: bool = False
 
 
 class Route:
@@ -69,7 +71,8 @@ class Route:
         east_m, north_m = end_m[0] - start_m[0], end_m[1] - start_m[1]
         if math.hypot(east_m, north_m) > SAME_PLACE_M:
             self.facing_rad = math.atan2(north_m, east_m)
-        self._append(Waypoint(end_m, label, yaw_rad, self.caps.along(start_m, end_m)))
+        speed_mps = self.caps.along(start_m, end_m)
+        self._append(Waypoint(end_m, label, yaw_rad, speed_mps, caps=self.caps))
 
     def _append(self, waypoint: Waypoint) -> None:
         if len(self.waypoints) == MAX_WAYPOINTS:
