@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("solve", "plans", "scaling", "savings", "start_up", "stress", "simulator")
+NAMES = ("solve", "plans", "scaling", "savings", "start_up", "stress", "simulator", "gazebo")
 
 
 def main():

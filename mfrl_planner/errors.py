@@ -21,6 +21,10 @@ class OptionError(MfrlError):
     """A planning option is out of range or contradicts another."""
 
 
+class SimulatorError(MfrlError):
+    """Gazebo is not installed, or cannot run the aircraft."""
+
+
 class InfeasibleError(MfrlError):
     """The input is well formed, but no plan was found that keeps every limit."""
 

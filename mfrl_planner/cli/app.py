@@ -1,5 +1,6 @@
 """The commands of `mfrl`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -59,7 +60,7 @@ def _simulate(
     missions: Missions,
     flags: PlanningFlags,
     simulator: Annotated[
-        str, typer.Option("--simulator", metavar="builtin", help="What flies the plan.")
+        str, typer.Option("--simulator", metavar="builtin|gazebo", help="What flies the plan.")
     ] = "builtin",
     as_json: AsJson = False,
 ) -> None:
@@ -69,5 +70,6 @@ def _simulate(
     """
     from mfrl_planner.cli.simulate import check_simulator, flown_answer  # `plan` need not wait
 
-    status = answer_each(missions, flags, as_json, flown_answer, lambda: check_simulator(simulator))
+    answer = partial(flown_answer, simulator)
+    status = answer_each(missions, flags, as_json, answer, partial(check_simulator, simulator))
     raise typer.Exit(status)

@@ -9,9 +9,11 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.simulation import STEP_S, FlightResult, simulate
+from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
+from mfrl_planner.simulation.gazebo.server import bindings
 from mfrl_planner.trajectory.polynomial import Trajectory
 
-SIMULATORS = ("builtin",)
+SIMULATORS = ("builtin", "gazebo")
 _FAILURES = {
     "empty_pack": "the pack ran empty",
     "crash": "the aircraft hit the ground",
@@ -22,12 +24,14 @@ _FAILURES = {
 def check_simulator(name: str) -> None:
     if name not in SIMULATORS:
         raise OptionError(f"--simulator is {name!r}, but must be one of {', '.join(SIMULATORS)}")
+    if name == "gazebo":
+        bindings()
 
 
-def flown_answer(planner: Planner, plan: Plan) -> Answer:
+def flown_answer(simulator: str, planner: Planner, plan: Plan) -> Answer:
     options, trajectory = plan.options, plan.trajectory
     fly = partial(
-        simulate,
+        simulate_in_gazebo if simulator == "gazebo" else simulate,
         planner.vehicle,
         soc=options.soc,
         wind_mps=options.wind_mps,

@@ -37,9 +37,10 @@ class SimulatorNode(Node):
     def __init__(self) -> None:
         super().__init__("simulator")
         declare_settings(self, Scenario)
+        values = {name: self.get_parameter(name).value for name in Scenario.model_fields}
         try:
-            self._scenario = scenario = self._read_scenario()
-            self.get_logger().info("warming up; the first start compiles for about a minute")
+            self._scenario = scenario = checked(Scenario, values)
+            self.get_logger().info("warming up; the first start also compiles")
             self._vehicle, self._autopilot = scenario.start()
         except MfrlError as error:
             self.get_logger().fatal(f"cannot start: {error}")
@@ -65,15 +66,6 @@ class SimulatorNode(Node):
         self.get_logger().info(
             f"simulating {scenario.vehicle} in the {scenario.simulator} back end"
         )
-
-    def _read_scenario(self) -> Scenario:
-        values = {name: self.get_parameter(name).value for name in Scenario.model_fields}
-        scenario = checked(Scenario, values)
-        if not scenario.vehicle:
-            raise OptionError("vehicle is not set; give a file or a preset's name")
-        if scenario.time_scale != 1 and not scenario.publish_clock:
-            raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
-        return scenario
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         before = self._scenario.model_dump()

@@ -6,8 +6,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.backend import Backend
-from mfrl_planner.simulation.fleet import ACCELERATION, JERK, LONGEST_STREAM_GAP_S
+from mfrl_planner.simulation.fleet import ACCELERATION, JERK, LONGEST_STREAM_GAP_S, Fleet
 from mfrl_planner.trajectory.polynomial import AXES, YAW
 
 SETPOINT_TIMEOUT_S = 0.6  # a stream at 2 Hz, the least that PX4 takes, still counts
@@ -16,14 +15,12 @@ LEAST_CLIMB_MPS, LEAST_SKIM_MPS = 1e-3, 0.05
 
 
 class Autopilot:
-    """Times are the aircraft's own: seconds since it was made."""
+    """It flies a fleet of one, which has ground. Times are seconds since that was made."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Fleet) -> None:
         self.backend = backend
         self.aircraft = backend.aircraft[0]
         self.motors_on = bool(self.aircraft.position_m[2] > TOUCHING_M)
-        if not self.motors_on:
-            self.aircraft.rotor_speeds_rad_per_s = 0.0
         self._hold()
 
     @property
@@ -59,7 +56,9 @@ class Autopilot:
     def advance(self, duration_s: float) -> None:
         target = self._target()
         touching = self.aircraft.position_m[2] <= TOUCHING_M
-        self.motors_on = bool(self.aircraft.soc > 0 and not (touching and _is_grounded(target)))
+        # By the setpoint as it was sent: moved on, the end of a landing would rise again.
+        parked = touching and _is_grounded(self._setpoint)
+        self.motors_on = bool(self.aircraft.soc > 0 and not parked)
         missed_mps2 = self.aircraft.observer.missed_mps2
         if not self.motors_on:
             missed_mps2[:] = self.aircraft.observer.missed_rad_per_s2[:] = 0.0
@@ -96,7 +95,7 @@ def yaw_of(x: float, y: float, z: float, w: float) -> float:
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
-def _is_grounded(target: Floats) -> bool:
-    east_mps, north_mps, up_mps, _ = target[1]
+def _is_grounded(setpoint: Floats) -> bool:
+    east_mps, north_mps, up_mps, _ = setpoint[1]
     still = up_mps < LEAST_CLIMB_MPS and math.hypot(east_mps, north_mps) < LEAST_SKIM_MPS
-    return bool(still and target[0, 2] <= TOUCHING_M)
+    return bool(still and setpoint[0, 2] <= TOUCHING_M)

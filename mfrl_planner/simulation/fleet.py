@@ -48,7 +48,7 @@ class Fleet:
         steps = whole_steps(duration_s, self.step_s)
         if np.shape(setpoints)[-2:] == (ACCELERATION + 1, AXES):
             self._infer_jerk(pieces)
-        _follow(*self.setting, self.aircraft, pieces, *steps)
+        self._fly_pieces(pieces, *steps)
 
     def hold_rates(
         self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
@@ -57,15 +57,29 @@ class Fleet:
         thrusts = self._for_each("thrusts_mps2", thrusts_mps2)
         rates = self._for_each("rates_rad_per_s", rates_rad_per_s, 3)
         steps = whole_steps(duration_s, self.step_s)
-        _hold_rates(*self.setting, self.aircraft, thrusts, rates, *steps)
+        self._fly_rates(thrusts, rates, *steps)
 
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
         """Command the motors directly, with no controller."""
-        plant, pack, _ = self.setting
-        count, steps = plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
+        count, steps = self.setting.plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
         commands = self._for_each("rotor_speeds_rad_per_s", rotor_speeds_rad_per_s, count)
         self.aircraft["rotor_commands_rad_per_s"][:, :count] = commands
-        _drive(plant, pack, self.aircraft, *steps)
+        self._fly_motors(*steps)
+
+    def warm_up(self) -> None:
+        """Load or compile the code of `follow` and `drive`. No time passes."""
+        self._fly_pieces(np.zeros((len(self.aircraft), AXES, TERMS)), 0, self.step_s)
+        self._fly_motors(0, self.step_s)
+
+    # Another simulator replaces these.
+    def _fly_pieces(self, pieces: Floats, steps: int, step_s: float) -> None:
+        _follow(*self.setting, self.aircraft, pieces, steps, step_s)
+
+    def _fly_rates(self, thrusts_mps2: Floats, rates: Floats, steps: int, step_s: float) -> None:
+        _hold_rates(*self.setting, self.aircraft, thrusts_mps2, rates, steps, step_s)
+
+    def _fly_motors(self, steps: int, step_s: float) -> None:
+        _drive(self.setting.plant, self.setting.pack, self.aircraft, steps, step_s)
 
     def _infer_jerk(self, pieces: Floats) -> None:
         """ROS's setpoints end at acceleration, and a slow aircraft must start to tilt on time."""

@@ -103,7 +103,7 @@ def simulate_many(
 def _flight(
     setting: Setting, soc: float, step_s: float, record: bool, trajectory: Trajectory
 ) -> FlightResult:
-    pieces = _pieces_of(trajectory)
+    pieces = pieces_of(trajectory)
     steps, length_s = whole_steps(trajectory.duration_s, step_s)
     history = np.zeros(steps // outer_stride(length_s) + 2 if record else 0, Aircraft.dtype)
     aircraft = setting.launch(pieces[:1], soc)[0]
@@ -123,7 +123,7 @@ def _flight(
     )
 
 
-def _pieces_of(trajectory: Trajectory) -> Floats:
+def pieces_of(trajectory: Trajectory) -> Floats:
     """Kernels check no bounds, and anyone can make a `Trajectory`."""
     pieces = np.ascontiguousarray(trajectory.coefficients, np.float64)
     if pieces.shape != (len(trajectory.durations_s), AXES, TERMS):
@@ -134,7 +134,7 @@ def _pieces_of(trajectory: Trajectory) -> Floats:
 
 
 @inlined
-def _mishap(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
+def mishap_of(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
     """The ground is at z = 0, or at the trajectory where that is lower. NaN counts as lost."""
     if aircraft.position_m[2] < min(target_height_m, 0.0) - CRASH_DEPTH_M:
         return CRASH
@@ -168,7 +168,7 @@ def _fly(
         error = target.flight.position - vector(aircraft.position_m)
         squared_m2 = dot(error, error)
         total_m2, most_m2 = total_m2 + squared_m2, max(most_m2, squared_m2)
-        mishap = _mishap(aircraft, target.flight.position.z, squared_m2)
+        mishap = mishap_of(aircraft, target.flight.position.z, squared_m2)
         if cause == FLYING:
             cause, failure_time_s = mishap, time_s
         if len(history):

@@ -1,15 +1,21 @@
-"""The built-in simulator, with ground to stand on."""
+"""The built-in simulator, with ground to stand on at z = 0."""
 
 import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.simulation.fleet import Fleet
+from mfrl_planner.simulation.setting import Setting
+from mfrl_planner.simulation.state import Aircraft
 
 
 class GroundedFleet(Fleet):
-    """The ground is at z = 0. It acts after each command, so keep those to tens of milliseconds."""
+    """The ground acts after each command, so keep those to tens of milliseconds."""
+
+    def __init__(self, setting: Setting, setpoints: ArrayLike, *, soc: float = 1.0) -> None:
+        super().__init__(setting, setpoints, soc=soc)
+        for aircraft in self.aircraft:
+            stand_if_on_ground(aircraft)
 
     def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
         super().follow(setpoints, duration_s)
@@ -21,10 +27,20 @@ class GroundedFleet(Fleet):
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
         before_m = self.aircraft["position_m"].copy()
         super().drive(rotor_speeds_rad_per_s, duration_s)
-        for aircraft, (east_m, north_m, _) in zip(self.aircraft, before_m, strict=True):
+        for aircraft, place_m in zip(self.aircraft, before_m, strict=True):
             if aircraft.position_m[2] < 0:
-                _, _, z, w = aircraft.attitude_xyzw
-                half_yaw_rad = math.atan2(z, w)
-                aircraft.position_m = east_m, north_m, 0.0
-                aircraft.attitude_xyzw = 0.0, 0.0, math.sin(half_yaw_rad), math.cos(half_yaw_rad)
-                aircraft.velocity_mps = aircraft.rates_rad_per_s = np.zeros(3)
+                aircraft.position_m[:2] = place_m[:2]
+                _stand(aircraft)
+
+
+def stand_if_on_ground(aircraft: Aircraft) -> None:
+    """In place of the hover that an aircraft starts in."""
+    if aircraft.position_m[2] <= 0:
+        _stand(aircraft)
+        aircraft.rotor_speeds_rad_per_s[:] = 0.0
+
+
+def _stand(aircraft: Aircraft) -> None:
+    half_yaw_rad = math.atan2(*aircraft.attitude_xyzw[2:])
+    aircraft.attitude_xyzw[:] = 0.0, 0.0, math.sin(half_yaw_rad), math.cos(half_yaw_rad)
+    aircraft.position_m[2] = aircraft.velocity_mps[:] = aircraft.rates_rad_per_s[:] = 0.0

@@ -4,14 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.autopilot import Autopilot
 from mfrl_planner.simulation.controller import controller_of
+from mfrl_planner.simulation.fleet import Fleet
+from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
 from mfrl_planner.simulation.ground import GroundedFleet
 from mfrl_planner.simulation.setting import Setting, setting_of
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
 
-WARM_UP_S = 0.002
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
@@ -25,7 +27,8 @@ class Scenario(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
     vehicle: str = _at_start("", "A preset's name, or a vehicle file; required")
-    simulator: Literal["builtin"] = _at_start("builtin", "What moves the aircraft")
+    simulator: Literal["builtin", "gazebo"] = _at_start("builtin", "builtin or gazebo")
+    window: bool = _at_start(False, "Open Gazebo's window")
     frame_id: str = _at_start("map", "The east-north-up frame", min_length=1)
     publish_clock: bool = _at_start(False, "Publish /clock, for nodes with use_sim_time")
     time_scale: float = _at_start(1.0, "Speed of time; needs publish_clock", ge=0.01, le=1000)
@@ -59,10 +62,19 @@ class Scenario(BaseModel):
 
     def start(self) -> tuple[Vehicle, Autopilot]:
         """The vehicle as declared, and the true one, with its code loaded and its time at 0."""
+        if not self.vehicle:
+            raise OptionError("vehicle is not set; give a file or a preset's name")
+        if self.time_scale != 1 and not self.publish_clock:
+            raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
+        if self.window and self.simulator != "gazebo":
+            raise OptionError("window is Gazebo's, and needs simulator:=gazebo")
         declared = load_vehicle(self.vehicle)
         setting = self.setting(declared)
         place = [[self.start_east_m, self.start_north_m, self.start_up_m, 0.0]]
-        rehearsal = GroundedFleet(setting, place)
-        rehearsal.follow(place, WARM_UP_S)
-        rehearsal.drive(0.0, WARM_UP_S)
-        return declared, Autopilot(GroundedFleet(setting, place, soc=self.soc))
+        fleet: Fleet
+        if self.simulator == "gazebo":
+            fleet = GazeboFleet(setting, place, soc=self.soc, ground=True, window=self.window)
+        else:
+            fleet = GroundedFleet(setting, place, soc=self.soc)
+        fleet.warm_up()
+        return declared, Autopilot(fleet)

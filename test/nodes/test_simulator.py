@@ -19,7 +19,7 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectory
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
 from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.sandbox import node_process, private_network
-from support.streams import HOP_S, hop
+from support.streams import HOP_S, SIMULATORS, hop
 
 
 def setpoint(rows, stamp):
@@ -73,7 +73,7 @@ def running_simulator(**parameters):
         assert process.wait(60) == 0
 
 
-@pytest.mark.parametrize("simulator", ["builtin"])
+@pytest.mark.parametrize("simulator", SIMULATORS)
 def test_it_flies_a_stream_on_its_own_clock_and_reports_as_the_messages_define(simulator):
     with running_simulator(
         simulator=simulator, publish_clock=True, time_scale=4, soc=0.8

@@ -7,7 +7,7 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.autopilot import SETPOINT_TIMEOUT_S
 from mfrl_planner.simulation.scenario import Scenario
 from support.missions import PRESETS
-from support.streams import TICK_S, hop, stream
+from support.streams import SIMULATORS, TICK_S, hop, stream
 
 
 def started(vehicle="reference", **truth):
@@ -19,19 +19,20 @@ def wait(autopilot, duration_s):
         autopilot.advance(TICK_S)
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
 @pytest.mark.parametrize("vehicle", PRESETS)
-def test_it_rests_in_wind_then_takes_off_follows_and_lands(vehicle):
-    autopilot = started(vehicle, wind_east_mps=3.0)
+def test_it_rests_in_wind_then_takes_off_follows_and_lands(vehicle, simulator):
+    autopilot = started(vehicle, simulator=simulator, wind_east_mps=3.0)
     aircraft = autopilot.aircraft
     wait(autopilot, 1.0)
     assert not autopilot.motors_on
-    assert aircraft.position_m == pytest.approx(0, abs=1e-9)
+    assert aircraft.position_m == pytest.approx(0, abs=1e-3)
     errors_m = stream(autopilot, hop, 8.0)
     assert max(errors_m) < 0.1
     wait(autopilot, 2.0)
     assert not autopilot.motors_on
     assert aircraft.position_m == pytest.approx(hop(8.0)[0, :3], abs=0.05)
-    assert aircraft.position_m[2] == 0
+    assert aircraft.position_m[2] == pytest.approx(0, abs=1e-3)
     assert aircraft.rotor_speeds_rad_per_s.max() < 1
 
 
@@ -66,11 +67,12 @@ def test_a_setpoint_with_nan_is_refused_and_changes_nothing():
     assert autopilot.aircraft.position_m == pytest.approx([0, 0, 5], abs=1e-3)
 
 
-def test_it_falls_when_the_pack_is_empty():
-    autopilot = started(start_up_m=5.0, soc=0.002)
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_it_falls_when_the_pack_is_empty(simulator):
+    autopilot = started(simulator=simulator, start_up_m=5.0, soc=0.002)
     wait(autopilot, 5.0)
     assert not autopilot.motors_on
-    assert autopilot.aircraft.position_m[2] == 0
+    assert autopilot.aircraft.position_m[2] == pytest.approx(0, abs=0.05)
 
 
 def test_each_hidden_truth_has_its_effect_on_a_hover():

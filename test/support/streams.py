@@ -1,8 +1,13 @@
 """Setpoints for an autopilot, with no planner."""
 
+from importlib.util import find_spec
+
 import numpy as np
+import pytest
 from numpy.polynomial import Polynomial
 
+needs_gazebo = pytest.mark.skipif(not find_spec("gz"), reason="Gazebo is not installed")
+SIMULATORS = ("builtin", pytest.param("gazebo", marks=needs_gazebo))
 TICK_S = 0.02
 HOP_S = 8.0
 _SHARE = Polynomial([0, 1 / HOP_S])

@@ -1,0 +1,74 @@
+"""Reading and moving the aircraft's links in Gazebo."""
+
+from typing import Any
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import SimulatorError
+from mfrl_planner.simulation.gazebo import sdf
+from mfrl_planner.simulation.gazebo.exchange import READING_SIZE
+from mfrl_planner.simulation.gazebo.server import Server
+from mfrl_planner.simulation.plant import Plant
+from mfrl_planner.simulation.state import Aircraft
+
+
+class Airframe:
+    """`manager` is what Gazebo hands over after a step."""
+
+    def __init__(self, server: Server, plant: Plant) -> None:
+        self._gz = gz = server.gz
+        self._count, self._slowdown = int(plant.physics.rotor_count), sdf.rotor_slowdown(plant)
+        self._motors = server.advertise(f"/{sdf.MODEL}/{sdf.MOTOR_TOPIC}", gz.Actuators)
+        self._wind = server.advertise(f"/world/{sdf.WORLD}/wind", gz.Wind)
+        self._command = gz.Actuators()
+        self.reading = np.zeros(READING_SIZE)
+        server.run(1, self._find_parts)
+
+    def read(self, manager: Any) -> None:
+        pose = self._body.world_pose(manager)
+        place, turn = pose.pos(), pose.rot()
+        linear = self._body.world_linear_velocity(manager)
+        angular = self._body.world_angular_velocity(manager)
+        values = [place.x(), place.y(), place.z(), turn.x(), turn.y(), turn.z(), turn.w()]
+        values += linear.x(), linear.y(), linear.z(), angular.x(), angular.y(), angular.z()
+        values += [self._slowdown * abs(joint.velocity(manager)[0]) for joint in self._joints]
+        self.reading[: len(values)] = values
+
+    def push(self, manager: Any, wrench: Floats) -> None:
+        """A force and a torque, in the world's frame, for the next step."""
+        vector, (force, torque) = self._gz.math.Vector3d, wrench.tolist()
+        self._body.add_world_wrench(manager, vector(*force), vector(*torque))
+
+    def pin(self, manager: Any, aircraft: Aircraft, step_s: float) -> None:
+        """The next step ends at this aircraft's place and speed, whatever the forces."""
+        math = self._gz.math
+        x, y, z, w = aircraft.attitude_xyzw
+        turn, before_m = math.Quaterniond(w, x, y, z), aircraft.position_m
+        before_m = before_m - step_s * aircraft.velocity_mps
+        self._model.set_world_pose_cmd(manager, math.Pose3d(math.Vector3d(*before_m), turn))
+        in_body = turn.rotate_vector_reverse(math.Vector3d(*aircraft.velocity_mps))
+        self._body.set_linear_velocity(manager, in_body)
+        self._body.set_angular_velocity(manager, math.Vector3d(*aircraft.rates_rad_per_s))
+
+    def command(self, speeds_rad_per_s: Floats) -> None:
+        self._command.velocity[:] = speeds_rad_per_s[: self._count].tolist()
+        self._motors.publish(self._command)
+
+    def blow(self, wind_mps: Floats) -> None:
+        east, north, up = wind_mps.tolist()
+        velocity = {"x": east, "y": north, "z": up}
+        self._wind.publish(self._gz.Wind(linear_velocity=velocity, enable_wind=True))
+
+    def _find_parts(self, manager: Any) -> None:
+        sim = self._gz.sim
+        entity = sim.World(sim.world_entity(manager)).model_by_name(manager, sdf.MODEL)
+        if entity == sim.K_NULL_ENTITY:
+            raise SimulatorError("Gazebo refused the aircraft's model; its log above says why")
+        self._model = sim.Model(entity)
+        self._body = sim.Link(self._model.link_by_name(manager, sdf.BODY))
+        self._body.enable_velocity_checks(manager, True)
+        self._joints = [
+            sim.Joint(self._model.joint_by_name(manager, f"rotor_{rotor}_joint"))
+            for rotor in range(self._count)
+        ]

@@ -1,0 +1,78 @@
+"""What happens between two of Gazebo's steps: the battery, the air and the controller."""
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.compiled.algebra import vector, zero
+from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.compiled.vectors import load, scratch, store, vec
+from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
+from mfrl_planner.simulation.plant import Plant, loads_on
+from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.state import Aircraft, put, put_attitude
+from mfrl_planner.simulation.tracking import hold_rates, target_at, track
+from mfrl_planner.trajectory.polynomial import TERMS, load_piece
+from mfrl_planner.vehicle.description import MAX_ROTORS
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2
+
+# Where each part of a reading begins. Its vectors are all in the world's frame.
+POSITION, ATTITUDE, VELOCITY, RATES, ROTORS = 0, 3, 7, 10, 13
+READING_SIZE = ROTORS + MAX_ROTORS
+
+
+def without_rotor_drag(plant: Plant) -> Plant:
+    """Gazebo's motor plugins give that."""
+    copy = np.array([plant], Plant.dtype)[0]
+    copy.rotor_drag = copy.physics.rotor_drag = 0.0
+    return copy
+
+
+@kernel
+def absorb(
+    plant: Plant, pack: Pack, aircraft: Aircraft, reading: Floats, step_s: float, wrench: Floats
+) -> None:
+    """Take in a step, and write the air's force and torque on the body, in the world's frame."""
+    physics, speeds = plant.physics, aircraft.rotor_speeds_rad_per_s
+    attitude = quaternion(reading[ATTITUDE:])
+    axes, velocity = axes_of(attitude), vector(reading[VELOCITY:])
+    rates = in_body(axes, vector(reading[RATES:]))
+    if step_s > 0:
+        # Gazebo's thrust through a step comes from the rotor speeds at its start.
+        drain_pack(pack, step_s, aircraft, rotor_power(physics, speeds, axes.z, velocity))
+        speeding = velocity - vector(aircraft.velocity_mps)
+        put(aircraft.acceleration_mps2, speeding * (1 / step_s))
+        turning = rates - vector(aircraft.rates_rad_per_s)
+        put(aircraft.angular_acceleration_rad_per_s2, turning * (1 / step_s))
+    aircraft.time_s += step_s
+    put(aircraft.position_m, vector(reading[POSITION:]))
+    put_attitude(aircraft, attitude)
+    put(aircraft.velocity_mps, velocity)
+    put(aircraft.rates_rad_per_s, rates)
+    for rotor in range(physics.rotor_count):
+        speeds[rotor] = reading[ROTORS + rotor]
+
+    loads = loads_on(plant, axes, velocity, rates, speeds)
+    store(wrench, 0, loads.other_force + vec(0.0, 0.0, physics.mass_kg * GRAVITY_MPS2))
+    store(wrench, 1, loads.other_torque @ axes)
+
+
+@kernel
+def demand_setpoint(
+    controller: Controller, aircraft: Aircraft, pieces: Floats, at_s: float
+) -> None:
+    position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    load_piece(pieces, 0, position, yaw)
+    track(controller, aircraft, target_at(controller.model.physics, position, yaw, at_s))
+
+
+@kernel
+def demand_rates(controller: Controller, aircraft: Aircraft, thrust: float, rates: Floats) -> None:
+    hold_rates(controller, aircraft, thrust, load(rates, 0))
+
+
+@kernel
+def command_rotors(controller: Controller, aircraft: Aircraft, step_s: float) -> None:
+    steer(controller, step_s, aircraft)
