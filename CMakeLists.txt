@@ -17,6 +17,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/SocPrediction.msg
   msg/Waypoint.msg
   msg/Waypoints.msg
+  srv/PlanMission.srv
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # For the ROS wheels under pixi. They export include folders that only their builder had, and

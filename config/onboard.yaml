@@ -23,3 +23,5 @@
     battery_scale: auto
     battery_timeout_s: 5.0
     battery_use_stamp: true
+    odom_timeout_s: 1.0
+    odom_use_stamp: true

@@ -10,6 +10,7 @@ string unknown_reason
 bool enough_charge
 
 float64 soc_start
+float64 soc_start_std  # its standard deviation, which the interval includes
 float64 soc_end
 float64 soc_end_low   # the ends of the 90 % interval
 float64 soc_end_high

@@ -1,12 +1,13 @@
 """ROS messages in, the core's types out."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Quaternion, Vector3Stamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
@@ -16,11 +17,10 @@ from mfrl_planner.mission import CircleFence, Fence, Mission, PolygonFence
 from mfrl_planner.onboard.gauge import Reading
 from mfrl_planner.onboard.keeper import Order, Wind
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
+from mfrl_planner.onboard.odometry import Fix, fix_of, yaw_of
 from mfrl_planner.onboard.settings import MISSION_NUMBERS, Settings
 from mfrl_planner.planning.options import Options
 from mfrl_planner.trajectory.polynomial import Trajectory
-
-UNIT_TOLERANCE = 0.01  # of a quaternion's length; enough for one typed with three digits
 
 
 def nanoseconds(time: Time | Duration) -> int:
@@ -63,10 +63,28 @@ def wind_from(message: Vector3Stamped, frame_id: str) -> Wind:
     return Options(wind_mps=(message.vector.x, message.vector.y)).wind_mps
 
 
-def reading_from(message: BatteryState, received_s: float, use_stamp: bool) -> Reading:
-    stamp_s = nanoseconds(message.header.stamp) / NS_PER_S
+def measured_s(header: Header, received_s: float, use_stamp: bool) -> float:
+    stamp_s = nanoseconds(header.stamp) / NS_PER_S
+    return min(stamp_s, received_s) if use_stamp and stamp_s else received_s
+
+
+def fix_from(message: Odometry, time_s: float, frame_id: str) -> Fix:
+    """The twist is in `child_frame_id`: the body's frame, unless it names the header's own."""
+    _check_frame(message.header, frame_id, "the odometry")
+    at, turn = message.pose.pose.position, message.pose.pose.orientation
+    linear = message.twist.twist.linear
+    twist_mps = linear.x, linear.y, linear.z
+    fix = fix_of(time_s, (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w), twist_mps)
+    in_world = message.child_frame_id.lstrip("/") == frame_id.lstrip("/")
+    return replace(fix, velocity_mps=twist_mps) if in_world else fix
+
+
+def reading_from(
+    message: BatteryState, received_s: float, use_stamp: bool, expected_power_w: float | None = None
+) -> Reading:
     return Reading(
-        time_s=min(stamp_s, received_s) if use_stamp and stamp_s else received_s,
+        time_s=measured_s(message.header, received_s, use_stamp),
+        expected_power_w=expected_power_w,
         percentage=message.percentage,
         present=message.present,
         voltage_v=message.voltage,
@@ -102,13 +120,11 @@ def _given_yaw_rad(point: msg.Waypoint, number: int) -> float:
 
 
 def _pose_yaw_rad(orientation: Quaternion, number: int) -> float:
-    x, y, z, w = orientation.x, orientation.y, orientation.z, orientation.w
-    length = math.hypot(x, y, z, w)
-    if length == 0:
-        return math.nan
-    if not abs(length - 1) <= UNIT_TOLERANCE:
+    parts = orientation.x, orientation.y, orientation.z, orientation.w
+    yaw_rad = yaw_of(parts)
+    if any(parts) and math.isnan(yaw_rad):
         raise MissionError(f"waypoint {number}: its orientation is not a unit quaternion")
-    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return yaw_rad
 
 
 def _fence(message: msg.Fence, number: int) -> Fence:

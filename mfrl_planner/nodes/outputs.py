@@ -1,67 +1,73 @@
 """What the planner node publishes."""
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
-from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.to_messages import path_message, prediction_message, trajectory_message
-from mfrl_planner.onboard.gauge import Unknown
+from mfrl_planner.nodes import to_messages, topics
+from mfrl_planner.nodes.clock import steady_timer
+from mfrl_planner.nodes.markers import markers_message
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.health import Health, Level, forecast_health
 from mfrl_planner.onboard.keeper import Answer
 from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.vehicle.description import Battery
 
 # The path takes longer to build than the plan; it waits until the trajectory has been received.
-PATH_DELAY_S = 0.05
+DRAWING_DELAY_S = 0.05
 
 
 class Outputs:
     def __init__(self, node: Node) -> None:
+        self.verdict = Health(Level.OK, "no mission yet")
         self._node = node
         self._publishers = {topic.name: node.create_publisher(*topic) for topic in topics.OUTPUTS}
-        self._undrawn: tuple[Answer, Header] | None = None
-        self._path_timer = node.create_timer(
-            PATH_DELAY_S, self._publish_path, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
-        self._path_timer.cancel()
+        self._undrawn_path: tuple[Answer, Header] | None = None
+        self._undrawn_markers: tuple[Answer, Forecast | Unknown, Header] | None = None
+        self._drawing_timer = steady_timer(node, DRAWING_DELAY_S, self._draw)
+        self._drawing_timer.cancel()
         self._spent: list[msg.PolynomialSegment] = []
-        self._doubt = ""
+
+    def header(self, frame_id: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame_id)
 
     def publish_trajectory(self, answer: Answer, frame_id: str) -> None:
-        header = self._header(frame_id)
-        message = trajectory_message(answer, header, self._spent)
-        self._publishers[topics.TRAJECTORY.name].publish(message)
+        header = self.header(frame_id)
+        message = to_messages.trajectory_message(answer, header, self._spent)
+        self._publish(topics.TRAJECTORY, message)
         self._spent = message.segments  # the middleware latches its own copy
-        self._undrawn = answer, header
-        if self._path_timer.is_canceled():
-            self._path_timer.reset()
+        self._undrawn_path = answer, header
 
     def publish_prediction(
-        self, answer: Answer, forecast: Forecast | Unknown, reserve_soc: float, frame_id: str
+        self, answer: Answer, forecast: Forecast | Unknown, message: msg.SocPrediction
     ) -> None:
-        message = prediction_message(answer, forecast, reserve_soc, self._header(frame_id))
-        self._publishers[topics.PREDICTED_SOC.name].publish(message)
-        doubt = ""
-        if isinstance(forecast, Unknown):
-            doubt = f"the charge is unknown: {forecast.reason}"
-        elif not forecast.enough_charge:
-            waypoint = answer.plan.mission.describe(message.shortfall_waypoint)
-            doubt = f"not enough charge: the {forecast.shortfall} limit is reached by {waypoint}"
-        if doubt and doubt != self._doubt:
-            self._node.get_logger().warning(doubt)
-        self._doubt = doubt
+        self._publish(topics.PREDICTED_SOC, message)
+        before, self.verdict = self.verdict, forecast_health(answer.plan, forecast)
+        if self.verdict != before and self.verdict.level != Level.OK:
+            self._node.get_logger().warning(self.verdict.summary)
+        if self.verdict != before or self._undrawn_path:
+            self._undrawn_markers = answer, forecast, message.header
+            if self._drawing_timer.is_canceled():
+                self._drawing_timer.reset()
+
+    def publish_estimate(self, charge: Charge | Unknown, battery: Battery) -> None:
+        message = to_messages.estimate_message(charge, battery, self.header(""))
+        self._publish(topics.BATTERY_ESTIMATE, message)
 
     def destroy(self) -> None:
         """Nothing else withdraws a latched message."""
-        self._node.destroy_timer(self._path_timer)
+        self._node.destroy_timer(self._drawing_timer)
         for publisher in self._publishers.values():
             self._node.destroy_publisher(publisher)
 
-    def _publish_path(self) -> None:
-        self._path_timer.cancel()
-        if self._undrawn:
-            (answer, header), self._undrawn = self._undrawn, None
-            self._publishers[topics.PATH.name].publish(path_message(answer.plan, header))
+    def _draw(self) -> None:
+        self._drawing_timer.cancel()
+        if self._undrawn_path:
+            (answer, header), self._undrawn_path = self._undrawn_path, None
+            self._publish(topics.PATH, to_messages.path_message(answer.plan, header))
+        if self._undrawn_markers:
+            (answer, forecast, header), self._undrawn_markers = self._undrawn_markers, None
+            self._publish(topics.MARKERS, markers_message(answer.plan, forecast, header))
 
-    def _header(self, frame_id: str) -> Header:
-        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame_id)
+    def _publish(self, topic: topics.Topic, message: object) -> None:
+        self._publishers[topic.name].publish(message)

@@ -2,30 +2,33 @@
 
 import gc
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from geometry_msgs.msg import Vector3Stamped
-from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from sensor_msgs.msg import BatteryState
 
 from mfrl_planner.errors import MfrlError, OptionError
-from mfrl_planner.nodes import from_messages, topics
+from mfrl_planner.nodes import from_messages, plan_service, topics
+from mfrl_planner.nodes.clock import steady_timer
+from mfrl_planner.nodes.diagnostics import publish_diagnostics
+from mfrl_planner.nodes.faults import logging_errors
 from mfrl_planner.nodes.outputs import Outputs
 from mfrl_planner.nodes.parameters import declare_settings, judge_changes, read_settings
-from mfrl_planner.onboard.gauge import Charge, Gauge, Unknown
+from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener
+from mfrl_planner.nodes.to_messages import prediction_message
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.health import Health, Level, battery_health, odometry_health
 from mfrl_planner.onboard.keeper import Answer, Order, PlanKeeper, Wind
-from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.settings import Settings
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.srv import PlanMission
 from mfrl_planner.vehicle.loading import preset_names
 
 WATCH_PERIOD_S = 0.25
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+INACTIVE = Health(Level.WARN, "the planner is not active")
 
 
 @dataclass
@@ -34,7 +37,6 @@ class Loaded:
 
     settings: Settings
     keeper: PlanKeeper
-    gauge: Gauge
 
 
 class PlannerNode(LifecycleNode):
@@ -43,7 +45,9 @@ class PlannerNode(LifecycleNode):
         self._loaded: Loaded | None = None
         self._active = False
         self._wind_mps: Wind = (0.0, 0.0)
-        self._predicted_from: Charge | Unknown | None = None
+        self._health = INACTIVE
+        self._reported: Charge | Unknown | None = None
+        self._reported_at = 0.0
 
         declare_settings(self)
         self.add_on_set_parameters_callback(
@@ -55,16 +59,18 @@ class PlannerNode(LifecycleNode):
         # All made before the warm-up, so that a mission sent during it is answered after it.
         # Messages that wait together are taken in this order.
         self._outputs = Outputs(self)
-        self._subscribe(topics.BATTERY_STATE, self._on_battery)
+        self._battery = BatteryListener(self, self._on_battery)
+        self._odometry = OdometryListener(self)
         self._subscribe(topics.WIND, self._on_wind)
         self._subscribe(topics.WAYPOINTS, self._planning(from_messages.order_from_waypoints))
         self._subscribe(topics.WAYPOINT_PATH, self._planning(from_messages.order_from_path))
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(WATCH_PERIOD_S, self._watch_battery, clock=steady)
+        self.create_service(PlanMission, topics.PLAN_SERVICE, self._on_plan_request)
+        steady_timer(self, WATCH_PERIOD_S, self._watch)
+        publish_diagnostics(self, self._examine)
         self._autostart()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        with self._logging_errors("cannot configure"):
+        with logging_errors(self, "cannot configure") as caught:
             settings = read_settings(self)
             if not settings.vehicle:
                 presets = ", ".join(preset_names())
@@ -72,21 +78,19 @@ class PlannerNode(LifecycleNode):
             planner = Planner(settings.vehicle, settings.models or None)
             self.get_logger().info("warming up; the first start compiles for about a minute")
             planner.warm_up(settings.method)
+            self._battery.configure(planner.vehicle.battery, settings)
+            self._odometry.configure(settings)
             gc.collect()
             gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
-            gauge = Gauge(
-                planner.vehicle.battery,
-                settings.battery_timeout_s,
-                settings.battery_scale,
-                settings.battery_pack,
-            )
-            self._loaded = Loaded(settings, PlanKeeper(planner), gauge)
+            self._loaded, self._health = Loaded(settings, PlanKeeper(planner)), INACTIVE
+        if caught.error:
+            self._health = Health(Level.ERROR, f"cannot configure: {caught.error}")
         return SUCCESS if self._loaded else FAILURE
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         if self._loaded is None:
             return FAILURE
-        self._active = True
+        self._active, self._health, self._reported = True, Health(Level.OK, "active"), None
         settings = self._loaded.settings
         self.get_logger().info(
             f"active: {settings.method} plans for {settings.vehicle} in frame {settings.frame_id}"
@@ -96,12 +100,12 @@ class PlannerNode(LifecycleNode):
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         if self._loaded:
-            self._predict(self._loaded, Unknown("the planner is inactive"))
-        self._active = False
+            self._report(self._loaded, Unknown("the planner is inactive"))
+        self._active, self._health = False, INACTIVE
         return SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._loaded, self._active = None, False
+        self._loaded, self._active, self._health = None, False, INACTIVE
         self._outputs.destroy()
         self._outputs = Outputs(self)
         return SUCCESS
@@ -122,30 +126,49 @@ class PlannerNode(LifecycleNode):
 
     def _planning(self, read: Callable[[Any, Settings], Order]) -> Callable[[Any], None]:
         def on_mission(message: Any) -> None:
-            with self._logging_errors("mission refused"):
+            with logging_errors(self, "mission refused") as caught:
                 if not (self._loaded and self._active):
                     raise MfrlError("the planner is not active")
-                loaded = self._loaded
+                loaded, charge = self._loaded, self._battery.charge()
                 order = read(message, loaded.settings)
-                self._announce(
-                    loaded, loaded.keeper.plan(order, self._wind_mps, self._charge(loaded))
-                )
+                answer = loaded.keeper.plan(order, self._wind_mps, charge, self._odometry.fix())
+                self._announce(loaded, answer)
+            if caught.error:
+                self._health = Health(Level.WARN, f"the last mission was refused: {caught.error}")
 
         return on_mission
 
-    def _on_battery(self, message: BatteryState, info: dict[str, Any]) -> None:
-        if loaded := self._loaded:
-            # A reading is no fresher for having waited behind a warm-up or a long plan.
-            arrived_ns = info["received_timestamp"]  # 0 where the middleware does not say
-            waited_s = max(time.time_ns() - arrived_ns, 0) / NS_PER_S if arrived_ns else 0.0
-            received_s, use_stamp = self._now_s() - waited_s, loaded.settings.battery_use_stamp
-            loaded.gauge.update(from_messages.reading_from(message, received_s, use_stamp))
-            self._predict(loaded, self._charge(loaded))
+    def _on_plan_request(self, request: Any, response: Any) -> Any:
+        if not (self._loaded and self._active):
+            response.error_code, response.error_msg = response.INACTIVE, "the planner is not active"
+            return response
+        loaded = self._loaded
+        with logging_errors(self, "plan request refused") as caught:
+            header = self._outputs.header(loaded.settings.frame_id)
+            present = self._wind_mps, self._battery.charge(), self._odometry.fix()
+            return plan_service.respond(request, loaded.keeper, loaded.settings, header, *present)
+        return plan_service.refusal(caught.error)
 
-    def _watch_battery(self) -> None:
+    def _on_battery(self) -> None:
+        """A fast driver's readings are all filtered, and the forecast made at the watch's pace."""
+        if time.monotonic() - self._reported_at > WATCH_PERIOD_S:
+            self._watch()
+
+    def _watch(self) -> None:
         """A topic that stops calls nothing back."""
-        if self._loaded and (charge := self._charge(self._loaded)) != self._predicted_from:
-            self._predict(self._loaded, charge)
+        self._odometry.fix()
+        charge = self._battery.charge()
+        # Each reading gives a new `Charge`, and is answered even if it equals the last.
+        news = (
+            charge is not self._reported if isinstance(charge, Charge) else charge != self._reported
+        )
+        if news and self._loaded and self._active:
+            self._report(self._loaded, charge)
+
+    def _report(self, loaded: Loaded, charge: Charge | Unknown) -> None:
+        self._reported, self._reported_at = charge, time.monotonic()
+        self._outputs.publish_estimate(charge, loaded.keeper.planner.vehicle.battery)
+        self._predict(loaded, charge)
 
     def _on_wind(self, message: Vector3Stamped) -> None:
         try:
@@ -158,50 +181,47 @@ class PlannerNode(LifecycleNode):
             self._follow_wind(self._loaded)
 
     def _follow_wind(self, loaded: Loaded) -> None:
-        charge, change_mps = self._charge(loaded), loaded.settings.wind_change_mps
-        with self._logging_errors("cannot plan for the new wind"):
-            if answer := loaded.keeper.follow_wind(self._wind_mps, change_mps, charge):
+        charge, change_mps = self._battery.charge(), loaded.settings.wind_change_mps
+        with logging_errors(self, "cannot plan for the new wind"):
+            fix = self._odometry.fix()
+            if answer := loaded.keeper.follow_wind(self._wind_mps, change_mps, charge, fix):
                 self._announce(loaded, answer)
                 return
         self._predict(loaded, charge)
 
     def _announce(self, loaded: Loaded, answer: Answer) -> None:
         self._outputs.publish_trajectory(answer, loaded.settings.frame_id)
-        self._predict(loaded, self._charge(loaded))
+        self._predict(loaded, self._battery.charge())
         plan = answer.plan
-        self.get_logger().info(
-            f"planned {len(plan.mission)} waypoints: {plan.trajectory.duration_s:.1f} s, "
-            f"{plan.power.energy_wh:.3g} Wh, {plan.outcome.name.lower()}, in {plan.solve_ms:.1f} ms"
+        summary = (
+            f"planned {len(plan.mission)} waypoints from "
+            f"{'the vehicle' if plan.options.start else 'the first'}: "
+            f"{plan.trajectory.duration_s:.1f} s, {plan.forecast.energy_wh:.3g} Wh, "
+            f"{plan.outcome.name.lower()}, in {plan.solve_ms:.1f} ms"
         )
+        self._health = Health(Level.OK, summary)
+        self.get_logger().info(summary)
         for note in plan.mission.notes:
             self.get_logger().warning(note)
 
     def _predict(self, loaded: Loaded, charge: Charge | Unknown) -> None:
         if self._active and (answer := loaded.keeper.latest):
-            self._predicted_from = charge
             forecast = loaded.keeper.forecast(answer.plan, charge)
             reserve_soc = loaded.keeper.planner.vehicle.battery.reserve_soc
-            self._outputs.publish_prediction(
-                answer, forecast, reserve_soc, loaded.settings.frame_id
-            )
+            header = self._outputs.header(loaded.settings.frame_id)
+            message = prediction_message(answer, forecast, reserve_soc, header, charge)
+            self._outputs.publish_prediction(answer, forecast, message)
 
-    def _charge(self, loaded: Loaded) -> Charge | Unknown:
-        return loaded.gauge.charge(self._now_s())
-
-    def _now_s(self) -> float:
-        return self.get_clock().now().nanoseconds / NS_PER_S
+    def _examine(self) -> dict[str, Health]:
+        if not (self._loaded and self._active):
+            return {"planning": self._health}
+        battery = self._loaded.keeper.planner.vehicle.battery
+        return {
+            "planning": self._health,
+            "battery": battery_health(self._battery.charge(), battery),
+            "odometry": odometry_health(self._odometry.fix()),
+            "forecast": self._outputs.verdict,
+        }
 
     def _subscribe(self, topic: topics.Topic, callback: Callable[..., None]) -> None:
         self.create_subscription(topic.kind, topic.name, callback, topic.qos)
-
-    @contextmanager
-    def _logging_errors(self, prefix: str) -> Iterator[None]:
-        """rclpy ends the process if a subscriber raises, and says nothing if a transition does."""
-        try:
-            yield
-        except MfrlError as error:
-            self.get_logger().error(f"{prefix}: {error}")
-        except Exception:
-            if not self.context.ok():
-                raise
-            self.get_logger().error(f"{prefix}: internal error\n{traceback.format_exc()}")

@@ -8,15 +8,17 @@ import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
-from mfrl_planner.onboard.gauge import Unknown
+from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import Answer
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
+from mfrl_planner.vehicle.description import Battery
 
 PATH_STEP_S = 0.25
 MOST_PATH_STEPS = 1000
@@ -50,7 +52,11 @@ def trajectory_message(
 
 
 def prediction_message(
-    answer: Answer, forecast: Forecast | Unknown, reserve_soc: float, header: Header
+    answer: Answer,
+    forecast: Forecast | Unknown,
+    reserve_soc: float,
+    header: Header,
+    charge: Charge | Unknown | None = None,
 ) -> msg.SocPrediction:
     options = answer.plan.options
     message = msg.SocPrediction(
@@ -65,16 +71,36 @@ def prediction_message(
     if isinstance(forecast, Unknown):
         message.unknown_reason = forecast.reason
         message.soc_start = message.soc_end = message.lowest_voltage_v = math.nan
-        message.soc_end_low = message.soc_end_high = math.nan
+        message.soc_end_low = message.soc_end_high = message.soc_start_std = math.nan
         return message
     message.known, message.enough_charge = True, bool(forecast.enough_charge)
     message.soc_start, message.soc_end = float(forecast.soc_start), float(forecast.soc_end)
+    message.soc_start_std = float(charge.soc_std) if isinstance(charge, Charge) else 0.0
     message.soc_end_low, message.soc_end_high = map(float, forecast.soc_end_interval)
     message.lowest_voltage_v = float(forecast.lowest_voltage_v)
     if forecast.shortfall is not None:
         message.shortfall = getattr(msg.SocPrediction, forecast.shortfall.upper())
         message.shortfall_waypoint = int(forecast.shortfall_waypoint or 0)
         message.shortfall_time_s = float(forecast.shortfall_time_s or 0)
+    return message
+
+
+def estimate_message(charge: Charge | Unknown, battery: Battery, header: Header) -> BatteryState:
+    """As the type defines it: current is negative in discharge, and what is unknown is NaN."""
+    message = BatteryState(header=header, design_capacity=float(battery.capacity_ah))
+    message.voltage = message.current = message.temperature = math.nan
+    message.percentage = message.charge = message.capacity = math.nan
+    if isinstance(charge, Unknown):
+        return message
+    capacity_ah = float(charge.pack.capacity_as / 3600 if charge.pack else battery.capacity_ah)
+    message.present, message.percentage = True, float(charge.soc)
+    message.capacity, message.charge = capacity_ah, float(charge.soc * capacity_ah)
+    if charge.voltage_v is not None:
+        message.voltage = float(charge.voltage_v)
+        if charge.power_w is not None:
+            message.current = float(-charge.power_w / charge.voltage_v)
+    if charge.temperature_c is not None:
+        message.temperature = float(charge.temperature_c)
     return message
 
 

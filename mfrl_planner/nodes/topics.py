@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState
+from visualization_msgs.msg import MarkerArray
 
 from mfrl_planner import msg
 
 RELIABLE = QoSProfile(depth=10)
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -27,6 +30,11 @@ WIND = Topic(Vector3Stamped, "wind", BEST_EFFORT)
 TRAJECTORY = Topic(msg.PolynomialTrajectory, "trajectory", LATCHED)
 PREDICTED_SOC = Topic(msg.SocPrediction, "predicted_soc", LATCHED)
 PATH = Topic(Path, "path", LATCHED)
+ODOM = Topic(Odometry, "odom", NEWEST)
+BATTERY_ESTIMATE = Topic(BatteryState, "battery_estimate", LATCHED)
+MARKERS = Topic(MarkerArray, "markers", LATCHED)
+DIAGNOSTICS = Topic(DiagnosticArray, "/diagnostics", RELIABLE)
+PLAN_SERVICE = "plan"
 
-INPUTS = (WAYPOINTS, WAYPOINT_PATH, BATTERY_STATE, WIND)
-OUTPUTS = (TRAJECTORY, PREDICTED_SOC, PATH)
+INPUTS = (WAYPOINTS, WAYPOINT_PATH, BATTERY_STATE, WIND, ODOM)
+OUTPUTS = (TRAJECTORY, PREDICTED_SOC, PATH, BATTERY_ESTIMATE, MARKERS)

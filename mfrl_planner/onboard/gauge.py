@@ -71,12 +71,12 @@ class Gauge:
     def charge(self, now_s: float) -> Charge | Unknown:
         charges = []
         for name, pack in self._packs.items():
-            state = pack.state
-            if abs(now_s - pack.time_s) > self._timeout_s:  # either way: a clock can jump back
-                state = Unknown(
+            # For good, or a clock that has jumped back would find the reading fresh again later.
+            if abs(now_s - pack.time_s) > self._timeout_s:
+                pack.state = Unknown(
                     f"the last reading is stale: not within {self._timeout_s:g} s of the clock"
                 )
-            if isinstance(state, Unknown):
+            if isinstance(state := pack.state, Unknown):
                 return replace(state, reason=f"pack {name!r}: {state.reason}") if name else state
             charges.append(state)
         if not charges:

@@ -6,11 +6,13 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from mfrl_planner.errors import MfrlError
+from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.mission import Mission
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.nanoseconds import TimedPieces, on_nanoseconds
+from mfrl_planner.onboard.odometry import Fix, start_state
 from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 
@@ -43,17 +45,41 @@ class PlanKeeper:
         self._ids = itertools.count(time.time_ns() // 1000)  # so that a restart reuses none
         self._refused_wind: tuple[Wind, Unknown] | None = None
 
-    def plan(self, order: Order, wind_mps: Wind, charge: Charge | Unknown) -> Answer:
+    def answer(
+        self,
+        order: Order,
+        wind_mps: Wind,
+        charge: Charge | Unknown,
+        fix: Fix | Unknown | None = None,
+    ) -> Answer:
+        """A plan that is not kept. It starts from the vehicle, or with no fix at waypoint 1."""
+        if isinstance(fix, Unknown):
+            raise OptionError(fix.reason)
         options = {**order.options, "wind_mps": wind_mps}
         if isinstance(charge, Charge):
             options |= {"soc": charge.soc, "battery_temperature_c": charge.temperature_c}
+        if fix:
+            options["start"] = start_state(fix, self.planner.vehicle, Options(**options))
         plan = self.planner.plan(order.mission, **options)
-        self.latest = Answer(next(self._ids), order, plan, on_nanoseconds(plan))
+        return Answer(next(self._ids), order, plan, on_nanoseconds(plan))
+
+    def plan(
+        self,
+        order: Order,
+        wind_mps: Wind,
+        charge: Charge | Unknown,
+        fix: Fix | Unknown | None = None,
+    ) -> Answer:
+        self.latest = self.answer(order, wind_mps, charge, fix)
         self._refused_wind = None
         return self.latest
 
     def follow_wind(
-        self, wind_mps: Wind, change_mps: float, charge: Charge | Unknown
+        self,
+        wind_mps: Wind,
+        change_mps: float,
+        charge: Charge | Unknown,
+        fix: Fix | Unknown | None = None,
     ) -> Answer | None:
         """A new plan for the same order, if the wind has changed by that much."""
         if self.latest is None:
@@ -65,7 +91,7 @@ class PlanKeeper:
             return None
         self._refused_wind = wind_mps, Unknown("the trajectory was planned for another wind")
         try:
-            return self.plan(self.latest.order, wind_mps, charge)
+            return self.plan(self.latest.order, wind_mps, charge, fix)
         except MfrlError as error:
             self._refused_wind = wind_mps, Unknown(f"no plan for the present wind: {error}")
             raise

@@ -22,15 +22,31 @@ def _limit(description: str) -> Any:
     return Field(0.0, description=f"{description}; 0 leaves it to the vehicle file")
 
 
-class Settings(BaseModel):
-    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
+class SensorSettings(BaseModel):
+    """How a node reads the vehicle's topics."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
+
+    frame_id: str = _at_configure("map", "The east-north-up frame of missions", min_length=1)
+    battery_pack: str = _at_configure("", "The location or frame_id to follow; empty follows all")
+    battery_scale: Scale = _at_configure("auto", "Of percentage: fraction, percent or auto")
+    battery_timeout_s: float = _at_configure(
+        5.0, "Age at which a reading no longer counts", gt=0, allow_inf_nan=False
+    )
+    battery_use_stamp: bool = _at_configure(True, "Age a reading by its stamp, if it has one")
+
+    odom_timeout_s: float = _at_configure(
+        1.0, "Age at which odometry no longer counts", gt=0, allow_inf_nan=False
+    )
+    odom_use_stamp: bool = _at_configure(True, "Age odometry by its stamp, if it has one")
+
+
+class Settings(SensorSettings):
+    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
 
     vehicle: str = _at_configure("", "A preset's name, or a vehicle file; required")
     models: str = _at_configure("", "A folder from mfrl-train, in place of the shipped models")
     method: str = _at_configure(Options.method, f"One of {', '.join(METHODS)}")
-    frame_id: str = _at_configure("map", "The east-north-up frame of missions", min_length=1)
     autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
 
     payload_kg: float = Field(Options.payload_kg, description="Mass carried")
@@ -42,13 +58,6 @@ class Settings(BaseModel):
     use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
     budget_ms: float = Field(0.0, description="Compute time for a plan; 0 sets no limit")
     wind_change_mps: float = Field(1.0, gt=0, description="Plan again at this change of wind")
-
-    battery_pack: str = _at_configure("", "The location or frame_id to follow; empty follows all")
-    battery_scale: Scale = _at_configure("auto", "Of percentage: fraction, percent or auto")
-    battery_timeout_s: float = _at_configure(
-        5.0, "Age at which a reading no longer counts", gt=0, allow_inf_nan=False
-    )
-    battery_use_stamp: bool = _at_configure(True, "Age a reading by its stamp, if it has one")
 
     def plan_options(self) -> dict[str, Any]:
         """Keywords for `Planner.plan`."""

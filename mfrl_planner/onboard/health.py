@@ -1,0 +1,67 @@
+"""How each part of a node is doing, in words for an operator."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.vehicle.description import Battery
+
+WEAK_CAPACITY = 0.85  # of the declared one
+
+
+class Level(IntEnum):
+    """Numbered as in diagnostic_msgs."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+@dataclass(frozen=True)
+class Health:
+    level: Level
+    summary: str
+    values: dict[str, str] = field(default_factory=dict)
+
+
+def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
+    if isinstance(charge, Unknown):
+        return Health(Level.ERROR, f"the charge is unknown: {charge.reason}")
+    capacity_ah = charge.pack.capacity_as / 3600 if charge.pack else battery.capacity_ah
+    numbers = {
+        "soc": charge.soc,
+        "soc_std": charge.soc_std,
+        "capacity_ah": capacity_ah,
+        "resistance_ohm": charge.pack.resistance_ohm[-1] if charge.pack else None,
+        "power_w": charge.power_w,
+    }
+    values = {name: f"{value:.4g}" for name, value in numbers.items() if value is not None}
+    if charge.soc <= battery.reserve_soc:
+        return Health(Level.WARN, "the charge is within the reserve", values)
+    if capacity_ah < WEAK_CAPACITY * battery.capacity_ah:
+        return Health(Level.WARN, "the pack is weaker than the vehicle file says", values)
+    if charge.voltage_v is None:
+        return Health(Level.WARN, "no voltage confirms the reported percentage", values)
+    return Health(Level.OK, f"{100 * charge.soc:.0f} % charged", values)
+
+
+def odometry_health(fix: Fix | Unknown | None) -> Health:
+    if fix is None:
+        return Health(Level.WARN, "no fresh odometry")
+    if isinstance(fix, Unknown):
+        return Health(Level.ERROR, fix.reason)
+    return Health(Level.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*fix.position_m)})
+
+
+def forecast_health(plan: Plan, forecast: Forecast | Unknown) -> Health:
+    if isinstance(forecast, Unknown):
+        return Health(Level.WARN, f"the charge is unknown: {forecast.reason}")
+    if forecast.enough_charge:
+        return Health(Level.OK, f"{100 * forecast.soc_end:.0f} % left at the end")
+    waypoint = plan.mission.describe(forecast.shortfall_waypoint or 0)
+    return Health(
+        Level.ERROR, f"not enough charge: the {forecast.shortfall} limit is reached by {waypoint}"
+    )

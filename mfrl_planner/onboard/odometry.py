@@ -1,0 +1,93 @@
+"""Where the vehicle is, and the state that a plan from there begins in."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfrl_planner.errors import OptionError
+from mfrl_planner.onboard.gauge import Unknown
+from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.options import Options
+from mfrl_planner.trajectory.polynomial import State
+from mfrl_planner.vehicle.description import Vehicle
+
+Triple = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]  # x, y, z, w
+
+UNIT_TOLERANCE = 0.01  # of a quaternion's length; enough for one typed with three digits
+STILL_MPS = 0.5  # an estimator's noise and a hover's wander stay under this
+INSIDE_SHARE = 0.95  # of a limit: room for a plan to turn away from it
+
+
+@dataclass(frozen=True)
+class Fix:
+    """East, north, up."""
+
+    time_s: float
+    position_m: Triple
+    velocity_mps: Triple
+    yaw_rad: float
+
+
+def yaw_of(orientation: Quaternion) -> float:
+    """NaN unless the quaternion has unit length."""
+    x, y, z, w = orientation
+    if not abs(math.hypot(x, y, z, w) - 1) <= UNIT_TOLERANCE:
+        return math.nan
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def fix_of(
+    time_s: float, position_m: Triple, orientation: Quaternion, body_velocity_mps: Triple
+) -> Fix:
+    yaw_rad = yaw_of(orientation)
+    if math.isnan(yaw_rad):
+        raise OptionError("the odometry's orientation is not a unit quaternion")
+    if not all(map(math.isfinite, (*position_m, *body_velocity_mps))):
+        raise OptionError("the odometry's position or velocity is not a finite number")
+    (x, y, z, w), (u, v, t) = orientation, body_velocity_mps
+    twice = 2 / (x * x + y * y + z * z + w * w)
+    a, b, c = twice * (y * t - z * v), twice * (z * u - x * t), twice * (x * v - y * u)
+    velocity_mps = u + w * a + y * c - z * b, v + w * b + z * a - x * c, t + w * c + x * b - y * a
+    return Fix(time_s, position_m, velocity_mps, yaw_rad)
+
+
+class Locator:
+    """The latest fix while it is fresh: None without one, and `Unknown` for a faulty one."""
+
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s, self._time_s = timeout_s, 0.0
+        self._latest: Fix | Unknown | None = None
+
+    def update(self, time_s: float, fix: Fix | Unknown) -> None:
+        self._time_s, self._latest = time_s, fix
+
+    def fix(self, now_s: float) -> Fix | Unknown | None:
+        # Forgotten, or a clock that has jumped back would find it fresh again later.
+        if abs(now_s - self._time_s) > self._timeout_s:
+            self._latest = None
+        return self._latest
+
+
+def start_state(fix: Fix, vehicle: Vehicle, options: Options) -> State:
+    """Noise is not motion, and does not take a vehicle that flies at a limit past it."""
+    velocity_mps = np.array(fix.velocity_mps)
+    speed_mps = float(np.linalg.norm(velocity_mps))
+    if speed_mps < STILL_MPS:
+        return State(fix.position_m, yaw_rad=fix.yaw_rad)
+    _, limits, _, top_mps = envelope_of(
+        vehicle, options.payload_kg, options.wind_mps, False, options.climb_mps, options.descent_mps
+    )
+    velocity_mps *= _inside(speed_mps, top_mps) / speed_mps
+    up_mps = float(velocity_mps[2])
+    limit_mps = float(limits.climb_mps if up_mps > 0 else limits.descent_mps)
+    velocity_mps[2] = math.copysign(_inside(abs(up_mps), limit_mps), up_mps)
+    return State(fix.position_m, velocity_mps, yaw_rad=fix.yaw_rad)
+
+
+def _inside(speed_mps: float, limit_mps: float) -> float:
+    """A speed that is past the limit by more than noise stays, for the planner to refuse."""
+    if speed_mps > limit_mps + STILL_MPS:
+        return speed_mps
+    return min(speed_mps, INSIDE_SHARE * limit_mps)
