@@ -54,7 +54,7 @@ def simulate_in_gazebo(
                 cause, failure_time_s = mishap, float(times_s[row])
             if marks[row] == steps or mishap > EMPTY_PACK:
                 break
-            fleet.follow(setpoint, times_s[row + 1] - times_s[row])
+            fleet.follow(setpoint, step_s * (marks[row + 1] - marks[row]))
     return FlightResult(
         energy_wh=float(aircraft.energy_j) / 3600,
         soc_end=max(float(aircraft.soc), 0.0),
