@@ -55,6 +55,7 @@ class GazeboFleet(Fleet):
         self._airframe = Airframe(self.server, setting.plant)
         self.place()
         if window:
+            self.warm_up()  # or the window would show a world that stands still
             self.server.open_window()
 
     def __enter__(self) -> Self:

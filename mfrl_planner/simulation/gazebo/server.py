@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -64,9 +64,9 @@ class Server:
         """A subscriber in this process has a message before `publish` returns."""
         return self._node.advertise(topic, kind)
 
-    def open_window(self, command: Sequence[str] = ("gz", "sim", "-g")) -> None:
+    def open_window(self) -> None:
         with self._environment():
-            self._window = subprocess.Popen(command, stdout=2, start_new_session=True)
+            self._window = subprocess.Popen(["gz", "sim", "-g"], stdout=2, start_new_session=True)
 
     def close(self) -> None:
         atexit.unregister(self.close)
