@@ -9,6 +9,7 @@ from mfrl_planner import __version__
 from mfrl_planner.cli.batch import Answer, answer_each
 from mfrl_planner.cli.flags import PlanningFlags, with_planning_flags
 from mfrl_planner.cli.summary import summary_text
+from mfrl_planner.cli.vehicle.commands import vehicle_app
 
 Missions = Annotated[
     list[str],  # not paths, which would lose the spelling that the user gave
@@ -23,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(vehicle_app, name="vehicle")
 
 
 def _print_version(asked: bool) -> None:

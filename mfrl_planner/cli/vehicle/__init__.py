@@ -1,0 +1,1 @@
+"""`mfrl vehicle`."""

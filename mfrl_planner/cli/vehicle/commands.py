@@ -1,0 +1,123 @@
+"""The subcommands. Each imports what it needs, so that `mfrl plan` does not wait for it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mfrl_planner.cli.flags import PlanningFlags
+from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.warm import announcing_compilation
+from mfrl_planner.errors import OptionError
+from mfrl_planner.vehicle import load_vehicle, preset_names
+
+vehicle_app = typer.Typer(
+    no_args_is_help=True, help="List vehicles, show their endurance and range, or describe yours."
+)
+
+
+def _flag(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+@contextmanager
+def _refusing(json_about: str | None = None) -> Iterator[None]:
+    try:
+        with announcing_compilation():
+            yield
+    except Exception as error:
+        if json_about is None:
+            tell(cause_of(error))
+        else:
+            show(json_line({"vehicle": json_about, "error": cause_of(error)}))
+        raise typer.Exit(Status.REFUSED) from None
+
+
+@vehicle_app.command("list")
+def _list() -> None:
+    """List the presets."""
+    show("\n".join(f"{name:<11}{load_vehicle(name).summary}" for name in preset_names()))
+
+
+@vehicle_app.command("show")
+def _show(
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A preset or a vehicle file.")],
+    payload: Annotated[str, _flag("--payload", "KG", "Mass added to the vehicle's.")] = "0",
+    wind: Annotated[str, _flag("--wind", "EAST,NORTH", "Velocity of the air, m/s.")] = "0,0",
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the vehicle file.")] = False,
+) -> None:
+    """Show a vehicle, with its endurance, range and best speed."""
+    from mfrl_planner.cli.vehicle.summary import vehicle_record, vehicle_summary
+    from mfrl_planner.vehicle.saving import vehicle_text
+
+    with _refusing(name if as_json else None):
+        vehicle, options = load_vehicle(name), PlanningFlags(payload=payload, wind=wind).options()
+        if as_yaml and (as_json or options.payload_kg or any(options.wind_mps)):
+            raise OptionError("--yaml prints the file as it is, so it goes with no other flag")
+        if as_yaml:
+            text = vehicle_text(vehicle).rstrip("\n")
+        elif as_json:
+            text = json_line(vehicle_record(vehicle, options))
+        else:
+            text = vehicle_summary(vehicle, options)
+    show(text)
+
+
+@vehicle_app.command("new")
+def _new(
+    path: Annotated[Path, typer.Argument(metavar="FILE.yaml", help="The file to write.")],
+    mass: Annotated[str, _flag("--mass", "KG", "With the pack, without payload: 0.9 or 900g.")],
+    propeller: Annotated[str, _flag("--propeller", "SIZE", "The diameter: 9.4in or 238mm.")],
+    cells: Annotated[int, _flag("--cells", "N", "In series: 4 for a 4S pack.")],
+    capacity: Annotated[str, _flag("--capacity", "CHARGE", "All packs together: 5000mAh or 5Ah.")],
+    rotors: Annotated[int, _flag("--rotors", "4|6|8", "Side by side, not stacked.")] = 4,
+    chemistry: Annotated[str, _flag("--chemistry", "lipo|li-ion", "Of the cells.")] = "lipo",
+    hover_time: Annotated[
+        str | None, _flag("--hover-time", "TIME", "On a full pack, if known: 25min.")
+    ] = None,
+    hover_left: Annotated[
+        str, _flag("--hover-left", "F", "The charge left after that hover: 0.2 or 20%.")
+    ] = "0",
+    hover_current: Annotated[
+        str | None, _flag("--hover-current", "A", "At half charge, if known.")
+    ] = None,
+    thrust_to_weight: Annotated[
+        str, _flag("--thrust-to-weight", "X", "At full throttle, on a nearly empty pack.")
+    ] = "2",
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Start a vehicle file from the aircraft's specification."""
+    from mfrl_planner.cli.vehicle import quantities as units
+    from mfrl_planner.cli.vehicle.summary import vehicle_summary
+    from mfrl_planner.vehicle.estimation import estimate_vehicle
+    from mfrl_planner.vehicle.saving import save_vehicle
+    from mfrl_planner.vehicle.specification import Specification
+
+    def known(text: str | None, flag: str, factors: dict[str, float]) -> float | None:
+        return None if text is None else units.quantity(text, flag, factors)
+
+    with _refusing():
+        if path.suffix.lower() not in (".yaml", ".yml"):  # a bare name could be a preset's
+            raise OptionError(f"{path}: a vehicle file's name must end in .yaml")
+        if path.exists() and not force:
+            raise OptionError(f"{path}: it exists already; add --force to replace it")
+        given = Specification(
+            name=path.stem,
+            mass_kg=units.quantity(mass, "--mass", units.MASS_KG),
+            propeller_m=units.quantity(propeller, "--propeller", units.LENGTH_M),
+            cells=cells,
+            capacity_ah=units.quantity(capacity, "--capacity", units.CAPACITY_AH),
+            rotors=rotors,
+            chemistry=chemistry.lower(),
+            thrust_to_weight=units.quantity(thrust_to_weight, "--thrust-to-weight", units.PLAIN),
+            hover_s=known(hover_time, "--hover-time", units.TIME_S),
+            hover_end_soc=units.quantity(hover_left, "--hover-left", units.SHARE),
+            hover_a=known(hover_current, "--hover-current", units.CURRENT_A),
+        )
+        vehicle = estimate_vehicle(given)
+        summary = vehicle_summary(vehicle, PlanningFlags().options())
+        save_vehicle(vehicle, path, overwrite=force)
+    show(f"Wrote {path}. Set its limits to your autopilot's before you fly by it.\n\n{summary}")
