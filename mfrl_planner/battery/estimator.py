@@ -15,6 +15,7 @@ REPORTED_SOC_STD = 0.03
 AGREEMENT = 2.0  # standard deviations of the voltage's own estimate
 WEAR_STD = 0.12  # of capacity, on top of the vehicle file's
 SAG_STD, CREEP_STD = 0.75, 0.3
+MISSED_STEP_DOUBT = 0.25  # shrinks both, so that a cold pack then reads as an emptier one
 HINT_RELATIVE_STD, HINT_TIME_S = 0.1, 10.0  # the part of a hint's error that comes and goes
 BLIND_C_RATE = 10.0  # how far an unmeasured load may move between readings, in capacities an hour
 LONGEST_GAP_S = 30.0  # after it, this may be another pack
@@ -28,7 +29,7 @@ class Estimator:
         self._battery, self._pack = battery, pack_of(battery)
         self._temperature_c: float | None = None
         self._belief: Belief | None = None
-        self._time_s = self._explained_s = self._given_a = self._voltage_v = 0.0
+        self._time_s = self._explained_s = self._given_a = self._voltage_v = self._smooth_v = 0.0
         self._power_w: float | None = None
         self._surprises = 0
 
@@ -45,8 +46,11 @@ class Estimator:
         """`expected_power_w` stands in for a missing current. `reported_soc` is only a prior."""
         if temperature_c is not None and temperature_c != self._temperature_c:
             self._temperature_c, self._pack = temperature_c, pack_of(self._battery, temperature_c)
-        given_a = float((expected_power_w or 0.0) / voltage_v if current_a is None else current_a)
         step_s = max(float(time_s - self._time_s), 0.0)  # a clock can jump back
+        # Smoothed, or each dip of the voltage would come with a rise of the hinted current.
+        kept = math.exp(-step_s / HINT_TIME_S) if self._belief else 0.0
+        self._smooth_v = kept * self._smooth_v + (1 - kept) * (self._voltage_v or voltage_v)
+        given_a = float((expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a)
         belief, explained = self._belief, False
         if belief is not None and step_s <= LONGEST_GAP_S:
             kalman.advance(belief, self._pack, (given_a + self._given_a) / 2, step_s)
@@ -62,7 +66,10 @@ class Estimator:
         else:
             lost = True
         if lost:
-            self._belief = self._first_belief(float(voltage_v), given_a, reported_soc)
+            # Without a current sensor, only the step at take-off can show the resistance.
+            missed_step = current_a is None and given_a > self._battery.capacity_ah
+            doubt = MISSED_STEP_DOUBT if missed_step else 1.0
+            self._belief = self._first_belief(float(voltage_v), given_a, reported_soc, doubt)
         if lost or explained:
             self._surprises, self._explained_s = 0, time_s
         self._time_s, self._given_a, self._voltage_v = time_s, given_a, voltage_v
@@ -111,7 +118,7 @@ class Estimator:
         belief.covariance[:, UNSEEN] *= kept
         belief.covariance[UNSEEN, UNSEEN] += fresh_a**2
 
-    def _first_belief(self, voltage_v: float, given_a: float, reported_soc: float | None) -> Belief:
+    def _first_belief(self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float) -> Belief:
         """An unknown load is taken for none, which can only understate the charge."""
         pack = self._pack
         loaded_v = pack.open_circuit_v - given_a * (pack.resistance_ohm + pack.rc_resistance_ohm)
@@ -120,7 +127,7 @@ class Estimator:
         mean[DRAIN] = mean[SAG] = 1.0
         # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
         mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
-        std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, SAG_STD, CREEP_STD
+        std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
         std[DRAIN] = math.hypot(self._battery.capacity_relative_std, WEAR_STD)
         std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
         lagged = np.array([pack.rc_resistance_ohm * given_a, given_a])

@@ -25,6 +25,7 @@ OFFSET_SPAN_SOC = 0.5  # the table's error is another one after this much discha
 NOISE_SHARE = 0.001  # of a full pack's voltage
 SAG_NOISE_SHARE = 0.05  # of the drop under load
 SAG_DRIFT = 0.15  # relative, over a whole discharge: the pack warms, and the table's shape is off
+UNSEEN_DRIFT = 0.15  # the same for charge that was counted from the sag alone
 SOC_DRIFT_PER_ROOT_S = 1e-4
 NOISE_TIME_S = 1.0  # readings closer than this share their errors, and tell no more than one
 SURPRISE = 6.0  # standard deviations
@@ -59,18 +60,24 @@ def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
         )
         covariance[OFFSET, column] *= kept
     covariance[SOC, SOC] += SOC_DRIFT_PER_ROOT_S**2 * step_s
+    covariance[SOC, SOC] += UNSEEN_DRIFT**2 * abs(by_unseen * mean[UNSEEN])
     covariance[SAG, SAG] += (SAG_DRIFT * mean[SAG]) ** 2 * abs(drawn)
     covariance[OFFSET, OFFSET] += (OFFSET_SHARE * pack.open_circuit_v[-1]) ** 2 * (1 - kept**2)
-    lagged[0] = rc_voltage_after(pack, lagged[0], current_a, step_s)
-    lagged[1] += (current_a - lagged[1]) * (1 - math.exp(-step_s / CREEP_TIME_S))
+    lagged[0] = rc_voltage_after(pack, lagged[0], given_a, step_s)
+    lagged[1] += (given_a - lagged[1]) * (1 - math.exp(-step_s / CREEP_TIME_S))
 
 
 @inlined
-def _expected_v(belief: Belief, pack: Pack, soc: float, current_a: float) -> float:
+def _settled_ohm(belief: Belief, pack: Pack, ohms: float) -> float:
+    return max(belief.mean[SAG] * (ohms + pack.rc_resistance_ohm) + belief.mean[CREEP] * ohms, 0.1 * ohms)
+
+
+@inlined
+def _expected_v(belief: Belief, pack: Pack, soc: float, given_a: float) -> float:
     mean, lagged = belief.mean, belief.lagged
     open_v, ohms = source_at(pack, soc)
-    drop_v = mean[SAG] * (ohms * current_a + lagged[0]) + mean[CREEP] * ohms * lagged[1]
-    return open_v + mean[OFFSET] - drop_v
+    drop_v = mean[SAG] * (ohms * given_a + lagged[0]) + mean[CREEP] * ohms * lagged[1]
+    return open_v + mean[OFFSET] - drop_v - _settled_ohm(belief, pack, ohms) * mean[UNSEEN]
 
 
 @kernel
@@ -82,19 +89,20 @@ def correct(
     `change_a` is the current's change since the last reading: the two sensors are not in step.
     """
     mean, covariance, lagged, slopes, gains = belief
-    soc, current_a = mean[SOC], given_a + mean[UNSEEN]
+    soc = mean[SOC]
     ohms = source_at(pack, soc)[1]
     # A chord and not a tangent, so that the table's corners do not jolt the filter.
     reach = min(max(math.sqrt(covariance[SOC, SOC]), 0.01), 0.05)
     middle = min(max(soc, reach), 1 - reach)
-    above_v = _expected_v(belief, pack, middle + reach, current_a)
-    below_v = _expected_v(belief, pack, middle - reach, current_a)
+    above_v = _expected_v(belief, pack, middle + reach, given_a)
+    below_v = _expected_v(belief, pack, middle - reach, given_a)
     slopes[SOC] = (above_v - below_v) / (2 * reach)
     slopes[DRAIN] = 0.0
-    slopes[SAG] = -(ohms * current_a + lagged[0])
+    # Without UNSEEN: a current inferred from the sag would confirm any resistance.
+    slopes[SAG] = -(ohms * given_a + lagged[0])
     slopes[CREEP] = -ohms * lagged[1]
     slopes[OFFSET] = 1.0
-    slopes[UNSEEN] = -mean[SAG] * ohms
+    slopes[UNSEEN] = -_settled_ohm(belief, pack, ohms)
 
     doubt_v2 = 0.0
     for row in range(STATES):
@@ -105,9 +113,9 @@ def correct(
     noise_v2 = (
         (NOISE_SHARE * pack.open_circuit_v[-1]) ** 2
         + (SAG_NOISE_SHARE * mean[SAG] * slopes[SAG]) ** 2
-        + (0.5 * slopes[UNSEEN] * change_a) ** 2
+        + (0.5 * mean[SAG] * ohms * change_a) ** 2
     )
-    error_v = voltage_v - _expected_v(belief, pack, soc, current_a)
+    error_v = voltage_v - _expected_v(belief, pack, soc, given_a)
     if error_v**2 > SURPRISE**2 * (doubt_v2 + noise_v2):
         return False
     total_v2 = doubt_v2 + noise_v2 * max(NOISE_TIME_S / max(step_s, 1e-3), 1.0)
