@@ -7,7 +7,17 @@ import numpy as np
 from mfrl_planner.battery import kalman
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.battery.kalman import CREEP, DRAIN, OFFSET, SAG, SOC, STATES, UNSEEN, Belief
+from mfrl_planner.battery.kalman import (
+    CREEP,
+    DRAIN,
+    HISTORY,
+    OFFSET,
+    SAG,
+    SOC,
+    STATES,
+    UNSEEN,
+    Belief,
+)
 from mfrl_planner.vehicle.description import Battery
 
 UNKNOWN_SOC_STD = 0.3
@@ -16,7 +26,7 @@ AGREEMENT = 2.0  # standard deviations of the voltage's own estimate
 WEAR_STD = 0.12  # of capacity, on top of the vehicle file's
 SAG_STD, CREEP_STD = 0.75, 0.3
 MISSED_STEP_DOUBT = 0.25  # shrinks both, so that a cold pack then reads as an emptier one
-HINT_RELATIVE_STD, HINT_TIME_S = 0.1, 10.0  # the part of a hint's error that comes and goes
+HINT_RELATIVE_STD, HINT_TIME_S = 0.15, 5.0  # the part of a hint's error that comes and goes
 BLIND_C_RATE = 10.0  # how far an unmeasured load may move between readings, in capacities an hour
 LONGEST_GAP_S = 30.0  # after it, this may be another pack
 MOST_SURPRISES, MOST_SURPRISED_S = 3, 0.5
@@ -50,7 +60,9 @@ class Estimator:
         # Smoothed, or each dip of the voltage would come with a rise of the hinted current.
         kept = math.exp(-step_s / HINT_TIME_S) if self._belief else 0.0
         self._smooth_v = kept * self._smooth_v + (1 - kept) * (self._voltage_v or voltage_v)
-        given_a = float((expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a)
+        given_a = float(
+            (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
+        )
         belief, explained = self._belief, False
         if belief is not None and step_s <= LONGEST_GAP_S:
             kalman.advance(belief, self._pack, (given_a + self._given_a) / 2, step_s)
@@ -118,7 +130,9 @@ class Estimator:
         belief.covariance[:, UNSEEN] *= kept
         belief.covariance[UNSEEN, UNSEEN] += fresh_a**2
 
-    def _first_belief(self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float) -> Belief:
+    def _first_belief(
+        self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float
+    ) -> Belief:
         """An unknown load is taken for none, which can only understate the charge."""
         pack = self._pack
         loaded_v = pack.open_circuit_v - given_a * (pack.resistance_ohm + pack.rc_resistance_ohm)
@@ -130,7 +144,9 @@ class Estimator:
         std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
         std[DRAIN] = math.hypot(self._battery.capacity_relative_std, WEAR_STD)
         std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
-        lagged = np.array([pack.rc_resistance_ohm * given_a, given_a])
+        std[HISTORY] = CREEP_STD * pack.resistance_ohm[-1] * given_a
+        rc_v = pack.rc_resistance_ohm * given_a  # if the load has been on for long
+        lagged = np.array([rc_v, given_a, 2 * rc_v])
         belief = Belief(mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES))
         kalman.correct(belief, pack, voltage_v, given_a, 0.0, kalman.NOISE_TIME_S)
         if reported_soc is not None:

@@ -1,7 +1,10 @@
 """An extended Kalman filter on the equivalent circuit, which expects the circuit to be imperfect.
 
-terminal voltage = open circuit(SOC) + OFFSET - SAG (R I + rc) - CREEP R slow(I)
-d SOC / dt = -DRAIN I / capacity,  where I = the given current + UNSEEN
+With I the given current:
+
+    voltage = open_circuit(SOC) + OFFSET + HISTORY
+              - SAG (R I + rc(I)) - CREEP R slow(I) - settled resistance * UNSEEN
+    d SOC / dt = -DRAIN (I + UNSEEN) / capacity
 """
 
 import math
@@ -17,7 +20,8 @@ SAG = 2  # the real resistance over the declared one, times the same
 CREEP = 3  # slow polarisation that the circuit lacks, as a share of the series resistance
 OFFSET = 4  # error of the open-circuit table and of the voltmeter, V
 UNSEEN = 5  # current that no sensor shows, A
-STATES = 6
+HISTORY = 6  # polarisation from before the first reading, V
+STATES = 7
 
 CREEP_TIME_S = 60.0
 OFFSET_SHARE = 0.002  # of a full pack's voltage: 8 mV a cell
@@ -34,7 +38,7 @@ SURPRISE = 6.0  # standard deviations
 class Belief(NamedTuple):
     mean: Floats
     covariance: Floats
-    lagged: Floats  # the RC branch's voltage, and the current as slow polarisation follows it
+    lagged: Floats  # rc(I), slow(I), and the doubt in rc(I) that is left from the start
     slopes: Floats  # room for the voltage's gradient
     gains: Floats  # and for the covariance times it
 
@@ -47,29 +51,36 @@ def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
     drawn = current_a * step_s / pack.capacity_as
     by_drain, by_unseen = -drawn, -mean[DRAIN] * step_s / pack.capacity_as
     kept = math.exp(-abs(drawn) / OFFSET_SPAN_SOC)
+    remembered = math.exp(-step_s / CREEP_TIME_S)
     mean[SOC] -= mean[DRAIN] * drawn
     mean[OFFSET] *= kept
+    mean[HISTORY] *= remembered
     for row in range(STATES):
         covariance[row, SOC] += (
             by_drain * covariance[row, DRAIN] + by_unseen * covariance[row, UNSEEN]
         )
         covariance[row, OFFSET] *= kept
+        covariance[row, HISTORY] *= remembered
     for column in range(STATES):
         covariance[SOC, column] += (
             by_drain * covariance[DRAIN, column] + by_unseen * covariance[UNSEEN, column]
         )
         covariance[OFFSET, column] *= kept
+        covariance[HISTORY, column] *= remembered
     covariance[SOC, SOC] += SOC_DRIFT_PER_ROOT_S**2 * step_s
     covariance[SOC, SOC] += UNSEEN_DRIFT**2 * abs(by_unseen * mean[UNSEEN])
     covariance[SAG, SAG] += (SAG_DRIFT * mean[SAG]) ** 2 * abs(drawn)
     covariance[OFFSET, OFFSET] += (OFFSET_SHARE * pack.open_circuit_v[-1]) ** 2 * (1 - kept**2)
     lagged[0] = rc_voltage_after(pack, lagged[0], given_a, step_s)
-    lagged[1] += (given_a - lagged[1]) * (1 - math.exp(-step_s / CREEP_TIME_S))
+    lagged[1] += (given_a - lagged[1]) * (1 - remembered)
+    lagged[2] = rc_voltage_after(pack, lagged[2], 0.0, step_s)
 
 
 @inlined
 def _settled_ohm(belief: Belief, pack: Pack, ohms: float) -> float:
-    return max(belief.mean[SAG] * (ohms + pack.rc_resistance_ohm) + belief.mean[CREEP] * ohms, 0.1 * ohms)
+    return max(
+        belief.mean[SAG] * (ohms + pack.rc_resistance_ohm) + belief.mean[CREEP] * ohms, 0.1 * ohms
+    )
 
 
 @inlined
@@ -77,7 +88,13 @@ def _expected_v(belief: Belief, pack: Pack, soc: float, given_a: float) -> float
     mean, lagged = belief.mean, belief.lagged
     open_v, ohms = source_at(pack, soc)
     drop_v = mean[SAG] * (ohms * given_a + lagged[0]) + mean[CREEP] * ohms * lagged[1]
-    return open_v + mean[OFFSET] - drop_v - _settled_ohm(belief, pack, ohms) * mean[UNSEEN]
+    return (
+        open_v
+        + mean[OFFSET]
+        + mean[HISTORY]
+        - drop_v
+        - _settled_ohm(belief, pack, ohms) * mean[UNSEEN]
+    )
 
 
 @kernel
@@ -101,7 +118,7 @@ def correct(
     # Without UNSEEN: a current inferred from the sag would confirm any resistance.
     slopes[SAG] = -(ohms * given_a + lagged[0])
     slopes[CREEP] = -ohms * lagged[1]
-    slopes[OFFSET] = 1.0
+    slopes[OFFSET] = slopes[HISTORY] = 1.0
     slopes[UNSEEN] = -_settled_ohm(belief, pack, ohms)
 
     doubt_v2 = 0.0
@@ -114,6 +131,7 @@ def correct(
         (NOISE_SHARE * pack.open_circuit_v[-1]) ** 2
         + (SAG_NOISE_SHARE * mean[SAG] * slopes[SAG]) ** 2
         + (0.5 * mean[SAG] * ohms * change_a) ** 2
+        + lagged[2] ** 2
     )
     error_v = voltage_v - _expected_v(belief, pack, soc, given_a)
     if error_v**2 > SURPRISE**2 * (doubt_v2 + noise_v2):
@@ -123,7 +141,10 @@ def correct(
         mean[row] += gains[row] * error_v / total_v2
         for column in range(STATES):
             covariance[row, column] -= gains[row] * gains[column] / total_v2
-    mean[SOC] = min(max(mean[SOC], 0.0), 1.0)
+    # What a pack cannot hold goes to the states that could equally explain the voltage.
+    excess = mean[SOC] - min(max(mean[SOC], 0.0), 1.0)
+    for row in range(STATES):
+        mean[row] -= excess * covariance[row, SOC] / covariance[SOC, SOC]
     mean[DRAIN] = max(mean[DRAIN], 0.5)
     mean[SAG] = max(mean[SAG], 0.1)
     return True

@@ -1,7 +1,8 @@
 """The other end of the planner node's topics."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -60,7 +61,7 @@ class PlannerClient:
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         """Call one of the node's own services. It answers none while it warms up."""
-        name = f"planner/{service}"
+        name = service if service == topics.PLAN_SERVICE else f"planner/{service}"
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait_for(self._services[name].service_is_ready, START_TIMEOUT_S)
@@ -94,12 +95,18 @@ class PlannerClient:
         return self.latest[topic.name]
 
     def report(self, reading: Any, wanted: Callable[[Any], bool]) -> msg.SocPrediction:
-        """Repeat a best-effort message, as a sensor does, until a wanted prediction comes."""
+        """Repeat a reading until a wanted prediction comes."""
+        with self.repeating(reading):
+            return self.receive(topics.PREDICTED_SOC, wanted)
+
+    @contextmanager
+    def repeating(self, reading: Any, period_s: float = 2 * POLL_S) -> Iterator[None]:
+        """Publish a best-effort message during every wait, as a sensor does."""
         repeat = self.node.create_timer(
-            2 * POLL_S, partial(self._publishers[type(reading)].publish, reading)
+            period_s, partial(self._publishers[type(reading)].publish, reading)
         )
         try:
-            return self.receive(topics.PREDICTED_SOC, wanted)
+            yield
         finally:
             self.node.destroy_timer(repeat)
 

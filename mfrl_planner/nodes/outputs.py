@@ -7,6 +7,7 @@ from mfrl_planner import msg
 from mfrl_planner.nodes import to_messages, topics
 from mfrl_planner.nodes.clock import steady_timer
 from mfrl_planner.nodes.markers import markers_message
+from mfrl_planner.nodes.wire import trajectory_bytes
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.health import Health, Level, forecast_health
 from mfrl_planner.onboard.keeper import Answer
@@ -26,16 +27,13 @@ class Outputs:
         self._undrawn_markers: tuple[Answer, Forecast | Unknown, Header] | None = None
         self._drawing_timer = steady_timer(node, DRAWING_DELAY_S, self._draw)
         self._drawing_timer.cancel()
-        self._spent: list[msg.PolynomialSegment] = []
 
     def header(self, frame_id: str) -> Header:
         return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame_id)
 
     def publish_trajectory(self, answer: Answer, frame_id: str) -> None:
         header = self.header(frame_id)
-        message = to_messages.trajectory_message(answer, header, self._spent)
-        self._publish(topics.TRAJECTORY, message)
-        self._spent = message.segments  # the middleware latches its own copy
+        self._publish(topics.TRAJECTORY, trajectory_bytes(answer, header))
         self._undrawn_path = answer, header
 
     def publish_prediction(

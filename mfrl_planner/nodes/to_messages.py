@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections.abc import Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
@@ -25,16 +24,14 @@ MOST_PATH_STEPS = 1000
 
 
 def trajectory_message(
-    answer: Answer, header: Header, spent: Sequence[msg.PolynomialSegment] = ()
+    answer: Answer, header: Header, most_segments: int | None = None
 ) -> msg.PolynomialTrajectory:
-    """`spent` segments are overwritten, which is several times quicker than making new ones."""
     plan, pieces = answer.plan, answer.pieces
-    values = array("d", pieces.coefficients.tobytes())
+    values = array("d", pieces.coefficients[:most_segments].tobytes())
     rows = [values[first : first + TERMS] for first in range(0, len(values), TERMS)]
     segments = []
-    for piece, duration_ns in enumerate(pieces.durations_ns.tolist()):
-        segment = spent[piece] if piece < len(spent) else msg.PolynomialSegment(num_coeffs=TERMS)
-        segment.header = header
+    for piece, duration_ns in enumerate(pieces.durations_ns[:most_segments].tolist()):
+        segment = msg.PolynomialSegment(header=header, num_coeffs=TERMS)
         _set_time(segment.segment_time, duration_ns)
         segment.x, segment.y, segment.z, segment.yaw = rows[AXES * piece : AXES * (piece + 1)]
         segments.append(segment)

@@ -72,7 +72,7 @@ class Locator:
 
 def start_state(fix: Fix, vehicle: Vehicle, options: Options) -> State:
     """Noise is not motion, and does not take a vehicle that flies at a limit past it."""
-    velocity_mps = np.array(fix.velocity_mps)
+    velocity_mps = np.array(fix.velocity_mps, dtype=np.float64)
     speed_mps = float(np.linalg.norm(velocity_mps))
     if speed_mps < STILL_MPS:
         return State(fix.position_m, yaw_rad=fix.yaw_rad)

@@ -1,5 +1,6 @@
 """A real planner process, a client of it, and missions to send."""
 
+import math
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,15 @@ def path(points_m=POINTS_M):
 
 def battery(percentage):
     return BatteryState(present=True, percentage=percentage)
+
+
+def odometry(position_m, forward_mps=0.0, yaw_rad=0.0):
+    message = nav_msgs.Odometry(child_frame_id="base_link")
+    pose = message.pose.pose
+    pose.position.x, pose.position.y, pose.position.z = position_m
+    pose.orientation.z, pose.orientation.w = math.sin(yaw_rad / 2), math.cos(yaw_rad / 2)
+    message.twist.twist.linear.x = forward_mps
+    return message
 
 
 def wind(east_mps):

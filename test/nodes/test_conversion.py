@@ -1,17 +1,24 @@
 import math
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from geometry_msgs.msg import Point, Quaternion
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
 from mfrl_planner import MfrlError, Options, Outcome, Planner, msg
-from mfrl_planner.nodes import from_messages, to_messages
+from mfrl_planner.mission import CircleFence, Mission, PolygonFence
+from mfrl_planner.nodes import from_messages, to_messages, topics
+from mfrl_planner.nodes.markers import markers_message
+from mfrl_planner.nodes.wire import trajectory_bytes
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import PlanKeeper
+from mfrl_planner.onboard.nanoseconds import TimedPieces
 from mfrl_planner.onboard.settings import Settings
-from nodes.running import POINTS_M, battery, path, waypoints
+from nodes.running import POINTS_M, battery, odometry, path, waypoints
 
 NORTH = Quaternion(z=math.sqrt(0.5), w=math.sqrt(0.5))
 TRIANGLE = [Point(x=-50.0, y=-50.0), Point(x=200.0, y=-50.0), Point(x=-50.0, y=200.0)]
@@ -149,3 +156,46 @@ def test_the_path_passes_through_each_waypoint_facing_along_the_legs(keeper):
     assert np.linalg.norm(drawn_m[:, None] - POINTS_M, axis=2).min(axis=0).max() < 1e-6
     last_yaw_rad = 2 * math.atan2(poses[-1].orientation.z, poses[-1].orientation.w)
     assert last_yaw_rad == pytest.approx(math.atan2(5, -40))
+
+
+@pytest.mark.parametrize("frame_id", ["", "höhe", *("abcdefghi"[:size] for size in range(1, 10))])
+@pytest.mark.parametrize("pieces", [1, 2, None])
+def test_the_spliced_bytes_are_the_message(keeper, frame_id, pieces):
+    durations_ns, coefficients, times_s = keeper.latest.pieces
+    cut = TimedPieces(durations_ns[:pieces], coefficients[:pieces], times_s)
+    answer, header = replace(keeper.latest, pieces=cut), Header(frame_id=frame_id)
+    header.stamp.sec, header.stamp.nanosec = 1_800_000_000, 7
+    received = deserialize_message(trajectory_bytes(answer, header), msg.PolynomialTrajectory)
+    assert received == to_messages.trajectory_message(answer, header)
+
+
+def test_the_twist_is_in_the_child_frame():
+    facing_north = odometry((0.0, 0.0, 5.0), forward_mps=3.0, yaw_rad=math.pi / 2)
+    assert from_messages.fix_from(facing_north, 0.0, "map").velocity_mps == pytest.approx((0, 3, 0))
+    facing_north.child_frame_id = "map"
+    assert from_messages.fix_from(facing_north, 0.0, "map").velocity_mps == (3, 0, 0)
+
+
+def test_markers_show_the_fences_and_where_the_charge_ends(keeper):
+    fences = [
+        CircleFence((0, 0), 90, inclusion=True),
+        PolygonFence([(60, 0), (70, 0), (70, 9)], inclusion=False),
+    ]
+    plan = keeper.planner.plan(Mission(POINTS_M, fences=fences))
+    short = keeper.planner.forecast(plan, 0.2 + plan.forecast.soc_needed)
+    _, dots, verdict, circle, polygon = sent(markers_message(plan, short, Header())).markers
+    assert [(at.x, at.y, at.z) for at in dots.points] == POINTS_M
+    assert [colour.r > colour.g for colour in dots.colors] == [False, False, False, True]
+    assert "not enough charge" in verdict.text
+    assert [math.hypot(at.x, at.y) for at in circle.points] == pytest.approx([90] * 73)
+    assert [(at.x, at.y) for at in polygon.points] == [(60, 0), (70, 0), (70, 9), (60, 0)]
+
+
+def test_rviz_listens_to_the_nodes_topics_as_they_are_offered():
+    text = (Path(__file__).parents[2] / "config" / "planner.rviz").read_text()
+    displays = yaml.safe_load(text)["Visualization Manager"]["Displays"]
+    shown = {display["Topic"]["Value"]: display for display in displays if "Topic" in display}
+    for kind, name, qos in (topics.PATH, topics.MARKERS, topics.ODOM):
+        assert shown[name]["Class"] == f"rviz_default_plugins/{kind.__name__}"
+        for policy in (qos.reliability, qos.durability):
+            assert policy.name.replace("_", " ").title() in shown[name]["Topic"].values()

@@ -21,7 +21,6 @@ def node(start):
 
 
 def test_both_inputs_give_the_librarys_plan(node):
-    # Long, short and long again, because each message is built from the parts of the last.
     for build, points_m in ((waypoints, POINTS_M), (path, POINTS_M[2:]), (path, POINTS_M[::-1])):
         expected = Planner("reference").plan(points_m).trajectory
         times_s = np.linspace(0, expected.duration_s + 1, 200)

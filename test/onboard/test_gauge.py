@@ -3,7 +3,7 @@ import math
 import pytest
 
 from mfrl_planner.onboard.gauge import Charge, Gauge, Reading, Unknown
-from support.packs import BATTERY
+from support.packs import BATTERY, flight, resting_v
 
 
 def charge_after(*readings, now_s=0.0, **settings):
@@ -72,3 +72,59 @@ def test_a_full_second_pack_does_not_hide_the_first():
 def test_a_blank_first_message_is_not_another_pack():
     blank = {"percentage": 0.0, "present": False}
     assert charge_after(blank, {"percentage": 0.7, "frame_id": "0"}).soc == 0.7
+
+
+def flown(fields):
+    """The gauge's charges through a flight from 80 %, and the true ones."""
+    gauge, pairs = Gauge(BATTERY, 5.0), []
+    for sample in flight(soc=0.8):
+        measured = {"voltage_v": sample.voltage_v, "current_a": sample.current_a}
+        gauge.update(Reading(time_s=sample.time_s, present=True, **measured | fields(sample)))
+        pairs.append((gauge.charge(sample.time_s), sample.soc))
+    return pairs
+
+
+def test_the_sign_of_the_current_makes_no_difference():
+    positive = flown(lambda _: {})
+    assert positive == flown(lambda sample: {"current_a": -sample.current_a})
+    assert all(charge.power_w > 0 and abs(charge.soc - soc) < 0.02 for charge, soc in positive)
+
+
+@pytest.mark.parametrize("current_a", [math.nan, -math.inf, 0.0, 0.009999999776, -1.0, 1e6])
+def test_a_sentinel_is_no_current(current_a):
+    pairs = flown(lambda _: {"current_a": current_a})
+    assert all(charge.power_w is None and abs(charge.soc - soc) < 0.03 for charge, soc in pairs)
+
+
+def test_the_estimate_outlasts_readings_with_holes():
+    holes = {3: {"voltage_v": math.nan}, 5: {"current_a": math.nan}, 6: {"voltage_v": 65.535}}
+    pairs = flown(lambda sample: holes.get(int(sample.time_s) % 7, {}))
+    for index, (charge, soc) in enumerate(pairs):
+        assert isinstance(charge, Unknown) if index % 7 in (3, 6) else abs(charge.soc - soc) < 0.03
+
+
+def test_a_percentage_counts_only_where_the_voltage_agrees():
+    alone = charge_after({"voltage_v": resting_v(0.5)})
+    near = charge_after({"voltage_v": resting_v(0.5), "percentage": 0.53})
+    assert alone.soc < near.soc < 0.53 and near.soc_std < alone.soc_std
+    assert charge_after({"voltage_v": resting_v(0.5), "percentage": 1.0}) == alone
+
+
+def test_an_overstated_percentage_stays_corrected_when_the_voltage_is_lost():
+    def counted_from_full(sample):
+        lost = {"voltage_v": math.nan} if sample.soc < 0.6 else {}
+        return {"percentage": min(sample.soc + 0.2, 1.0), **lost}
+
+    assert all(abs(charge.soc - soc) < 0.03 for charge, soc in flown(counted_from_full))
+
+
+@pytest.mark.parametrize("voltage_v", [4.1, 25.0])
+def test_another_number_of_cells_is_not_this_vehicles_pack(voltage_v):
+    assert "4 cells" in charge_after({"voltage_v": voltage_v, "percentage": 0.9}).reason
+
+
+def test_a_clock_that_jumps_back_does_not_revive_an_old_reading():
+    gauge = Gauge(BATTERY, 5.0)
+    gauge.update(Reading(time_s=100.0, present=True, percentage=0.8))
+    known = [isinstance(gauge.charge(now_s), Charge) for now_s in (100.0, 1.0, 100.0)]
+    assert known == [True, False, False]

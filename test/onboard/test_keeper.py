@@ -3,6 +3,7 @@ import pytest
 from numpy.polynomial import polynomial
 
 from mfrl_planner import Mission, Planner
+from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import InfeasibleError, MissionError
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import Order, PlanKeeper
@@ -68,3 +69,19 @@ def test_a_wind_with_no_plan_voids_the_forecast_until_it_drops(keeper):
     assert "cannot beat a wind" in keeper.forecast(plan, CHARGE).reason
     assert keeper.follow_wind(CALM, 1.0, CHARGE) is None
     assert keeper.forecast(plan, CHARGE).soc_start == CHARGE.soc
+
+
+def test_the_estimates_doubt_and_pack_reach_the_verdict(keeper):
+    plan, pack = keeper.latest.plan, pack_of(keeper.planner.vehicle.battery)
+    soc = 0.22 + 1.5 * plan.forecast.soc_needed
+    sure, unsure = (keeper.forecast(plan, Charge(soc, soc_std)) for soc_std in (0.0, 0.05))
+    assert (sure.enough_charge, unsure.enough_charge) == (True, False)
+    assert unsure.soc_end == sure.soc_end and unsure.lowest_voltage_v < sure.lowest_voltage_v
+    below = [one.soc_end - one.soc_end_interval[0] for one in (sure, unsure)]
+    assert below[1] == pytest.approx(np.hypot(below[0], 1.645 * 0.05), rel=1e-3)
+
+    weak = keeper.forecast(
+        plan, Charge(soc, pack=pack._replace(capacity_as=pack.capacity_as * 0.7))
+    )
+    assert weak.soc_needed == pytest.approx(sure.soc_needed / 0.7, rel=0.02)
+    assert not weak.enough_charge
