@@ -37,6 +37,7 @@ endforeach()
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
+install(PROGRAMS scripts/executor DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/planner scripts/mfrl DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/simulator DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME}

@@ -1,8 +1,7 @@
 # Parameters for onboard.launch.py, at their defaults. Copy this file and pass params_file:=COPY.
-# The vehicle is a launch argument. docs/ros.md describes every parameter.
-/**/planner:
+# The vehicle is a launch argument. docs/ros.md and docs/flying.md describe every parameter.
+/**:  # for the planner and the executor alike
   ros__parameters:
-    autostart: true
     frame_id: map
     # method: minsnap
     # models: /path/to/a/training/run
@@ -15,7 +14,6 @@
     descent_mps: 0.0
     yaw_mode: free
 
-    use_path_yaw: false
     budget_ms: 0.0
     wind_change_mps: 1.0
 
@@ -25,3 +23,14 @@
     battery_use_stamp: true
     odom_timeout_s: 1.0
     odom_use_stamp: true
+
+/**/planner:
+  ros__parameters:
+    autostart: true
+    use_path_yaw: false
+
+/**/executor:
+  ros__parameters:
+    tracking_limit_m: 5.0
+    standby_setpoints: false  # PX4 needs them before it enters offboard mode
+    mavros_setpoint_topic: mavros/setpoint_raw/local

@@ -21,12 +21,15 @@ def generate_launch_description() -> LaunchDescription:
         "vehicle": ParameterValue(LaunchConfiguration("vehicle"), value_type=str),
         "use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool),
     }
-    planner = Node(
-        package="mfrl_planner",
-        executable="planner",
-        name="planner",
-        namespace=LaunchConfiguration("namespace"),
-        parameters=[LaunchConfiguration("params_file"), from_arguments],
-        output="screen",
-    )
-    return LaunchDescription([*arguments, planner])
+    nodes = [
+        Node(
+            package="mfrl_planner",
+            executable=name,
+            name=name,
+            namespace=LaunchConfiguration("namespace"),
+            parameters=[LaunchConfiguration("params_file"), from_arguments],
+            output="screen",
+        )
+        for name in ("planner", "executor")
+    ]
+    return LaunchDescription([*arguments, *nodes])

@@ -18,7 +18,7 @@ from mfrl_planner.onboard.gauge import Reading
 from mfrl_planner.onboard.keeper import Order, Wind
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.odometry import Fix, fix_of, yaw_of
-from mfrl_planner.onboard.settings import MISSION_NUMBERS, Settings
+from mfrl_planner.onboard.settings import MISSION_NUMBERS, PlanningSettings, Settings
 from mfrl_planner.planning.options import Options
 from mfrl_planner.trajectory.polynomial import Trajectory
 
@@ -27,7 +27,7 @@ def nanoseconds(time: Time | Duration) -> int:
     return time.sec * NS_PER_S + time.nanosec
 
 
-def order_from_waypoints(message: msg.Waypoints, settings: Settings) -> Order:
+def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> Order:
     _check_frame(message.header, settings.frame_id, "the mission")
     points = message.waypoints
     mission = Mission(

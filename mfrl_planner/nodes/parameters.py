@@ -9,13 +9,16 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.settings import Settings, checked_settings
 
 
-def declare_settings(node: Node, model: type[BaseModel] = Settings) -> None:
+def declare_settings(
+    node: Node, model: type[BaseModel] = Settings, read_only: bool = False
+) -> None:
     for name, field in model.model_fields.items():
         # With a fixed type, `corridor_m:=3` would end the process for want of a decimal point.
         descriptor = ParameterDescriptor(
             description=field.description,
             additional_constraints="Read once, as the node is set up" if field.frozen else "",
             dynamic_typing=True,
+            read_only=read_only,
         )
         node.declare_parameter(name, field.default, descriptor)
     # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.

@@ -7,6 +7,7 @@ from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from mfrl_planner import msg
@@ -34,6 +35,10 @@ ODOM = Topic(Odometry, "odom", NEWEST)
 BATTERY_ESTIMATE = Topic(BatteryState, "battery_estimate", LATCHED)
 MARKERS = Topic(MarkerArray, "markers", LATCHED)
 DIAGNOSTICS = Topic(DiagnosticArray, "/diagnostics", RELIABLE)
+SETPOINT = Topic(MultiDOFJointTrajectory, "setpoint", RELIABLE)
+FLIGHT_PATH = Topic(Path, "flight_path", LATCHED)
+FLIGHT_SOC = Topic(msg.SocPrediction, "flight_soc", LATCHED)
+FLY_ACTION = "fly_mission"
 PLAN_SERVICE = "plan"
 
 INPUTS = (WAYPOINTS, WAYPOINT_PATH, BATTERY_STATE, WIND, ODOM)

@@ -1,4 +1,4 @@
-"""The planner node's parameters."""
+"""The parameters of the planner and the executor."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -41,13 +41,12 @@ class SensorSettings(BaseModel):
     odom_use_stamp: bool = _at_configure(True, "Age odometry by its stamp, if it has one")
 
 
-class Settings(SensorSettings):
-    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
+class PlanningSettings(SensorSettings):
+    """What the planner and the executor share."""
 
     vehicle: str = _at_configure("", "A preset's name, or a vehicle file; required")
     models: str = _at_configure("", "A folder from mfrl-train, in place of the shipped models")
     method: str = _at_configure(Options.method, f"One of {', '.join(METHODS)}")
-    autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
 
     payload_kg: float = Field(Options.payload_kg, description="Mass carried")
     corridor_m: float = _limit("Furthest from each leg")
@@ -55,7 +54,6 @@ class Settings(SensorSettings):
     climb_mps: float = _limit("Cap on the rate of climb")
     descent_mps: float = _limit("Cap on the rate of descent")
     yaw_mode: str = Field(Options.yaw, description=f"One of {', '.join(YAW_MODES)}")
-    use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
     budget_ms: float = Field(0.0, description="Compute time for a plan; 0 sets no limit")
     wind_change_mps: float = Field(1.0, gt=0, description="Plan again at this change of wind")
 
@@ -64,6 +62,23 @@ class Settings(SensorSettings):
         numbers = {name: getattr(self, name) for name in (*MISSION_NUMBERS, "budget_ms")}
         chosen = {name: float(value) for name, value in numbers.items() if value != 0}
         return {"method": self.method, "yaw": self.yaw_mode, **chosen}
+
+
+class Settings(PlanningSettings):
+    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
+
+    autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
+    use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
+
+
+class FlightSettings(PlanningSettings):
+    """The executor's, which are all read once."""
+
+    tracking_limit_m: float = Field(5.0, gt=0, description="Furthest from the setpoint")
+    standby_setpoints: bool = Field(False, description="Stream the vehicle's own place while idle")
+    mavros_setpoint_topic: str = Field(
+        "mavros/setpoint_raw/local", description="Where mavros_msgs is installed; empty for none"
+    )
 
 
 def checked(model: type[Model], values: Mapping[str, object]) -> Model:

@@ -1,7 +1,7 @@
 """The planner: mission in, checked trajectory and forecast out."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import OptionError
-from mfrl_planner.mission import Mission, read_mission
+from mfrl_planner.mission import Fence, Mission, read_mission
 from mfrl_planner.planning.deadline import meet_deadline
 from mfrl_planner.planning.envelope import envelope_of
 from mfrl_planner.planning.flight import Flown, NoWay, fly
@@ -25,7 +25,7 @@ from mfrl_planner.planning.policy import POLICY_FILE, Policy, shipped_policy
 from mfrl_planner.planning.request import Request
 from mfrl_planner.planning.route import Route
 from mfrl_planner.planning.stretch import Attempt, Method, Stretch
-from mfrl_planner.planning.takeover import from_plan, from_state
+from mfrl_planner.planning.takeover import from_plan, from_state, to_rest
 from mfrl_planner.trajectory.polynomial import State
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 
@@ -88,6 +88,12 @@ class Planner:
             from_plan, request, route, plan, time_s, self._methods[request.options.method]
         )
         return self._solve(request, solve, plan.trajectory.state_at(time_s))
+
+    def stop(self, start: State, fences: Sequence[Fence] = (), **options: Any) -> Plan:
+        """A smooth stop from a moving state. Its one waypoint is where it comes to rest."""
+        refuse_unknown(options)
+        request = self._request(Options(**options, start=start))
+        return self._solve(request, partial(to_rest, request, fences, start, self._shaped))
 
     def forecast(
         self, plan: Plan, soc: float | Charge, battery_temperature_c: float | None = None

@@ -1,6 +1,7 @@
 """Plans that begin in flight: from any moving state, or from a moment of an earlier plan."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.planning.flight import Flown, NoWay, accepted, cost_j, fly, joined
 from mfrl_planner.planning.plan import Plan
@@ -61,6 +63,20 @@ def from_state(
             raise NoWay(failure.leg + 1).explained(route) from None
         return route, joined([accepted(stop), *rest])
     raise refusal
+
+
+def to_rest(
+    request: Request, fences: Sequence[Fence], start: State, braking: Method, price: float
+) -> tuple[Route, Flown]:
+    """Brake along the velocity. Snap is zero at the end, so that a plan from rest can follow."""
+    _refuse_unsafe_start(request, start)
+    for factor in BRAKING_FACTORS:
+        lead_m = [np.asarray(start.position_m, np.float64), _stopping_point(request, start, factor)]
+        with suppress(InfeasibleError, NoWay):
+            route = request.route(Mission(lead_m[1:], fences=fences), lead_m)
+            whole = request.stretch(route, start, price)
+            return route, accepted(braking(replace(whole, settled_end=True, give_up_at=math.inf)))
+    raise InfeasibleError("from this state, no way to stop keeps the limits and the fences")
 
 
 def _refuse_unsafe_start(request: Request, start: State) -> None:

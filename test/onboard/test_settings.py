@@ -6,7 +6,7 @@ import yaml
 
 from mfrl_planner import Options
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.settings import Settings, checked_settings
+from mfrl_planner.onboard.settings import FlightSettings, Settings, checked_settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,7 +40,11 @@ def test_a_bad_value_is_named(name, value):
 
 def test_the_parameter_file_holds_the_defaults():
     nodes = yaml.safe_load((ROOT / "config" / "onboard.yaml").read_text())
-    assert checked_settings(nodes["/**/planner"]["ros__parameters"]) == Settings()
+    shared, planner, executor = (
+        nodes[name]["ros__parameters"] for name in ("/**", "/**/planner", "/**/executor")
+    )
+    assert checked_settings(shared | planner) == Settings()
+    assert FlightSettings(**shared, **executor) == FlightSettings()
 
 
 def test_the_manual_lists_every_parameter():

@@ -1,0 +1,73 @@
+"""The watch on the charge: it keeps the forecast corrected, and says when to turn home."""
+
+import math
+from concurrent.futures import Executor, Future
+
+from mfrl_planner.onboard.flying.correction import Correction
+from mfrl_planner.onboard.flying.goal import Code, Ending, ending_of
+from mfrl_planner.onboard.flying.reserve import OUTLOOK_PERIOD_S, Reserve
+from mfrl_planner.onboard.flying.situation import Outlook, Situation
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.vehicle.description import Vehicle
+
+CORRECTION_PERIOD_S = 1.0
+
+
+class Lookout:
+    def __init__(self, reserve: Reserve, worker: Executor, vehicle: Vehicle) -> None:
+        self.correction = Correction.before_flight(vehicle, None)
+        self.outlook: Outlook | None = None
+        self.expected_power_w: float | None = None
+        self._reserve, self._worker, self._vehicle = reserve, worker, vehicle
+        self._asked: tuple[Situation, Future[Outlook | bool]] | None = None
+        self._asked_s = self._corrected_s = -math.inf
+
+    def look_again(self) -> None:
+        """What was being worked out was for another course."""
+        self._asked, self._asked_s = None, -math.inf
+
+    def rest(self, forget: bool = False) -> None:
+        """Between flights the load may change, so what was learned is then forgotten."""
+        if forget:
+            self.correction = Correction.before_flight(self._vehicle, self.correction.wind_mps)
+        self.look_again()
+        self.outlook = self.expected_power_w = None
+
+    def watch(self, now: Situation, ungauged: bool) -> Ending | None:
+        """The reason to turn home, if there is one now."""
+        self._correct(now)
+        if self._asked is None and now.time_s - self._asked_s >= OUTLOOK_PERIOD_S:
+            if isinstance(now.charge, Charge):
+                self._ask(now, self._worker.submit(self._reserve.outlook, now))
+            elif ungauged:
+                self._ask(now, self._worker.submit(self._reserve.home_is_nearer, now))
+        if self._asked is None or not self._asked[1].done():
+            return None
+        (then, future), self._asked = self._asked, None
+        try:
+            answer = future.result()
+        except Exception as error:  # a flight does not go on unwatched
+            return ending_of(error, Code.NO_WAY_HOME)
+        if isinstance(answer, bool):
+            assert isinstance(then.charge, Unknown)
+            self.outlook, reason = None, f"the charge is unknown: {then.charge.reason}"
+            return Ending(Code.RETURNED_CHARGE_UNKNOWN, reason) if answer else None
+        self.outlook = answer
+        if not answer.turn_home:
+            return None
+        reason = f"at a charge of {answer.ahead.soc_start:.0%}, only the way home keeps the reserve"
+        return Ending(Code.RETURNED_ON_RESERVE, reason)
+
+    def _ask(self, now: Situation, future: Future[Outlook | bool]) -> None:
+        self._asked, self._asked_s = (now, future), now.time_s
+
+    def _correct(self, now: Situation) -> None:
+        if now.time_s - self._corrected_s < CORRECTION_PERIOD_S:
+            return
+        assert now.sortie is not None
+        self._corrected_s, flight = now.time_s, (now.sortie.physics, now.course, now.time_s)
+        if isinstance(now.charge, Charge) and now.charge.power_w is not None:
+            self.correction = self.correction.updated(
+                *flight, CORRECTION_PERIOD_S, now.charge.power_w
+            )
+        self.expected_power_w = self.correction.power_w(*flight)

@@ -1,0 +1,117 @@
+"""Whether a mission will last, and when to turn home. It runs in worker threads."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.onboard.flying.course import Course
+from mfrl_planner.onboard.flying.goal import Code, Refusal
+from mfrl_planner.onboard.flying.navigator import Navigator
+from mfrl_planner.onboard.flying.situation import Change, Outlook, Situation
+from mfrl_planner.onboard.gauge import Charge
+from mfrl_planner.onboard.keeper import Order
+from mfrl_planner.planning.forecast import Forecast, forecast
+
+OUTLOOK_PERIOD_S = 2.0
+SETTLING_S = 0.5
+# Waiting for one more outlook costs that much further out and the same way back.
+HOME_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
+LEAST_SAVING_SOC = 0.003
+
+
+class Reserve:
+    def __init__(self, navigator: Navigator) -> None:
+        self._navigator, self._vehicle = navigator, navigator.planner.vehicle
+
+    def admit(self, now: Situation, at_s: float, order: Order) -> Change:
+        """The mission's plans, if it and the way home from its end both last."""
+        change = self._navigator.mission(now, at_s, order)
+        assert change.sortie is not None
+        then = replace(now, course=_after(now, change), sortie=change.sortie, speed_mps=math.inf)
+        if change.sortie.fresh:
+            then = replace(then, highest_m=-math.inf)
+        try:
+            whole = self._to_safety(then)
+        except InfeasibleError as error:
+            raise Refusal(Code.NO_WAY_HOME, str(error)) from None
+        # The same doubt as `mfrl plan` has, unless the flight so far has lessened it.
+        most_std = self._vehicle.power.relative_std
+        finish = self._forecast(then, whole, SETTLING_S, most_std)
+        if not finish.enough_charge:
+            what = "the mission" if whole is then.course else "the mission and the way home"
+            raise Refusal(Code.NOT_ENOUGH_CHARGE, f"{what} {self._shortage(finish)}")
+        return change._replace(forecast=self._forecast(then, then.course, SETTLING_S, most_std))
+
+    def outlook(self, now: Situation) -> Outlook:
+        """Turn home only if finishing is in doubt, and at the last moment when home is not."""
+        assert now.sortie is not None
+        ahead = finish = self._forecast(now, now.course, SETTLING_S)
+        try:
+            if (whole := self._to_safety(now)) is not now.course:
+                finish = self._forecast(now, whole, SETTLING_S)
+            back = _after(now, self._navigator.home(now, now.time_s))
+        except InfeasibleError:
+            return Outlook(ahead, finish, None, not finish.enough_charge)
+        home = self._forecast(now, back, HOME_ALLOWANCE_S)
+        if now.time_s >= now.course.end_s:  # a hold has no end, unless it is a landing
+            worth_it = not now.sortie.may_stay_at(now.course.end_m)
+        else:
+            worth_it = not (finish.enough_charge or home.enough_charge) and (
+                self._forecast(now, back, SETTLING_S).soc_needed
+                < finish.soc_needed - LEAST_SAVING_SOC
+            )
+        return Outlook(ahead, finish, home, worth_it and not home.enough_charge)
+
+    def home_is_nearer(self, now: Situation) -> bool:
+        """With no charge to go by, the cheaper of finishing and turning home is the safer."""
+        assert now.sortie is not None
+        if not now.sortie.may_stay_at(now.course.end_m):
+            return True
+        back = _after(now, self._navigator.home(now, now.time_s))
+        home, finish = (
+            now.correction.ahead(now.sortie.physics, course, now.time_s, SETTLING_S)[0]
+            for course in (back, now.course)
+        )
+        return home.energy_wh < finish.energy_wh and now.time_s < now.course.end_s
+
+    def _shortage(self, short: Forecast) -> str:
+        battery = self._vehicle.battery
+        if short.shortfall == "voltage":
+            return f"may draw the pack down to {short.lowest_voltage_v:.1f} V, under its cut-off"
+        return (
+            f"may take the charge from {short.soc_start:.0%} to {short.soc_end_interval[0]:.0%}, "
+            f"and the reserve is {battery.reserve_soc:.0%}"
+        )
+
+    def _to_safety(self, now: Situation) -> Course:
+        assert now.sortie is not None
+        if now.sortie.may_stay_at(now.course.end_m):
+            return now.course
+        ahead_m = now.course.trajectory.coefficients[:, 2, 0].max()
+        at_end = replace(now, highest_m=max(now.highest_m, float(ahead_m)))
+        return _after(now, self._navigator.home(at_end, max(now.course.end_s, now.time_s)))
+
+    def _forecast(
+        self, now: Situation, course: Course, hover_s: float, most_std: float = math.inf
+    ) -> Forecast:
+        assert now.sortie is not None and isinstance(now.charge, Charge)
+        charge, vehicle, plan = now.charge, self._vehicle, course.plan
+        profile, std = now.correction.ahead(now.sortie.physics, course, now.time_s, hover_s)
+        doubted = vehicle.power.model_copy(update={"relative_std": min(std, most_std)})
+        return forecast(
+            vehicle.model_copy(update={"power": doubted}),
+            charge.pack or pack_of(vehicle.battery, charge.temperature_c),
+            profile,
+            plan.waypoint_times_s - course.into_plan_s(now.time_s) if plan else np.zeros(1),
+            charge.soc,
+            plan.passed if plan else 0,
+            soc_std=charge.soc_std,
+            capacity_std=charge.capacity_relative_std,
+        )
+
+
+def _after(now: Situation, change: Change) -> Course:
+    return now.course.then(now.time_s, change.at_s, change.plans)

@@ -1,0 +1,66 @@
+"""What the pilot hands to a worker thread, and what comes back. Nothing here is ever changed."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.onboard.flying.correction import Correction
+from mfrl_planner.onboard.flying.course import Course
+from mfrl_planner.onboard.flying.homeward import Homeward
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.keeper import Order, Wind
+from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.vehicle.physics import Physics
+
+THERE_M = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Sortie:
+    """The last accepted mission, with its way home. It outlasts its goal."""
+
+    order: Order
+    homeward: Homeward
+    physics: Physics  # with the declared payload, in the wind of the first plan
+    fresh: bool  # whether it began at home
+
+    def may_stay_at(self, position_m: Floats) -> bool:
+        """At home, or where the mission lands. Anywhere else the way home is still to be paid."""
+        end_m = self.order.mission.positions_m[-1]
+        landed = abs(end_m[2]) <= THERE_M and math.dist(position_m, end_m) <= THERE_M
+        return landed or math.dist(position_m, self.homeward.home_m) <= THERE_M
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    time_s: float
+    course: Course
+    sortie: Sortie | None
+    charge: Charge | Unknown
+    correction: Correction
+    highest_m: float  # of the setpoints since home
+    speed_mps: float  # the most that the vehicle has shown that it can keep up with
+
+    @property
+    def wind_mps(self) -> Wind:
+        return self.correction.wind_mps or (0.0, 0.0)
+
+
+class Change(NamedTuple):
+    """Plans to fly, one after the other, from an instant of the course that they were made for."""
+
+    at_s: float
+    plans: tuple[Plan, ...]
+    sortie: Sortie | None = None
+    forecast: Forecast | None = None
+
+
+class Outlook(NamedTuple):
+    """Forecasts from now. `home` is `None` where no way home was found."""
+
+    ahead: Forecast  # to the end of the course
+    finish: Forecast  # and on from there to a place where the vehicle may stay
+    home: Forecast | None
+    turn_home: bool

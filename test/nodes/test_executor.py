@@ -1,0 +1,94 @@
+"""The executor in its own process, flying the simulator in another."""
+
+import math
+import signal
+
+import numpy as np
+import pytest
+from action_msgs.msg import GoalStatus
+
+from mfrl_planner import msg
+from mfrl_planner.nodes import topics
+from nodes.flying import Result, running_suite
+from nodes.running import waypoints
+
+VEHICLE = {"vehicle": "reference"}
+ON_SIM_TIME = {**VEHICLE, "use_sim_time": True}
+SIMULATOR = {**VEHICLE, "publish_clock": True, "time_scale": 4.0}
+FAR_M = [(0.0, 0.0, 10.0), (400.0, 0.0, 10.0)]
+
+
+def assert_smooth(flying):
+    """Each step is what the velocities at its two ends give, and those never leap."""
+    rows, steps_s = np.array(flying.setpoints)[..., :3], np.diff(flying.stamps_s)[:, None]
+    regular = (steps_s[:, 0] > 0) & (steps_s[:, 0] < 0.11)  # a busy computer drops some
+    assert regular.sum() > 100
+    for order, tolerance in ((0, 0.01), (1, 0.1)):
+        expected = steps_s * (rows[1:, order + 1] + rows[:-1, order + 1]) / 2
+        assert np.abs(np.diff(rows[:, order], axis=0) - expected)[regular].max() < tolerance
+
+
+def test_a_mission_is_flown_to_its_end_though_the_planner_is_killed(tmp_path):
+    nodes = {"executor": ON_SIM_TIME, "simulator": SIMULATOR, "planner": ON_SIM_TIME}
+    with running_suite(tmp_path, **nodes) as (flying, processes):
+        assert flying.client.state() == "active"
+        handle = flying.start([(0.0, 0.0, 5.0), (30.0, 0.0, 5.0), (30.0, 20.0, 8.0)])
+        processes["planner"].kill()
+        forecast = flying.client.receive(topics.FLIGHT_SOC, lambda got: got.known)
+        result = flying.result(handle)
+        assert (handle.outcome.result().status, result.error_code) == (
+            GoalStatus.STATUS_SUCCEEDED,
+            Result.NONE,
+        )
+        assert result.soc_end == pytest.approx(result.predicted_soc_end, abs=0.01)
+        assert forecast.enough_charge and forecast.soc_end < forecast.soc_start
+        assert flying.feedback.feedback.waypoints_passed >= 2
+        assert flying.feedback.feedback.soc_needed_home > 0
+
+        held = flying.more_setpoints(25)
+        assert held[:, 0, :3] == pytest.approx(np.tile([30, 20, 8], (25, 1)), abs=1e-3)
+        for at in (
+            flying.client.latest["odom"].pose.pose.position,
+            flying.client.latest["flight_path"].poses[-1].pose.position,
+        ):
+            assert math.dist((at.x, at.y, at.z), (30, 20, 8)) < 0.2
+        assert_smooth(flying)
+        processes["executor"].send_signal(signal.SIGINT)
+        assert processes["executor"].wait(20) == 0
+    assert "Traceback" not in (tmp_path / "suite.log").read_text()
+
+
+def test_a_flight_outlasts_a_flood_and_is_then_preempted_and_cancelled(tmp_path):
+    nan_yaw = waypoints(FAR_M)
+    nan_yaw.waypoints[0].has_yaw, nan_yaw.waypoints[0].yaw_rad = True, math.nan
+    other_frame, no_kind = waypoints(FAR_M), waypoints(FAR_M)
+    other_frame.header.frame_id, no_kind.fences = "earth", [msg.Fence(radius_m=5.0)]
+    refusals = [
+        (msg.Waypoints(), Result.INVALID_MISSION),
+        (waypoints([(math.nan, 0.0, 5.0)]), Result.INVALID_MISSION),
+        (nan_yaw, Result.INVALID_MISSION),
+        (other_frame, Result.INVALID_MISSION),
+        (no_kind, Result.INVALID_MISSION),
+        (waypoints(FAR_M, speed_mps=-1.0), Result.INVALID_MISSION),
+        (waypoints(FAR_M, payload_kg=50.0), Result.INFEASIBLE),
+        (waypoints([(9000.0, 0.0, 10.0)]), Result.NOT_ENOUGH_CHARGE),
+    ]
+    simulator = SIMULATOR | {"time_scale": 2.0}
+    with running_suite(tmp_path, executor=ON_SIM_TIME, simulator=simulator) as (flying, _):
+        first = flying.start(waypoints(FAR_M, speed_mps=3.0))
+        flood = [(flying.send(mission), code) for mission, code in 12 * refusals]
+        results = [(flying.result(handle), code) for handle, code in flood]
+        assert all(got.error_code in (code, Result.BUSY) and got.error_msg for got, code in results)
+        assert all(got.error_code == code for got, code in results[: len(refusals)])
+        flying.until_speed(2.0)
+        assert not first.outcome.done()
+
+        second = flying.start([(0.0, 300.0, 10.0)])
+        assert flying.result(first).error_code == Result.PREEMPTED
+        flying.until_speed(5.0)
+        second.cancel_goal_async()
+        assert flying.result(second).error_code == Result.CANCELLED
+        assert second.outcome.result().status == GoalStatus.STATUS_CANCELED
+        held = flying.more_setpoints(25)[5:]
+        assert not held[:, 1:].any() and 5 < held[-1, 0, 1] < 200
+        assert_smooth(flying)

@@ -1,0 +1,93 @@
+"""The pilot, a gauge and the built-in simulator in a loop, as fast as they will go."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner import Mission
+from mfrl_planner.onboard.flying.errand import InlineWorker
+from mfrl_planner.onboard.flying.pilot import Pilot
+from mfrl_planner.onboard.gauge import Gauge, Reading
+from mfrl_planner.onboard.keeper import Order
+from mfrl_planner.onboard.odometry import Fix, Locator, yaw_of
+from mfrl_planner.onboard.settings import FlightSettings
+from mfrl_planner.simulation.autopilot import Autopilot
+from mfrl_planner.simulation.ground import GroundedFleet
+from mfrl_planner.simulation.scenario import Scenario
+
+BATTERY_PERIOD_S = 0.5
+
+
+class Rig:
+    """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic."""
+
+    def __init__(self, planner, step_s=0.04, seed=0, settings=None, slow=None, **truth):
+        self.vehicle, self.step_s, self.truth = planner.vehicle, step_s, Scenario(**truth)
+        settings = settings or FlightSettings()
+        self.warnings = []
+        workers = slow or InlineWorker(), InlineWorker()
+        self.pilot = Pilot(planner, settings, *workers, warn=self.warnings.append)
+        place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
+        fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
+        self.autopilot = Autopilot(fleet)
+        self.aircraft = self.autopilot.aircraft
+        self.odometry = self.battery = self.current_sensor = self.obeying = True
+        self.clock_s, self.setpoint, self.setpoints, self.positions_m = 1000.0, None, [], []
+        self._gauge = Gauge(self.vehicle.battery, settings.battery_timeout_s)
+        self._locator = Locator(settings.odom_timeout_s)
+        self._random, self._read_s = np.random.default_rng(seed), -math.inf
+        self.autopilot.advance(step_s)
+        self.run(2.0)
+
+    def fly(self, mission, **options):
+        mission = mission if isinstance(mission, Mission) else Mission(mission)
+        return self.pilot.fly(Order(mission, options))
+
+    def blow(self, east_mps, north_mps, reported):
+        wind = {"wind_east_mps": float(east_mps), "wind_north_mps": float(north_mps)}
+        self.autopilot.backend.setting = self.truth.model_copy(update=wind).setting(self.vehicle)
+        if reported:
+            self.pilot.set_wind(tuple(self._random.normal((east_mps, north_mps), 0.2).tolist()))
+
+    def run(self, duration_s, until=lambda: False):
+        for _ in range(round(duration_s / self.step_s)):
+            if until():
+                return
+            self._step()
+
+    def finish(self, goal, most_s=3000.0):
+        self.run(most_s, lambda: goal.ending)
+        assert goal.ending, f"still {self.pilot.phase.name} after {most_s} s"
+        return goal.ending.code.name
+
+    def _step(self):
+        aircraft, time_s = self.aircraft, self.autopilot.time_s
+        position_m = tuple(aircraft.position_m.tolist())
+        if self.odometry:
+            motion = tuple(aircraft.velocity_mps.tolist()), yaw_of(aircraft.attitude_xyzw.tolist())
+            self._locator.update(self.clock_s, Fix(self.clock_s, position_m, *motion))
+        if self.battery and time_s - self._read_s >= BATTERY_PERIOD_S:
+            self._read_s = time_s
+            self._gauge.update(self._reading())
+        sensed = self._locator.fix(self.clock_s), self._gauge.charge(self.clock_s)
+        self.setpoint = self.pilot.step(self.clock_s, *sensed)
+        if self.setpoint:
+            self.setpoints.append(self.setpoint.derivatives())
+            self.positions_m.append(position_m)
+            if self.obeying:
+                self.autopilot.receive(self.setpoints[-1][:3], time_s)
+        self.autopilot.advance(self.step_s)
+        self.clock_s += self.step_s
+
+    def _reading(self):
+        voltage_v, current_a = self._random.normal(1, (0.001, 0.02)) * (
+            self.aircraft.voltage_v,
+            self.aircraft.current_a,
+        )
+        return Reading(
+            time_s=self.clock_s,
+            present=True,
+            voltage_v=voltage_v,
+            current_a=-current_a if self.current_sensor else math.nan,
+            expected_power_w=self.pilot.lookout.expected_power_w,
+        )

@@ -1,0 +1,98 @@
+"""Seeded flights near the limit of their range, on a day that is worse than declared."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner import Mission, Planner
+from mfrl_planner.mission import CircleFence
+from mfrl_planner.vehicle import load_vehicle
+from support.flights import Rig
+
+HARDSHIPS = ("weak pack", "payload", "reported wind", "unreported wind")
+SHAPES = ("out and back", "loop", "survey", "round a fence")
+STRONGEST_WIND_MPS = {"reference": 4.0, "x500": 8.0}  # over half of the speed that each cruises at
+FITTED_STD = 0.05  # a vehicle file that is surer of itself admits longer missions
+HEIGHT_M, WIND_PERIOD_S, STEP_S = 20.0, 2.0, 0.08
+
+
+class Landing(NamedTuple):
+    hardship: str
+    code: str
+    spare_soc: float  # the true charge over the reserve
+    from_home_m: float
+    unguarded_spare_soc: float  # had it not turned
+
+
+@cache
+def _planner(preset, fitted, guarded=True):
+    vehicle = load_vehicle(preset)
+    power = vehicle.power.model_copy(update={"relative_std": FITTED_STD} if fitted else {})
+    battery = vehicle.battery.model_copy(update={} if guarded else {"reserve_soc": 0})
+    return Planner(vehicle.model_copy(update={"power": power, "battery": battery}))
+
+
+def _mission(shape, size_m, bearing_rad):
+    corners = {
+        "out and back": [(1, 0)],
+        "loop": [(0.5, -0.4), (1, -0.2), (1, 0.3), (0.4, 0.4)],
+        "survey": [(0.4, 0.2), (0.4, -0.2), (0.7, -0.2), (0.7, 0.2), (1, 0.2), (1, -0.2)],
+        "round a fence": [(0.5, -0.3), (1, -0.3), (1, 0.3), (0.5, 0.3)],
+    }[shape]
+    turn = size_m * np.exp(1j * bearing_rad)
+    ground = [turn * complex(*corner) for corner in [(0, 0), *corners, (0, 0)]]
+    points = [*((at.real, at.imag, HEIGHT_M) for at in ground), (0.0, 0.0, 0.0)]
+    fence = CircleFence((0.6 * turn.real, 0.6 * turn.imag), 0.22 * size_m, inclusion=False)
+    return Mission(points, fences=[fence] if shape == "round a fence" else [])
+
+
+def _longest_admitted_m(planner, shape, bearing_rad, charge):
+    low_m, high_m = 20.0, 20_000.0
+    for _ in range(11):
+        size_m = math.sqrt(low_m * high_m)
+        plan = planner.plan(_mission(shape, size_m, bearing_rad))
+        lasts = planner.forecast(plan, charge).enough_charge
+        low_m, high_m = (size_m, high_m) if lasts else (low_m, size_m)
+    return low_m
+
+
+def land(seed, index):
+    """The missions are 70 to 98 % of the longest that the pilot would start."""
+    random = np.random.default_rng([seed, index])
+    hardship, shape = HARDSHIPS[index % len(HARDSHIPS)], str(random.choice(SHAPES))
+    preset, fitted = str(random.choice(list(STRONGEST_WIND_MPS))), bool(random.random() < 0.5)
+    planner, bearing_rad = _planner(preset, fitted), random.uniform(0, math.tau)
+    severity = math.sqrt(random.random())  # more often bad than mild
+    truth = {"soc": random.uniform(0.7, 1.0)}
+    if hardship == "weak pack":
+        truth |= {"capacity_factor": 1 - 0.25 * severity, "resistance_factor": 1 + 0.5 * severity}
+    if hardship == "payload":
+        truth["payload_kg"] = 0.3 * severity * planner.vehicle.airframe.mass_kg
+    # Three times in four it opposes the way home, which is the side that strands an aircraft.
+    blowing_rad = bearing_rad + random.normal(0, 0.3) + math.pi * (random.random() < 0.25)
+    wind = severity * STRONGEST_WIND_MPS[preset] * np.exp(1j * blowing_rad)
+    begins, rises = random.uniform(0, 0.3), random.uniform(0.3, 0.7)  # shares of the flight
+
+    def rig_of(planner):
+        return Rig(planner, STEP_S, [seed, index], **truth)
+
+    charge = rig_of(planner).pilot.senses.charge
+    size_m = random.uniform(0.7, 0.98) * _longest_admitted_m(planner, shape, bearing_rad, charge)
+    mission = _mission(shape, size_m, bearing_rad)
+    planned_s = planner.plan(mission).trajectory.duration_s
+
+    def flown(rig):
+        goal = rig.fly(mission)
+        while not goal.ending:
+            if "wind" in hardship:
+                now = wind * np.clip((rig.autopilot.time_s / planned_s - begins) / rises, 0, 1)
+                rig.blow(now.real, now.imag, hardship == "reported wind")
+            rig.run(WIND_PERIOD_S, lambda: goal.ending)
+        spare_soc = float(rig.aircraft.soc) - planner.vehicle.battery.reserve_soc
+        return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
+
+    code, spare_soc, from_home_m = flown(rig_of(planner))
+    unguarded = spare_soc if code == "NONE" else flown(rig_of(_planner(preset, fitted, False)))[1]
+    return Landing(hardship, code, spare_soc, from_home_m, unguarded)
