@@ -25,6 +25,10 @@ class SimulatorError(MfrlError):
     """Gazebo is not installed, or cannot run the aircraft."""
 
 
+class ExportError(MfrlError):
+    """A plan cannot be written as asked, or a stored plan cannot be opened."""
+
+
 class InfeasibleError(MfrlError):
     """The input is well formed, but no plan was found that keeps every limit."""
 

@@ -5,14 +5,13 @@ from typing import Any
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.stored import PLAN_FORMAT_VERSION
 from mfrl_planner.planning.forecast import Forecast, PowerProfile
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.route import Route
 from mfrl_planner.planning.stretch import Outcome
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.physics import Physics
-
-PLAN_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -134,8 +134,6 @@ def test_payload_commands_move_nothing_and_are_listed(fly):
         (command(16, 0, 0, 0, 0, 474000000, 85000000, 20, frame=6), "latitude is 474000000"),
         (command(16, 0, 0, 0, 0, 47.4, NAN, 20, frame=3), "longitude is nan"),
         (command(16, 0, 0, 0, 0, 8.5, 47.4, 20, frame=3), "km from home"),
-        (command(17), "never ends"),
-        (command(18, 2), "circles"),
         (command(84), "fixed-wing"),
         (command(179, 1), "moves home"),
         (command(25), "command 25 is unknown"),
@@ -155,8 +153,8 @@ def test_what_cannot_be_flown_is_refused_by_item(fly, row, cause):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ([takeoff(100, frame=0), RETURN], "item 1.*not above the ground"),
-        ([waypoint(0, 9, 16, frame=0), RETURN], "item 1.*below home's 500 m"),
+        ([takeoff(300, frame=0), RETURN], "item 1.*not above the ground"),
+        ([waypoint(0, 9, 416, frame=0), RETURN], "item 1.*below home's 500 m"),
         ([takeoff(20), land(), waypoint(9, 0, 20)], "item 3.*follows the landing"),
         ([takeoff(20), RETURN, takeoff(20)], "item 3.*has ended"),
         ([land(at(9, 0))], "item 1.*before any take-off"),

@@ -20,13 +20,9 @@ FILES = sorted(
     and path.stem not in ("LICENSE", "COPYING")
 )
 REFUSALS = {
-    "Mission-TennisCourt.waypoints": "item 39.*never ends",
-    "bc.plan": "item 1: .*below home's 154 m",
     "copter_terrain_mission.txt": "item 2.*terrain",
     "fence-110.txt": "only a geofence",
     "figure8.csv": "Crazyswarm",
-    "mission_planner_sample.txt": "item 0.*home's altitude is missing",
-    "mpmission.txt": "item 1.*not above the ground",
     "o2.3.plan": "item 13: the survey holds no waypoints",
     "qgroundcontrol_sample_with_structured_scan.plan": "item 2: .*structure scan",
     "struct.plan": "item 4: .*structure scan",
@@ -55,7 +51,7 @@ def home_and_waypoints(path):
         points = [item["params"][4:] for item in items if item["command"] == 16]
     else:
         rows = np.loadtxt(path, skiprows=1)
-        points = [row[8:11] for row in rows[1:] if row[3] in (16, 82) and row[8]]
+        points = [row[8:11] for row in rows[1:] if row[3] in (16, 17, 82) and row[8]]
         home = rows[0, 8:11] if rows[0, 8] else (*points[0][:2], 0)
     return (home[0], home[1], home[2] or 0), points
 

@@ -9,6 +9,8 @@ class Command(IntEnum):
     """The commands that shape the route."""
 
     WAYPOINT = 16
+    LOITER_UNLIM = 17
+    LOITER_TURNS = 18
     LOITER_TIME = 19
     RETURN_TO_LAUNCH = 20
     LAND = 21
@@ -25,9 +27,18 @@ class Command(IntEnum):
 
 ROUTE_COMMANDS = frozenset(Command)
 WAYPOINT_COMMANDS = frozenset(
-    {Command.WAYPOINT, Command.SPLINE_WAYPOINT, Command.LOITER_TIME, Command.LOITER_TO_ALT}
+    {
+        Command.WAYPOINT,
+        Command.SPLINE_WAYPOINT,
+        Command.LOITER_UNLIM,
+        Command.LOITER_TURNS,
+        Command.LOITER_TIME,
+        Command.LOITER_TO_ALT,
+    }
 )
 DESTINATION_COMMANDS = WAYPOINT_COMMANDS | {Command.TAKEOFF, Command.LAND}
+NAVIGATION_COMMANDS = DESTINATION_COMMANDS | {Command.RETURN_TO_LAUNCH, Command.NAV_DELAY}
+JUMP_COMMANDS = frozenset({Command.DO_JUMP, Command.DO_JUMP_TAG})
 
 SEA_LEVEL_FRAMES = (0, 5)
 HOME_FRAMES = (3, 6)
@@ -49,8 +60,6 @@ _PASSIVE_KINDS = {
 PASSIVE_COMMANDS = {command: kind for kind, group in _PASSIVE_KINDS.items() for command in group}
 
 _REFUSED_COMMANDS = {
-    17: "LOITER_UNLIM is a loiter that never ends; use LOITER_TIME, LAND or RETURN_TO_LAUNCH",
-    18: "LOITER_TURNS circles at a rate that only the autopilot knows; use waypoints",
     30: "CONTINUE_AND_CHANGE_ALT is a fixed-wing item",
     84: "VTOL_TAKEOFF is an item for an aircraft with fixed-wing flight",
     85: "VTOL_LAND is an item for an aircraft with fixed-wing flight",

@@ -4,7 +4,13 @@ import math
 from dataclasses import replace
 
 from mfrl_planner.mission.geodesy import yaw_from_heading
-from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, WAYPOINT_COMMANDS, Command
+from mfrl_planner.mission.mavlink.circle import CIRCLE_NOTE, fly_circle
+from mfrl_planner.mission.mavlink.commands import (
+    NAVIGATION_COMMANDS,
+    SEA_LEVEL_FRAMES,
+    WAYPOINT_COMMANDS,
+    Command,
+)
 from mfrl_planner.mission.mavlink.items import Autopilot, Item, is_stated
 from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Route
 
@@ -26,9 +32,14 @@ class Flight:
         self._home_altitude_m = home_altitude_m
         self._return_height_m = return_height_m
         self._landing: Item | None = None  # the item that put the aircraft on the ground
+        self._loiter: Item | None = None  # the item that it never leaves
 
     def run(self, item: Item, ground_m: Ground | None) -> None:
         """`ground_m` is the item's own x, y, if it has a position."""
+        if self._loiter is not None and item.command in NAVIGATION_COMMANDS:
+            raise self._loiter.refusal(
+                f"LOITER_UNLIM never ends, so {item.label} is not reached; use LOITER_TIME"
+            )
         if item.command in WAYPOINT_COMMANDS:
             self._visit(item, ground_m)
         elif item.command == Command.TAKEOFF:
@@ -67,11 +78,19 @@ class Flight:
             self.remark(item, "With no take-off, the plan starts in the air at the first waypoint")
         x_m, y_m = ground_m or self.route.here_m[:2]
         z_m = self.route.here_m[2] if keeps_height else self._height_m(item)
+        if item.command == Command.LOITER_TURNS:
+            fly_circle(self.route, item, (x_m, y_m, z_m), self._autopilot)
+            self.remark(item, CIRCLE_NOTE)
+            return
+        if item.command == Command.LOITER_UNLIM:
+            self._loiter = item
+            self.remark(item, "The forecast ends on arrival at a loiter that never ends")
         if item.command in (Command.WAYPOINT, Command.SPLINE_WAYPOINT):
             self._face_heading(item)
         if item.command == Command.LOITER_TO_ALT and self._airborne:
             self.route.fly_to((x_m, y_m, self.route.here_m[2]), item.label)
-        hold_s = 0.0 if item.command == Command.LOITER_TO_ALT else _hold_s(item)
+        untimed = item.command in (Command.LOITER_TO_ALT, Command.LOITER_UNLIM)
+        hold_s = 0.0 if untimed else _hold_s(item)
         self.route.fly_to((x_m, y_m, z_m), item.label, hold_s)
 
     def _take_off(self, item: Item, ground_m: Ground | None) -> None:
@@ -111,7 +130,7 @@ class Flight:
             return
         if not self._airborne:
             raise item.refusal("it lands or returns before any take-off or waypoint")
-        x_m, y_m, z_m = self.route.here_m
+        (x_m, y_m, z_m), flown = self.route.here_m, len(self.route.waypoints)
         if item.command == Command.LAND:
             self._face_heading(item)
             site_m, level_m = ground_m or (x_m, y_m), self._landing_level_m(item)
@@ -126,6 +145,8 @@ class Flight:
         self.route.fly_to((*site_m, z_m), item.label)
         self.route.fly_to((*site_m, level_m), item.label)
         self.route.waypoints[-1].lands = True
+        for waypoint in self.route.waypoints[flown:]:
+            waypoint.returns = item.command == Command.RETURN_TO_LAUNCH
         self._landing = item
 
     def _landing_level_m(self, item: Item) -> float:

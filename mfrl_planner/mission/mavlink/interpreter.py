@@ -1,5 +1,8 @@
 """From the items of a `.plan` or WPL file to a mission."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from mfrl_planner.errors import MissionError
@@ -14,6 +17,7 @@ from mfrl_planner.mission.mavlink.commands import (
     check_flyable,
 )
 from mfrl_planner.mission.mavlink.flight import Flight, Ground
+from mfrl_planner.mission.mavlink.heights import with_meant_heights
 from mfrl_planner.mission.mavlink.items import MAX_ITEMS, Autopilot, FenceOutline, Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import running_order
 from mfrl_planner.mission.mavlink.route import Waypoint
@@ -23,10 +27,26 @@ from mfrl_planner.mission.text import listed
 MAX_FENCES = 500
 
 
-def interpret(file: MissionFile, return_height_m: float) -> Mission:
+class Step(NamedTuple):
+    """One item as it runs."""
+
+    item: int  # its index in the file's items
+    legs: range  # those that it flies
+    cap_mps: float  # the file's horizontal speed as it begins; infinite where none is set
+    jumps: bool
+
+
+class Run(NamedTuple):
+    file: MissionFile  # with its heights as they were meant
+    mission: Mission
+    steps: list[Step]
+
+
+def interpret(file: MissionFile, return_height_m: float) -> Run:
     _check_sizes(file)
-    order, jump_notes = running_order(file.items, file.autopilot)
-    items = list({item.label: item for item in order}.values())
+    order, leaps, jump_notes = running_order(file.items, file.autopilot)
+    file = with_meant_heights(file, order)
+    items = [file.items[index] for index in dict.fromkeys(order)]
     for item in items:
         check_flyable(item)
     placed = [item for item in items if item.command in DESTINATION_COMMANDS and item.has_position]
@@ -39,14 +59,20 @@ def interpret(file: MissionFile, return_height_m: float) -> Mission:
     if file.home is None:
         flight.remark(placed[0], "With no home in the file, home is under the first position")
     grounds_m = _grounds_m(placed, home)
-    for item in order:
+    route = flight.route
+    steps: list[Step] = []
+    for index in order:
+        item, first_leg = file.items[index], max(len(route.waypoints) - 1, 0)
+        cap_mps = route.caps.cruise_mps
         flight.run(item, grounds_m.get(item.label))
+        legs = range(first_leg, len(route.waypoints) - 1)
+        steps.append(Step(index, legs, cap_mps, len(steps) in leaps))
     flight.finish()
     _remark_on_unflown(flight, items, file.has_rally_points)
 
-    waypoints = flight.route.waypoints
+    waypoints = route.waypoints
     remarks = [f"{note}: {listed(list(labels))}." for note, labels in flight.remarks.items()]
-    return Mission(
+    mission = Mission(
         [waypoint.position_m for waypoint in waypoints],
         yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
         hold_s=[waypoint.hold_s for waypoint in waypoints],
@@ -58,12 +84,13 @@ def interpret(file: MissionFile, return_height_m: float) -> Mission:
         autopilot_speed_mps=file.autopilot_speed_mps,
         orders=_orders(waypoints, file.autopilot),
     )
+    return Run(file, mission, steps)
 
 
 def _orders(waypoints: list[Waypoint], autopilot: Autopilot) -> Orders:
     return Orders(
         firmware="PX4" if autopilot is Autopilot.PX4 else "ArduPilot",
-        level_mps=np.array([waypoint.caps.cruise_mps for waypoint in waypoints]),
+        level_mps=np.array([math.inf if at.returns else at.caps.cruise_mps for at in waypoints]),
         climb_mps=np.array([waypoint.caps.climb_mps for waypoint in waypoints]),
         descent_mps=np.array([waypoint.caps.descent_mps for waypoint in waypoints]),
         lands=np.array([waypoint.lands for waypoint in waypoints]),

@@ -34,6 +34,8 @@ class Item(NamedTuple):
     longitude_deg: float
     altitude_m: float
     autocontinue: bool
+    current: bool = False  # with `comment`, only what a WPL file's writer hands on
+    comment: str = ""
 
     @property
     def has_position(self) -> bool:
@@ -63,6 +65,7 @@ class MissionFile:
     has_rally_points: bool = False
     autopilot_speed_mps: float | None = None
     notes: list[str] = field(default_factory=list)
+    rows: list[Item] = field(default_factory=list)  # a WPL file's, home and fences included
 
 
 def is_position(latitude_deg: float, longitude_deg: float) -> bool:

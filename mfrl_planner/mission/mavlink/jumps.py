@@ -1,21 +1,28 @@
 """The order in which items run, with every jump followed."""
 
-from mfrl_planner.mission.mavlink.commands import Command
+from typing import NamedTuple
+
+from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, Command
 from mfrl_planner.mission.mavlink.items import Autopilot, Item, whole_number
 from mfrl_planner.mission.text import listed
 
 MAX_STEPS = 200_000
 _FOR_EVER = -1
-_JUMPS = (Command.DO_JUMP, Command.DO_JUMP_TAG)
 
 
-def running_order(items: list[Item], autopilot: Autopilot) -> tuple[list[Item], list[str]]:
-    """The items as they run, without the jumps themselves, and notes for the user."""
-    jumps = _resolve_jumps(items)
+class Order(NamedTuple):
+    indices: list[int]  # of the items as they run
+    leaps: set[int]  # the places in `indices` at which a jump is taken
+    notes: list[str]
+
+
+def running_order(items: list[Item], autopilot: Autopilot) -> Order:
+    jumps = resolve_jumps(items)
     taken = dict.fromkeys(jumps, 0)
     finished: set[int] = set()
     reentered: set[int] = set()
     visited: list[int] = []
+    leaps = set()
     index = last_jump = 0
     while index < len(items):
         visited.append(index)
@@ -31,6 +38,7 @@ def running_order(items: list[Item], autopilot: Autopilot) -> tuple[list[Item], 
             reentered.add(index)
         if repeats == _FOR_EVER or taken[index] < repeats:
             taken[index] += 1
+            leaps.add(len(visited) - 1)
             last_jump, index = index, target
             continue
         finished.add(index)
@@ -38,14 +46,13 @@ def running_order(items: list[Item], autopilot: Autopilot) -> tuple[list[Item], 
             taken[index] = 0
         index += 1
 
-    order = [items[i] for i in visited if items[i].command not in (*_JUMPS, Command.JUMP_TAG)]
     notes = [_reentry_note(items[index], autopilot) for index in sorted(reentered)]
     if skipped := sorted(set(range(len(items))) - set(visited)):
         notes.append(f"Jumped over and never run: {listed([items[i].label for i in skipped])}.")
-    return order, notes
+    return Order(visited, leaps, notes)
 
 
-def _resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
+def resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
     """For the index of each jump, the index of its target and its repeats."""
     targets: dict[tuple[int, float], list[int]] = {}
     for index, item in enumerate(items):
@@ -54,7 +61,7 @@ def _resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
             targets.setdefault((Command.DO_JUMP_TAG, item.param1), []).append(index)
     jumps = {}
     for index, item in enumerate(items):
-        if item.command not in _JUMPS:
+        if item.command not in JUMP_COMMANDS:
             continue
         found = targets.get((item.command, item.param1), [])
         if len(found) != 1:

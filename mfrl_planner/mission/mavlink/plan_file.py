@@ -1,6 +1,5 @@
 """QGroundControl's `.plan`: JSON, in which null stands for NaN."""
 
-import json
 import math
 from typing import Any, TypeVar
 
@@ -15,7 +14,7 @@ from mfrl_planner.mission.mavlink.items import (
 )
 from mfrl_planner.mission.text import quoted
 
-_ARDUPILOT_FIRMWARE = 3
+ARDUPILOT_FIRMWARE = 3
 # MAV_TYPE: generic, the helicopters and the multirotors.
 _ROTORCRAFT = (0, 2, 3, 4, 13, 14, 15, 29, 35, 43)
 _KIND_NAMES = {
@@ -34,8 +33,8 @@ _UNEXPANDED_PATTERNS = {
 T = TypeVar("T")
 
 
-def parse_plan(text: str) -> MissionFile:
-    plan = _load(text)
+def parse_plan(plan: Any) -> MissionFile:
+    """From `parse_json`."""
     if not isinstance(plan, dict) or plan.get("fileType", "Plan") != "Plan":
         raise MissionError("it is JSON, but not a QGroundControl plan")
     mission = _field(plan, "mission", dict, "the plan")
@@ -51,21 +50,12 @@ def parse_plan(text: str) -> MissionFile:
     rally = _field(plan, "rallyPoints", dict, "the plan", {})
     return MissionFile(
         items=_items(_field(mission, "items", list, "the mission")),
-        autopilot=Autopilot.ARDUPILOT if firmware == _ARDUPILOT_FIRMWARE else Autopilot.PX4,
+        autopilot=Autopilot.ARDUPILOT if firmware == ARDUPILOT_FIRMWARE else Autopilot.PX4,
         home=stated_home(*_numbers(home, 3, "plannedHomePosition")),
         fences=_fences(_field(plan, "geoFence", dict, "the plan", {})),
         has_rally_points=bool(rally.get("points")),
         autopilot_speed_mps=speed_mps if 0 < speed_mps < math.inf else None,
     )
-
-
-def _load(text: str) -> Any:
-    try:
-        return json.loads(text, parse_int=float)
-    except json.JSONDecodeError as error:
-        raise MissionError(f"line {error.lineno}: it is not valid JSON: {error.msg}") from error
-    except RecursionError as error:
-        raise MissionError("its JSON is nested too deeply to be a plan") from error
 
 
 def _items(entries: list[Any]) -> list[Item]:

@@ -36,6 +36,7 @@ class Waypoint:
     hold_s: float = 0.0
     caps: SpeedCaps = SpeedCaps()
     lands: bool = False
+    returns: bool = False  # on a return to launch, which no speed command reaches
 
 
 class Route:

@@ -5,6 +5,7 @@ import re
 from itertools import groupby
 
 from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, Command
 from mfrl_planner.mission.mavlink.items import (
     Autopilot,
@@ -38,6 +39,7 @@ def parse_wpl(text: str) -> MissionFile:
         home=None,
         fences=_fences(rows),
         has_rally_points=any(row.command == _RALLY_COMMAND for row in rows),
+        rows=rows if version == "110" else [home_row(None), *rows],
     )
     if version == "110" and rows and rows[0].number == 0 and rows[0].command in _HOME_COMMANDS:
         row = file.items.pop(0)
@@ -48,17 +50,27 @@ def parse_wpl(text: str) -> MissionFile:
     return file
 
 
+def home_row(home: Home | None) -> Item:
+    """Row 0 of version 110, with zeros for what is unknown."""
+    place = [0.0 if math.isnan(value) else value for value in home or (0.0, 0.0, 0.0)]
+    return Item(0, "home", Command.WAYPOINT, 0, 0, 0, 0, 0, place[0], place[1], place[2], True)
+
+
 def _rows(text: str) -> tuple[str, list[Item]]:
     version = None
-    rows = []
+    rows: list[Item] = []
+    comments = []
     for number, line in enumerate(split_lines(text), 1):
+        line, mark, comment = line.partition("#")
+        comments += [comment] if mark else []
         if version is None and (heading := _HEADING.match(line)):
             version = heading[1]
             if version not in ("110", "120"):
                 raise MissionError(f"line {number}: {quoted(line)} is not version 110 or 120")
-        elif cells := _cells(line.partition("#")[0]):
+        elif cells := _cells(line):
             if version is not None:
-                rows.append(_item(cells, number))
+                rows.append(_item(cells, number)._replace(comment="\n".join(comments)))
+                comments = []
             elif NUMBER.fullmatch(cells[0]):
                 raise MissionError(f"line {number}: an item above the 'QGC WPL' heading")
     return version or "", rows
@@ -81,9 +93,10 @@ def _item(cells: list[str], line: int) -> Item:
     frame = whole_number(values[2], f"{label}: the frame")
     command = whole_number(values[3], f"{label}: the command")
     p1, p2, p3, p4, latitude, longitude, altitude, proceeds = values[4:]
-    return Item(
+    item = Item(
         number, label, command, frame, p1, p2, p3, p4, latitude, longitude, altitude, proceeds != 0
     )
+    return item._replace(current=values[1] != 0)
 
 
 def _number(cell: str, line: int) -> float:
