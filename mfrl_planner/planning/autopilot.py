@@ -61,8 +61,8 @@ class AutopilotModel:
     """One mission in the wind, payload, charge and caps of `options`. A table is flown as by PX4.
 
     `own_speeds_mps` are the file's for each leg: its speed commands, else the speed that it
-    expects, else the firmware's. `top_speeds_mps` are the most that the aircraft sustains there.
-    Like the speed of a DO_CHANGE_SPEED, both are horizontal.
+    expects, else the firmware's. `top_speeds_mps` are the most that the aircraft sustains on
+    each leg's course. Like the speed of a DO_CHANGE_SPEED, both are horizontal.
     """
 
     def __init__(self, vehicle: Vehicle, mission: Mission, options: Options | None = None) -> None:
@@ -79,9 +79,13 @@ class AutopilotModel:
         self.level = self._level_share > UPRIGHT_SHARE  # the legs on which a speed has an effect
         self._top_mps = self._top_along_legs_mps(orders)
         self._corner_mps = self._corner_limits_mps()
-        self.top_speeds_mps = self._top_mps * self._level_share
         usual_mps = mission.autopilot_speed_mps or self._tuning.cruise_mps
         self.own_speeds_mps = np.where(orders.level_mps < math.inf, orders.level_mps, usual_mps)[1:]
+
+    @property
+    def top_speeds_mps(self) -> Floats:
+        ground_m = self._mission.positions_m * (1, 1, 0)
+        return np.where(self.level, self._fastest_mps(ground_m, math.inf), math.inf)
 
     def fly(self, speeds_mps: ArrayLike | None = None) -> AutopilotFlight:
         """At one speed, or one for each leg; by default the file's own."""
@@ -157,17 +161,20 @@ class AutopilotModel:
         return Legs(direction, length_m - creep_m, acceleration_mps2, creep_s, mission.hold_s[1:])
 
     def _top_along_legs_mps(self, orders: Orders) -> Floats:
-        physics, limits, agility, speed_mps = self._envelope
         rise = self._legs.direction[:, 2]
         vertical_mps = np.where(rise > 0, orders.climb_mps[1:], orders.descent_mps[1:])
-        legs = np.zeros(len(rise), Leg.dtype)
-        speed_mps = min(speed_mps, self._options.speed_mps or math.inf)
-        legs["speed_mps"] = np.minimum(speed_mps, _along(vertical_mps, np.abs(rise)))
+        caps_mps = _along(vertical_mps, np.abs(rise))
         if self._mission.orders is None:  # a table's cap is on the whole velocity
-            legs["speed_mps"] = np.fmin(legs["speed_mps"], self._mission.speed_mps[1:])
-        points_m = self._mission.positions_m
-        top_mps = cruise_speeds(physics, limits, agility, points_m, legs, PRICELESS_W)
+            caps_mps = np.fmin(caps_mps, self._mission.speed_mps[1:])
+        top_mps = self._fastest_mps(self._mission.positions_m, caps_mps)
         return np.where(self._legs.direction.any(axis=1), top_mps, 0.0)
+
+    def _fastest_mps(self, points_m: Floats, caps_mps: Floats | float) -> Floats:
+        physics, limits, agility, speed_mps = self._envelope
+        legs = np.zeros(len(points_m) - 1, Leg.dtype)
+        speed_mps = min(speed_mps, self._options.speed_mps or math.inf)
+        legs["speed_mps"] = np.minimum(caps_mps, speed_mps)
+        return cruise_speeds(physics, limits, agility, points_m, legs, PRICELESS_W)
 
     def _corner_limits_mps(self) -> Floats:
         """On the arc that leaves each leg at the acceptance radius, as PX4 computes it."""

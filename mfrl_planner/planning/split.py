@@ -1,0 +1,140 @@
+"""Where to split a mission that is longer than one pack, with the flight home and back counted."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
+from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot
+from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.planning.sortie import Sortie, sortie_mission
+from mfrl_planner.planning.way_home import WaysHome
+from mfrl_planner.vehicle.description import Vehicle
+
+GUESSES = 3  # from the estimate, before a plain search takes over
+LEAST_POWER_SHARE = 0.5  # of hover; no steady flight takes less
+
+# The forecast and duration of a mission, from a starting charge.
+Fly = Callable[[Mission, float], tuple[Forecast, float]]
+
+
+@dataclass(frozen=True)
+class Split:
+    flights: list[Sortie]
+    unreachable: list[tuple[int, int]]  # the first and last waypoint of legs that no pack can fly
+
+
+def split_plan(planner: Planner, plan: Plan) -> Split | None:
+    """Flights that are each planned as `plan` was, or `None` where its charge is enough."""
+    if plan.forecast.enough_charge:
+        return None
+    if plan.options.start is not None or plan.passed:
+        raise OptionError("only a plan that starts at its first waypoint can be split")
+    options = replace(plan.options, deadline_s=None)
+
+    def fly(mission: Mission, soc: float) -> tuple[Forecast, float]:
+        flown = planner.plan(mission, **vars(options) | {"soc": soc})
+        return flown.forecast, flown.trajectory.duration_s
+
+    return _Splitter(planner.vehicle, plan.mission, options, plan, fly).split()
+
+
+def split_autopilot_flight(
+    vehicle: Vehicle, mission: Mission, options: Options, flight: AutopilotFlight
+) -> Split | None:
+    """The same for a mission that its autopilot flies, at the file's own speeds."""
+    if flight.forecast.enough_charge:
+        return None
+
+    def fly(part: Mission, soc: float) -> tuple[Forecast, float]:
+        flown = fly_as_autopilot(vehicle, part, replace(options, soc=soc))
+        return flown.forecast, flown.duration_s
+
+    return _Splitter(vehicle, mission, options, flight, fly).split()
+
+
+class _Splitter:
+    """Each flight goes as far as its pack allows. An estimate says where to look; `fly` decides."""
+
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        mission: Mission,
+        options: Options,
+        whole: Plan | AutopilotFlight,
+        fly: Fly,
+    ) -> None:
+        self._mission, self._fly, self._first_soc = mission, fly, options.soc
+        limits, battery = vehicle.limits, vehicle.battery
+        self._reserve_soc = battery.reserve_soc
+        self._ways = WaysHome(
+            mission, limits.return_height_m, options.corridor_m or limits.corridor_m
+        )
+        steps_s, power_w = whole.power
+        spent_j = np.append(0, np.cumsum(steps_s * power_w))
+        self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)
+        envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps)
+        top_mps = min(envelope.speed_mps, options.speed_mps or math.inf)
+        self._ferry_j: Floats = self._ways.lengths_m[:-1] * envelope.agility.hover_w / top_mps
+        self._pack_j = 3600 * battery.capacity_ah * battery.cells * battery.cell_open_circuit_v[-1]
+        self._full_j = 0.6 * self._pack_j  # by the estimate's own measure; each flight corrects it
+        self._reach_j = np.maximum.accumulate(self._spent_j + self._ferry_j)
+
+    def split(self) -> Split:
+        result, first, soc = Split([], []), 0, self._first_soc
+        while first < len(self._mission) - 1:
+            flight = self._longest(first, soc)
+            if soc < 1 and (flight is None or self._is_idle(flight)):
+                flight = self._longest(first, 1.0)
+            if flight is None:
+                runs = result.unreachable
+                runs.append((runs.pop()[0] if runs and runs[-1][1] == first else first, first + 1))
+            elif not self._is_idle(flight):
+                result.flights.append(flight)
+            first, soc = flight.last_waypoint if flight else first + 1, 1.0
+        return result
+
+    def _is_idle(self, flight: Sortie) -> bool:
+        """A part that only goes up or down over home, which the other flights do anyway."""
+        part = slice(flight.first_waypoint, flight.last_waypoint + 1)
+        over_home = self._ways.lengths_m[part].max() < MIN_CORRIDOR_M
+        is_all = part == slice(0, len(self._mission))
+        return bool(over_home and not is_all and not self._mission.hold_s[part][1:].any())
+
+    def _longest(self, first: int, soc: float) -> Sortie | None:
+        usable_soc = soc - self._reserve_soc
+        if usable_soc <= 0 or LEAST_POWER_SHARE * self._ferry_j[first] > self._pack_j:
+            return None
+        before_j = self._spent_j[first] - self._ferry_j[first]
+        best, enough = None, True
+        good, bad = first, len(self._mission)
+        for trial in count():
+            if bad - good == 1:
+                break
+            if trial < GUESSES:
+                last = int(self._reach_j.searchsorted(before_j + usable_soc * self._full_j)) - 1
+            else:
+                stride = min(2 ** (trial - GUESSES), (bad - good) // 2)
+                last = good + stride if enough else bad - stride
+            last = min(max(last, good + 1), bad - 1)
+            flight = self._sortie(first, last, soc)
+            if (low_soc := flight.forecast.soc_end_interval[0]) > 0:
+                self._full_j = (self._reach_j[last] - before_j) / (soc - low_soc)
+            else:
+                self._full_j *= 0.7
+            enough = flight.forecast.enough_charge
+            best, good, bad = (flight, last, bad) if enough else (best, good, last)
+        return best
+
+    def _sortie(self, first: int, last: int, soc: float) -> Sortie:
+        mission, via_out, via_home = sortie_mission(self._mission, self._ways, first, last)
+        return Sortie(first, last, via_out, via_home, mission, *self._fly(mission, soc))
