@@ -14,7 +14,7 @@ LAYERS = (
     ("vehicle", "battery", "mission"),
     ("trajectory",),
     ("planning", "shaping", "simulation", "logs", "racing"),
-    ("onboard",),
+    ("onboard", "export"),
     ("__init__",),  # the public names
     ("nodes", "cli", "msg", "srv", "action"),
     ("mfrl_training",),

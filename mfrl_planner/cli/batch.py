@@ -1,23 +1,16 @@
 """Planning each mission of a command line, so that one refusal does not stop the others."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import partial
 
+from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.flags import PlanningFlags
 from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
 from mfrl_planner.cli.warm import WarmPlanner, announcing_compilation
-from mfrl_planner.errors import MissionError
+from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import read_mission
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
-
-
-class Answer(NamedTuple):
-    """What a command says of one plan, with `--json` and without."""
-
-    record: dict[str, Any]
-    text: str
-    failed: bool = False  # whatever the forecast says
 
 
 def answer_each(
@@ -32,13 +25,18 @@ def answer_each(
         try:
             check_own_flags()
             warm = WarmPlanner(options=flags.options(), planner=flags.planner())
+            export = _export_step(flags, paths)
         except Exception as error:
             return _refuse(paths, cause_of(error), as_json)
         status = Status.DONE
         for path in paths:
             try:
                 plan = _plan_file(warm, path)
-                record, text, failed = answer(warm.planner, plan)
+                record, text, failed = (
+                    answer(warm.planner, plan)
+                    .followed_by(_split_advice(warm.planner, plan))
+                    .followed_by(export(path, warm.planner, plan))
+                )
                 if as_json:
                     text = json_line({"mission": path, **record})
                 elif len(paths) > 1:
@@ -57,6 +55,27 @@ def answer_each(
 def _plan_file(warm: WarmPlanner, path: str) -> Plan:
     return_height_m = warm.planner.vehicle.limits.return_height_m
     return warm.plan(read_mission(path, return_height_m=return_height_m))
+
+
+def _split_advice(planner: Planner, plan: Plan) -> Answer:
+    if plan.forecast.enough_charge:
+        return Answer({"split": None}, "")
+    from mfrl_planner.cli.split import split_answer  # here, so that other plans need not wait
+    from mfrl_planner.planning.split import split_plan
+
+    return split_answer(plan.mission, partial(split_plan, planner, plan), "The plan")
+
+
+def _export_step(
+    flags: PlanningFlags, paths: Sequence[str]
+) -> Callable[[str, Planner, Plan], Answer]:
+    if flags.export is not None:
+        from mfrl_planner.cli.export import Exporter
+
+        return Exporter(flags.export, flags, paths).export
+    if flags.export_format is not None or flags.export_rate is not None:
+        raise OptionError("--export-format and --export-rate need --export FILE")
+    return lambda *_: Answer({}, "")
 
 
 def _refuse(paths: Sequence[str], cause: str, as_json: bool) -> Status:

@@ -16,6 +16,8 @@ from mfrl_planner.vehicle import preset_names
 # Values arrive as text and are checked here, so that `--json` can answer a bad one in JSON.
 Text = str | None
 
+EXPORT_FORMATS = ("json", "crazyswarm", "setpoints", "plan", "wpl")
+
 _PRESETS = ", ".join(preset_names())
 _OPTION_OF_NUMBER = {
     "soc": "soc",
@@ -82,6 +84,21 @@ class PlanningFlags:
     models: Annotated[
         Text, _value("--models", "DIR", "A folder from mfrl-train, in place of the shipped models.")
     ] = None
+    export: Annotated[
+        Text,
+        _value(
+            "--export",
+            "FILE",
+            "Write the plan as .json, .csv (Crazyswarm) or .setpoints.csv, "
+            "or the mission with its best speeds as .plan or .waypoints.",
+        ),
+    ] = None
+    export_format: Annotated[
+        Text, _value("--export-format", "|".join(EXPORT_FORMATS), "In place of the file's ending.")
+    ] = None
+    export_rate: Annotated[
+        Text, _value("--export-rate", "HZ", "Setpoints a second. Default: 50.")
+    ] = None
 
     def planner(self) -> Planner:
         if self.vehicle is None:
@@ -98,7 +115,7 @@ class PlanningFlags:
         }
         for name, option in _OPTION_OF_NUMBER.items():
             if (text := getattr(self, name)) is not None:
-                asked[option] = _number(text, _FLAG_OF_OPTION[option])
+                asked[option] = number_of(text, _FLAG_OF_OPTION[option])
         try:
             return Options(**{name: value for name, value in asked.items() if value is not None})
         except OptionError as error:
@@ -125,7 +142,7 @@ def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def _number(text: str, flag: str) -> float:
+def number_of(text: str, flag: str) -> float:
     try:
         return float(text)
     except ValueError:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.stretch import Outcome
 
@@ -41,17 +42,20 @@ def _verdict(plan: Plan) -> str:
     )
 
 
-def _facts(plan: Plan) -> list[tuple[str, str]]:
-    forecast = plan.forecast
+def charge_text(forecast: Forecast) -> str:
     low, high = forecast.soc_end_interval
-    distance_m = np.linalg.norm(np.diff(plan.waypoints_m, axis=0), axis=1).sum()
-    charge = (
+    return (
         f"{100 * forecast.soc_start:.1f} % at the start, {100 * forecast.soc_end:.1f} % at the end "
         # Rounded outward, so that the interval never looks narrower than it is.
         f"(90 % interval {math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %)"
     )
+
+
+def _facts(plan: Plan) -> list[tuple[str, str]]:
+    forecast = plan.forecast
+    distance_m = np.linalg.norm(np.diff(plan.waypoints_m, axis=0), axis=1).sum()
     return [
-        ("Charge", charge),
+        ("Charge", charge_text(forecast)),
         (
             "Energy",
             f"{energy_text(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack",

@@ -1,0 +1,15 @@
+"""What a command says of one plan, with `--json` and without."""
+
+from typing import Any, NamedTuple
+
+
+class Answer(NamedTuple):
+    record: dict[str, Any]
+    text: str
+    failed: bool = False  # whatever the forecast says
+
+    def followed_by(self, more: "Answer") -> "Answer":
+        """A failure goes first, so that no good verdict stands above it."""
+        texts = [more.text, self.text] if more.failed else [self.text, more.text]
+        text = "\n\n".join(filter(None, texts))
+        return Answer(self.record | more.record, text, self.failed or more.failed)

@@ -1,0 +1,141 @@
+"""The user's own `.plan` or WPL file, with the best speed set for each leg."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mfrl_planner.errors import ExportError, MissionError
+from mfrl_planner.export.destination import PathLike, same_file, write_text
+from mfrl_planner.export.speed_commands import speed_commands
+from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, Command
+from mfrl_planner.mission.mavlink.interpreter import Run, interpret
+from mfrl_planner.mission.mavlink.items import Autopilot, Item, MissionFile
+from mfrl_planner.mission.mavlink.writer import plan_text, speed_item, wpl_text
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.reader import parse_mavlink
+from mfrl_planner.mission.text import read_text
+from mfrl_planner.planning.autopilot import AutopilotFlight, AutopilotModel, fly_as_autopilot
+from mfrl_planner.planning.options import Options
+from mfrl_planner.vehicle.description import Vehicle
+
+# No speed command can ask these of an autopilot.
+_BEYOND_A_FILE = {
+    "deadline_s": "a deadline",
+    "fastest": "the fastest flight",
+    "climb_mps": "a cap on the climb",
+    "descent_mps": "a cap on the descent",
+    "start": "a start in flight",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class AutopilotExport:
+    mission: Mission  # with the speeds that were written, in its `orders`
+    options: Options
+    flight: AutopilotFlight  # of the written file
+    own_flight: AutopilotFlight  # of the file as it was
+    added_speeds_mps: list[float]
+    items: int
+    notes: list[str]
+
+
+def export_mission(
+    source: PathLike,
+    path: PathLike,
+    vehicle: Vehicle,
+    options: Options | None = None,
+    as_wpl: bool | None = None,
+) -> AutopilotExport:
+    """Write `source` again at `path`: as a `.plan` if it is named so, else as WPL."""
+    options = options or Options()
+    check_options(options)
+    if same_file(source, path):
+        raise ExportError(f"{path} is the mission itself, which an export never overwrites")
+    as_wpl = Path(path).suffix.lower() != ".plan" if as_wpl is None else as_wpl
+    text = read_text(Path(source))
+    file = _parsed(text)
+    run = interpret(file, vehicle.limits.return_height_m)
+    model = AutopilotModel(vehicle, run.mission, options)
+    speeds_mps = speed_commands(run, model)
+
+    additions = {index: [speed_item(speed_mps)] for index, speed_mps in speeds_mps.items()}
+    if as_wpl:
+        for index, waypoint in _take_off_waypoints(run).items():
+            additions[index] = [waypoint, *additions.get(index, [])]
+        text = wpl_text(run.file, additions)
+    else:
+        text = plan_text(replace(run.file, home=run.mission.home), additions, text)
+    written = _read_back(text, run, vehicle.limits.return_height_m)
+    as_written = replace(options, speed_mps=None)  # a cap reaches the aircraft only by the file
+    export = AutopilotExport(
+        options=as_written,
+        mission=written,
+        flight=fly_as_autopilot(vehicle, written, as_written),
+        own_flight=fly_as_autopilot(vehicle, run.mission, as_written),
+        added_speeds_mps=[speeds_mps[index] for index in sorted(speeds_mps)],
+        items=len(file.items) + sum(map(len, additions.values())),
+        notes=_notes(file, run, bool(speeds_mps)),
+    )
+    write_text(path, [text])
+    return export
+
+
+def check_options(options: Options) -> None:
+    for name, wish in _BEYOND_A_FILE.items():
+        if getattr(options, name) not in (None, False):
+            raise ExportError(f"an exported .plan or WPL file cannot keep {wish}; leave one out")
+
+
+def _parsed(text: str) -> MissionFile:
+    if (file := parse_mavlink(text)) is None:
+        raise ExportError(
+            "only a .plan or QGC WPL file can be exported as one; export this as .json or .csv"
+        )
+    return file
+
+
+def _take_off_waypoints(run: Run) -> dict[int, Item]:
+    """PX4 flies on to a take-off's position. A WPL file needs a waypoint to say so."""
+    if run.file.autopilot is not Autopilot.PX4:
+        return {}
+    return {
+        step.item + 1: item._replace(label="a waypoint", command=Command.WAYPOINT, param1=0)
+        for step in run.steps
+        if (item := run.file.items[step.item]).command == Command.TAKEOFF
+        and np.diff(run.mission.positions_m[step.legs.start : step.legs.stop + 1, :2], axis=0).any()
+    }
+
+
+def _read_back(text: str, run: Run, return_height_m: float) -> Mission:
+    """The mission with the speeds of the new text, once that text is seen to fly its route."""
+    advice = "export it in its own format"
+    try:
+        new, old = interpret(_parsed(text), return_height_m).mission, run.mission
+    except MissionError as error:
+        raise ExportError(f"the export would not read back ({error}); {advice}") from error
+    shared = min(len(new), len(old))
+    moved = (np.abs(new.positions_m[:shared] - old.positions_m[:shared]) > 1e-6).any(axis=1)
+    changed = np.flatnonzero(moved | (new.hold_s[:shared] != old.hold_s[:shared]))
+    if changed.size or len(new) != len(old) or new.orders is None or old.orders is None:
+        where = old.describe(int(changed[0]) if changed.size else shared - 1)
+        raise ExportError(f"the export would be flown differently at {where}; {advice}")
+    written = copy(old)
+    written.orders = old.orders._replace(level_mps=new.orders.level_mps)
+    return written
+
+
+def _notes(file: MissionFile, run: Run, changes_speeds: bool) -> list[str]:
+    kinds = {PASSIVE_COMMANDS.get(item.command) for item in file.items}
+    notes = []
+    if run.file.items != file.items:
+        notes.append("CHECK THE HEIGHTS: the export marks them as above home, as they were read.")
+    if changes_speeds and kinds & {"camera", "gripper, sprayer, winch or light", "command timing"}:
+        notes.append(
+            "Speed changes the blur and spacing of photos, the dose of a sprayer and where timed "
+            "commands run. If the payload needs a speed, cap it with --speed or in the file."
+        )
+    if any(item.command == Command.RETURN_TO_LAUNCH for item in file.items):
+        notes.append("The return to launch keeps the autopilot's own speed.")
+    return notes

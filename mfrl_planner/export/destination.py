@@ -1,0 +1,27 @@
+"""Where an export is written."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from mfrl_planner.errors import ExportError
+from mfrl_planner.files import replacing
+
+PathLike = str | os.PathLike[str]
+
+
+def write_text(path: PathLike, parts: Iterable[str]) -> None:
+    """All of it or none of it."""
+    try:
+        with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8") as file:
+            file.writelines(parts)
+    except (OSError, ValueError) as error:
+        raise ExportError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def same_file(one: PathLike, other: PathLike) -> bool:
+    """Through links too, and whether or not either exists yet."""
+    try:
+        return Path(one).samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)

@@ -1,0 +1,46 @@
+"""A trajectory sampled at an even rate, for a program that streams it to an autopilot."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from mfrl_planner.errors import ExportError
+from mfrl_planner.export.destination import PathLike, write_text
+from mfrl_planner.trajectory.polynomial import YAW, Trajectory
+
+COLUMNS = ("time", "x", "y", "z", "vx", "vy", "vz", "ax", "ay", "az", "yaw", "yaw_rate")
+USUAL_RATE_HZ = 50.0
+LEAST_RATE_HZ, MOST_RATE_HZ = 1.0, 1000.0
+MOST_ROWS = 10_000_000
+_CHUNK_ROWS = 20_000
+_ROW = ",".join(["%.6f"] * len(COLUMNS)) + "\n"
+
+
+def export_setpoints(
+    trajectory: Trajectory, path: PathLike, rate_hz: float = USUAL_RATE_HZ
+) -> None:
+    """The last row is the first at or past the end, where the aircraft is at rest."""
+    check_rate(rate_hz)
+    count = math.ceil(trajectory.duration_s * rate_hz) + 1
+    if count > MOST_ROWS:
+        raise ExportError(f"{count:,} setpoints is past the limit of {MOST_ROWS:,}; lower the rate")
+    write_text(path, _lines(trajectory, count, rate_hz))
+
+
+def check_rate(rate_hz: float) -> None:
+    if not LEAST_RATE_HZ <= rate_hz <= MOST_RATE_HZ:
+        raise ExportError(
+            f"the rate of setpoints is {rate_hz:g}, "
+            f"but must be from {LEAST_RATE_HZ:g} to {MOST_RATE_HZ:g} Hz"
+        )
+
+
+def _lines(trajectory: Trajectory, count: int, rate_hz: float) -> Iterator[str]:
+    yield ",".join(COLUMNS) + "\n"
+    for first in range(0, count, _CHUNK_ROWS):
+        times_s = np.arange(first, min(first + _CHUNK_ROWS, count)) / rate_hz
+        motion = [trajectory.sample(times_s, order) for order in range(3)]
+        yaw = [rows[:, YAW] for rows in motion[:2]]
+        table = np.column_stack([times_s, *(rows[:, :YAW] for rows in motion), *yaw])
+        yield from (_ROW % tuple(row) for row in table.tolist())
