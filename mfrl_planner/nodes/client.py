@@ -62,6 +62,10 @@ class PlannerClient:
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         """Call one of the node's own services. It answers none while it warms up."""
         name = service if service == topics.PLAN_SERVICE else f"planner/{service}"
+        return self.request(kind, name, **fields)
+
+    def request(self, kind: Any, name: str, **fields: Any) -> Any:
+        """Call any service of the namespace."""
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait_for(self._services[name].service_is_ready, START_TIMEOUT_S)

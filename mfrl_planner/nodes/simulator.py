@@ -15,10 +15,10 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.nodes import topics
+from mfrl_planner.nodes.flight_messages import BODY_FRAME
 from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.parameters import declare_settings
 from mfrl_planner.nodes.simulator_messages import (
-    BODY_FRAME,
     battery_message,
     fill_odometry,
     setpoint_from,
@@ -53,16 +53,14 @@ class SimulatorNode(Node):
         self._odometry = Odometry(child_frame_id=BODY_FRAME)
         self._odometry.header.frame_id = scenario.frame_id
         # Reliable, which serves subscribers of either kind.
-        self._odom = self.create_publisher(Odometry, "odom", topics.RELIABLE)
+        self._odom = self.create_publisher(*topics.ODOM[:2], topics.RELIABLE)
         self._battery = self.create_publisher(*topics.BATTERY_STATE[:2], topics.RELIABLE)
-        self.create_subscription(
-            MultiDOFJointTrajectory, "setpoint", self._on_setpoint, topics.BEST_EFFORT
-        )
+        self.create_subscription(*topics.SETPOINT[:2], self._on_setpoint, topics.BEST_EFFORT)
         if scenario.publish_clock:
             self._clock_out = self.create_publisher(rosgraph_msgs.Clock, "/clock", 1)
         on_timer = self._lead_the_clock if scenario.publish_clock else self._follow_the_wall
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
+        self._timer = self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
         self.get_logger().info(
             f"simulating {scenario.vehicle} in the {scenario.simulator} back end"
         )
@@ -78,6 +76,7 @@ class SimulatorNode(Node):
         except OptionError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._autopilot.backend.setting = self._scenario.setting(self._vehicle)
+        self._timer.timer_period_ns = round(TICK_S * NS_PER_S / self._scenario.time_scale)
         return SetParametersResult(successful=True)
 
     def _on_setpoint(self, message: MultiDOFJointTrajectory) -> None:

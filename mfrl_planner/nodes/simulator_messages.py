@@ -10,11 +10,9 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.autopilot import yaw_of
+from mfrl_planner.onboard.odometry import yaw_of
 from mfrl_planner.simulation.state import Aircraft
 from mfrl_planner.vehicle.description import Battery
-
-BODY_FRAME = "base_link"
 
 
 def setpoint_from(message: MultiDOFJointTrajectory, frame_id: str) -> Floats:
@@ -25,7 +23,7 @@ def setpoint_from(message: MultiDOFJointTrajectory, frame_id: str) -> Floats:
         raise OptionError("it has no point with a transform")
     point, rows = message.points[0], np.zeros((3, 4))
     place, turn = point.transforms[0].translation, point.transforms[0].rotation
-    rows[0] = place.x, place.y, place.z, yaw_of(turn.x, turn.y, turn.z, turn.w)
+    rows[0] = place.x, place.y, place.z, yaw_of((turn.x, turn.y, turn.z, turn.w))
     for order, twists in enumerate((point.velocities, point.accelerations), 1):
         if twists:
             linear = twists[0].linear

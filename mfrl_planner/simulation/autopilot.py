@@ -7,6 +7,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.fleet import ACCELERATION, JERK, LONGEST_STREAM_GAP_S, Fleet
+from mfrl_planner.simulation.ground import heading_of
 from mfrl_planner.trajectory.polynomial import AXES, YAW
 
 SETPOINT_TIMEOUT_S = 0.6  # a stream at 2 Hz, the least that PX4 takes, still counts
@@ -83,16 +84,10 @@ class Autopilot:
         return np.array(shift) @ self._setpoint
 
     def _hold(self) -> None:
-        x, y, z, w = self.aircraft.attitude_xyzw
         self._setpoint = np.zeros((JERK + 1, AXES))
-        self._setpoint[0] = *self.aircraft.position_m, yaw_of(x, y, z, w)
+        self._setpoint[0] = *self.aircraft.position_m, heading_of(self.aircraft)
         self._stamp_s: float | None = None
         self._period_s = math.inf
-
-
-def yaw_of(x: float, y: float, z: float, w: float) -> float:
-    """Of a quaternion of any length, as in REP 103."""
-    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
 def _is_grounded(setpoint: Floats) -> bool:

@@ -40,7 +40,12 @@ def stand_if_on_ground(aircraft: Aircraft) -> None:
         aircraft.rotor_speeds_rad_per_s[:] = 0.0
 
 
+def heading_of(aircraft: Aircraft) -> float:
+    """The yaw that it would have if it were levelled by the shortest turn."""
+    return 2 * math.atan2(*aircraft.attitude_xyzw[2:])
+
+
 def _stand(aircraft: Aircraft) -> None:
-    half_yaw_rad = math.atan2(*aircraft.attitude_xyzw[2:])
+    half_yaw_rad = heading_of(aircraft) / 2
     aircraft.attitude_xyzw[:] = 0.0, 0.0, math.sin(half_yaw_rad), math.cos(half_yaw_rad)
     aircraft.position_m[2] = aircraft.velocity_mps[:] = aircraft.rates_rad_per_s[:] = 0.0

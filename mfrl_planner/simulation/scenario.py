@@ -1,8 +1,8 @@
 """The truth of a simulated flight, which neither the planner nor the controller is told."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.autopilot import Autopilot
@@ -31,7 +31,9 @@ class Scenario(BaseModel):
     window: bool = _at_start(False, "Open Gazebo's window")
     frame_id: str = _at_start("map", "The east-north-up frame", min_length=1)
     publish_clock: bool = _at_start(False, "Publish /clock, for nodes with use_sim_time")
-    time_scale: float = _at_start(1.0, "Speed of time; needs publish_clock", ge=0.01, le=1000)
+    time_scale: float = Field(
+        1.0, description="Speed of time; needs publish_clock", ge=0.01, le=1000
+    )
     battery_rate_hz: float = _at_start(5.0, "Of battery_state", gt=0, le=50)
 
     start_east_m: Metres = _at_start(0.0, "Where the aircraft starts")
@@ -48,6 +50,16 @@ class Scenario(BaseModel):
         None, "Unset leaves it to the vehicle file", ge=-60, le=100
     )
 
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.vehicle:
+            raise OptionError("vehicle is not set; give a file or a preset's name")
+        if self.time_scale != 1 and not self.publish_clock:
+            raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
+        if self.window and self.simulator != "gazebo":
+            raise OptionError("window is Gazebo's, and needs simulator:=gazebo")
+        return self
+
     def setting(self, declared: Vehicle) -> Setting:
         wind_mps = self.wind_east_mps, self.wind_north_mps
         plant, pack, controller = setting_of(
@@ -62,12 +74,6 @@ class Scenario(BaseModel):
 
     def start(self) -> tuple[Vehicle, Autopilot]:
         """The vehicle as declared, and the true one, with its code loaded and its time at 0."""
-        if not self.vehicle:
-            raise OptionError("vehicle is not set; give a file or a preset's name")
-        if self.time_scale != 1 and not self.publish_clock:
-            raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
-        if self.window and self.simulator != "gazebo":
-            raise OptionError("window is Gazebo's, and needs simulator:=gazebo")
         declared = load_vehicle(self.vehicle)
         setting = self.setting(declared)
         place = [[self.start_east_m, self.start_north_m, self.start_up_m, 0.0]]

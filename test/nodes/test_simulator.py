@@ -117,13 +117,11 @@ def test_it_keeps_wall_time_survives_bad_setpoints_and_takes_a_new_wind():
         assert abs(seconds(client.odometry[-1].header.stamp) - now().nanoseconds / 1e9) < 60
         client.setpoints.publish(MultiDOFJointTrajectory())
         client.setpoints.publish(setpoint(np.full((3, 4), np.nan), now().to_msg()))
-        service = client.node.create_client(SetParameters, "simulator/set_parameters")
-        client.wait_for(service.service_is_ready)
-        changes = {"soc": 0.5, "wind_north_mps": math.nan, "wind_east_mps": 5}
-        parameters = [Parameter(name, value=value) for name, value in changes.items()]
-        request = SetParameters.Request(parameters=[one.to_parameter_msg() for one in parameters])
-        results = client.wait_for(service.call_async(request).result).results
-        assert [result.successful for result in results] == [False, False, True]
+        changes = {"soc": 0.5, "time_scale": 2, "wind_north_mps": math.nan, "wind_east_mps": 5}
+        parameters = [Parameter(name, value=to).to_parameter_msg() for name, to in changes.items()]
+        service = "simulator/set_parameters"
+        results = client.request(SetParameters, service, parameters=parameters).results
+        assert [result.successful for result in results] == [False, False, False, True]
         client.wait_for(lambda: client.odometry[-1].pose.pose.orientation.y < -0.1)  # leans west
         assert xyz(client.odometry[-1].pose.pose.position) == pytest.approx([0, 0, 5], abs=0.5)
 

@@ -1,1 +1,1 @@
-"""`pixi run demo`: a mission and battery readings, sent to the planner node over DDS."""
+"""`pixi run demo`: a mission flown in Gazebo by the planner, executor and simulator nodes."""

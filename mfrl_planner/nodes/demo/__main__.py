@@ -1,22 +1,21 @@
-"""Send a mission and battery readings to the planner node, print its answers and plot them."""
+"""Fly a mission in Gazebo through the nodes, and compare the charge with its forecast."""
 
 import argparse
-import math
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 from geometry_msgs.msg import Point
-from sensor_msgs.msg import BatteryState
 
 from mfrl_planner import msg
-from mfrl_planner.nodes import topics
+from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.client import PlannerClient
+from mfrl_planner.nodes.demo.flight import Flown, fly
 from mfrl_planner.nodes.demo.plot import save_plot
-from mfrl_planner.nodes.from_messages import trajectory_from
 from mfrl_planner.nodes.sandbox import node_process, private_network
 
-VEHICLE = "reference"
+VEHICLE, SOC = "reference", 0.9
 WAYPOINTS_M = np.array(
     [
         [0.0, 0.0, 0.0],
@@ -33,31 +32,31 @@ WAYPOINTS_M = np.array(
     ]
 )
 HOLD_WAYPOINT, HOLD_S = 6, 5.0
-READINGS_SOC = (0.9, 0.6, 0.3)
+HEADLESS_TIME_SCALE = 5.0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run demo", description=__doc__)
     parser.add_argument("--plot", type=Path, default=Path("runs/demo.png"), help="image to write")
-    plot_path = parser.parse_args().plot
-    print(f"Starting the planner node for the {VEHICLE} vehicle.", flush=True)
-    with (
-        private_network(),
-        node_process("planner", "-p", f"vehicle:={VEHICLE}") as process,
-        PlannerClient(alive=lambda: process.poll() is None) as client,
-    ):
-        if client.state() != "active":
-            sys.exit("The demo failed: the planner node could not start; its log above says why.")
-        answer = client.plan(_mission())
-        unread = client.receive(topics.PREDICTED_SOC, lambda got: got.trajectory_id == answer.id)
-        predictions = [_report_charge(client, soc) for soc in READINGS_SOC]
+    parser.add_argument("--window", action="store_true", help="watch in Gazebo, in real time")
+    flags = parser.parse_args()
+    truth = "simulator:=gazebo", "publish_clock:=true", f"window:={flags.window}", f"soc:={SOC}"
+    nodes = {"planner": ("use_sim_time:=true",), "executor": ("use_sim_time:=true",)}
+    print(f"Starting the nodes and Gazebo for the {VEHICLE} vehicle.", flush=True)
+    with private_network(), ExitStack() as running:
+        processes = [
+            running.enter_context(node_process(name, *_parameters(f"vehicle:={VEHICLE}", *own)))
+            for name, own in (nodes | {"simulator": truth}).items()
+        ]
+        with PlannerClient(alive=lambda: all(one.poll() is None for one in processes)) as client:
+            flown = fly(client, _mission(), 1.0 if flags.window else HEADLESS_TIME_SCALE)
+    _print_flight(flown)
+    save_plot(flags.plot, WAYPOINTS_M, flown)
+    print(f"\nPlot: {flags.plot.resolve()}")
 
-    _print_plan(answer, unread.energy_wh)
-    print(f"\nPredicted charge\n  before any reading: unknown ({unread.unknown_reason})")
-    for prediction in predictions:
-        print(f"  {_describe(prediction)}")
-    save_plot(plot_path, WAYPOINTS_M, answer, predictions)
-    print(f"\nPlot: {plot_path.resolve()}")
+
+def _parameters(*assignments: str) -> list[str]:
+    return [word for assignment in assignments for word in ("-p", assignment)]
 
 
 def _mission() -> msg.Waypoints:
@@ -67,39 +66,24 @@ def _mission() -> msg.Waypoints:
     return msg.Waypoints(waypoints=points)
 
 
-def _report_charge(client: PlannerClient, soc: float) -> msg.SocPrediction:
-    reading = BatteryState(present=True, percentage=soc)
-    return client.report(reading, lambda got: math.isclose(got.soc_start, soc, abs_tol=1e-6))
-
-
-def _print_plan(answer: msg.PolynomialTrajectory, energy_wh: float) -> None:
-    trajectory = trajectory_from(answer)
+def _print_flight(flown: Flown) -> None:
+    plan, predicted, errors_m = flown.trajectory, flown.prediction, flown.tracking_m
     print(
-        f"\nPlan: {trajectory.duration_s:.1f} s and {energy_wh:.2f} Wh, in "
-        f"{len(answer.segments)} pieces, by the {answer.method} method in {answer.solve_ms:.1f} ms"
-    )
-    print("  waypoint  east m  north m    up m  arrival s  speed m/s")
-    speeds_mps = np.linalg.norm(trajectory.sample(answer.waypoint_times_s, 1)[:, :3], axis=1)
-    rows = np.column_stack([WAYPOINTS_M, answer.waypoint_times_s, speeds_mps])
-    for number, row in enumerate(rows, 1):
-        print("{:10d}{:8.1f}{:9.1f}{:8.1f}{:11.1f}{:11.1f}".format(number, *row))
-
-
-def _describe(prediction: msg.SocPrediction) -> str:
-    verdict = "enough"
-    if not prediction.enough_charge:
-        limit = "reserve" if prediction.shortfall == prediction.RESERVE else "cut-off voltage"
-        verdict = f"NOT enough, {limit} reached by waypoint {prediction.shortfall_waypoint + 1}"
-    return (
-        f"from {prediction.soc_start:.0%}, lands with {prediction.soc_end:.1%} "
-        f"({prediction.soc_end_low:.1%} to {prediction.soc_end_high:.1%}): {verdict}"
+        f"\nPlanned {len(WAYPOINTS_M)} waypoints by the {plan.method} method in "
+        f"{plan.solve_ms:.1f} ms, and flew them in {plan.waypoint_times_s[-1]:.0f} s.\n\n"
+        f"                   predicted    flown\n"
+        f"Charge at take-off {predicted.soc_start:9.1%}{flown.readings[0, 1]:9.1%}\n"
+        f"Charge on landing  {predicted.soc_end:9.1%}{flown.soc_end:9.1%}"
+        f"   (90 % interval: {predicted.soc_end_low:.1%} to {predicted.soc_end_high:.1%})\n"
+        f"Energy, Wh         {predicted.energy_wh:9.2f}{flown.energy_wh:9.2f}\n"
+        f"Tracking: {np.sqrt(np.mean(errors_m**2)):.3f} m rms, {errors_m.max():.3f} m at most"
     )
 
 
 if __name__ == "__main__":
     try:
         main()
-    except OSError as error:
+    except (OSError, MfrlError) as error:
         sys.exit(f"The demo failed: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

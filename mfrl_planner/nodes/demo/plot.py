@@ -1,49 +1,40 @@
-"""The demo's picture, drawn from the messages that the node published."""
+"""The demo's picture, drawn from the messages that the nodes published."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mfrl_planner import msg
 from mfrl_planner.arrays import Floats
-from mfrl_planner.nodes.from_messages import trajectory_from
+from mfrl_planner.files import replacing
+from mfrl_planner.nodes.demo.flight import Flown
 
-SAMPLES = 2000
 
-
-def save_plot(
-    path: Path,
-    waypoints_m: Floats,
-    answer: msg.PolynomialTrajectory,
-    predictions: Sequence[msg.SocPrediction],
-) -> None:
-    trajectory = trajectory_from(answer)
-    times_s = np.linspace(0, trajectory.duration_s, SAMPLES)
-    positions_m = trajectory.sample(times_s)[:, :3]
-    speeds_mps = np.linalg.norm(trajectory.sample(times_s, 1)[:, :3], axis=1)
-
-    figure = Figure(figsize=(12, 6.5), layout="constrained")
+def save_plot(path: Path, waypoints_m: Floats, flown: Flown) -> None:
+    figure = Figure(figsize=(11, 5.6), layout="constrained")
     figure.suptitle(
-        f"{answer.method} plan: {trajectory.duration_s:.0f} s, {predictions[0].energy_wh:.2f} Wh"
+        f"Flown in Gazebo: landed with {flown.soc_end:.1%} of the charge; "
+        f"{flown.prediction.soc_end:.1%} was predicted"
     )
-    grid = figure.add_gridspec(3, 2, width_ratios=(1.3, 1))
-    _draw_from_above(figure.add_subplot(grid[:, 0]), waypoints_m, positions_m)
-    height, speed = figure.add_subplot(grid[0, 1]), figure.add_subplot(grid[1, 1])
-    height.plot(times_s, positions_m[:, 2])
-    height.plot(answer.waypoint_times_s, waypoints_m[:, 2], "ko", markersize=4)
+    grid = figure.add_gridspec(3, 2, width_ratios=(1.15, 1), height_ratios=(1, 1, 2))
+    _draw_from_above(figure.add_subplot(grid[:, 0]), waypoints_m, flown)
+    charge = figure.add_subplot(grid[2, 1])
+    height, tracking = (figure.add_subplot(grid[row, 1], sharex=charge) for row in range(2))
+    height.plot(flown.positions[:, 0], flown.positions[:, 3])
+    height.plot(flown.trajectory.waypoint_times_s, waypoints_m[:, 2], "ko", markersize=3)
     height.set(ylabel="height (m)")
-    speed.plot(times_s, speeds_mps)
-    speed.set(xlabel="time (s)", ylabel="speed (m/s)")
-    _draw_charge(figure.add_subplot(grid[2, 1]), predictions)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=110)
+    tracking.plot(flown.setpoints[:, 0], 100 * flown.tracking_m)
+    tracking.set(ylabel="off plan (cm)")
+    for axes in (height, tracking):
+        axes.tick_params(labelbottom=False)
+    _draw_charge(charge, flown)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=100)
 
 
-def _draw_from_above(axes: Axes, waypoints_m: Floats, positions_m: Floats) -> None:
-    axes.plot(*positions_m.T[:2], linewidth=2, label="trajectory")
+def _draw_from_above(axes: Axes, waypoints_m: Floats, flown: Flown) -> None:
+    axes.plot(*flown.positions.T[1:3], linewidth=2, label="flown")
     axes.plot(*waypoints_m.T[:2], "ko:", linewidth=1, markersize=4, label="mission")
     numbers_at: dict[tuple[float, float], list[str]] = {}
     for number, (east_m, north_m, _) in enumerate(waypoints_m, 1):
@@ -54,17 +45,20 @@ def _draw_from_above(axes: Axes, waypoints_m: Floats, positions_m: Floats) -> No
     axes.legend(loc="upper right")
 
 
-def _draw_charge(axes: Axes, predictions: Sequence[msg.SocPrediction]) -> None:
-    for prediction in predictions:
-        end, low, high = prediction.soc_end, prediction.soc_end_low, prediction.soc_end_high
-        axes.barh(
-            f"from {prediction.soc_start:.0%}",
-            100 * end,
-            xerr=[[100 * (end - low)], [100 * (high - end)]],
-            color="tab:green" if prediction.enough_charge else "tab:red",
-            capsize=3,
-        )
-    axes.axvline(100 * predictions[0].reserve_soc, color="k", linestyle="--", label="reserve")
-    axes.set(xlabel="charge left on landing (%), with its 90 % interval", xlim=(0, 100))
-    axes.invert_yaxis()
-    axes.legend(loc="lower right")
+def _draw_charge(axes: Axes, flown: Flown) -> None:
+    predicted, (times_s, estimated, forecast) = flown.prediction, flown.feedback.T
+    axes.plot(flown.readings[:, 0], 100 * flown.readings[:, 1], linewidth=2, label="flown")
+    axes.plot(times_s, 100 * estimated, "--", label="estimated on board")
+    axes.plot(times_s, 100 * forecast, label="forecast for landing, in flight")
+    ends = np.array([[predicted.soc_end_low], [predicted.soc_end_high]])
+    axes.errorbar(
+        flown.trajectory.waypoint_times_s[-1],
+        100 * predicted.soc_end,
+        100 * np.abs(ends - predicted.soc_end),
+        fmt="ko",
+        markersize=4,
+        capsize=4,
+        label="before take-off, 90 % interval",
+    )
+    axes.set(xlabel="time (s)", ylabel="charge (%)")
+    axes.legend(loc="upper right", fontsize="small")

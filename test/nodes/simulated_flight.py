@@ -1,0 +1,27 @@
+"""One flight of the whole suite in Gazebo, for pytest and for launch_testing."""
+
+import pytest
+
+from mfrl_planner.nodes.demo.flight import fly
+from nodes.running import waypoints
+
+VEHICLE, SOC = "x500", 0.7
+POINTS_M = [
+    (0.0, 0.0, 0.0),
+    (0.0, 0.0, 4.0),
+    (20.0, 0.0, 5.0),
+    (20.0, 15.0, 4.0),
+    (20.0, 15.0, 0.0),
+]
+
+
+def check_that_it_flies_as_forecast(client):
+    flown = fly(client, waypoints(POINTS_M), time_scale=3.0)
+    assert flown.positions[-1, 1:] == pytest.approx(POINTS_M[-1], abs=0.1)
+    assert (flown.tracking_m**2).mean() ** 0.5 < 0.1
+    assert flown.prediction.soc_start == pytest.approx(SOC, abs=0.03)
+    # The readings are 0.2 s apart, and take in a moment on the ground at each end.
+    assert flown.energy_wh == pytest.approx(flown.prediction.energy_wh, rel=0.04)
+    used = flown.readings[0, 1] - flown.soc_end
+    assert used == pytest.approx(flown.prediction.soc_start - flown.prediction.soc_end, rel=0.05)
+    assert flown.readings[-1, 2] < 15  # landed: only the avionics draw power
