@@ -4,10 +4,9 @@ import time
 
 import numpy as np
 
-from benchmarks.measure import SEED, table
+from benchmarks.measure import paper_missions, table
 from mfrl_planner import Planner
 from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
-from support.missions import box
 
 MISSIONS = 20
 METHODS = {
@@ -27,8 +26,7 @@ HEADER = [
 
 
 def run():
-    planner, rng = Planner("reference"), np.random.default_rng(SEED)
-    missions = [box(rng, rng.integers(5, 15)) for _ in range(MISSIONS)]
+    planner, missions = Planner("reference"), paper_missions(MISSIONS)
     rows, baseline = [], None
     for name, options in METHODS.items():
         plans = [planner.plan(mission, **options) for mission in missions]

@@ -23,6 +23,11 @@ def median_seconds(call, budget_s=0.5):
     return float(np.median([seconds(call) for _ in range(count)]))
 
 
+def paper_missions(count):
+    rng = np.random.default_rng(SEED)
+    return [box(rng, rng.integers(5, 15)) for _ in range(count)]
+
+
 def fixed_time_problem(count):
     rng = np.random.default_rng([SEED, count])
     return box(rng, count), rng.uniform(4, 12, count - 1)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from benchmarks.measure import SEED, table
+from benchmarks.measure import paper_missions, table
 from mfrl_planner import Planner
-from support.missions import box
 from support.recheck import faults_of
 
 MISSIONS = 1000
@@ -18,8 +17,7 @@ METHODS = {
 
 
 def run():
-    planner, rng = Planner("reference"), np.random.default_rng(SEED)
-    missions = [box(rng, rng.integers(5, 15)) for _ in range(MISSIONS)]
+    planner, missions = Planner("reference"), paper_missions(MISSIONS)
     rows, baseline = [], None
     for name, options in METHODS.items():
         plans = [planner.plan(mission, **options) for mission in missions]

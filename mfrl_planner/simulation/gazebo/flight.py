@@ -1,8 +1,9 @@
 """Flying a whole trajectory in Gazebo."""
 
+from typing import Any
+
 import numpy as np
 
-from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.flight import (
     CAUSES,
     EMPTY_PACK,
@@ -25,16 +26,13 @@ def simulate_in_gazebo(
     trajectory: Trajectory,
     *,
     soc: float = 1.0,
-    wind_mps: tuple[float, float] = (0.0, 0.0),
-    payload_kg: float = 0.0,
-    battery_temperature_c: float | None = None,
-    controller: Controller | None = None,
     step_s: float = GAZEBO_STEP_S,
     record: bool = False,
+    **conditions: Any,
 ) -> FlightResult:
     """As `simulate`, with a setpoint, and a look at the aircraft, every 20 ms."""
-    setting = setting_of(vehicle, wind_mps, payload_kg, battery_temperature_c, controller)
-    pieces_of(trajectory)
+    setting = setting_of(vehicle, **conditions)
+    pieces_of(trajectory)  # refuses a malformed one
     steps, _ = whole_steps(trajectory.duration_s, step_s)
     marks = [*range(0, steps, round(SETPOINT_PERIOD_S / step_s)), steps]
     times_s = step_s * np.array(marks)

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from mfrl_planner.errors import SimulatorError
 
@@ -77,14 +78,9 @@ class Server:
 
     @contextmanager
     def _environment(self) -> Iterator[None]:
-        before = os.environ.copy()
-        os.environ.update(GZ_PARTITION=self.partition, GZ_IP="127.0.0.1")
-        os.environ.pop("GZ_RELAY", None)
-        try:
+        with patch.dict(os.environ, GZ_PARTITION=self.partition, GZ_IP="127.0.0.1"):
+            os.environ.pop("GZ_RELAY", None)
             yield
-        finally:
-            os.environ.clear()
-            os.environ.update(before)
 
 
 @contextmanager
