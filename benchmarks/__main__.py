@@ -6,7 +6,17 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("solve", "plans", "scaling", "savings", "start_up", "stress", "simulator", "gazebo")
+NAMES = (
+    "solve",
+    "plans",
+    "scaling",
+    "savings",
+    "start_up",
+    "stress",
+    "simulator",
+    "gazebo",
+    "estimator",
+)
 
 
 def main():

@@ -28,7 +28,8 @@ class BatteryListener:
         self._gauge: Gauge | None = None
         self._use_stamp = True
         kind, name, qos = topics.BATTERY_STATE
-        node.create_subscription(kind, name, self._on_message, qos)
+        on_message: Callable[..., None] = self._on_message  # rclpy's types omit the second argument
+        node.create_subscription(kind, name, on_message, qos)
 
     def configure(self, battery: Battery, settings: SensorSettings) -> None:
         """Start afresh. Readings from before the first call are dropped."""

@@ -7,25 +7,9 @@ from hypothesis import strategies as st
 
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.battery.estimator import Estimator
-from support.packs import BATTERY, HOVER_W, flight, resting_v
+from support.packs import BATTERY, replay, resting_v
 
 DECLARED = pack_of(BATTERY)
-
-
-def replay(load="measured", gain=1.0, **pack):
-    """The estimates, and their errors. A hint knows only whether the aircraft flies."""
-    estimator, charges, errors = Estimator(BATTERY), [], []
-    for sample in flight(**pack):
-        hint_w = gain * HOVER_W * (sample.power_w > HOVER_W / 2)
-        estimator.update(
-            sample.time_s,
-            sample.voltage_v,
-            gain * sample.current_a if load == "measured" else None,
-            expected_power_w=hint_w if load == "hinted" else None,
-        )
-        charges.append(estimator.charge())
-        errors.append(charges[-1].soc - sample.soc)
-    return charges, np.array(errors)
 
 
 def rms(errors):

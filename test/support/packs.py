@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mfrl_planner.battery.estimator import Estimator
 from mfrl_planner.vehicle import load_vehicle
 
 BATTERY = load_vehicle("x500").battery
@@ -42,3 +43,19 @@ def flight(soc=1.0, capacity=1.0, resistance=1.0, rate_hz=1.0, seed=0, rest_s=10
         rc_v += (settled_v - rc_v) * (1 - np.exp(-step_s / BATTERY.rc_time_constant_s))
         slow_a += (current_a - slow_a) * step_s / 100
         time_s += step_s
+
+
+def replay(load="measured", gain=1.0, **pack):
+    """The estimates, and their errors. A hint knows only whether the aircraft flies."""
+    estimator, charges, errors = Estimator(BATTERY), [], []
+    for sample in flight(**pack):
+        hint_w = gain * HOVER_W * (sample.power_w > HOVER_W / 2)
+        estimator.update(
+            sample.time_s,
+            sample.voltage_v,
+            gain * sample.current_a if load == "measured" else None,
+            expected_power_w=hint_w if load == "hinted" else None,
+        )
+        charges.append(estimator.charge())
+        errors.append(charges[-1].soc - sample.soc)
+    return charges, np.array(errors)
