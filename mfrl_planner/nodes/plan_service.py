@@ -9,7 +9,7 @@ from mfrl_planner.nodes.from_messages import order_from_waypoints
 from mfrl_planner.nodes.to_messages import prediction_message, trajectory_message
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import PlanKeeper, Wind
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import Located
 from mfrl_planner.onboard.settings import Settings
 from mfrl_planner.srv import PlanMission
 
@@ -21,7 +21,7 @@ def respond(
     header: Header,
     wind_mps: Wind,
     charge: Charge | Unknown,
-    fix: Fix | Unknown | None,
+    fix: Located,
 ) -> Any:
     if request.soc and not request.has_soc:
         raise MfrlError(f"soc is {request.soc:g}, but has_soc is false")

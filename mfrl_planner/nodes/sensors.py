@@ -14,7 +14,7 @@ from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import now_s, received_s
 from mfrl_planner.nodes.from_messages import fix_from, measured_s, reading_from
 from mfrl_planner.onboard.gauge import Charge, Gauge, Unknown
-from mfrl_planner.onboard.odometry import Fix, Locator
+from mfrl_planner.onboard.odometry import Located, Locator
 from mfrl_planner.onboard.settings import SensorSettings
 from mfrl_planner.vehicle.description import Battery
 
@@ -69,8 +69,7 @@ class OdometryListener:
     def configure(self, settings: SensorSettings) -> None:
         self._settings, self._locator = settings, Locator(settings.odom_timeout_s)
 
-    def fix(self) -> Fix | Unknown | None:
-        """None with no fresh message, and `Unknown` for a faulty one."""
+    def fix(self) -> Located:
         with self._subscription.handle:
             taken = self._subscription.handle.take_message(Odometry, False)
         if taken:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import Located
 from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
@@ -48,7 +48,7 @@ def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
     return Health(Level.OK, f"{100 * charge.soc:.0f} % charged", values)
 
 
-def odometry_health(fix: Fix | Unknown | None) -> Health:
+def odometry_health(fix: Located) -> Health:
     if fix is None:
         return Health(Level.WARN, "no fresh odometry")
     if isinstance(fix, Unknown):

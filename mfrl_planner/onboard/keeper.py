@@ -10,7 +10,7 @@ from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.mission import Mission
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.nanoseconds import TimedPieces, on_nanoseconds
-from mfrl_planner.onboard.odometry import Fix, start_state
+from mfrl_planner.onboard.odometry import Located, start_state
 from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -46,11 +46,7 @@ class PlanKeeper:
         self._refused_wind: tuple[Wind, Unknown] | None = None
 
     def answer(
-        self,
-        order: Order,
-        wind_mps: Wind,
-        charge: Charge | Unknown,
-        fix: Fix | Unknown | None = None,
+        self, order: Order, wind_mps: Wind, charge: Charge | Unknown, fix: Located = None
     ) -> Answer:
         """A plan that is not kept. It starts from the vehicle, or with no fix at waypoint 1."""
         if isinstance(fix, Unknown):
@@ -64,22 +60,14 @@ class PlanKeeper:
         return Answer(next(self._ids), order, plan, on_nanoseconds(plan))
 
     def plan(
-        self,
-        order: Order,
-        wind_mps: Wind,
-        charge: Charge | Unknown,
-        fix: Fix | Unknown | None = None,
+        self, order: Order, wind_mps: Wind, charge: Charge | Unknown, fix: Located = None
     ) -> Answer:
         self.latest = self.answer(order, wind_mps, charge, fix)
         self._refused_wind = None
         return self.latest
 
     def follow_wind(
-        self,
-        wind_mps: Wind,
-        change_mps: float,
-        charge: Charge | Unknown,
-        fix: Fix | Unknown | None = None,
+        self, wind_mps: Wind, change_mps: float, charge: Charge | Unknown, fix: Located = None
     ) -> Answer | None:
         """A new plan for the same order, if the wind has changed by that much."""
         if self.latest is None:

@@ -30,6 +30,9 @@ class Fix:
     yaw_rad: float
 
 
+Located = Fix | Unknown | None  # `Unknown` for faulty odometry, None with none that is fresh
+
+
 def yaw_of(orientation: Quaternion) -> float:
     """NaN unless the quaternion has unit length."""
     x, y, z, w = orientation
@@ -54,16 +57,16 @@ def fix_of(
 
 
 class Locator:
-    """The latest fix while it is fresh: None without one, and `Unknown` for a faulty one."""
+    """The latest fix, while it is fresh."""
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s, self._time_s = timeout_s, 0.0
-        self._latest: Fix | Unknown | None = None
+        self._latest: Located = None
 
     def update(self, time_s: float, fix: Fix | Unknown) -> None:
         self._time_s, self._latest = time_s, fix
 
-    def fix(self, now_s: float) -> Fix | Unknown | None:
+    def fix(self, now_s: float) -> Located:
         # Forgotten, or a clock that has jumped back would find it fresh again later.
         if abs(now_s - self._time_s) > self._timeout_s:
             self._latest = None
