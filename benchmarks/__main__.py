@@ -16,6 +16,7 @@ NAMES = (
     "simulator",
     "gazebo",
     "estimator",
+    "report",
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.flags import PlanningFlags
@@ -11,6 +12,9 @@ from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import read_mission
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
+
+if TYPE_CHECKING:
+    from mfrl_planner.cli.report.reports import Reports
 
 
 def answer_each(
@@ -25,30 +29,41 @@ def answer_each(
         try:
             check_own_flags()
             warm = WarmPlanner(options=flags.options(), planner=flags.planner())
-            export = _export_step(flags, paths)
+            export, reports = _export_step(flags, paths), _reports(flags, paths)
         except Exception as error:
             return _refuse(paths, cause_of(error), as_json)
         status = Status.DONE
         for path in paths:
             try:
                 plan = _plan_file(warm, path)
-                record, text, failed = (
+                said = (
                     answer(warm.planner, plan)
                     .followed_by(_split_advice(warm.planner, plan))
                     .followed_by(export(path, warm.planner, plan))
                 )
+                if reports:
+                    said = said.followed_by(reports.add(path, warm.planner, plan, said))
+                text = said.text
                 if as_json:
-                    text = json_line({"mission": path, **record})
+                    text = json_line({"mission": path, **said.record})
                 elif len(paths) > 1:
                     text = f"{path}\n{text}\n"
             except Exception as error:
                 cause = cause_of(error)
                 named = isinstance(error, MissionError) and cause.startswith(f"{path}: ")
                 status = _refuse([path], cause if named else f"{path}: {cause}", as_json)
+                if reports:
+                    reports.add_refusal(path, cause)
                 continue
             show(text)
-            if failed or not plan.forecast.enough_charge:
+            if said.failed or not plan.forecast.enough_charge:
                 status = max(status, Status.NOT_ENOUGH_CHARGE)
+        try:
+            if reports:
+                reports.finish()
+        except OptionError as error:
+            tell(str(error))
+            return Status.REFUSED
         return status
 
 
@@ -76,6 +91,14 @@ def _export_step(
     if flags.export_format is not None or flags.export_rate is not None:
         raise OptionError("--export-format and --export-rate need --export FILE")
     return lambda *_: Answer({}, "")
+
+
+def _reports(flags: PlanningFlags, paths: Sequence[str]) -> "Reports | None":
+    if flags.report is None:
+        return None
+    from mfrl_planner.cli.report.reports import Reports
+
+    return Reports(flags.report, paths)
 
 
 def _refuse(paths: Sequence[str], cause: str, as_json: bool) -> Status:

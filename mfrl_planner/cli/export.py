@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.destinations import destinations, refuse_overwriting
 from mfrl_planner.cli.flags import EXPORT_FORMATS, PlanningFlags, number_of
 from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import charge_text, duration_text, energy_text, fact_lines
 from mfrl_planner.errors import OptionError
 from mfrl_planner.export import export_crazyswarm, export_json, export_mission, export_setpoints
 from mfrl_planner.export.autopilot_file import AutopilotExport, check_options
-from mfrl_planner.export.destination import same_file
 from mfrl_planner.export.setpoints import USUAL_RATE_HZ, check_rate
 from mfrl_planner.planning.autopilot import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
@@ -60,23 +60,8 @@ class Exporter:
             check_rate(self._rate_hz)
         if self._format in ("plan", "wpl"):
             check_options(flags.options())
-        stem = name[: len(name) - len(ending or Path(name).suffix)]
-        self._paths = {
-            mission: f"{stem}-{Path(mission).stem}{name[len(stem) :]}" if missions[1:] else name
-            for mission in missions
-        }
-        self._refuse_overwriting([*missions, flags.vehicle or ""])
-
-    def _refuse_overwriting(self, inputs: list[str]) -> None:
-        writers: dict[str, str] = {}
-        for mission, path in self._paths.items():
-            if (other := writers.setdefault(path.casefold(), mission)) != mission:
-                raise OptionError(
-                    f"{other} and {mission} would both be exported to {path}; "
-                    "export them one at a time"
-                )
-            if Path(path).exists() and any(same_file(path, given) for given in inputs):
-                raise OptionError(f"--export would overwrite the input {path}; choose another name")
+        self._paths = destinations("--export", name, ending or Path(name).suffix, missions)
+        refuse_overwriting("--export", [*self._paths.values()], [*missions, flags.vehicle or ""])
 
     def export(self, mission: str, planner: Planner, plan: Plan) -> Answer:
         path, notes, flown = self._paths[mission], [], Answer({}, "")

@@ -84,6 +84,9 @@ class PlanningFlags:
     models: Annotated[
         Text, _value("--models", "DIR", "A folder from mfrl-train, in place of the shipped models.")
     ] = None
+    report: Annotated[
+        Text, _value("--report", "FILE.html", "Write a page with the verdict, route and plots.")
+    ] = None
     export: Annotated[
         Text,
         _value(

@@ -23,12 +23,12 @@ def json_line(record: dict[str, Any]) -> str:
 def show(text: str) -> None:
     """A result, on standard output at once, so that a pipe's reader need not wait for the rest."""
     encoding = sys.stdout.encoding
-    print(_printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def tell(message: str) -> None:
     """Anything that is not a result, on standard error."""
-    print(f"mfrl: {_printable(message)}", file=sys.stderr, flush=True)
+    print(f"mfrl: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def cause_of(error: Exception) -> str:
@@ -37,7 +37,7 @@ def cause_of(error: Exception) -> str:
     return f"a fault in mfrl, not in the input: {type(error).__name__}: {error}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Spell out control characters, with which a name in a file could overwrite the verdict."""
     if text.isprintable():
         return text

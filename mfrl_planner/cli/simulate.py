@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from mfrl_planner.cli.batch import Answer
+from mfrl_planner.cli.answer import Answer, Simulated
 from mfrl_planner.cli.summary import duration_text, energy_text, fact_lines, summary_text
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.plan import Plan
@@ -55,8 +55,9 @@ def flown_answer(simulator: str, planner: Planner, plan: Plan) -> Answer:
         "steps": flight.steps,
         "simulate_ms": simulate_ms,
     }
-    lines = [_verdict(flight), *fact_lines(_facts(plan, flight, simulate_ms))]
-    return Answer(record, "\n".join([*lines, "", summary_text(plan)]), not flight.completed)
+    simulated = Simulated(flight.completed, _verdict(flight), _facts(plan, flight, simulate_ms))
+    lines = [simulated.verdict, *fact_lines(simulated.facts), "", summary_text(plan)]
+    return Answer(record, "\n".join(lines), not flight.completed, simulated)
 
 
 def _verdict(flight: FlightResult) -> str:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mfrl_planner.mission import Mission
 from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.stretch import Outcome
@@ -34,21 +35,28 @@ def _verdict(plan: Plan) -> str:
     forecast = plan.forecast
     if forecast.enough_charge:
         return "Enough charge: the flight ends above the reserve and stays above the cut-off."
+    return f"NOT ENOUGH CHARGE: {shortfall_text(forecast, plan.mission)}."
+
+
+def shortfall_text(forecast: Forecast, mission: Mission) -> str:
     cause = _SHORTFALLS[str(forecast.shortfall)]
-    waypoint = plan.mission.describe(forecast.shortfall_waypoint or 0)
+    waypoint = mission.describe(forecast.shortfall_waypoint or 0)
     return (
-        f"NOT ENOUGH CHARGE: {cause} by {waypoint}, "
-        f"{duration_text(forecast.shortfall_time_s or 0.0)} into the flight."
+        f"{cause} by {waypoint}, {duration_text(forecast.shortfall_time_s or 0.0)} into the flight"
     )
 
 
 def charge_text(forecast: Forecast) -> str:
-    low, high = forecast.soc_end_interval
     return (
         f"{100 * forecast.soc_start:.1f} % at the start, {100 * forecast.soc_end:.1f} % at the end "
-        # Rounded outward, so that the interval never looks narrower than it is.
-        f"(90 % interval {math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %)"
+        f"(90 % interval {interval_text(forecast)})"
     )
+
+
+def interval_text(forecast: Forecast) -> str:
+    """Rounded outward, so that it never looks narrower than it is."""
+    low, high = forecast.soc_end_interval
+    return f"{math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %"
 
 
 def _facts(plan: Plan) -> list[tuple[str, str]]:
@@ -64,7 +72,7 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
         ("Duration", duration_text(plan.trajectory.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
-        ("Method", f"{plan.options.method}: {_outcome(plan)} ({plan.solve_ms:.1f} ms)"),
+        ("Method", f"{plan.options.method}: {outcome_text(plan)} ({plan.solve_ms:.1f} ms)"),
         *(("Note", note) for note in plan.mission.notes),
     ]
 
@@ -85,7 +93,7 @@ def _vehicle(plan: Plan) -> str:
     return ", ".join(conditions)
 
 
-def _outcome(plan: Plan) -> str:
+def outcome_text(plan: Plan) -> str:
     if not plan.options.unconstrained:
         return _OUTCOMES[plan.outcome]
     lifted = "UNCONSTRAINED, with no corridor, floor or tilt limit"

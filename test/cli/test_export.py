@@ -50,7 +50,7 @@ def test_each_of_several_missions_gets_its_own_file():
     ("arguments", "cause"),
     [
         (["--export", "./a.plan"], "would overwrite the input"),
-        (["a.txt", "--export", "o.json"], "would both be exported to o-a.json"),
+        (["a.txt", "--export", "o.json"], "to o-a.json; give them one at a time"),
         (["--export", "o.kml"], "must end in one of"),
         (["--export", "."], "not a folder"),
         (["--export", "a.plan/o.json"], "cannot write a.plan/o.json"),

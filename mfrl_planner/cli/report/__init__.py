@@ -1,0 +1,1 @@
+"""`--report`: pages that open offline. `page.py` is the frame, and knows nothing of plans."""

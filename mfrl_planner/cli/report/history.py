@@ -1,0 +1,44 @@
+"""A flight's power, charge and voltage over time, as its forecast counts them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.planning.forecast import NORMAL_90, Forecast, PowerProfile, discharge
+from mfrl_planner.planning.options import Options
+from mfrl_planner.vehicle import Vehicle
+
+
+class History(NamedTuple):
+    """`soc` and `voltage_v` have the columns of a `Discharge`."""
+
+    times_s: Floats  # from 0 to the end, one more than there are steps
+    energy_wh: Floats  # used by each time
+    soc: Floats  # at each time; below 0 once the pack is empty
+    middles_s: Floats
+    power_w: Floats  # through each step
+    voltage_v: Floats
+
+    def soc_at(self, times_s: Floats, column: int) -> Floats:
+        return np.interp(times_s, self.times_s, self.soc[:, column]).clip(0, 1)
+
+
+def history_of(
+    vehicle: Vehicle, options: Options, power: PowerProfile, forecast: Forecast
+) -> History:
+    ratio = forecast.energy_wh / power.energy_wh
+    pack = pack_of(vehicle.battery, options.battery_temperature_c)
+    spread = math.hypot(vehicle.power.relative_std, vehicle.battery.capacity_relative_std)
+    drawn = discharge(pack, *power, forecast.soc_start, math.exp(NORMAL_90 * spread))
+    times_s, power_w = np.append(0, power.steps_s.cumsum()), ratio * power.power_w
+    return History(
+        times_s=times_s,
+        energy_wh=np.append(0, (power.steps_s * power_w).cumsum() / 3600),
+        soc=np.vstack([np.full(3, forecast.soc_start), drawn.soc]),
+        middles_s=times_s[1:] - power.steps_s / 2,
+        power_w=power_w,
+        voltage_v=drawn.voltage_v,
+    )

@@ -1,0 +1,156 @@
+"""The route from above and in three dimensions."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.report import geometry
+from mfrl_planner.cli.report.history import History
+from mfrl_planner.cli.report.page import Plot, Section
+from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, INK, PALE_BLUE, PALE_RED, RED, Trace
+from mfrl_planner.cli.report.words import clock
+from mfrl_planner.mission.fence import Fence
+from mfrl_planner.planning.plan import Plan
+
+MOST_NUMBERED_WAYPOINTS = 30
+LEAST_SIDE = 0.3  # of the longest side of the box that the 3D view shows
+_AXIS_TITLES = ("East (m)", "North (m)", "Up (m)")
+_HOVER = Markup("%{hovertext}<br>%{x:,.1f} m east, %{y:,.1f} m north<extra></extra>")
+
+
+def route_section(plan: Plan, history: History) -> Section:
+    times_s = geometry.path_times_s(plan, history.times_s)
+    path_m, shortfall_s = plan.trajectory.sample(times_s)[:, :3], plan.forecast.shortfall_time_s
+    paths = [("Planned path", path_m, BLUE)]
+    if shortfall_s is not None:
+        paths = [
+            ("Planned path", path_m[times_s <= shortfall_s], BLUE),
+            ("Charge not assured", path_m[times_s >= shortfall_s], RED),
+        ]
+    return Section("Route", [_from_above(plan, paths), _in_space(plan, paths, path_m)])
+
+
+def _from_above(plan: Plan, paths: list[tuple[str, Floats, str]]) -> Plot:
+    traces = [_fence_from_above(fence) for fence in plan.mission.fences]
+    if len(outline_m := geometry.corridor_outline_m(plan)):
+        filled = {"mode": "none", "fill": "toself", "fillcolor": PALE_BLUE}
+        traces.append(_path("Corridor", outline_m, PALE_BLUE) | filled)
+    traces += [_path(name, points_m[:, :2], colour) for name, points_m, colour in paths]
+    traces += _waypoints(plan, 2)
+    layout = {
+        "xaxis": {"title": {"text": _AXIS_TITLES[0]}},
+        "yaxis": {"title": {"text": _AXIS_TITLES[1]}, "scaleanchor": "x"},
+    }
+    caption = "Drag to zoom in, and double-click to zoom out."
+    if home := plan.mission.home:
+        caption = f"Home, at 0, 0, is {home.latitude_deg:.6f}, {home.longitude_deg:.6f}. {caption}"
+    return Plot("From above", _named_once(traces), layout, caption, tall=True)
+
+
+def _in_space(plan: Plan, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
+    vertices_m, triangles = geometry.corridor_tubes(plan)
+    flown_m = np.vstack([path_m, vertices_m])
+    ground_m, top_m = min(flown_m[:, 2].min(), 0.0), flown_m[:, 2].max()
+    cages_m = [geometry.fence_cage_m(fence, ground_m, top_m) for fence in plan.mission.fences]
+    traces = [
+        _path(_fence_name(fence), cage_m, GREEN if fence.inclusion else RED, 2)
+        for fence, cage_m in zip(plan.mission.fences, cages_m, strict=True)
+    ]
+    if len(triangles):
+        corners = dict(zip("ijk", triangles.T, strict=True))
+        look = {"color": BLUE, "opacity": 0.15, "hoverinfo": "skip", "showlegend": True}
+        traces.append({"name": "Corridor", **_at(vertices_m), "type": "mesh3d", **corners, **look})
+    shadow_m = np.insert(plan.waypoints_m[:, :2], 2, ground_m, axis=1)
+    traces.append(_path("Ground track", shadow_m, GREY, 1))
+    traces += [_path(name, points_m, colour, 4) for name, points_m, colour in paths]
+    traces += _waypoints(plan, 3)
+    scene, stretch = _scene(np.vstack([flown_m, shadow_m, *cages_m]))
+    caption = "Drag to turn."
+    if stretch > 1.05:
+        caption = f"Heights are drawn {stretch:.1f} times too large. {caption}"
+    return Plot("In 3D", _named_once(traces), {"scene": scene}, caption, tall=True)
+
+
+def _scene(points_m: Floats) -> tuple[dict[str, Any], float]:
+    """A box about the points, true to scale on the ground, and how much it stretches heights."""
+    low_m, high_m = np.nanmin(points_m, axis=0), np.nanmax(points_m, axis=0)
+    longest_m = max((high_m - low_m).max(), 1.0)
+    sides_m = 1.04 * np.maximum(high_m - low_m, longest_m * np.array([LEAST_SIDE] * 2 + [0.01]))
+    shares = np.maximum(sides_m / longest_m, LEAST_SIDE)
+    ranges_m = (low_m + high_m)[:, None] / 2 + np.outer(sides_m, [-0.5, 0.5])
+    axes = {
+        f"{axis}axis": {"title": {"text": title}, "range": ends_m, "nticks": ticks}
+        for axis, title, ends_m, ticks in zip(
+            "xyz", _AXIS_TITLES, ranges_m.tolist(), (5, 4, 3), strict=True
+        )
+    }
+    view = {
+        "aspectmode": "manual",
+        "aspectratio": dict(zip("xyz", shares.tolist(), strict=True)),
+        "camera": {"eye": {"x": 0.85, "y": -1.6, "z": 0.95}, "center": {"x": 0, "y": 0, "z": -0.1}},
+    }
+    return axes | view, float(shares[2] * longest_m / sides_m[2])
+
+
+def _at(points_m: Floats) -> Trace:
+    kind = "scatter" if points_m.shape[1] == 2 else "scatter3d"
+    return {"type": kind, **dict(zip("xyz", points_m.T, strict=False))}
+
+
+def _path(name: str, points_m: Floats, colour: str, width: float = 1.6) -> Trace:
+    look = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "skip"}
+    return {"name": name, **_at(points_m), **look}
+
+
+def _fence_name(fence: Fence) -> str:
+    return "Fence: stay inside" if fence.inclusion else "Fence: keep out"
+
+
+def _fence_from_above(fence: Fence) -> Trace:
+    colour = GREEN if fence.inclusion else RED
+    trace = _path(_fence_name(fence), geometry.fence_outline_m(fence), colour)
+    trace["line"]["dash"] = "dash"
+    return trace if fence.inclusion else trace | {"fill": "toself", "fillcolor": PALE_RED}
+
+
+def _waypoints(plan: Plan, dimensions: int) -> list[Trace]:
+    points_m, few = plan.waypoints_m[:, :dimensions], len(plan.mission) <= MOST_NUMBERED_WAYPOINTS
+    names = [
+        f"{plan.mission.describe(index)} at {clock(time_s)}, {height_m:.1f} m up"
+        for index, (time_s, height_m) in enumerate(
+            zip(plan.waypoint_times_s.tolist(), plan.waypoints_m[:, 2].tolist(), strict=True)
+        )
+    ]
+    scale = 1.0 if dimensions == 2 else 0.5  # the same size is drawn larger in 3D
+
+    def marked(name: str, part: slice, symbol: str, colour: str, size: float) -> Trace:
+        marker = {"symbol": symbol, "color": colour, "size": scale * size}
+        hover = {"hovertext": names[part], "hovertemplate": _HOVER}
+        return {"name": name, **_at(points_m[part]), "mode": "markers", "marker": marker, **hover}
+
+    every = marked("Waypoints", slice(None), "circle", INK, 6 if few else 3)
+    if few and dimensions == 2:
+        every |= {"mode": "markers+text", "text": _numbers(points_m), "textposition": "top right"}
+    return [
+        every,
+        marked("Start", slice(1), "circle", GREEN, 11),
+        marked("End", slice(-1, None), "square-open", INK, 13),
+    ]
+
+
+def _numbers(points_m: Floats) -> list[str]:
+    """Waypoints that would be drawn on one spot share the first one's label."""
+    near_m = 0.02 * np.ptp(points_m, axis=0).max()
+    first = (np.linalg.norm(points_m[:, None] - points_m, axis=2) <= near_m).argmax(axis=1)
+    return [", ".join(map(str, 1 + np.flatnonzero(first == spot))) for spot in range(len(first))]
+
+
+def _named_once(traces: list[Trace]) -> list[Trace]:
+    """Fences of one kind share an entry in the legend."""
+    names = [trace["name"] for trace in traces]
+    return [
+        trace | {"legendgroup": name, "showlegend": names.index(name) == index}
+        for index, (name, trace) in enumerate(zip(names, traces, strict=True))
+    ]

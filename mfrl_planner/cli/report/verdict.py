@@ -1,0 +1,99 @@
+"""What a pilot reads first."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.cli.answer import Simulated
+from mfrl_planner.cli.report.comparison import own_speed_text
+from mfrl_planner.cli.report.page import Tile, Tone, Verdict
+from mfrl_planner.cli.report.words import distance_text, percent
+from mfrl_planner.cli.summary import duration_text, energy_text, interval_text, shortfall_text
+from mfrl_planner.planning.autopilot import AutopilotFlight
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.vehicle.description import Battery
+
+ON_THE_GROUND_M = 0.5
+
+
+def verdict_of(
+    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, simulated: Simulated | None
+) -> Verdict:
+    """The plan needs a computer on board to fly it, so the file's own flight is judged too."""
+    forecast, lines = plan.forecast, []
+    if simulated:
+        lines.append(simulated.verdict)
+    if forecast.enough_charge:
+        lines.append(
+            f"Flown as planned, it ends with {percent(forecast.soc_end)} of the charge. "
+            f"The 90 % interval, {interval_text(forecast)}, "
+            f"is above the reserve of {100 * battery.reserve_soc:g} %."
+        )
+    else:
+        lines.append(f"Flown as planned, {shortfall_text(forecast, plan.mission)}.")
+    lines.append(_own_flight(plan, as_filed))
+    return Verdict(
+        *_headline(plan, as_filed, simulated), lines + _warnings(plan), _tiles(plan, battery)
+    )
+
+
+def _own_flight(plan: Plan, as_filed: AutopilotFlight | None) -> str:
+    if as_filed is None:
+        return "Within the vehicle's limits, the autopilot alone cannot fly it in this wind."
+    forecast = as_filed.forecast
+    flown = f"Flown by the autopilot alone, at the file's own speed ({own_speed_text(as_filed)})"
+    if not forecast.enough_charge:
+        return f"{flown}, {shortfall_text(forecast, plan.mission)}."
+    return (
+        f"{flown}, the charge is enough: it ends with {percent(forecast.soc_end)} "
+        f"({interval_text(forecast)})."
+    )
+
+
+def _headline(
+    plan: Plan, as_filed: AutopilotFlight | None, simulated: Simulated | None
+) -> tuple[Tone, str]:
+    if not plan.forecast.enough_charge:
+        return "bad", "Not enough charge"
+    if simulated and not simulated.completed:
+        return "bad", "The simulated flight failed"
+    if as_filed and not as_filed.forecast.enough_charge:
+        return "caution", "Enough charge as planned, but not at the file's own speed"
+    if plan.options.unconstrained:
+        return "caution", "Enough charge, but the plan is unconstrained"
+    return "good", "Enough charge"
+
+
+def _warnings(plan: Plan) -> list[str]:
+    warnings = []
+    if plan.options.unconstrained:
+        warnings.append("This plan keeps no corridor, floor or tilt limit.")
+    first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
+    orders = plan.mission.orders
+    if first_m[2] > ON_THE_GROUND_M:
+        warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
+    if last_m[2] > ON_THE_GROUND_M and not (orders and orders.lands[-1]):
+        away = distance_text(math.dist(first_m[:2], last_m[:2]))
+        warnings.append(
+            f"It ends {distance_text(last_m[2])} up and {away} from the start: "
+            "no return or landing is counted."
+        )
+    return [" ".join(warnings)] if warnings else []
+
+
+def _tiles(plan: Plan, battery: Battery) -> list[Tile]:
+    forecast = plan.forecast
+    distance_m = np.linalg.norm(np.diff(plan.waypoints_m, axis=0), axis=1).sum()
+    return [
+        Tile("Charge at the end", percent(forecast.soc_end), f"from {percent(forecast.soc_start)}"),
+        Tile(
+            "Energy", energy_text(forecast.energy_wh), f"{percent(forecast.soc_needed)} of a pack"
+        ),
+        Tile(
+            "Lowest voltage",
+            f"{forecast.lowest_voltage_v:.2f} V",
+            f"at the low end; cut-off {battery.cells * battery.cell_cutoff_v:.2f} V",
+        ),
+        Tile("Duration", duration_text(plan.trajectory.duration_s), "as planned"),
+        Tile("Distance", distance_text(distance_m), f"{len(plan.mission):,} waypoints"),
+    ]
