@@ -96,10 +96,20 @@ def test_litchi_speeds_start_at_their_row_and_stays_are_holds(tmp_path):
     assert any("Not triggered" in note and "line 3" in note for note in mission.notes)
 
 
+def test_a_row_of_units_may_repeat_those_in_the_header(tmp_path):
+    header, rows = LITCHI.format(mode=0).split("\n", 1)
+    mission = read(tmp_path, f"{header}\ndeg,deg,feet,-,ft,-,-,-,ms,-,ms,-,m/s,deg\n{rows}")
+    np.testing.assert_allclose(mission.positions_m[:, 2], [30.48, 30.48, 15.24])
+    np.testing.assert_allclose(mission.hold_s, [0, 2.5, 1.5])
+    in_metres = read(tmp_path, "x (m),y (m),z (m)\nm,m,m\n0,0,5\n9,0,5\n")
+    assert in_metres.positions_m.tolist() == [[0, 0, 5], [9, 0, 5]]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         (" \n", "empty"),
+        ("x,y,z (m)\nm,m,ft\n0,0,5\n9,0,5\n", "line 1: 'z .m.' has the unit 'ft' under it"),
         ("x,y,z\n", "no waypoints"),
         ("x,y,z\n1,2,3\n", "only one waypoint"),
         ("x,y\n1,2\n3,4\n", "line 1: it has no z column"),

@@ -9,7 +9,14 @@ from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.geodesy import Home, east_north_m, yaw_from_heading
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.table.cells import read_numbers
-from mfrl_planner.mission.table.columns import OPTIONAL, POSITIONAL, Column, choose_columns
+from mfrl_planner.mission.table.columns import (
+    OPTIONAL,
+    POSITIONAL,
+    Column,
+    choose_columns,
+    plain,
+    recognise,
+)
 from mfrl_planner.mission.table.layout import Table, find_table
 from mfrl_planner.mission.table.litchi import apply_litchi, is_litchi
 from mfrl_planner.mission.text import listed, quoted
@@ -57,12 +64,25 @@ def _with_columns(table: Table) -> tuple[Table, dict[str, Column]]:
         columns = choose_columns(table.titles)
         if table.rows and _is_units(table.rows[0].cells, columns):
             pairs = zip(table.titles, table.rows[0].cells, strict=True)
-            titles = [f"{title} {unit}".strip() for title, unit in pairs]
+            titles = [_with_unit(title, unit) for title, unit in pairs]
             table = table._replace(titles=titles, rows=table.rows[1:])
             columns = choose_columns(titles)
     except MissionError as error:
         raise MissionError(f"line {table.header_line}: {error}") from error
     return table, columns
+
+
+def _with_unit(title: str, unit: str) -> str:
+    """A title that has its unit keeps it: "alt (m)" over "m" is not in mm."""
+    column = recognise(0, title)
+    if column is None or not plain(unit):
+        return title
+    if not column.unit:
+        return f"{title} {unit}"
+    below = recognise(0, f"{column.quantity} {unit}")
+    if column.scale is not None and (below is None or below.scale != column.scale):
+        raise MissionError(f"{quoted(title)} has the unit {quoted(unit)} under it; keep one")
+    return title
 
 
 def _is_units(cells: list[str], columns: dict[str, Column]) -> bool:
