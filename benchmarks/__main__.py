@@ -12,6 +12,7 @@ NAMES = (
     "scaling",
     "savings",
     "start_up",
+    "survey",
     "stress",
     "simulator",
     "gazebo",
