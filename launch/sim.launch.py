@@ -11,9 +11,7 @@ from launch_ros.substitutions import FindPackageShare
 from launch import LaunchContext, LaunchDescription
 from mfrl_planner.simulation.scenario import Scenario
 
-DEFAULTS = Scenario(vehicle="reference", simulator="gazebo").model_dump(
-    exclude={"publish_clock", "frame_id"}
-)
+DEFAULTS = Scenario(vehicle="reference", simulator="gazebo").model_dump(exclude={"publish_clock"})
 DISCOVERY = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
@@ -35,12 +33,13 @@ def generate_launch_description() -> LaunchDescription:
 def _nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in DEFAULTS}
     truth = {name: yaml.safe_load(text) for name, text in given.items() if text}
-    onboard = {"vehicle": given["vehicle"], "use_sim_time": True}
+    names = {"vehicle": given["vehicle"], "frame_id": given["frame_id"]}
+    onboard = [LaunchConfiguration("params_file"), names | {"use_sim_time": True}]
     # No simulated setpoint may reach a real aircraft, through MAVROS or over the network.
     own_parameters = {
         "planner": onboard,
-        "executor": onboard | {"mavros_setpoint_topic": ""},
-        "simulator": truth | {"vehicle": given["vehicle"], "publish_clock": True},
+        "executor": [*onboard, {"mavros_setpoint_topic": ""}],
+        "simulator": [truth | names | {"publish_clock": True}],
     }
     by_profile = os.environ.get(DISCOVERY) == "SYSTEM_DEFAULT"  # the user's own DDS settings
     return [
@@ -49,7 +48,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
             executable=name,
             name=name,
             namespace=LaunchConfiguration("namespace"),
-            parameters=[LaunchConfiguration("params_file"), parameters],
+            parameters=parameters,
             additional_env={} if by_profile else {DISCOVERY: "LOCALHOST"},
             output="screen",
         )

@@ -28,7 +28,7 @@ from mfrl_planner.onboard.settings import checked
 from mfrl_planner.simulation.scenario import Scenario
 
 TICK_S = 0.02  # of /clock too, which costs every Python node a callback
-TICKS_PER_PARKED_ODOM = 5
+TICKS_PER_IDLE_REPORT = 5
 MOST_TICKS_AT_ONCE = 25
 MOST_PERIODS_BEHIND, LONGEST_WAIT_S = 2.5, 1.0
 
@@ -48,7 +48,8 @@ class SimulatorNode(Node):
         gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
         self.add_on_set_parameters_callback(self._on_parameters)
 
-        self._ticks, self._next_battery_s, self._heard_at = 0, 0.0, 0.0
+        self._ticks = self._reported_tick = 0
+        self._next_battery_s = self._heard_at = 0.0
         self._origin_ns = 0 if scenario.publish_clock else time.time_ns()
         self._odometry = Odometry(child_frame_id=BODY_FRAME)
         self._odometry.header.frame_id = scenario.frame_id
@@ -93,7 +94,6 @@ class SimulatorNode(Node):
         lagging = self._autopilot.periods_behind > MOST_PERIODS_BEHIND
         if not (lagging and time.monotonic() < self._heard_at + LONGEST_WAIT_S):
             self._tick()
-            self._clock_out.publish(rosgraph_msgs.Clock(clock=self._stamp()))
             self._report()
 
     def _follow_the_wall(self) -> None:
@@ -120,11 +120,16 @@ class SimulatorNode(Node):
             )
 
     def _report(self) -> None:
-        aircraft, stamp = self._autopilot.aircraft, self._stamp()
-        if self._autopilot.motors_on or self._ticks % TICKS_PER_PARKED_ODOM == 0:
-            self._odometry.header.stamp = stamp
-            fill_odometry(self._odometry, aircraft)
-            self._odom.publish(self._odometry)
+        autopilot = self._autopilot
+        idle = not (autopilot.motors_on or autopilot.streaming)
+        if idle and self._ticks < self._reported_tick + TICKS_PER_IDLE_REPORT:
+            return
+        aircraft, stamp, self._reported_tick = autopilot.aircraft, self._stamp(), self._ticks
+        if self._scenario.publish_clock:
+            self._clock_out.publish(rosgraph_msgs.Clock(clock=stamp))
+        self._odometry.header.stamp = stamp
+        fill_odometry(self._odometry, aircraft)
+        self._odom.publish(self._odometry)
         if self._ticks * TICK_S >= self._next_battery_s:
             self._next_battery_s = (self._ticks - 0.5) * TICK_S + 1 / self._scenario.battery_rate_hz
             battery, given_c = self._vehicle.battery, self._scenario.battery_temperature_c
