@@ -37,9 +37,11 @@ def over_time(plan: Plan, history: History, battery: Battery) -> Section:
         line("Expected", times, percent[:, EXPECTED], BLUE),
         limit("Reserve", times[-1], 100 * battery.reserve_soc),
     ]
+    # An empty pack has no voltage to show.
+    some, usual = (history.soc[:-1, column] >= 0 for column in (LIGHT, EXPECTED))
     voltage = [
-        band("90 % interval", middles, volts[:, HEAVY], volts[:, LIGHT]),
-        line("Expected", middles, volts[:, EXPECTED], BLUE),
+        band("90 % interval", middles[some], volts[some, HEAVY], volts[some, LIGHT]),
+        line("Expected", middles[usual], volts[usual, EXPECTED], BLUE),
         limit("Cut-off", times[-1], battery.cells * battery.cell_cutoff_v),
     ]
     power = [line("Expected", middles, history.power_w, BLUE)]
@@ -50,7 +52,12 @@ def over_time(plan: Plan, history: History, battery: Battery) -> Section:
         "Over time",
         [
             chart("Charge", charge, CHARGE_AXIS, verdict_rule),
-            chart("Voltage", voltage, _axis("Pack (V)", "normal"), "Under load."),
+            chart(
+                "Voltage",
+                voltage,
+                _axis("Pack (V)", "normal"),
+                "Under load, until the pack is empty.",
+            ),
             chart("Speed", _speeds(plan, history, unit_s), _axis("Speed (m/s)"), ""),
             chart("Power", power, _axis("Power (W)"), "At the battery's terminals."),
         ],

@@ -59,11 +59,12 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns are aligned as numbers, except those in `worded`. A long table folds."""
+    """Columns are aligned as numbers, except those in `worded`."""
 
     header: Sequence[str]
     rows: Sequence[Row]
     worded: Sequence[int] = (0,)
+    most_open_rows: int = 100  # a longer table starts folded
 
 
 @dataclass(frozen=True)

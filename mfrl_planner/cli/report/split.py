@@ -9,7 +9,7 @@ from mfrl_planner.cli.summary import duration_text, energy_text
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.text import listed
 
-_HEADER = ("Flight", "From", "To", "Duration", "Energy", "Charge", "Lands with", "Low end")
+_HEADER = ("Flight", "From", "To", "Duration", "Energy", "Starts with", "Lands with", "Low end")
 
 SplitRecord = dict[str, Any]  # the `split` of a plan's JSON
 
@@ -25,21 +25,18 @@ def split_section(mission: Mission, splits: dict[str, SplitRecord | None]) -> Se
 def _blocks(mission: Mission, way: str, split: SplitRecord) -> list[Block]:
     if "error" in split:
         return [Text(f"{way}, it cannot be split: {split['error']}.")]
-    blocks: list[Block] = [
-        Text(
-            f"{way}, no pack can fly from {mission.describe(first)} to {mission.describe(last)}: "
-            "with the way from home and back, each leg there takes more than a full one.",
-            "bad",
-        )
-        for first, last in split["unreachable"]
-    ]
+    blocks: list[Block] = []
+    if unreachable := split["unreachable"]:
+        runs = listed([f"waypoint {first + 1} to {last + 1}" for first, last in unreachable])
+        cause = "with the way from home and back, each takes more than a full one"
+        blocks.append(Text(f"{way}, no pack can fly the legs from {runs}: {cause}.", "bad"))
     if flights := split["flights"]:
         count = f"{len(flights):,} flights" if len(flights) > 1 else "one flight"
         what = "the rest" if blocks else "it"
         rows = [_row(mission, number, flight) for number, flight in enumerate(flights, 1)]
         blocks += [
             Text(f"{way}, {what} fits in {count}, with the way from home and back counted."),
-            Table(_HEADER, rows, worded=(0, 1, 2)),
+            Table(_HEADER, rows, worded=(0, 1, 2), most_open_rows=10),
         ]
     detours = [
         f"Flight {number}: a fence bars the straight way {to}, so go over "

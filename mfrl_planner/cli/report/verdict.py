@@ -92,7 +92,7 @@ def _tiles(plan: Plan, battery: Battery) -> list[Tile]:
         Tile(
             "Lowest voltage",
             f"{forecast.lowest_voltage_v:.2f} V",
-            f"at the low end; cut-off {battery.cells * battery.cell_cutoff_v:.2f} V",
+            f"low end; cut-off {battery.cells * battery.cell_cutoff_v:.4g} V",
         ),
         Tile("Duration", duration_text(plan.trajectory.duration_s), "as planned"),
         Tile("Distance", distance_text(distance_m), f"{len(plan.mission):,} waypoints"),

@@ -89,6 +89,19 @@ def test_what_is_not_counted_is_said_and_the_wind_is_named(tmp_path: Path, corne
     assert "wind of 3 m/s from the west (270°)" in text
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("soc", ["0", "0.2"])
+def test_a_pack_that_starts_spent_is_reported(tmp_path: Path, corner: str, soc: str) -> None:
+    text = reported(tmp_path, corner, "--soc", soc)[1].text
+    assert text.count("0.0 s into the flight") == 2
+
+
+def test_legs_that_no_pack_can_fly_are_named(tmp_path: Path) -> None:
+    mission = table_of(tmp_path, np.array([[0, 0, 0], [0, 0, 30], [50, 0, 30], [30_000, 0, 30]]))
+    text = reported(tmp_path, mission, "--vehicle", "x500")[1].text
+    assert "Flown as planned, no pack can fly the legs from waypoint 3 to 4" in text
+
+
 def test_a_wind_that_only_an_unconstrained_plan_beats_is_reported(tmp_path: Path, corner: str):
     _, report = reported(tmp_path, corner, "--unconstrained", "--wind", "10,0")
     assert "the autopilot alone cannot fly it in this wind" in report.text
