@@ -53,7 +53,7 @@ class PlannerClient:
         give_up_at = time.monotonic() + timeout_s
         while not (found := find()):
             if not self._alive():
-                raise ChildProcessError("the planner node has exited")
+                raise ChildProcessError("a node has exited; its log says why")
             if time.monotonic() > give_up_at:
                 raise TimeoutError(f"the planner node gave no answer in {timeout_s:g} s")
             self._executor.spin_once(POLL_S)
