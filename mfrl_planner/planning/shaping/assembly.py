@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Ints
-from mfrl_planner.compiled.algebra import diagonal, dot, isotropic, transpose, zero
+from mfrl_planner.compiled.algebra import diagonal, isotropic, zero
 from mfrl_planner.compiled.jit import inlined, inner
-from mfrl_planner.compiled.vectors import Mat3, Vec3, load, matrix, scratch, vec
-from mfrl_planner.planning.shaping.cost import ORDERS, Local, local_merit, snap_merit
+from mfrl_planner.compiled.vectors import Vec3, load, scratch, vec
+from mfrl_planner.planning.shaping.barriers import snap_merit
+from mfrl_planner.planning.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.shaping.merit import (
     NO_LEG,
     duration_barrier,
@@ -36,11 +37,11 @@ from mfrl_planner.planning.shaping.problem import (
     owned_spans,
 )
 from mfrl_planner.planning.shaping.skyline import System, accumulate, empty_system
+from mfrl_planner.planning.shaping.sums import MOST_LEGS, Sums, add_instant, add_vector, move_into
 from mfrl_planner.trajectory.bspline import TABLE, Stack, to_power_form
 from mfrl_planner.trajectory.polynomial import derivatives_at
 from mfrl_planner.vehicle.physics import Physics
 
-MOST_LEGS = 4  # whose durations reach one span, since a leg has three spans or more
 NUDGE = 1e-7  # of a log-duration, for forward differences of the basis
 WAYPOINT_STIFFNESS = 1e4  # times the merit's own
 PAIRS = POINTS * POINTS
@@ -53,16 +54,6 @@ class Numbering(NamedTuple):
 
     of_control: Ints
     of_duration: Ints  # FIXED where it is not an unknown
-
-
-class Sums(NamedTuple):
-    """One span's share, in stack space: `c` is for control points and `d` for durations."""
-
-    c: Stack
-    cc: Stack
-    d: Stack
-    dc: Stack
-    dd: Stack
 
 
 @inner
@@ -96,94 +87,6 @@ def number_unknowns(problem: Problem, window: Window, retime: bool) -> tuple[Num
 def _spread(rows: Stack, at: int, low: Vec3, high: Vec3) -> None:
     rows[at], rows[at + 1], rows[at + 2] = low.x, low.y, low.z
     rows[at + 3], rows[at + 4], rows[at + 5] = high.x, high.y, high.z
-
-
-@inlined
-def _add_vector(
-    sums: Sums, slope: Vec3, bend: Mat3, by_control: Stack, by_duration: Stack, legs: int
-) -> None:
-    """Add a term of one vector, which is a weighted sum of the control points."""
-    for i in range(POINTS):
-        sums.c[i] += by_control[i] * slope
-        on_point = bend * by_control[i]
-        for j in range(i + 1):
-            sums.cc[i * POINTS + j] += on_point * by_control[j]
-    for m in range(legs):
-        pull = by_duration[m] @ bend
-        sums.d[m] += dot(by_duration[m], slope)
-        for i in range(POINTS):
-            sums.dc[m * POINTS + i] += pull * by_control[i]
-        for n in range(m + 1):
-            sums.dd[m * MOST_LEGS + n] += dot(pull, by_duration[n])
-
-
-@inlined
-def _add_instant(sums: Sums, local: Local, rows: Stack, changes: Stack, legs: int) -> None:
-    """`rows` and `changes` are each derivative's slopes by control points and by durations."""
-    va, vj, aj = transpose(local.av), transpose(local.jv), transpose(local.ja)
-    slopes = local.slopes
-    for j in range(POINTS):
-        p, v, a, k = rows[j], rows[POINTS + j], rows[2 * POINTS + j], rows[3 * POINTS + j]
-        sums.c[j] += slopes[0] * p + slopes[1] * v + slopes[2] * a + slopes[3] * k
-        on_p = local.pp * p
-        on_v = local.vv * v + va * a + vj * k
-        on_a = local.av * v + local.aa * a + aj * k
-        on_j = local.jv * v + local.ja * a + local.jj * k
-        for i in range(j, POINTS):
-            sums.cc[i * POINTS + j] = (
-                sums.cc[i * POINTS + j]
-                + on_p * rows[i]
-                + on_v * rows[POINTS + i]
-                + on_a * rows[2 * POINTS + i]
-                + on_j * rows[3 * POINTS + i]
-            )
-    for m in range(legs):
-        at = m * ORDERS
-        dp, dv, da, dj = changes[at], changes[at + 1], changes[at + 2], changes[at + 3]
-        sums.d[m] += (
-            dot(slopes[0], dp) + dot(slopes[1], dv) + dot(slopes[2], da) + dot(slopes[3], dj)
-        )
-        pull_p = dp @ local.pp
-        pull_v = dv @ local.vv + da @ local.av + dj @ local.jv
-        pull_a = dv @ va + da @ local.aa + dj @ local.ja
-        pull_j = dv @ vj + da @ aj + dj @ local.jj
-        for i in range(POINTS):
-            sums.dc[m * POINTS + i] += (
-                pull_p * rows[i]
-                + pull_v * rows[POINTS + i]
-                + pull_a * rows[2 * POINTS + i]
-                + pull_j * rows[3 * POINTS + i]
-            )
-        for n in range(m + 1):
-            at = n * ORDERS
-            sums.dd[m * MOST_LEGS + n] += (
-                dot(pull_p, changes[at])
-                + dot(pull_v, changes[at + 1])
-                + dot(pull_a, changes[at + 2])
-                + dot(pull_j, changes[at + 3])
-            )
-
-
-@inlined
-def _move_into(
-    system: System, sums: Sums, controls: Ints, first: int, rows: Stack, legs: int
-) -> None:
-    """Add a span's sums to the system, and clear them."""
-    base, blocks, gradient = system.base, system.blocks, system.gradient
-    for i in range(POINTS):
-        row = controls[first + i]
-        accumulate(gradient, row, sums.c[i])
-        sums.c[i] = zero()
-        for j in range(i + 1):
-            accumulate(blocks, base[row] + controls[first + j], sums.cc[i * POINTS + j])
-            sums.cc[i * POINTS + j] = isotropic(0.0)
-    for m in range(legs):
-        gradient[rows[m], 0] += sums.d[m]
-        for i in range(POINTS):
-            block = matrix(sums.dc[m * POINTS + i], zero(), zero())
-            accumulate(blocks, base[rows[m]] + controls[first + i], block)
-        for n in range(m + 1):
-            blocks[base[rows[m]] + rows[n], 0, 0] += sums.dd[m * MOST_LEGS + n]
 
 
 @inner
@@ -267,7 +170,7 @@ def assemble(
             local = local_merit(
                 physics, span, legs[span.leg], motion, softness, weights[0], weights[1]
             )
-            _add_instant(sums, local, rows, changes, count)
+            add_instant(sums, local, rows, changes, count)
             total += local.value
             grows += local.power_value
         if own != FIXED:
@@ -282,7 +185,7 @@ def assemble(
                     nudged[i] = nudged_terms[m * POINTS + i]
                 changes[m] = (snap_at(nudged, time_s * growths[m]) - snap) * (1 / NUDGE)
             value, slope, bend = snap_merit(span, snap, softness)
-            _add_vector(sums, slope, bend, rows, changes, count)
+            add_vector(sums, slope, bend, rows, changes, count)
             total += value
 
         if index == first_span[span.leg] and index > first:
@@ -293,8 +196,8 @@ def assemble(
             own_bend = load(system.blocks, system.base[centre] + centre) + sums.cc[2 * POINTS + 2]
             stiffness = WAYPOINT_STIFFNESS * (own_bend.x.x + own_bend.y.y + own_bend.z.z)
             pull = (terms[0] - load(problem.points, span.leg)) * stiffness
-            _add_vector(sums, pull, isotropic(stiffness), rows, changes, count)
-        _move_into(system, sums, numbering.of_control, index - first, duration_rows, count)
+            add_vector(sums, pull, isotropic(stiffness), rows, changes, count)
+        move_into(system, sums, numbering.of_control, index - first, duration_rows, count)
 
     for leg in range(window.first_leg, window.stop_leg):
         value, wall, inner_slope = duration_barrier(problem, durations_s, leg, softness)

@@ -7,7 +7,8 @@ from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load, scratch
-from mfrl_planner.planning.shaping.cost import ORDERS, Barrier, barrier, local_merit, snap_merit
+from mfrl_planner.planning.shaping.barriers import Barrier, barrier, snap_merit
+from mfrl_planner.planning.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.shaping.problem import (
     DEGREE,
     FIXED,
