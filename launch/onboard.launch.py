@@ -16,6 +16,10 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument("namespace", default_value="", description="For nodes and topics"),
         DeclareLaunchArgument("params_file", default_value=defaults, description="Node parameters"),
         DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock"),
+        DeclareLaunchArgument("odom_topic", default_value="odom", description="Of odometry"),
+        DeclareLaunchArgument(
+            "battery_topic", default_value="battery_state", description="Of packs"
+        ),
     ]
     from_arguments = {
         "vehicle": ParameterValue(LaunchConfiguration("vehicle"), value_type=str),
@@ -28,6 +32,10 @@ def generate_launch_description() -> LaunchDescription:
             name=name,
             namespace=LaunchConfiguration("namespace"),
             parameters=[LaunchConfiguration("params_file"), from_arguments],
+            remappings=[
+                ("odom", LaunchConfiguration("odom_topic")),
+                ("battery_state", LaunchConfiguration("battery_topic")),
+            ],
             output="screen",
         )
         for name in ("planner", "executor")

@@ -12,9 +12,14 @@ from mfrl_planner.vehicle import load_vehicle
 from support.flights import Rig
 
 HARDSHIPS = ("weak pack", "payload", "reported wind", "unreported wind")
+ALL_AT_ONCE = "weak pack, payload and unreported wind"
 SHAPES = ("out and back", "loop", "survey", "round a fence")
-STRONGEST_WIND_MPS = {"reference": 4.0, "x500": 8.0}  # over half of the speed that each cruises at
-FITTED_STD = 0.05  # a vehicle file that is surer of itself admits longer missions
+STRONGEST_WIND_MPS = {
+    "reference": 5.0,
+    "x500": 9.0,
+}  # about three quarters of the speed that each cruises at
+HEAVIEST_PAYLOAD_KG = {"reference": 0.45, "x500": 0.8}
+FITTED_STD = 0.03  # a vehicle file that is surer of itself admits longer missions
 HEIGHT_M, WIND_PERIOD_S, STEP_S = 20.0, 2.0, 0.08
 
 
@@ -43,7 +48,7 @@ def _mission(shape, size_m, bearing_rad):
     }[shape]
     turn = size_m * np.exp(1j * bearing_rad)
     ground = [turn * complex(*corner) for corner in [(0, 0), *corners, (0, 0)]]
-    points = [*((at.real, at.imag, HEIGHT_M) for at in ground), (0.0, 0.0, 0.0)]
+    points = [(0, 0, 0), *((at.real, at.imag, HEIGHT_M) for at in ground), (0, 0, 0)]
     fence = CircleFence((0.6 * turn.real, 0.6 * turn.imag), 0.22 * size_m, inclusion=False)
     return Mission(points, fences=[fence] if shape == "round a fence" else [])
 
@@ -58,18 +63,18 @@ def _longest_admitted_m(planner, shape, bearing_rad, charge):
     return low_m
 
 
-def land(seed, index):
-    """The missions are 70 to 98 % of the longest that the pilot would start."""
+def land(seed, index, hardship=None):
+    """The missions are 92 to 99.5 % of the longest that the pilot would start."""
     random = np.random.default_rng([seed, index])
-    hardship, shape = HARDSHIPS[index % len(HARDSHIPS)], str(random.choice(SHAPES))
-    preset, fitted = str(random.choice(list(STRONGEST_WIND_MPS))), bool(random.random() < 0.5)
+    hardship, shape = hardship or HARDSHIPS[index % len(HARDSHIPS)], str(random.choice(SHAPES))
+    preset, fitted = str(random.choice(list(STRONGEST_WIND_MPS))), bool(random.random() < 0.75)
     planner, bearing_rad = _planner(preset, fitted), random.uniform(0, math.tau)
     severity = math.sqrt(random.random())  # more often bad than mild
-    truth = {"soc": random.uniform(0.7, 1.0)}
-    if hardship == "weak pack":
+    truth = {"soc": random.uniform(0.8, 1.0)}
+    if "weak pack" in hardship:
         truth |= {"capacity_factor": 1 - 0.25 * severity, "resistance_factor": 1 + 0.5 * severity}
-    if hardship == "payload":
-        truth["payload_kg"] = 0.3 * severity * planner.vehicle.airframe.mass_kg
+    if "payload" in hardship:
+        truth["payload_kg"] = severity * HEAVIEST_PAYLOAD_KG[preset]
     # Three times in four it opposes the way home, which is the side that strands an aircraft.
     blowing_rad = bearing_rad + random.normal(0, 0.3) + math.pi * (random.random() < 0.25)
     wind = severity * STRONGEST_WIND_MPS[preset] * np.exp(1j * blowing_rad)
@@ -79,7 +84,7 @@ def land(seed, index):
         return Rig(planner, STEP_S, [seed, index], **truth)
 
     charge = rig_of(planner).pilot.senses.charge
-    size_m = random.uniform(0.7, 0.98) * _longest_admitted_m(planner, shape, bearing_rad, charge)
+    size_m = random.uniform(0.92, 0.995) * _longest_admitted_m(planner, shape, bearing_rad, charge)
     mission = _mission(shape, size_m, bearing_rad)
     planned_s = planner.plan(mission).trajectory.duration_s
 
@@ -88,7 +93,7 @@ def land(seed, index):
         while not goal.ending:
             if "wind" in hardship:
                 now = wind * np.clip((rig.autopilot.time_s / planned_s - begins) / rises, 0, 1)
-                rig.blow(now.real, now.imag, hardship == "reported wind")
+                rig.blow(now.real, now.imag, "unreported" not in hardship)
             rig.run(WIND_PERIOD_S, lambda: goal.ending)
         spare_soc = float(rig.aircraft.soc) - planner.vehicle.battery.reserve_soc
         return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)

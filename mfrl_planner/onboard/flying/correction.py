@@ -22,9 +22,7 @@ from mfrl_planner.vehicle.physics import Physics
 POWER, DRAG, WIND = 0, 1, slice(2, 4)
 UNDECLARED_STD, DRAG_STD = 0.1, 0.15
 REPORTED_WIND_STD_MPS, UNREPORTED_WIND_STD_MPS = 0.7, 2.0
-WIND_MEMORY_S = 600.0
-FACTOR_DRIFT = 0.002  # in a root second
-WIND_DRIFT_MPS = 0.15  # the same, for the wind of a flight that is still to come
+FACTOR_DRIFT, WIND_DRIFT_MPS = 0.002, 0.11  # in a root second
 READING_STD = 0.05
 READING_AGES_S = np.array([0.0, 0.5, 1.0])
 LEAST_FLYING_SHARE = 0.4  # of the expected power; with less, the motors are not carrying it
@@ -63,11 +61,10 @@ class Correction:
     def updated(
         self, physics: Physics, course: Course, time_s: float, step_s: float, measured_w: float
     ) -> "Correction":
-        kept = math.exp(-step_s / WIND_MEMORY_S)
-        decay = np.array([1.0, 1.0, kept, kept])
-        fresh = [FACTOR_DRIFT**2 * step_s, _wind_std_mps(self.wind_mps) ** 2 * (1 - kept**2)]
-        mean = decay * self.mean
-        covariance = np.outer(decay, decay) * self.covariance + np.diag(np.repeat(fresh, 2))
+        # Doubt in a wind that nothing shows, as across a straight leg, stays as it began.
+        room = 1 - self.covariance.diagonal()[WIND] / _wind_std_mps(self.wind_mps) ** 2
+        fresh = [FACTOR_DRIFT**2, FACTOR_DRIFT**2, *(WIND_DRIFT_MPS**2 * np.maximum(room, 0.0))]
+        mean, covariance = self.mean, self.covariance + step_s * np.diag(fresh)
 
         expected = self._log_powers(mean, physics, course, time_s)
         if not measured_w > LEAST_FLYING_SHARE * math.exp(expected.min()):

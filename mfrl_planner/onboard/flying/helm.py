@@ -67,7 +67,7 @@ class Helm:
         assert self.sortie is not None
         options = Options(**self.sortie.order.options)
         start = start_state(fix, self._navigator.planner.vehicle, options)
-        plans = (self._navigator.stop_from(now, start),) if start.derivatives()[1].any() else ()
+        plans = self._navigator.stop_near(now, start)
         self.course = Course.hold(start, now.time_s)
         self.adopt(Change(now.time_s, plans), now.time_s)
         shown_mps = min(math.hypot(*fix.velocity_mps), self.speed_mps)

@@ -24,7 +24,8 @@ from mfrl_planner.trajectory.polynomial import YAW, State
 FIRST_DELAY_S = 0.25
 # In a new wind the present state may itself be past a limit. A plan for part of the change slows
 # the vehicle, and the next can then take the rest.
-WIND_SHARES = (1.0, 0.5, 0.25)
+WIND_SHARES = (1.0, 0.5, 0.25, 0.1)
+SPEED_SHARES = (1.0, 0.8, 0.6, 0.3)
 ONLY_FOR_THE_MISSION = ("deadline_s", "fastest", "budget_ms")
 
 
@@ -65,11 +66,19 @@ class Navigator:
             if not start.derivatives()[1:].any():
                 break
             with suppress(InfeasibleError):
-                return Change(at_s, (self.stop_from(now, start),))
+                return Change(at_s, (self._stop_from(now, start),))
             at_s, delay_s = min(at_s + delay_s, now.course.end_s), 1.5 * delay_s
         return Change(at_s, ())
 
-    def stop_from(self, now: Situation, start: State) -> Plan:
+    def stop_near(self, now: Situation, vehicle: State) -> tuple[Plan, ...]:
+        """A vehicle that is catching up may be past a limit; its setpoint then starts slower."""
+        for share in SPEED_SHARES if vehicle.derivatives()[1].any() else ():
+            start = replace(vehicle, velocity_mps=np.multiply(share, vehicle.velocity_mps))
+            with suppress(InfeasibleError):
+                return (self._stop_from(now, start),)
+        return ()
+
+    def _stop_from(self, now: Situation, start: State) -> Plan:
         assert now.sortie is not None
         fences, options = now.sortie.homeward.fences, _options(now) | {"yaw": "free"}
         return _in_any_wind(

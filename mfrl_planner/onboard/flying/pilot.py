@@ -154,10 +154,7 @@ class Pilot:
         self._warn(f"{reason}; stopping from where it is")
         self._restarts += 1
         senses.forgive()
-        try:
-            self.helm.stop_at_vehicle(self._now(), senses.fix)
-        except Exception as error:
-            raise Refusal(Code.TRACKING_LOST, f"{reason}, and {error}") from error
+        self.helm.stop_at_vehicle(self._now(), senses.fix)
         self.lookout.look_again()
         if self.phase is Phase.RETURNING:
             self.helm.turn_home()

@@ -1,0 +1,262 @@
+"""Whole flights in the built-in simulator. The oracles are its true state and plain geometry."""
+
+import math
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+
+from mfrl_planner import Mission
+from mfrl_planner.mission import CircleFence, PolygonFence
+from mfrl_planner.onboard.flying.errand import InlineWorker
+from mfrl_planner.onboard.flying.goal import Code, Phase
+from mfrl_planner.onboard.flying.pilot import MOST_WAITING
+from mfrl_planner.onboard.settings import FlightSettings
+from support.flights import Rig
+
+TOUR_M = [(0, 0, 10), (60, 0, 10), (60, 40, 14), (0, 0, 10), (0, 0, 0)]
+FAR_M = [(0, 0, 10), (500, 0, 10)]
+
+
+class LateWorker(InlineWorker):
+    """Its answers take `delay_s` of the rig's time."""
+
+    def __init__(self, delay_s):
+        self.delay_s, self.rig = delay_s, None
+
+    def submit(self, job, /, *arguments):
+        answer, due_s = super().submit(job, *arguments), self.rig.clock_s + self.delay_s
+        late = Future()
+        late.done, late.result = lambda: self.rig.clock_s >= due_s, answer.result
+        return late
+
+
+@pytest.fixture
+def rig(planners):
+    return Rig(planners["reference"])
+
+
+def cruising(rig, mission=FAR_M):
+    goal = rig.fly(mission)
+    rig.run(15)
+    assert rig.pilot.phase is Phase.FLYING and math.hypot(*rig.aircraft.velocity_mps) > 5
+    return goal
+
+
+def assert_smooth(rig):
+    """Each step of position, velocity and acceleration is the integral of the next two orders."""
+    rows, step_s = np.array(rig.setpoints)[..., :3], rig.step_s
+    for order, tolerance in enumerate((1e-4, 2e-3, 0.1)):
+        slope, bend = rows[:, order + 1], rows[:, order + 2]
+        expected = step_s * (slope[1:] + slope[:-1]) / 2 - step_s**2 * np.diff(bend, axis=0) / 12
+        assert np.abs(np.diff(rows[:, order], axis=0) - expected).max() < tolerance
+
+
+def assert_holds(rig):
+    rig.run(3)
+    assert rig.pilot.phase is Phase.HOLDING and not rig.setpoint.derivatives()[1:].any()
+    assert math.dist(rig.aircraft.position_m, rig.setpoint.position_m) < 0.1
+
+
+def assert_at_home(rig):
+    assert math.hypot(*rig.aircraft.position_m) < 0.3
+
+
+@pytest.mark.parametrize("preset", ["reference", "x500", "racer"])
+def test_a_mission_is_flown_from_the_vehicle_and_ends_as_forecast(planners, preset):
+    rig = Rig(planners[preset], start_east_m=-7.0, start_up_m=3.0)
+    assert rig.setpoints == []
+    goal = rig.fly(TOUR_M[:-1])
+    assert rig.finish(goal) == "NONE" and goal.waypoints_passed == 4
+    assert rig.setpoints[0][0, :3] == pytest.approx([-7, 0, 3], abs=0.01)
+    for point_m in TOUR_M[:-1]:
+        assert np.linalg.norm(np.subtract(rig.positions_m, point_m), axis=1).min() < 0.6
+    assert rig.aircraft.soc == pytest.approx(goal.predicted_soc_end, abs=0.015)
+    assert_holds(rig)
+    assert_smooth(rig)
+
+
+@pytest.mark.parametrize(
+    ("sensor", "code"), [("odometry", "NO_ODOMETRY"), ("battery", "CHARGE_UNKNOWN")]
+)
+def test_no_flight_starts_without(rig, sensor, code):
+    setattr(rig, sensor, False)
+    rig.run(6)
+    assert rig.finish(rig.fly(TOUR_M)) == code and rig.setpoints == []
+
+
+def test_no_flight_starts_under_a_moving_vehicle(planners):
+    rig = Rig(planners["reference"], start_up_m=10.0)
+    rig.aircraft.velocity_mps[0] = 4.0
+    assert rig.finish(rig.fly(TOUR_M)) == "NOT_AT_START" and rig.setpoints == []
+
+
+def test_a_vehicle_moved_during_planning_is_planned_for_again(planners):
+    worker = LateWorker(1.0)
+    rig = worker.rig = Rig(planners["reference"], slow=worker)
+    rig.fly(TOUR_M)
+    rig.run(0.5)
+    rig.aircraft.position_m[1] = 20.0
+    rig.run(3)
+    assert rig.setpoints[0][0, :3] == pytest.approx([0, 20, 0], abs=0.01)
+
+
+def test_the_way_home_counts_unless_the_mission_lands(planners):
+    rig, out_m = Rig(planners["reference"], soc=0.7), [(0, 0, 10), (1000, 0, 10)]
+    refused = rig.fly(out_m)
+    assert rig.finish(refused) == "NOT_ENOUGH_CHARGE" and "way home" in refused.ending.reason
+    assert rig.finish(rig.fly([*out_m, (1000, 0, 0)])) == "NONE"
+    rig.battery = False
+    rig.run(20)
+    assert rig.aircraft.position_m == pytest.approx([1000, 0, 0], abs=0.3)
+
+
+@pytest.mark.parametrize("after_s", [0.5, 3.0, 9.0, 12.5, 14.0, 19.0])
+def test_a_cancel_is_a_smooth_stop(rig, after_s):
+    goal = rig.fly(TOUR_M)
+    rig.run(after_s)
+    at_m = rig.aircraft.position_m.copy()
+    assert rig.pilot.cancel(goal)
+    assert rig.finish(goal, 8) == "CANCELLED" and math.dist(at_m, rig.aircraft.position_m) < 20
+    assert_holds(rig)
+    assert_smooth(rig)
+
+
+def test_a_cancel_just_short_of_a_fence_does_not_stop_in_it(planners):
+    fence = PolygonFence([(63, -50), (99, -50), (99, 90), (63, 90)], inclusion=False)
+    for after_s in np.arange(9, 13, 0.5):
+        rig = Rig(planners["reference"])
+        goal = rig.fly(Mission(TOUR_M, fences=[fence]))
+        rig.run(after_s)
+        rig.pilot.cancel(goal)
+        assert rig.finish(goal, 10) == "CANCELLED" and np.max(rig.positions_m, axis=0)[0] < 63
+
+
+@pytest.mark.parametrize("delay_s", [0.0, 0.1, 2.5])
+def test_a_new_goal_takes_over_without_a_jump_however_late_its_plan(planners, delay_s):
+    worker = LateWorker(delay_s)
+    rig = worker.rig = Rig(planners["reference"], slow=worker)
+    first, second = cruising(rig), rig.fly([(20, 60, 15)])
+    assert (rig.finish(second), first.ending.code) == ("NONE", Code.PREEMPTED)
+    assert rig.aircraft.position_m == pytest.approx([20, 60, 15], abs=0.3)
+    assert_smooth(rig)
+
+
+def test_refused_goals_leave_the_flight_as_it_was(planners):
+    calm, pestered = Rig(planners["reference"]), Rig(planners["reference"])
+    goals = cruising(calm), cruising(pestered)
+    barred = Mission([(0, 90, 9)], fences=[CircleFence((0, 90), 5, inclusion=False)])
+    homeless = Mission([(300, 0, 9)], fences=[CircleFence((300, 0), 290, inclusion=True)])
+    refused = [pestered.fly(barred), pestered.fly(homeless), pestered.fly(FAR_M, corridor_m=-1.0)]
+    refused += [pestered.fly([(9000, 0, 9)]) for _ in range(MOST_WAITING - 2)]
+    assert pestered.pilot.cancel(refused[-2])
+    assert (calm.finish(goals[0]), pestered.finish(goals[1])) == ("NONE", "NONE")
+    codes = [goal.ending.code.name for goal in refused]
+    assert codes[:4] == ["INFEASIBLE", "NO_WAY_HOME", "INVALID_MISSION", "NOT_ENOUGH_CHARGE"]
+    assert codes[-2:] == ["CANCELLED", "BUSY"]
+    assert np.array_equal(calm.setpoints, pestered.setpoints)
+
+
+def test_a_sudden_headwind_is_planned_for_though_the_cruise_is_past_its_limit(rig):
+    goal = cruising(rig)
+    rig.blow(-4, 0, reported=False)
+    rig.pilot.set_wind((-4.0, 0.0))
+    rig.run(12)
+    assert rig.pilot.helm.course.plan.options.wind_mps == pytest.approx((-4, 0), abs=1.0)
+    x, y, _, _ = rig.aircraft.attitude_xyzw
+    assert math.degrees(2 * math.asin(math.hypot(x, y))) < 52
+    assert goal.ending is None
+    assert_smooth(rig)
+
+
+def test_lost_odometry_stops_the_flight_and_the_next_can_start_once_it_is_back(rig):
+    goal = cruising(rig)
+    rig.odometry = False
+    assert rig.finish(goal, 8) == "ODOMETRY_LOST"
+    assert_holds(rig)
+    rig.odometry = True
+    assert rig.finish(rig.fly(TOUR_M)) == "NONE"
+    assert_smooth(rig)
+
+
+def test_no_return_is_begun_blind(rig):
+    cruising(rig)
+    rig.odometry = rig.battery = False
+    rig.run(15)
+    assert (rig.pilot.phase, rig.setpoint) == (Phase.IDLE, None)
+
+
+def test_a_battery_topic_that_stops_turns_home_for_good(rig):
+    goal = cruising(rig)
+    rig.battery = False
+    rig.run(12)
+    assert rig.pilot.phase is Phase.RETURNING and rig.pilot.outlook is None
+    rig.battery = True
+    assert not rig.pilot.cancel(goal) and rig.finish(rig.fly(TOUR_M)) == "RETURNING_HOME"
+    assert rig.finish(goal) == "RETURNED_CHARGE_UNKNOWN" and len(rig.warnings) == 1
+    assert_at_home(rig)
+    assert_smooth(rig)
+
+
+def test_with_no_battery_topic_a_landing_that_is_nearer_than_home_is_made(rig):
+    goal = rig.fly([*FAR_M, (500, 0, 0)])
+    rig.run(50)
+    rig.battery = False
+    assert rig.finish(goal) == "NONE"
+
+
+@pytest.mark.parametrize("jump_s", [-600.0, -0.3, 3600.0])
+def test_a_clock_that_jumps_moves_no_setpoint(rig, jump_s):
+    goal = cruising(rig, TOUR_M[:2] + [(200, 0, 10)])
+    rig.clock_s += jump_s
+    assert rig.finish(goal) == "NONE"
+    east_m = np.array(rig.setpoints)[300:, 0, 0]
+    assert -1e-3 < np.diff(east_m).min() and np.diff(east_m).max() < 9 * rig.step_s
+
+
+def test_a_vehicle_that_falls_behind_is_held_where_it_is(rig):
+    goal = cruising(rig)
+    rig.aircraft.position_m[0] -= 40
+    rig.run(0.7)
+    assert math.dist(rig.setpoint.position_m, rig.aircraft.position_m) < 1
+    assert rig.finish(goal, 10) == "TRACKING_LOST"
+    assert_holds(rig)
+
+
+def test_a_vehicle_that_never_obeys_does_not_succeed(rig):
+    rig.obeying = False
+    assert rig.finish(rig.fly([(0, 0, 3)])) == "TRACKING_LOST"
+    assert rig.finish(rig.fly(FAR_M)) == "TRACKING_LOST"
+    assert math.hypot(*rig.setpoint.position_m) < 0.1
+
+
+def test_a_vehicle_that_is_taken_from_its_hold_is_let_go(rig):
+    rig.finish(rig.fly([(0, 0, 10)]))
+    rig.obeying, rig.aircraft.position_m[0] = False, 30.0
+    rig.run(2)
+    assert (rig.pilot.phase, rig.setpoint) == (Phase.IDLE, None)
+
+
+def test_a_return_that_falls_behind_goes_on_more_slowly(rig):
+    goal = cruising(rig)
+    rig.battery = False
+    rig.run(22)
+    before_mps, count = -rig.aircraft.velocity_mps[0], len(rig.setpoints)
+    rig.aircraft.position_m[0] += 40
+    assert rig.finish(goal) == "RETURNED_CHARGE_UNKNOWN"
+    assert np.abs(np.array(rig.setpoints)[count + 100 :, 1, 0]).max() < 0.85 * before_mps
+    assert_at_home(rig)
+
+
+def test_standby_setpoints_stay_with_an_idle_vehicle(planners):
+    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True))
+    rig.obeying, rig.aircraft.position_m[0] = False, 30.0
+    rig.run(0.1)
+    assert rig.setpoint.position_m == pytest.approx([30, 0, 0]) and rig.pilot.phase is Phase.IDLE
+
+
+def test_a_fault_in_the_watch_turns_home(rig, monkeypatch):
+    goal = cruising(rig)
+    monkeypatch.setattr("mfrl_planner.onboard.flying.reserve.forecast", lambda *_, **__: 1 / 0)
+    assert rig.finish(goal) == "INTERNAL_ERROR" and "ZeroDivisionError" in goal.ending.reason
+    assert_at_home(rig)

@@ -1,0 +1,75 @@
+"""Coming home in time, judged by the simulator's true charge."""
+
+import math
+
+import numpy as np
+import pytest
+
+from mfrl_planner import Mission
+from mfrl_planner.mission import CircleFence
+from mfrl_planner.onboard.flying.goal import Phase
+from support.flights import Rig
+from support.hardships import ALL_AT_ONCE, land
+
+RESERVE_SOC = 0.2
+
+
+def round_trip(reach_m):
+    return [(0, 0, 10), (reach_m, 0, 10), (0, 0, 10), (0, 0, 0)]
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_a_slice_of_the_benchmark(index):
+    landing = land(seed=7, index=index)
+    assert landing.spare_soc > -0.02 and landing.from_home_m < 1.5
+    assert landing.code == "NONE" or landing.unguarded_spare_soc < 0.1
+
+
+def test_a_flight_that_would_have_ended_far_under_the_reserve():
+    landing = land(seed=7, index=0, hardship=ALL_AT_ONCE)
+    assert landing.unguarded_spare_soc < -0.05 and landing.spare_soc > -0.02
+
+
+@pytest.mark.parametrize("current_sensor", [True, False])
+def test_an_overloaded_vehicle_turns_once_and_keeps_the_reserve(planners, current_sensor):
+    rig = Rig(planners["reference"], 0.08, payload_kg=0.45, capacity_factor=0.8)
+    rig.current_sensor = current_sensor
+    assert rig.finish(rig.fly(round_trip(1000))) == "RETURNED_ON_RESERVE"
+    assert RESERVE_SOC - 0.02 < rig.aircraft.soc < RESERVE_SOC + 0.2
+    assert math.hypot(*rig.aircraft.position_m) < 0.3 and len(rig.warnings) == 1
+
+
+def test_measured_power_corrects_the_forecast(planners):
+    rig = Rig(planners["x500"], 0.08, payload_kg=0.6)
+    goal = rig.fly(round_trip(1000))
+    rig.run(40)
+    corrected = rig.pilot.outlook.ahead
+    assert rig.finish(goal) == "NONE"
+    assert goal.predicted_soc_end - rig.aircraft.soc > 0.05
+    assert corrected.soc_end == pytest.approx(rig.aircraft.soc, abs=0.025)
+
+
+def test_a_tailwind_that_nobody_reports_makes_the_way_home_dearer(planners):
+    needed_soc = []
+    for tailwind_mps in (0, 3):
+        rig = Rig(planners["reference"], 0.08)
+        rig.blow(tailwind_mps, 0, reported=False)
+        rig.fly(round_trip(1000))
+        rig.run(50)
+        needed_soc.append(rig.pilot.outlook.home.soc_needed)
+    assert needed_soc[1] > 1.15 * needed_soc[0]
+
+
+def test_a_hold_ends_at_home_round_the_fence_of_an_earlier_mission(planners):
+    rig = Rig(planners["reference"], 0.08, soc=0.65)
+    fence = CircleFence((100, 0), 40, inclusion=False)
+    rig.finish(rig.fly(Mission([(0, 0, 25), (100, 70, 25), (200, 0, 8)], fences=[fence])))
+    assert rig.finish(rig.fly([(210, 0, 8)])) == "NONE"
+    rig.run(600, lambda: rig.pilot.phase is Phase.RETURNING)
+    turned = len(rig.positions_m)
+    rig.run(200, lambda: rig.pilot.phase is Phase.HOLDING)
+    back_m = np.array(rig.positions_m[turned:])
+    assert np.hypot(back_m[:, 0] - 100, back_m[:, 1]).min() > 40
+    assert back_m[(back_m[:, 0] > 20) & (back_m[:, 0] < 190), 2].min() > 22
+    assert math.hypot(*rig.aircraft.position_m) < 0.3
+    assert RESERVE_SOC < rig.aircraft.soc < RESERVE_SOC + 0.15
