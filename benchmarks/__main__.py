@@ -17,6 +17,8 @@ NAMES = (
     "simulator",
     "gazebo",
     "estimator",
+    "reserve",
+    "executor",
     "report",
 )
 

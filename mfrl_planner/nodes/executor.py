@@ -23,6 +23,7 @@ from mfrl_planner.nodes.flight_messages import feedback_message, result_message
 from mfrl_planner.nodes.flight_outputs import Bulletin, Stream
 from mfrl_planner.nodes.parameters import declare_settings
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener
+from mfrl_planner.onboard.flying.errand import Workers
 from mfrl_planner.onboard.flying.goal import Code, Ending, Goal, ending_of
 from mfrl_planner.onboard.flying.pilot import Pilot
 from mfrl_planner.onboard.flying.rehearsal import rehearse
@@ -51,8 +52,8 @@ class ExecutorNode(Node):
             self.get_logger().fatal(f"cannot start: {error}")
             sys.exit(2)
         self._vehicle, self._ticks = planner.vehicle, 0
-        workers = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._pilot = Pilot(planner, settings, *workers, warn=self._warn)
+        workers = Workers(*(ThreadPoolExecutor(1) for _ in Workers._fields))
+        self._pilot = Pilot(planner, settings, workers, warn=self._warn)
         self._goals: dict[bytes, tuple[ServerGoalHandle, Goal, Future]] = {}
 
         self._stream = Stream(self, settings)
@@ -119,7 +120,7 @@ class ExecutorNode(Node):
             if handle.is_cancel_requested:
                 self._pilot.cancel(goal)
             self._goals[key] = handle, goal, over
-            ending = await over
+            ending = goal.ending or await over
             del self._goals[key]
             predicted_soc_end = goal.predicted_soc_end
         handle.request.mission.waypoints = []  # the server keeps each request with its result

@@ -28,6 +28,7 @@ class Fix:
     position_m: Triple
     velocity_mps: Triple
     yaw_rad: float
+    lean: tuple[float, float] = (0.0, 0.0)  # the east and north parts of the body's up axis
 
 
 Located = Fix | Unknown | None  # `Unknown` for faulty odometry, None with none that is fresh
@@ -53,7 +54,8 @@ def fix_of(
     twice = 2 / (x * x + y * y + z * z + w * w)
     a, b, c = twice * (y * t - z * v), twice * (z * u - x * t), twice * (x * v - y * u)
     velocity_mps = u + w * a + y * c - z * b, v + w * b + z * a - x * c, t + w * c + x * b - y * a
-    return Fix(time_s, position_m, velocity_mps, yaw_rad)
+    lean = twice * (x * z + w * y), twice * (y * z - w * x)
+    return Fix(time_s, position_m, velocity_mps, yaw_rad, lean)
 
 
 class Locator:

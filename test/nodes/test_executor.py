@@ -6,11 +6,16 @@ import signal
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
+from nav_msgs.msg import Odometry
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 
 from mfrl_planner import msg
 from mfrl_planner.nodes import topics
-from nodes.flying import Result, running_suite
-from nodes.running import waypoints
+from mfrl_planner.nodes.from_messages import nanoseconds
+from mfrl_planner.onboard.flying.goal import Code, Phase
+from nodes.flying import Feedback, Result, running_suite
+from nodes.running import battery, waypoints
 
 VEHICLE = {"vehicle": "reference"}
 ON_SIM_TIME = {**VEHICLE, "use_sim_time": True}
@@ -92,3 +97,73 @@ def test_a_flight_outlasts_a_flood_and_is_then_preempted_and_cancelled(tmp_path)
         held = flying.more_setpoints(25)[5:]
         assert not held[:, 1:].any() and 5 < held[-1, 0, 1] < 200
         assert_smooth(flying)
+
+
+class Puppet:
+    """Stands where the setpoint says, on a /clock that the test sets."""
+
+    def __init__(self, flying):
+        self.time_ns, self.odometry, self._flying = 1000 * 10**9, True, flying
+        node = flying.client.node
+        self._clock = node.create_publisher(Clock, "/clock", 1)
+        self._odom = node.create_publisher(*topics.ODOM)
+        self._battery = node.create_publisher(*topics.BATTERY_STATE)
+        node.create_timer(0.01, self._tick)
+
+    def _tick(self):
+        flying = self._flying
+        if flying.stamps_s and 0.06 < self.time_ns / 1e9 - flying.stamps_s[-1] < 1:
+            self.time_ns -= 19 * 10**6  # time nearly waits for an executor on a busy computer
+        self.time_ns += 20 * 10**6
+        stamp = Time(nanoseconds=self.time_ns).to_msg()
+        self._clock.publish(Clock(clock=stamp))
+        self._battery.publish(battery(0.9))
+        if self.odometry:
+            message = Odometry()
+            message.header.stamp, at = stamp, message.pose.pose.position
+            if flying.setpoints:
+                at.x, at.y, at.z, _ = flying.setpoints[-1][0].tolist()
+            self._odom.publish(message)
+
+
+def test_a_flight_goes_on_when_the_clock_jumps_back_and_stops_without_odometry(tmp_path):
+    with running_suite(tmp_path, executor=ON_SIM_TIME) as (flying, _):
+        assert flying.result(flying.send(FAR_M)).error_code == Result.NO_ODOMETRY
+        puppet = Puppet(flying)
+        handle = flying.start(FAR_M[1:])
+        flying.until_speed(5.0)
+        first = len(flying.setpoints)
+        puppet.time_ns -= 600 * 10**9
+        east_m = flying.more_setpoints(250)[:, 0, 0]
+        assert min(np.diff(flying.stamps_s[first - 1 :])) < -500 and not handle.outcome.done()
+        assert np.diff(east_m).min() >= 0 and east_m[-1] - east_m[0] > 15
+
+        puppet.odometry = False
+        assert flying.result(handle).error_code == Result.ODOMETRY_LOST
+        assert not flying.more_setpoints(25)[5:, 1:].any()
+        assert_smooth(flying)
+
+
+def test_mavros_gets_the_same_setpoints(tmp_path):
+    target = pytest.importorskip("mavros_msgs.msg").PositionTarget
+    with running_suite(tmp_path, executor=ON_SIM_TIME) as (flying, _):
+        heard, mission = [], waypoints([(30.0, 40.0, 10.0)])
+        mission.waypoints[0].has_yaw, mission.waypoints[0].yaw_rad = True, 2.0
+        flying.client.node.create_subscription(
+            target, "mavros/setpoint_raw/local", heard.append, topics.BEST_EFFORT
+        )
+        Puppet(flying)
+        flying.start(mission)
+        flying.until_speed(3.0)
+        got = flying.client.wait_for(lambda: heard)[-1]
+        flying.more_setpoints(5)
+    sent = flying.setpoints[flying.stamps_s.index(nanoseconds(got.header.stamp) / 1e9)]
+    vectors = got.position, got.velocity, got.acceleration_or_force
+    assert [[one.x, one.y, one.z] for one in vectors] == sent[:, :3].tolist()
+    assert (got.yaw, got.yaw_rate) == pytest.approx(sent[:2, 3], abs=1e-6) and got.yaw_rate > 0
+    assert (got.coordinate_frame, got.type_mask) == (1, 0)
+
+
+def test_the_action_names_every_code_and_phase():
+    assert len({getattr(Result, code.name) for code in Code}) == len(Code)
+    assert len({getattr(Feedback, phase.name) for phase in Phase}) == len(Phase)

@@ -175,6 +175,7 @@ def test_lost_odometry_stops_the_flight_and_the_next_can_start_once_it_is_back(r
     assert rig.finish(goal, 8) == "ODOMETRY_LOST"
     assert_holds(rig)
     rig.odometry = True
+    rig.run(0.1)
     assert rig.finish(rig.fly(TOUR_M)) == "NONE"
     assert_smooth(rig)
 
@@ -207,11 +208,11 @@ def test_with_no_battery_topic_a_landing_that_is_nearer_than_home_is_made(rig):
 
 @pytest.mark.parametrize("jump_s", [-600.0, -0.3, 3600.0])
 def test_a_clock_that_jumps_moves_no_setpoint(rig, jump_s):
-    goal = cruising(rig, TOUR_M[:2] + [(200, 0, 10)])
+    goal = cruising(rig, [*TOUR_M[:2], (200, 0, 10)])
     rig.clock_s += jump_s
     assert rig.finish(goal) == "NONE"
     east_m = np.array(rig.setpoints)[300:, 0, 0]
-    assert -1e-3 < np.diff(east_m).min() and np.diff(east_m).max() < 9 * rig.step_s
+    assert np.diff(east_m).min() > -1e-3 and np.diff(east_m).max() < 9 * rig.step_s
 
 
 def test_a_vehicle_that_falls_behind_is_held_where_it_is(rig):

@@ -35,7 +35,7 @@ def test_an_overloaded_vehicle_turns_once_and_keeps_the_reserve(planners, curren
     rig = Rig(planners["reference"], 0.08, payload_kg=0.45, capacity_factor=0.8)
     rig.current_sensor = current_sensor
     assert rig.finish(rig.fly(round_trip(1000))) == "RETURNED_ON_RESERVE"
-    assert RESERVE_SOC - 0.02 < rig.aircraft.soc < RESERVE_SOC + 0.2
+    assert rig.aircraft.soc > RESERVE_SOC and np.max(rig.positions_m) > 200
     assert math.hypot(*rig.aircraft.position_m) < 0.3 and len(rig.warnings) == 1
 
 

@@ -50,3 +50,5 @@ def test_the_parameter_file_holds_the_defaults():
 def test_the_manual_lists_every_parameter():
     manual = (ROOT / "docs" / "ros.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}`" not in manual] == []
+    manual += (ROOT / "docs" / "flying.md").read_text()
+    assert [name for name in FlightSettings.model_fields if f"`{name}`" not in manual] == []

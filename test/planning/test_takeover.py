@@ -145,3 +145,21 @@ def test_a_replan_just_before_a_waypoint_costs_no_more_than_the_old_plan(planner
     for arrival_s in old.waypoint_times_s[1:]:
         new = planner.replan(old, arrival_s - 0.07, soc=1.0)
         assert new.trajectory.duration_s < old.trajectory.duration_s - arrival_s + 0.3
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_stop_keeps_every_limit_and_a_plan_from_rest_can_follow(planners, preset):
+    planner = planners[preset]
+    flown = planner.plan(ZIGZAG).trajectory
+    for time_s in np.linspace(0.05, 0.95, 7) * flown.duration_s:
+        start = flown.state_at(time_s)
+        stop = planner.stop(start)
+        assert faults_of(stop, planner.vehicle, start) == []
+        end = stop.trajectory.state_at(stop.trajectory.duration_s)
+        assert np.abs(end.derivatives()[1:]).max() < 1e-5
+
+
+def test_no_stop_ends_in_a_fence(planners):
+    wall = CircleFence((102, 0), 100, inclusion=False)
+    with pytest.raises(InfeasibleError, match="no way to stop"):
+        planners["reference"].stop(State([0, 0, 20], [7, 0, 0]), [wall])

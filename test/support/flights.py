@@ -1,15 +1,16 @@
 """The pilot, a gauge and the built-in simulator in a loop, as fast as they will go."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from mfrl_planner import Mission
-from mfrl_planner.onboard.flying.errand import InlineWorker
+from mfrl_planner.onboard.flying.errand import INLINE
 from mfrl_planner.onboard.flying.pilot import Pilot
 from mfrl_planner.onboard.gauge import Gauge, Reading
 from mfrl_planner.onboard.keeper import Order
-from mfrl_planner.onboard.odometry import Fix, Locator, yaw_of
+from mfrl_planner.onboard.odometry import Locator, fix_of
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.simulation.autopilot import Autopilot
 from mfrl_planner.simulation.ground import GroundedFleet
@@ -22,16 +23,18 @@ class Rig:
     """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic."""
 
     def __init__(self, planner, step_s=0.04, seed=0, settings=None, slow=None, **truth):
-        self.vehicle, self.step_s, self.truth = planner.vehicle, step_s, Scenario(**truth)
+        self.vehicle, self.step_s = planner.vehicle, step_s
+        self.truth = Scenario(vehicle=self.vehicle.name, **truth)
         settings = settings or FlightSettings()
         self.warnings = []
-        workers = slow or InlineWorker(), InlineWorker()
-        self.pilot = Pilot(planner, settings, *workers, warn=self.warnings.append)
+        workers = INLINE._replace(missions=slow or INLINE.missions)
+        self.pilot = Pilot(planner, settings, workers, warn=self.warnings.append)
         place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
         fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
         self.autopilot = Autopilot(fleet)
         self.aircraft = self.autopilot.aircraft
         self.odometry = self.battery = self.current_sensor = self.obeying = True
+        self.false_charge = None
         self.clock_s, self.setpoint, self.setpoints, self.positions_m = 1000.0, None, [], []
         self._gauge = Gauge(self.vehicle.battery, settings.battery_timeout_s)
         self._locator = Locator(settings.odom_timeout_s)
@@ -64,13 +67,15 @@ class Rig:
         aircraft, time_s = self.aircraft, self.autopilot.time_s
         position_m = tuple(aircraft.position_m.tolist())
         if self.odometry:
-            motion = tuple(aircraft.velocity_mps.tolist()), yaw_of(aircraft.attitude_xyzw.tolist())
-            self._locator.update(self.clock_s, Fix(self.clock_s, position_m, *motion))
+            attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
+            fix = fix_of(self.clock_s, position_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
+            velocity_mps = tuple(aircraft.velocity_mps.tolist())
+            self._locator.update(self.clock_s, replace(fix, velocity_mps=velocity_mps))
         if self.battery and time_s - self._read_s >= BATTERY_PERIOD_S:
             self._read_s = time_s
             self._gauge.update(self._reading())
-        sensed = self._locator.fix(self.clock_s), self._gauge.charge(self.clock_s)
-        self.setpoint = self.pilot.step(self.clock_s, *sensed)
+        charge = self.false_charge or self._gauge.charge(self.clock_s)
+        self.setpoint = self.pilot.step(self.clock_s, self._locator.fix(self.clock_s), charge)
         if self.setpoint:
             self.setpoints.append(self.setpoint.derivatives())
             self.positions_m.append(position_m)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner import Mission, Planner
+from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.mission import CircleFence
+from mfrl_planner.onboard.gauge import Charge
 from mfrl_planner.vehicle import load_vehicle
 from support.flights import Rig
 
@@ -32,11 +34,10 @@ class Landing(NamedTuple):
 
 
 @cache
-def _planner(preset, fitted, guarded=True):
+def _planner(preset, fitted):
     vehicle = load_vehicle(preset)
     power = vehicle.power.model_copy(update={"relative_std": FITTED_STD} if fitted else {})
-    battery = vehicle.battery.model_copy(update={} if guarded else {"reserve_soc": 0})
-    return Planner(vehicle.model_copy(update={"power": power, "battery": battery}))
+    return Planner(vehicle.model_copy(update={"power": power}))
 
 
 def _mission(shape, size_m, bearing_rad):
@@ -80,10 +81,10 @@ def land(seed, index, hardship=None):
     wind = severity * STRONGEST_WIND_MPS[preset] * np.exp(1j * blowing_rad)
     begins, rises = random.uniform(0, 0.3), random.uniform(0.3, 0.7)  # shares of the flight
 
-    def rig_of(planner):
+    def new_rig():
         return Rig(planner, STEP_S, [seed, index], **truth)
 
-    charge = rig_of(planner).pilot.senses.charge
+    charge = new_rig().pilot.senses.charge
     size_m = random.uniform(0.92, 0.995) * _longest_admitted_m(planner, shape, bearing_rad, charge)
     mission = _mission(shape, size_m, bearing_rad)
     planned_s = planner.plan(mission).trajectory.duration_s
@@ -98,6 +99,11 @@ def land(seed, index, hardship=None):
         spare_soc = float(rig.aircraft.soc) - planner.vehicle.battery.reserve_soc
         return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
 
-    code, spare_soc, from_home_m = flown(rig_of(planner))
-    unguarded = spare_soc if code == "NONE" else flown(rig_of(_planner(preset, fitted, False)))[1]
+    code, spare_soc, from_home_m = flown(new_rig())
+    unguarded = spare_soc
+    if code != "NONE":  # the same flight, with a pilot that is told of a pack without end
+        rig, pack = new_rig(), pack_of(planner.vehicle.battery)
+        endless = pack._replace(capacity_as=1e9, resistance_ohm=0 * pack.resistance_ohm)
+        rig.false_charge = Charge(1.0, pack=endless)
+        unguarded = flown(rig)[1]
     return Landing(hardship, code, spare_soc, from_home_m, unguarded)

@@ -1,7 +1,8 @@
-"""What measured power says about the flight ahead: a Kalman filter on the power model's errors.
+"""What measured power and tilt say about the flight ahead: a Kalman filter on the model's errors.
 
-One factor would not do. Power that is low on the way out may be a tailwind, which makes the way
-home dearer and not cheaper. So the filter keeps the causes apart, and its doubt between them.
+One factor on power would not do. High power on the way out may be a payload, which comes home too,
+or a headwind, which then helps. A headwind leans the vehicle more and a payload leans it less, so
+the filter can keep the causes apart, and it keeps its doubt between them.
 """
 
 import math
@@ -18,70 +19,73 @@ from mfrl_planner.trajectory.flatness import sample_flight
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
 
-# The state: logarithms of the factors on power and on drag, and the wind that is not reported.
-POWER, DRAG, WIND = 0, 1, slice(2, 4)
-UNDECLARED_STD, DRAG_STD = 0.1, 0.15
+# The state: logarithms of the factors on power, mass and drag, and the wind that is not reported.
+POWER, MASS, DRAG, WIND, STATES = 0, 1, 2, slice(3, 5), 5
+MASS_STD, DRAG_STD = 0.15, 0.15
 REPORTED_WIND_STD_MPS, UNREPORTED_WIND_STD_MPS = 0.7, 2.0
 FACTOR_DRIFT, WIND_DRIFT_MPS = 0.002, 0.11  # in a root second
-READING_STD = 0.05
+TREND_MEMORY_S, LONGEST_TREND_S = 30.0, 90.0
+# A reading: the logarithm of power, and the east and north parts of the body's up axis.
+READING_STDS = np.array([0.05, 0.04, 0.04])
 READING_AGES_S = np.array([0.0, 0.5, 1.0])
 LEAST_FLYING_SHARE = 0.4  # of the expected power; with less, the motors are not carrying it
-MOST_SURPRISE = 3.0  # standard deviations
+MISTRUST = 0.5  # of a surprise, which may be a glitch, or too large for a straight line
 LEAST_STD = 0.02
-_STEP = 0.01
+_NUDGE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
     mean: Floats
     covariance: Floats
-    wind_mps: Wind | None = None  # as last reported
+    wind_mps: Wind | None  # as last reported
+    earlier_wind_mps: Floats  # the whole wind, lagging by `TREND_MEMORY_S`
 
     @classmethod
     def before_flight(cls, vehicle: Vehicle, wind_mps: Wind | None) -> Self:
-        power_std = math.hypot(vehicle.power.relative_std, UNDECLARED_STD)
-        stds = power_std, DRAG_STD, _wind_std_mps(wind_mps), _wind_std_mps(wind_mps)
-        return cls(np.zeros(4), np.diag(np.square(stds)), wind_mps)
-
-    @property
-    def power_factor(self) -> float:
-        return math.exp(self.mean[POWER])
+        stds = np.full(STATES, _wind_std_mps(wind_mps))
+        stds[[POWER, MASS, DRAG]] = max(vehicle.power.relative_std, LEAST_STD), MASS_STD, DRAG_STD
+        return cls(np.zeros(STATES), np.diag(stds**2), wind_mps, np.array(wind_mps or (0.0, 0.0)))
 
     def told(self, wind_mps: Wind) -> "Correction":
         """The first report replaces what had been inferred of the wind."""
+        if self.wind_mps is not None:
+            return replace(self, wind_mps=wind_mps)
         mean, covariance = self.mean.copy(), self.covariance.copy()
-        if self.wind_mps is None:
-            mean[WIND] = covariance[WIND] = covariance[:, WIND] = 0.0
-            covariance[WIND, WIND] = REPORTED_WIND_STD_MPS**2 * np.eye(2)
-        return Correction(mean, covariance, wind_mps)
+        mean[WIND] = covariance[WIND] = covariance[:, WIND] = 0.0
+        covariance[WIND, WIND] = REPORTED_WIND_STD_MPS**2 * np.eye(2)
+        return Correction(mean, covariance, wind_mps, np.array(wind_mps))
 
     def power_w(self, physics: Physics, course: Course, time_s: float) -> float:
-        return math.exp(self._log_powers(self.mean, physics, course, time_s)[0])
+        return math.exp(self._readings(self.mean, physics, course, time_s)[0, 0])
 
     def updated(
-        self, physics: Physics, course: Course, time_s: float, step_s: float, measured_w: float
+        self, physics: Physics, course: Course, time_s: float, step_s: float, reading: Floats
     ) -> "Correction":
-        # Doubt in a wind that nothing shows, as across a straight leg, stays as it began.
-        room = 1 - self.covariance.diagonal()[WIND] / _wind_std_mps(self.wind_mps) ** 2
-        fresh = [FACTOR_DRIFT**2, FACTOR_DRIFT**2, *(WIND_DRIFT_MPS**2 * np.maximum(room, 0.0))]
-        mean, covariance = self.mean, self.covariance + step_s * np.diag(fresh)
-
-        expected = self._log_powers(mean, physics, course, time_s)
-        if not measured_w > LEAST_FLYING_SHARE * math.exp(expected.min()):
+        """`reading` is power in watts and the up axis's east and north; NaN where unmeasured."""
+        expected = self._readings(self.mean, physics, course, time_s)
+        if reading[0] <= LEAST_FLYING_SHARE * math.exp(expected[:, 0].min()):
             return self
-        nudged = [
-            self._log_powers(row, physics, course, time_s) for row in mean + _STEP * np.eye(4)
-        ]
-        slopes = np.mean(nudged - expected, axis=1) / _STEP
-        shared = covariance @ slopes
-        # A reading's age is not known, so it says less while the power is changing.
-        variance = slopes @ shared + READING_STD**2 + np.ptp(expected) ** 2
-        most = MOST_SURPRISE * math.sqrt(variance)
-        surprise = min(max(math.log(measured_w) - expected.mean(), -most), most)
-        return replace(
-            self,
-            mean=mean + shared * surprise / variance,
-            covariance=covariance - np.outer(shared, shared) / variance,
+        # Doubt in a wind that nothing shows stays as it began.
+        room = 1 - self.covariance.diagonal()[WIND] / _wind_std_mps(self.wind_mps) ** 2
+        drifts = np.full(STATES, FACTOR_DRIFT**2)
+        drifts[WIND] = WIND_DRIFT_MPS**2 * np.maximum(room, 0.0)
+        covariance, seen = self.covariance + step_s * np.diag(drifts), np.isfinite(reading)
+
+        surprise = np.append(np.log(reading[0]), reading[1:]) - expected.mean(axis=0)
+        nudged = self.mean + _NUDGE * np.eye(STATES)
+        changes = [self._readings(state, physics, course, time_s) - expected for state in nudged]
+        slopes = np.mean(changes, axis=1).T[seen] / _NUDGE
+        # A reading's age is not known, so it says less while the flight is changing.
+        noise = READING_STDS**2 + np.ptp(expected, axis=0) ** 2 + (MISTRUST * surprise) ** 2
+        shared = slopes @ covariance
+        gain = np.linalg.solve(shared @ slopes.T + np.diag(noise[seen]), shared).T
+        covariance -= gain @ shared
+        return Correction(
+            self.mean + gain @ surprise[seen],
+            (covariance + covariance.T) / 2,
+            self.wind_mps,
+            self.earlier_wind_mps + step_s * self._trend_mps2(),
         )
 
     def ahead(
@@ -94,8 +98,11 @@ class Correction:
             return PowerProfile(steps_s, math.exp(state[POWER]) * power_w)
 
         expected, covariance = profile(self.mean), self.covariance.copy()
-        # A third, as for the mean of a random walk.
-        covariance[WIND, WIND] += WIND_DRIFT_MPS**2 * expected.steps_s.sum() / 3 * np.eye(2)
+        # The wind may wander, and it may go on changing as it has been. Both count by their mean.
+        duration_s = expected.steps_s.sum()
+        further_mps = self._trend_mps2() * min(duration_s / 2, LONGEST_TREND_S) / NORMAL_90
+        covariance[WIND, WIND] += WIND_DRIFT_MPS**2 * duration_s / 3 * np.eye(2)
+        covariance[WIND, WIND] += np.outer(further_mps, further_mps)
         # Power is far from linear in the wind, so each doubt is tried at its full size, both ways.
         worst = [
             max(profile(self.mean + side * doubt).energy_wh for side in (-1, 1))
@@ -104,17 +111,24 @@ class Correction:
         stds = np.log(np.divide(worst, expected.energy_wh)) / NORMAL_90
         return expected, math.hypot(*stds, LEAST_STD)
 
+    def _whole_wind_mps(self, state: Floats) -> Floats:
+        return state[WIND] + (self.wind_mps or 0.0)
+
+    def _trend_mps2(self) -> Floats:
+        return (self._whole_wind_mps(self.mean) - self.earlier_wind_mps) / TREND_MEMORY_S
+
     def _physics(self, state: Floats, declared: Physics) -> Physics:
         physics = np.array([declared])[0]
-        physics.wind_mps[:2] = state[WIND] + (self.wind_mps or 0.0)
+        physics.wind_mps[:2] = self._whole_wind_mps(state)
+        physics.mass_kg *= math.exp(state[MASS])
         physics.body_drag *= math.exp(state[DRAG])
-        physics.rotor_drag *= math.exp(state[DRAG])
+        physics.rotor_drag *= math.exp(state[DRAG] + state[MASS] / 2)  # as the rotors' speed
         return physics
 
-    def _log_powers(self, state: Floats, physics: Physics, course: Course, time_s: float) -> Floats:
+    def _readings(self, state: Floats, physics: Physics, course: Course, time_s: float) -> Floats:
         times_s = time_s - course.start_s - READING_AGES_S
         flown = sample_flight(self._physics(state, physics), course.trajectory, times_s)
-        return state[POWER] + np.log(flown.power_w)
+        return np.column_stack([state[POWER] + np.log(flown.power_w), flown.up_axis[:, :2]])
 
 
 def _wind_std_mps(reported_mps: Wind | None) -> float:

@@ -73,7 +73,7 @@ class Course:
         pieces = np.concatenate([self.trajectory.coefficients, _still(self.state_at(np.inf))])
         steps_s, power_w = power_profile(physics, durations_s, pieces)
         left_s = steps_s.cumsum() - (min(from_s, self.end_s) - self.start_s)
-        ahead = left_s > 0
+        ahead = left_s > 1e-6
         return PowerProfile(np.minimum(steps_s, left_s)[ahead], power_w[ahead])
 
 

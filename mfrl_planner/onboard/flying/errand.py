@@ -2,11 +2,19 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from mfrl_planner.onboard.flying.situation import Change, Situation
 
 LEAD_S = 0.15  # from asking for a plan to the instant at which it takes over
+
+
+class Workers(NamedTuple):
+    """One for each kind of job, so that a long mission delays neither a stop nor the watch."""
+
+    missions: Executor
+    manoeuvres: Executor
+    watch: Executor
 
 
 class InlineWorker(Executor):
@@ -19,6 +27,9 @@ class InlineWorker(Executor):
         except Exception as error:
             future.set_exception(error)
         return future
+
+
+INLINE = Workers(*3 * [InlineWorker()])
 
 
 class Errand:

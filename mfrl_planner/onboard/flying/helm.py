@@ -1,18 +1,17 @@
 """The course being flown, and the ways of changing it. The pilot decides when."""
 
 import math
-from concurrent.futures import Executor
 from contextlib import suppress
 
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.onboard.flying.course import Course
-from mfrl_planner.onboard.flying.errand import Errand
+from mfrl_planner.onboard.flying.errand import Errand, Workers
 from mfrl_planner.onboard.flying.navigator import Navigator
 from mfrl_planner.onboard.flying.senses import apart_m
 from mfrl_planner.onboard.flying.situation import Change, Situation, Sortie
 from mfrl_planner.onboard.odometry import Fix, start_state
 from mfrl_planner.planning.options import Options
-from mfrl_planner.trajectory.polynomial import State
+from mfrl_planner.trajectory.polynomial import YAW, State
 
 ANCHOR_M, ANCHOR_RAD = 0.3, 0.1  # an idle vehicle may wander this far from where a plan would start
 WIND_RETRY_S = 0.5
@@ -22,11 +21,11 @@ SLOWER_SHARE, SLOWEST_MPS = 0.8, 2.0
 class Helm:
     """With no `sortie`, the course is a hold that follows the vehicle and commands nothing."""
 
-    def __init__(self, navigator: Navigator, slow: Executor, urgent: Executor) -> None:
+    def __init__(self, navigator: Navigator, workers: Workers) -> None:
         self.course = Course.hold(State((0.0, 0.0, 0.0)), 0.0)
         self.sortie: Sortie | None = None
         self.highest_m, self.speed_mps = -math.inf, math.inf
-        self._navigator, self._slow, self._urgent = navigator, slow, urgent
+        self._navigator, self._workers = navigator, workers
         self._manoeuvre: Errand | None = None
         self._for_wind: Errand | None = None
         self._wind_tried_s = -math.inf
@@ -54,10 +53,10 @@ class Helm:
             self.highest_m = -math.inf if change.sortie.fresh else self.highest_m
 
     def stop(self) -> None:
-        self._manoeuvre = Errand(self._urgent, self._navigator.stop)
+        self._manoeuvre = Errand(self._workers.manoeuvres, self._navigator.stop)
 
     def turn_home(self) -> None:
-        self._manoeuvre = Errand(self._urgent, self._navigator.home)
+        self._manoeuvre = Errand(self._workers.manoeuvres, self._navigator.home)
 
     def release(self) -> None:
         self.sortie = self._manoeuvre = self._for_wind = None
@@ -68,9 +67,10 @@ class Helm:
         options = Options(**self.sortie.order.options)
         start = start_state(fix, self._navigator.planner.vehicle, options)
         plans = self._navigator.stop_near(now, start)
+        asked_mps = self.course.state_at(now.time_s).derivatives()[1, :YAW]
         self.course = Course.hold(start, now.time_s)
         self.adopt(Change(now.time_s, plans), now.time_s)
-        shown_mps = min(math.hypot(*fix.velocity_mps), self.speed_mps)
+        shown_mps = min(math.hypot(*fix.velocity_mps), math.hypot(*asked_mps), self.speed_mps)
         self.speed_mps = max(SLOWER_SHARE * shown_mps, SLOWEST_MPS)
 
     def steer(self, now: Situation) -> bool:
@@ -88,7 +88,7 @@ class Helm:
                 return
             if now.time_s < self._wind_tried_s + WIND_RETRY_S:
                 return
-            self._for_wind = Errand(self._slow, self._navigator.in_new_wind)
+            self._for_wind = Errand(self._workers.missions, self._navigator.in_new_wind)
         errand, self._for_wind, self._wind_tried_s = self._for_wind, None, now.time_s
         with suppress(MfrlError):
             if change := errand.poll(now):

@@ -3,11 +3,15 @@
 import math
 from concurrent.futures import Executor, Future
 
+import numpy as np
+
 from mfrl_planner.onboard.flying.correction import Correction
 from mfrl_planner.onboard.flying.goal import Code, Ending, ending_of
 from mfrl_planner.onboard.flying.reserve import OUTLOOK_PERIOD_S, Reserve
+from mfrl_planner.onboard.flying.senses import Senses
 from mfrl_planner.onboard.flying.situation import Outlook, Situation
 from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.odometry import Fix
 from mfrl_planner.vehicle.description import Vehicle
 
 CORRECTION_PERIOD_S = 1.0
@@ -33,9 +37,15 @@ class Lookout:
         self.look_again()
         self.outlook = self.expected_power_w = None
 
-    def watch(self, now: Situation, ungauged: bool) -> Ending | None:
+    def watch(self, now: Situation, senses: Senses) -> Ending | None:
         """The reason to turn home, if there is one now."""
-        self._correct(now)
+        try:
+            self._correct(now, senses)
+            return self._look(now, senses.ungauged)
+        except Exception as error:  # a flight does not go on unwatched
+            return ending_of(error, Code.NO_WAY_HOME)
+
+    def _look(self, now: Situation, ungauged: bool) -> Ending | None:
         if self._asked is None and now.time_s - self._asked_s >= OUTLOOK_PERIOD_S:
             if isinstance(now.charge, Charge):
                 self._ask(now, self._worker.submit(self._reserve.outlook, now))
@@ -44,10 +54,7 @@ class Lookout:
         if self._asked is None or not self._asked[1].done():
             return None
         (then, future), self._asked = self._asked, None
-        try:
-            answer = future.result()
-        except Exception as error:  # a flight does not go on unwatched
-            return ending_of(error, Code.NO_WAY_HOME)
+        answer = future.result()
         if isinstance(answer, bool):
             assert isinstance(then.charge, Unknown)
             self.outlook, reason = None, f"the charge is unknown: {then.charge.reason}"
@@ -61,13 +68,15 @@ class Lookout:
     def _ask(self, now: Situation, future: Future[Outlook | bool]) -> None:
         self._asked, self._asked_s = (now, future), now.time_s
 
-    def _correct(self, now: Situation) -> None:
+    def _correct(self, now: Situation, senses: Senses) -> None:
         if now.time_s - self._corrected_s < CORRECTION_PERIOD_S:
             return
         assert now.sortie is not None
         self._corrected_s, flight = now.time_s, (now.sortie.physics, now.course, now.time_s)
-        if isinstance(now.charge, Charge) and now.charge.power_w is not None:
-            self.correction = self.correction.updated(
-                *flight, CORRECTION_PERIOD_S, now.charge.power_w
-            )
+        reading = np.full(3, np.nan)
+        if isinstance(senses.charge, Charge) and senses.charge.power_w is not None:
+            reading[0] = senses.charge.power_w
+        if isinstance(senses.fix, Fix) and any(senses.fix.lean):  # some sources give yaw alone
+            reading[1:] = senses.fix.lean
+        self.correction = self.correction.updated(*flight, CORRECTION_PERIOD_S, reading)
         self.expected_power_w = self.correction.power_w(*flight)

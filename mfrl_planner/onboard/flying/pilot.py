@@ -3,10 +3,9 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor
 from functools import partial
 
-from mfrl_planner.onboard.flying.errand import Errand
+from mfrl_planner.onboard.flying.errand import Errand, Workers
 from mfrl_planner.onboard.flying.goal import Code, Ending, Goal, Phase, Refusal, ending_of
 from mfrl_planner.onboard.flying.helm import Helm
 from mfrl_planner.onboard.flying.lookout import Lookout
@@ -28,25 +27,22 @@ ARRIVED = Ending(Code.NONE)
 
 
 class Pilot:
-    """Missions are planned by the `slow` worker, so that none delays a stop by the `urgent` one."""
-
     def __init__(
         self,
         planner: Planner,
         settings: FlightSettings,
-        slow: Executor,
-        urgent: Executor,
+        workers: Workers,
         warn: Callable[[str], None] = lambda text: None,
     ) -> None:
-        self._settings, self._slow, self._warn = settings, slow, warn
+        self._settings, self._workers, self._warn = settings, workers, warn
         navigator = Navigator(planner)
         self._reserve = Reserve(navigator)
         self.phase = Phase.IDLE
         self.goal: Goal | None = None
         self.ending = ARRIVED  # how the goal will end, once the vehicle is at rest
         self.senses = Senses(settings.tracking_limit_m)
-        self.helm = Helm(navigator, slow, urgent)
-        self.lookout = Lookout(self._reserve, urgent, planner.vehicle)
+        self.helm = Helm(navigator, workers)
+        self.lookout = Lookout(self._reserve, workers.watch, planner.vehicle)
         self._waiting: deque[tuple[Goal, Errand]] = deque()
         self._restarts = 0
 
@@ -56,12 +52,17 @@ class Pilot:
 
     def fly(self, order: Order) -> Goal:
         """Goals are planned in turn. Until one passes, the flight goes on as it was."""
-        goal = Goal(order)
-        if len(self._waiting) == MOST_WAITING:
-            goal.ending = Ending(Code.BUSY, f"{MOST_WAITING} goals are waiting to be planned")
-        else:
-            errand = Errand(self._slow, partial(self._reserve.admit, order=order))
+        goal, errand = (
+            Goal(order),
+            Errand(self._workers.missions, partial(self._reserve.admit, order=order)),
+        )
+        try:
+            self._refuse_unready(errand)
+            if len(self._waiting) == MOST_WAITING:
+                raise Refusal(Code.BUSY, f"{MOST_WAITING} goals are waiting to be planned")
             self._waiting.append((goal, errand))
+        except Refusal as refusal:
+            goal.ending = refusal.ending
         return goal
 
     def cancel(self, goal: Goal) -> bool:
@@ -167,7 +168,7 @@ class Pilot:
         if self.phase is Phase.HOLDING and helm.sortie.may_stay_at(helm.course.end_m):
             self.lookout.rest()
             return
-        cause = self.lookout.watch(self._now(), self.senses.ungauged)
+        cause = self.lookout.watch(self._now(), self.senses)
         if cause and self.phase is not Phase.RETURNING:
             if self.senses.blind:
                 raise Refusal(Code.ODOMETRY_LOST, f"{cause.reason}, and there is no odometry")

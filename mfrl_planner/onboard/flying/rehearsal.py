@@ -2,7 +2,7 @@
 
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.mission import Mission, PolygonFence
-from mfrl_planner.onboard.flying.errand import InlineWorker
+from mfrl_planner.onboard.flying.errand import INLINE
 from mfrl_planner.onboard.flying.pilot import Pilot
 from mfrl_planner.onboard.gauge import Charge
 from mfrl_planner.onboard.keeper import Order
@@ -16,9 +16,10 @@ STEP_S, STEPS = 0.25, 12
 def rehearse(planner: Planner, settings: FlightSettings) -> None:
     """Raises if these settings let no flight begin."""
     planner.warm_up(settings.method)
-    pilot = Pilot(planner, settings, InlineWorker(), InlineWorker())
+    pilot = Pilot(planner, settings, INLINE)
     fence = PolygonFence([(-9.0, -9.0), (9.0, -9.0), (0.0, 9.0)], inclusion=True)
     mission = Mission([(0.0, 0.0, 1.0), (1.0, 0.0, 1.0)], fences=[fence])
+    pilot.step(0.0, Fix(0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0), Charge(1.0))
     goal = pilot.fly(Order(mission, settings.plan_options()))
     x = y = z = 0.0
     for step in range(STEPS):

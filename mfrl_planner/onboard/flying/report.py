@@ -12,8 +12,9 @@ def flight_health(pilot: Pilot) -> Health:
     values = {
         "home_m": "{:.2f} {:.2f} {:.2f}".format(*sortie.homeward.home_m),
         "tracking_error_m": f"{pilot.senses.tracking_error_m:.3g}",
-        "power_factor": f"{pilot.lookout.correction.power_factor:.3g}",
     }
+    if expected_w := pilot.lookout.expected_power_w:
+        values["expected_power_w"] = f"{expected_w:.4g}"
     if outlook and outlook.home:
         values["soc_needed_home"] = f"{outlook.home.soc_needed:.3g}"
     if pilot.ending.code is not Code.NONE:

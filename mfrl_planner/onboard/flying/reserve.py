@@ -19,6 +19,8 @@ OUTLOOK_PERIOD_S = 2.0
 SETTLING_S = 0.5
 # Waiting for one more outlook costs that much further out and the same way back.
 HOME_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
+# A mission is given up on good evidence; the way home is held to the full doubt.
+FINISHING_DOUBT_SHARE = 0.7
 LEAST_SAVING_SOC = 0.003
 
 
@@ -50,8 +52,9 @@ class Reserve:
         assert now.sortie is not None
         ahead = finish = self._forecast(now, now.course, SETTLING_S)
         try:
-            if (whole := self._to_safety(now)) is not now.course:
-                finish = self._forecast(now, whole, SETTLING_S)
+            whole = self._to_safety(now)
+            if whole is not now.course or not ahead.enough_charge:
+                finish = self._forecast(now, whole, SETTLING_S, share=FINISHING_DOUBT_SHARE)
             back = _after(now, self._navigator.home(now, now.time_s))
         except InfeasibleError:
             return Outlook(ahead, finish, None, not finish.enough_charge)
@@ -95,12 +98,17 @@ class Reserve:
         return _after(now, self._navigator.home(at_end, max(now.course.end_s, now.time_s)))
 
     def _forecast(
-        self, now: Situation, course: Course, hover_s: float, most_std: float = math.inf
+        self,
+        now: Situation,
+        course: Course,
+        hover_s: float,
+        most_std: float = math.inf,
+        share: float = 1.0,
     ) -> Forecast:
         assert now.sortie is not None and isinstance(now.charge, Charge)
         charge, vehicle, plan = now.charge, self._vehicle, course.plan
         profile, std = now.correction.ahead(now.sortie.physics, course, now.time_s, hover_s)
-        doubted = vehicle.power.model_copy(update={"relative_std": min(std, most_std)})
+        doubted = vehicle.power.model_copy(update={"relative_std": min(share * std, most_std)})
         return forecast(
             vehicle.model_copy(update={"power": doubted}),
             charge.pack or pack_of(vehicle.battery, charge.temperature_c),
