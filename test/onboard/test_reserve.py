@@ -26,7 +26,7 @@ def test_a_slice_of_the_benchmark(index):
 
 
 def test_a_flight_that_would_have_ended_far_under_the_reserve():
-    landing = land(seed=7, index=0, hardship=ALL_AT_ONCE)
+    landing = land(seed=1, index=1001, hardship=ALL_AT_ONCE)
     assert landing.unguarded_spare_soc < -0.05 and landing.spare_soc > -0.02
 
 
