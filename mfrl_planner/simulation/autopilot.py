@@ -18,6 +18,10 @@ LEAST_CLIMB_MPS, LEAST_SKIM_MPS = 1e-3, 0.05
 class Autopilot:
     """It flies a fleet of one, which has ground. Times are seconds since that was made."""
 
+    _setpoint: Floats
+    _stamp_s: float | None
+    _period_s: float
+
     def __init__(self, backend: Fleet) -> None:
         self.backend = backend
         self.aircraft = backend.aircraft[0]
@@ -86,7 +90,7 @@ class Autopilot:
     def _hold(self) -> None:
         self._setpoint = np.zeros((JERK + 1, AXES))
         self._setpoint[0] = *self.aircraft.position_m, heading_of(self.aircraft)
-        self._stamp_s: float | None = None
+        self._stamp_s = None
         self._period_s = math.inf
 
 
