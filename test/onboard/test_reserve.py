@@ -73,3 +73,16 @@ def test_a_hold_ends_at_home_round_the_fence_of_an_earlier_mission(planners):
     assert back_m[(back_m[:, 0] > 20) & (back_m[:, 0] < 190), 2].min() > 22
     assert math.hypot(*rig.aircraft.position_m) < 0.3
     assert RESERVE_SOC < rig.aircraft.soc < RESERVE_SOC + 0.15
+
+
+@pytest.mark.parametrize("battery", [True, False])
+def test_a_hold_beyond_the_reach_of_home_ends_at_the_missions_landing(planners, battery):
+    rig = Rig(planners["reference"], 0.08)
+    goal = rig.fly([(0, 0, 10), (1900, 0, 10), (1900, 0, 0)])
+    rig.run(400, lambda: rig.aircraft.position_m[0] > 1800)
+    rig.pilot.cancel(goal)
+    assert rig.finish(goal) == "CANCELLED"
+    rig.battery = battery
+    rig.run(600, lambda: rig.aircraft.position_m[2] < 0.02)
+    assert rig.aircraft.position_m == pytest.approx([1900, 0, 0], abs=0.3)
+    assert rig.aircraft.soc > RESERVE_SOC

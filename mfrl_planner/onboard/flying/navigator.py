@@ -15,7 +15,7 @@ from mfrl_planner.mission.fence import leg_clearances_m
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.onboard.flying.goal import Code, Refusal
 from mfrl_planner.onboard.flying.homeward import Homeward
-from mfrl_planner.onboard.flying.situation import Change, Situation, Sortie
+from mfrl_planner.onboard.flying.situation import THERE_M, Change, Situation, Sortie
 from mfrl_planner.onboard.keeper import Order, Wind
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
@@ -151,9 +151,10 @@ def _in_any_wind(now: Situation, plan_in: Callable[[Wind], Plan]) -> Plan:
 def _sortie(now: Situation, order: Order, plan: Plan) -> Sortie:
     route_m = np.vstack([*plan.route.lead_m, plan.mission.positions_m])
     fences, before = plan.mission.fences, now.sortie
+    landward = Homeward(route_m[::-1], fences) if abs(route_m[-1, 2]) <= THERE_M else None
     at_rest = now.time_s >= now.course.end_s
     if before is None or (at_rest and before.may_stay_at(route_m[0])):
-        return Sortie(order, Homeward(route_m, fences), plan.physics, fresh=True)
+        return Sortie(order, Homeward(route_m, fences), landward, plan.physics, fresh=True)
     # The way home crosses the ground of earlier missions, so their fences bind it too.
     fences += tuple(
         fence
@@ -164,7 +165,7 @@ def _sortie(now: Situation, order: Order, plan: Plan) -> Sortie:
     back_m = before.homeward.waypoints_m(_on_course_m(now), now.highest_m)
     homeward = Homeward(np.vstack([back_m[::-1], route_m]), fences)
     homeward.ground_path_m(route_m[0])
-    return replace(before, order=order, homeward=homeward, physics=plan.physics, fresh=False)
+    return Sortie(order, homeward, landward, plan.physics, fresh=False)
 
 
 def _on_course_m(now: Situation) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from mfrl_planner.onboard.flying.errand import Errand, Workers
@@ -168,12 +169,14 @@ class Pilot:
         if self.phase is Phase.HOLDING and helm.sortie.may_stay_at(helm.course.end_m):
             self.lookout.rest()
             return
-        cause = self.lookout.watch(self._now(), self.senses)
-        if cause and self.phase is not Phase.RETURNING:
+        turn = self.lookout.watch(self._now(), self.senses)
+        if turn and self.phase is not Phase.RETURNING:
             if self.senses.blind:
-                raise Refusal(Code.ODOMETRY_LOST, f"{cause.reason}, and there is no odometry")
-            self._warn(f"turning home: {cause.reason}")
-            self.phase, self.ending = Phase.RETURNING, cause
+                raise Refusal(Code.ODOMETRY_LOST, f"{turn.cause.reason}, and there is no odometry")
+            x, y, z = turn.way.home_m
+            self._warn(f"turning for ({x:.1f}, {y:.1f}, {z:.1f}): {turn.cause.reason}")
+            self.phase, self.ending = Phase.RETURNING, turn.cause
+            helm.sortie = replace(helm.sortie, homeward=turn.way)
             helm.turn_home()
 
     def _steer(self) -> None:

@@ -1,6 +1,7 @@
 """Whether a mission will last, and when to turn home. It runs in worker threads."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.onboard.flying.course import Course
 from mfrl_planner.onboard.flying.goal import Code, Refusal
+from mfrl_planner.onboard.flying.homeward import Homeward
 from mfrl_planner.onboard.flying.navigator import Navigator
 from mfrl_planner.onboard.flying.situation import Change, Outlook, Situation
 from mfrl_planner.onboard.gauge import Charge
@@ -21,7 +23,7 @@ SETTLING_S = 0.5
 HOME_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
 # A mission is given up on good evidence; the way home is held to the full doubt.
 FINISHING_DOUBT_SHARE = 0.7
-LEAST_SAVING_SOC = 0.003
+LEAST_SAVING_SOC, OUT_OF_REACH_SOC = 0.003, 0.02
 
 
 class Reserve:
@@ -55,30 +57,49 @@ class Reserve:
             whole = self._to_safety(now)
             if whole is not now.course or not ahead.enough_charge:
                 finish = self._forecast(now, whole, SETTLING_S, share=FINISHING_DOUBT_SHARE)
-            back = _after(now, self._navigator.home(now, now.time_s))
+            back = self._way(now, now.sortie.homeward)
         except InfeasibleError:
-            return Outlook(ahead, finish, None, not finish.enough_charge)
-        home = self._forecast(now, back, HOME_ALLOWANCE_S)
+            return Outlook(
+                ahead, finish, None, None if finish.enough_charge else now.sortie.homeward
+            )
+        way, refuge = now.sortie.homeward, self._forecast(now, back, HOME_ALLOWANCE_S)
+        home, landward = refuge, now.sortie.landward
+        # Far along a one-way mission, home is out of reach and its own landing is the refuge.
+        if landward and home.soc_end < self._vehicle.battery.reserve_soc - OUT_OF_REACH_SOC:
+            with suppress(InfeasibleError):
+                onward = self._way(now, landward)
+                landing = self._forecast(now, onward, HOME_ALLOWANCE_S)
+                if landing.soc_needed < home.soc_needed - OUT_OF_REACH_SOC:
+                    way, back, refuge = landward, onward, landing
         if now.time_s >= now.course.end_s:  # a hold has no end, unless it is a landing
             worth_it = not now.sortie.may_stay_at(now.course.end_m)
         else:
-            worth_it = not (finish.enough_charge or home.enough_charge) and (
+            worth_it = not (finish.enough_charge or refuge.enough_charge) and (
                 self._forecast(now, back, SETTLING_S).soc_needed
                 < finish.soc_needed - LEAST_SAVING_SOC
             )
-        return Outlook(ahead, finish, home, worth_it and not home.enough_charge)
+        return Outlook(ahead, finish, home, way if worth_it and not refuge.enough_charge else None)
 
-    def home_is_nearer(self, now: Situation) -> bool:
-        """With no charge to go by, the cheaper of finishing and turning home is the safer."""
+    def nearest_refuge(self, now: Situation) -> Homeward | None:
+        """With no charge to go by, the least energy is the safest. None is to fly on."""
         assert now.sortie is not None
-        if not now.sortie.may_stay_at(now.course.end_m):
-            return True
-        back = _after(now, self._navigator.home(now, now.time_s))
-        home, finish = (
-            now.correction.ahead(now.sortie.physics, course, now.time_s, SETTLING_S)[0]
-            for course in (back, now.course)
-        )
-        return home.energy_wh < finish.energy_wh and now.time_s < now.course.end_s
+        sortie, courses = now.sortie, dict[Homeward | None, Course]()
+        if sortie.may_stay_at(now.course.end_m):
+            courses[None] = now.course
+        for way in filter(None, (sortie.homeward, sortie.landward)):
+            with suppress(InfeasibleError):
+                courses[way] = self._way(now, way)
+
+        def energy_wh(way: Homeward | None) -> float:
+            flight = sortie.physics, courses[way], now.time_s
+            return now.correction.ahead(*flight, SETTLING_S)[0].energy_wh
+
+        return min(courses, key=energy_wh, default=sortie.homeward)
+
+    def _way(self, now: Situation, way: Homeward) -> Course:
+        assert now.sortie is not None
+        bound = replace(now, sortie=replace(now.sortie, homeward=way))
+        return _after(now, self._navigator.home(bound, now.time_s))
 
     def _shortage(self, short: Forecast) -> str:
         battery = self._vehicle.battery

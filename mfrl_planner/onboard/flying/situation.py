@@ -23,14 +23,14 @@ class Sortie:
 
     order: Order
     homeward: Homeward
+    landward: Homeward | None  # the way to where the mission lands, if it does
     physics: Physics  # with the declared payload, in the wind of the first plan
     fresh: bool  # whether it began at home
 
     def may_stay_at(self, position_m: Floats) -> bool:
         """At home, or where the mission lands. Anywhere else the way home is still to be paid."""
-        end_m = self.order.mission.positions_m[-1]
-        landed = abs(end_m[2]) <= THERE_M and math.dist(position_m, end_m) <= THERE_M
-        return landed or math.dist(position_m, self.homeward.home_m) <= THERE_M
+        places = filter(None, (self.homeward, self.landward))
+        return any(math.dist(position_m, place.home_m) <= THERE_M for place in places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +63,4 @@ class Outlook(NamedTuple):
     ahead: Forecast  # to the end of the course
     finish: Forecast  # and on from there to a place where the vehicle may stay
     home: Forecast | None
-    turn_home: bool
+    turn_to: Homeward | None  # set once it is time to turn
