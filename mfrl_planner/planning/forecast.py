@@ -87,10 +87,11 @@ def forecast(
         drained = ~(socs[:, HEAVY] > battery.reserve_soc)
         step = int((drained | ~(volts[:, HEAVY] > cutoff_v)).argmax())
         time_s = float(profile.steps_s[:step].sum())
-        if drained[step]:  # steps are long on a long leg, so find the time within this one
-            before = socs[step - 1, HEAVY] if step else soc - NORMAL_90 * soc_std
+        before = socs[step - 1, HEAVY] if step else soc - NORMAL_90 * soc_std
+        # Steps are long on a long leg, so find the time within this one.
+        if drained[step] and before > battery.reserve_soc:
             share = (before - battery.reserve_soc) / (before - socs[step, HEAVY])
-            time_s += float(max(share, 0.0) * profile.steps_s[step])
+            time_s += float(share * profile.steps_s[step])
         waypoint = min(int(np.searchsorted(waypoint_times_s, time_s)), len(waypoint_times_s) - 1)
         shortfall = "reserve" if drained[step] else "voltage", time_s, passed + waypoint
     return Forecast(
