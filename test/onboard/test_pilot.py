@@ -43,13 +43,13 @@ def cruising(rig, mission=FAR_M):
     return goal
 
 
-def assert_smooth(rig):
+def assert_smooth(rig, roughness=1):
     """Each step of position, velocity and acceleration is the integral of the next two orders."""
     rows, step_s = np.array(rig.setpoints)[..., :3], rig.step_s
     for order, tolerance in enumerate((1e-4, 2e-3, 0.1)):
         slope, bend = rows[:, order + 1], rows[:, order + 2]
         expected = step_s * (slope[1:] + slope[:-1]) / 2 - step_s**2 * np.diff(bend, axis=0) / 12
-        assert np.abs(np.diff(rows[:, order], axis=0) - expected).max() < tolerance
+        assert np.abs(np.diff(rows[:, order], axis=0) - expected).max() < roughness * tolerance
 
 
 def assert_holds(rig):
@@ -261,3 +261,30 @@ def test_a_fault_in_the_watch_turns_home(rig, monkeypatch):
     monkeypatch.setattr("mfrl_planner.onboard.flying.reserve.forecast", lambda *_, **__: 1 / 0)
     assert rig.finish(goal) == "INTERNAL_ERROR" and "ZeroDivisionError" in goal.ending.reason
     assert_at_home(rig)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_run_of_goals_cancels_and_winds_is_flown_smoothly_and_ends_at_home(planners, seed):
+    random, preset = np.random.default_rng(seed), ("reference", "x500", "racer")[seed % 3]
+    rig, goals = Rig(planners[preset]), []
+    for _ in range(12):
+        count, event = random.integers(1, 5), random.random()
+        if event < 0.5 or not goals:
+            mission = Mission(
+                random.uniform((-40, -40, 3), (40, 40, 20), (count, 3)),
+                yaw_rad=np.where(random.random(count) < 0.3, random.uniform(-3, 3, count), np.nan),
+                hold_s=np.where(random.random(count) < 0.3, 2.0, 0.0),
+            )
+            goals.append(rig.fly(mission, yaw=str(random.choice(["free", "path"]))))
+        elif event < 0.75:
+            rig.pilot.cancel(goals[-1])
+        else:
+            rig.blow(*random.uniform(-2.5, 2.5, 2), reported=True)
+        rig.run(random.choice([0.04, 0.2, 1.0, 4.0, 8.0]))
+    rig.battery = False
+    rig.run(60)
+    assert {goal.ending.code.name for goal in goals} <= {
+        *("NONE", "PREEMPTED", "CANCELLED", "RETURNED_CHARGE_UNKNOWN")
+    }
+    assert_at_home(rig)
+    assert_smooth(rig, roughness=5)
