@@ -10,6 +10,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.stretch import Outcome
 
 MOST_TABLE_ROWS = 12
+ON_THE_GROUND_M = 0.5
 _OUTCOMES = {
     Outcome.OPTIMISED: "optimised within every limit",
     Outcome.SLOWED: "slowed down to keep a limit",
@@ -74,7 +75,23 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
         ("Vehicle", _vehicle(plan)),
         ("Method", f"{plan.options.method}: {outcome_text(plan)} ({plan.solve_ms:.1f} ms)"),
         *(("Note", note) for note in plan.mission.notes),
+        *(("Note", note) for note in not_counted(plan) if plan.mission.home),
     ]
+
+
+def not_counted(plan: Plan) -> list[str]:
+    warnings = []
+    first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
+    orders = plan.mission.orders
+    if first_m[2] > ON_THE_GROUND_M:
+        warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
+    if last_m[2] > ON_THE_GROUND_M and not (orders and orders.lands[-1]):
+        away = distance_text(math.dist(first_m[:2], last_m[:2]))
+        warnings.append(
+            f"It ends {distance_text(last_m[2])} up and {away} from the start: "
+            "no return or landing is counted."
+        )
+    return warnings
 
 
 def _vehicle(plan: Plan) -> str:
@@ -120,6 +137,12 @@ def _waypoint_table(plan: Plan) -> list[str]:
 
 def energy_text(energy_wh: float) -> str:
     return f"{energy_wh:,.2f} Wh" if energy_wh >= 1 else f"{energy_wh:.3g} Wh"
+
+
+def distance_text(distance_m: float) -> str:
+    if distance_m >= 1000:
+        return f"{distance_m / 1000:,.2f} km"
+    return f"{distance_m:.{int(distance_m < 100)}f} m"
 
 
 def duration_text(time_s: float) -> str:

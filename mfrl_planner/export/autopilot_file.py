@@ -10,13 +10,19 @@ from mfrl_planner.errors import ExportError, MissionError
 from mfrl_planner.export.destination import PathLike, same_file, write_text
 from mfrl_planner.export.speed_commands import speed_commands
 from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, Command
+from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
 from mfrl_planner.mission.mavlink.interpreter import Run, interpret
 from mfrl_planner.mission.mavlink.items import Autopilot, Item, MissionFile
 from mfrl_planner.mission.mavlink.writer import plan_text, speed_item, wpl_text
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
-from mfrl_planner.planning.autopilot import AutopilotFlight, AutopilotModel, fly_as_autopilot
+from mfrl_planner.planning.autopilot import (
+    AutopilotFlight,
+    AutopilotModel,
+    fly_as_autopilot,
+    without_caps,
+)
 from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -57,6 +63,12 @@ def export_mission(
     text = read_text(Path(source))
     file = _parsed(text)
     run = interpret(file, vehicle.limits.return_height_m)
+    if item := run.file.guessed_height:
+        raise ExportError(
+            f"{item.label}: its {item.altitude_m:g} m is marked as above sea level but was read as "
+            "above home, and an export changes no height on a guess; mark the heights as above "
+            "home (frame 3), or give home's altitude and begin with a take-off"
+        )
     model = AutopilotModel(vehicle, run.mission, options)
     speeds_mps = speed_commands(run, model)
 
@@ -68,7 +80,7 @@ def export_mission(
     else:
         text = plan_text(replace(run.file, home=run.mission.home), additions, text)
     written = _read_back(text, run, vehicle.limits.return_height_m)
-    as_written = replace(options, speed_mps=None)  # a cap reaches the aircraft only by the file
+    as_written = without_caps(options)
     export = AutopilotExport(
         options=as_written,
         mission=written,
@@ -130,7 +142,7 @@ def _notes(file: MissionFile, run: Run, changes_speeds: bool) -> list[str]:
     kinds = {PASSIVE_COMMANDS.get(item.command) for item in file.items}
     notes = []
     if run.file.items != file.items:
-        notes.append("CHECK THE HEIGHTS: the export marks them as above home, as they were read.")
+        notes.append(f"{CHECK_THE_HEIGHTS}: the export marks them as above home, as read.")
     if changes_speeds and kinds & {"camera", "gripper, sprayer, winch or light", "command timing"}:
         notes.append(
             "Speed changes the blur and spacing of photos, the dose of a sprayer and where timed "

@@ -1,7 +1,7 @@
 """A mission as an autopilot flies it by itself: straight legs, slowing for each corner."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ class Tuning(NamedTuple):
     """The parameters of an autopilot that shape its flight."""
 
     cruise_mps: float
+    top_mps: float  # whatever a speed command asks, where the vehicle states no limit
     climb_mps: float
     descent_mps: float
     acceleration_mps2: float
@@ -41,8 +42,8 @@ class Tuning(NamedTuple):
 
 # The firmware's own defaults; docs/exports.md names each parameter.
 TUNINGS = {
-    "PX4": Tuning(5.0, 3.0, 1.5, 3.0, 3.0, 4.0, 1.5, 2.0, 0.7, 7.5),
-    "ArduPilot": Tuning(10.0, 2.5, 1.5, 2.5, 1.0, 1.0, 2.5, 2.0, 0.5, 10.0),
+    "PX4": Tuning(5.0, 12.0, 3.0, 1.5, 3.0, 3.0, 4.0, 1.5, 2.0, 0.7, 7.5),
+    "ArduPilot": Tuning(10.0, math.inf, 2.5, 1.5, 2.5, 1.0, 1.0, 2.5, 2.0, 0.5, 10.0),
 }
 
 
@@ -97,7 +98,7 @@ class AutopilotModel:
 
         durations_s = np.append(first_hold_s, steps.duration_s)
         parts = np.minimum(np.ceil(durations_s / LONGEST_STEP_S), MOST_PANELS).astype(np.int64)
-        parts[0] = max(parts[0], 1)
+        parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
         power = PowerProfile(
             (durations_s / np.maximum(parts, 1)).repeat(parts),
             np.append(steps.power_w[0, HOLD], steps.power_w).repeat(parts),
@@ -172,7 +173,8 @@ class AutopilotModel:
     def _fastest_mps(self, points_m: Floats, caps_mps: Floats | float) -> Floats:
         physics, limits, agility, speed_mps = self._envelope
         legs = np.zeros(len(points_m) - 1, Leg.dtype)
-        speed_mps = min(speed_mps, self._options.speed_mps or math.inf)
+        firmwares_mps = self._vehicle.limits.speed_m_per_s or self._tuning.top_mps
+        speed_mps = min(speed_mps, firmwares_mps, self._options.speed_mps or math.inf)
         legs["speed_mps"] = np.minimum(caps_mps, speed_mps)
         return cruise_speeds(physics, limits, agility, points_m, legs, PRICELESS_W)
 
@@ -194,6 +196,11 @@ def fly_as_autopilot(
 ) -> AutopilotFlight:
     """The forecast at the file's own speeds, or at a horizontal speed for each leg."""
     return AutopilotModel(vehicle, mission, options).fly(speeds_mps)
+
+
+def without_caps(options: Options) -> Options:
+    """For the flight of a file: a cap reaches the aircraft only by being written in it."""
+    return replace(options, speed_mps=None, climb_mps=None, descent_mps=None)
 
 
 def _along(limit: Floats | float, share: Floats) -> Floats:

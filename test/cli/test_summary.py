@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cli.command import mfrl, plan_json, written
+from cli.report.pages import fenced_mission
 from mfrl_planner import Mission, Outcome, Planner, load_vehicle
 from mfrl_planner.cli.summary import summary_text
 
@@ -68,3 +69,17 @@ def test_a_file_name_stays_text(tmp_path: Path, name: str, shown: str) -> None:
     run = mfrl("plan", written(tmp_path / name), f"no{name}", "--vehicle", "reference")
     assert run.out.startswith(f"{tmp_path / shown}\nEnough charge")
     assert f"mfrl: no{shown}: cannot read it" in run.err
+
+
+def test_a_file_that_will_not_finish_at_its_own_speed_is_told_first(tmp_path: Path) -> None:
+    command = "plan", fenced_mission(tmp_path), "--vehicle", "x500"
+    assert mfrl(*command).out.startswith("Enough charge")
+    run = mfrl(*command, "--soc", "0.36")
+    assert run.out.startswith("NOT ENOUGH CHARGE for PX4 to fly the original file at its own speed")
+    assert (run.status, "\nEnough charge" in run.out) == (0, True)
+
+
+def test_a_route_that_ends_far_from_home_says_that_the_return_is_not_counted(tmp_path: Path):
+    mission = written(tmp_path / "m.csv", "lat,lon,alt\n47,8,0\n47,8,30\n47.018,8,30\n")
+    out = mfrl("plan", mission, "--vehicle", "x500").out
+    assert "30.0 m up and 2.00 km from the start: no return or landing is counted" in out

@@ -34,6 +34,7 @@ DRAGGY = X500.model_copy(
 )
 WINDY = Options(wind_mps=(4, 0))
 OUT_AND_BACK = [takeoff(20), waypoint(600, 0, 20), waypoint(0, 5, 20), land()]
+GUESSED_HEIGHTS = ("bc.plan", "mission_planner_sample.txt")
 PUBLISHED = [path for path in FILES if path.name not in REFUSALS and path.suffix != ".csv"]
 
 
@@ -59,6 +60,14 @@ def test_each_leg_gets_the_best_speed_for_its_wind(tmp_path):
     assert export.flight.forecast.energy_wh < 0.9 * export.own_flight.forecast.energy_wh
     again = fly_as_autopilot(DRAGGY, read_mission(path), WINDY)
     assert again.forecast == export.flight.forecast
+
+
+def test_no_speed_passes_the_firmwares_own_limit_where_the_vehicle_has_none(tmp_path):
+    limits = X500.limits.model_copy(update={"speed_m_per_s": None})
+    vehicle = X500.model_copy(update={"limits": limits})
+    export = exported(tmp_path, plan(OUT_AND_BACK), vehicle=vehicle)[2]
+    assert max(export.added_speeds_mps) == 12
+    assert export.flight.step_speeds_mps.max() <= 12
 
 
 def test_payload_raises_the_best_speed(tmp_path):
@@ -202,6 +211,13 @@ def test_heights_that_were_read_as_above_home_are_marked_so(tmp_path):
     ("content", "options", "cause"),
     [
         ("x,y,z\n0,0,9\n9,0,9\n", WINDY, "only a .plan or QGC WPL file"),
+        # 30 m over a field at 80 m, and a beach under a cliff: both may be flown as they stand.
+        (wpl([takeoff(110, frame=0), RETURN], (47.4, 8.5, 0)), WINDY, "item 1.*on a guess"),
+        (
+            wpl([waypoint(x_m, 0, 60, frame=0) for x_m in (90, 400)], (47.4, 8.5, 100)),
+            WINDY,
+            "item 1.*on a guess",
+        ),
         (wpl(OUT_AND_BACK), Options(deadline_s=200), "cannot keep a deadline"),
         (plan([*OUT_AND_BACK[:3], land(z=4)]), WINDY, "flown differently at waypoint 5"),
     ],
@@ -224,6 +240,10 @@ def test_the_source_is_never_overwritten_even_through_a_link(tmp_path):
 @pytest.mark.parametrize("source", PUBLISHED, ids=[path.name for path in PUBLISHED])
 def test_published_mission_reads_back_to_its_route(tmp_path, source: Path):
     path = tmp_path / ("out.plan" if source.suffix == ".plan" else "out.waypoints")
+    if source.name in GUESSED_HEIGHTS:
+        with pytest.raises(ExportError, match="changes no height on a guess"):
+            export_mission(source, path, X500, WINDY)
+        return
     export = export_mission(source, path, X500, WINDY)
     np.testing.assert_array_equal(read_mission(path).positions_m, read_mission(source).positions_m)
     # Frames are left out, since some of these files have theirs put right.

@@ -62,6 +62,12 @@ def test_a_dip_under_home_after_a_sound_take_off_is_kept(tmp_path):
         (wpl([takeoff(20), circle(math.nan, 9)]), "item 2.*nan turns"),
         (plan([takeoff(20), circle(2, 9)]), "item 2: PX4 does not fly"),
         (wpl([takeoff(520, frame=0), RETURN], (47.4, 8.5, 0)), "home's altitude is missing"),
+        (wpl([takeoff(30), waypoint(9, 0, 110, frame=0)], (47.4, 8.5, 0)), "item 2.*is missing"),
+        (wpl([takeoff(30, frame=0), command(21, *[0] * 6, 500, frame=0)]), "not above"),
+        (
+            wpl([takeoff(30, frame=0), command(177, 4, 1), waypoint(9, 0, 560, frame=0), RETURN]),
+            "not above",
+        ),
         (wpl([takeoff(30, frame=0), waypoint(9, 0, 90, frame=0)], (47.4, 8.5, 50)), "not above"),
     ],
 )

@@ -74,6 +74,11 @@ def test_optional_columns_reach_si_units_and_empty_cells_stay_unset(tmp_path):
     assert mission.notes == ("Columns not read: 'photo'.",)
 
 
+def test_a_foot_mark_is_feet(tmp_path):
+    mission = read(tmp_path, "lat,lon,alt (')\n47,8,100\n47.001,8,100\n")
+    assert mission.positions_m[:, 2] == pytest.approx(30.48)
+
+
 def test_yaw_in_radians_may_wind_past_a_full_turn(tmp_path):
     mission = read(tmp_path, "x,y,z,yaw\n0,0,5,3\n1,0,5,6\n2,0,5,9.1")
     assert mission.yaw_rad.tolist() == [3, 6, 9.1]
@@ -137,6 +142,10 @@ def test_a_row_of_units_may_repeat_those_in_the_header(tmp_path):
         ("x,y,z,heading\n0,0,5,0\n9,0,5,1\n", "from north or from east"),
         ("x,y,z,hold\n0,0,5,0\n9,0,5,-1\n", r"line 3\): hold is -1"),
         ("47.397,8.545,20\n47.398,8.546,20\n", "look like degrees"),
+        ("47.3971,8.5452,20\n47.3989,8.5452,20\n", "look like degrees"),
+        ("X,Y,Z\n8.5452,47.3971,20\n8.6247,47.4102,20\n", "look like degrees"),
+        ("x,y,z (ft)\n0,0,5\n9,0,5\n", "has a unit but 'x' has none"),
+        ("lat,lon,alt,Unit\n47,8,99,ft\n47.001,8,99,ft\n", "'Unit' is not read"),
         ("lat,lon,alt (AMSL)\n47,8,520\n47.001,8,520\n", "sea level or terrain"),
         ("lat,lon,alt\n47,8,20\n147,8,20\n", "line 3: latitude is 147"),
         ("lat,lon,alt\n47,8,20\n-47,-172,20\n", "line 3 is 12,7.. km from home"),

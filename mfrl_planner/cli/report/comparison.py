@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.own_flight import own_speed_text
 from mfrl_planner.cli.report.charts import CHARGE_AXIS
 from mfrl_planner.cli.report.history import History, history_of
 from mfrl_planner.cli.report.page import Block, Bullets, Plot, Row, Section, Table
 from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, limit, line
-from mfrl_planner.cli.report.words import distance_text, percent
-from mfrl_planner.cli.summary import duration_text, energy_text, interval_text
+from mfrl_planner.cli.report.words import percent
+from mfrl_planner.cli.summary import distance_text, duration_text, energy_text, interval_text
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
 from mfrl_planner.planning.autopilot import AutopilotFlight
@@ -70,11 +71,6 @@ def comparison_section(planner: Planner, plan: Plan, as_filed: AutopilotFlight |
         _chart(flights, plan.waypoints_m, planner.vehicle.battery.reserve_soc),
     ]
     return Section("Comparison", blocks)
-
-
-def own_speed_text(as_filed: AutopilotFlight) -> str:
-    """The aircraft may not reach what the file asks for."""
-    return f"up to {min(as_filed.speeds_mps.max(), as_filed.step_speeds_mps.max()):.3g} m/s"
 
 
 def _papers_baseline(planner: Planner, plan: Plan) -> Plan:

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.own_flight import own_flight
 from mfrl_planner.cli.report.charts import over_time
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
@@ -14,8 +15,7 @@ from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import outcome_text
-from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot
+from mfrl_planner.planning.autopilot import without_caps
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.planning.split import split_autopilot_flight
@@ -36,9 +36,10 @@ _COMPASS = (
 def mission_page(name: str, planner: Planner, plan: Plan, answer: Answer) -> Page:
     vehicle, simulated = planner.vehicle, answer.simulated
     history = history_of(vehicle, plan.options, plan.power, plan.forecast)
-    as_filed, splits = _as_filed(plan, vehicle), {"Flown as planned": answer.record["split"]}
+    as_filed, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
     if as_filed:
-        find = partial(split_autopilot_flight, vehicle, plan.mission, plan.options, as_filed)
+        options = without_caps(plan.options)
+        find = partial(split_autopilot_flight, vehicle, plan.mission, options, as_filed)
         splits["At the file's own speed"] = split_answer(plan.mission, find, "").record["split"]
     sections = [
         Section("Simulated flight", [Facts(simulated.facts)]) if simulated else None,
@@ -50,15 +51,8 @@ def mission_page(name: str, planner: Planner, plan: Plan, answer: Answer) -> Pag
         _basis(plan, vehicle),
         legs_section(plan, history),
     ]
-    verdict = verdict_of(plan, as_filed, vehicle.battery, simulated)
+    verdict = verdict_of(plan, as_filed, vehicle.battery, answer)
     return Page(name, _conditions(plan), verdict, [each for each in sections if each])
-
-
-def _as_filed(plan: Plan, vehicle: Vehicle) -> AutopilotFlight | None:
-    try:
-        return fly_as_autopilot(vehicle, plan.mission, plan.options)
-    except InfeasibleError:  # an unconstrained plan can beat a wind that the tilt limit cannot
-        return None
 
 
 def _conditions(plan: Plan) -> str:

@@ -1,28 +1,32 @@
 """What a pilot reads first."""
 
-import math
-
 import numpy as np
 
-from mfrl_planner.cli.answer import Simulated
-from mfrl_planner.cli.report.comparison import own_speed_text
+from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.own_flight import own_speed_text
 from mfrl_planner.cli.report.page import Tile, Tone, Verdict
-from mfrl_planner.cli.report.words import distance_text, percent
-from mfrl_planner.cli.summary import duration_text, energy_text, interval_text, shortfall_text
+from mfrl_planner.cli.report.words import percent
+from mfrl_planner.cli.summary import (
+    distance_text,
+    duration_text,
+    energy_text,
+    interval_text,
+    not_counted,
+    shortfall_text,
+)
+from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
 from mfrl_planner.planning.autopilot import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
 
-ON_THE_GROUND_M = 0.5
-
 
 def verdict_of(
-    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, simulated: Simulated | None
+    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, answer: Answer
 ) -> Verdict:
     """The plan needs a computer on board to fly it, so the file's own flight is judged too."""
-    forecast, lines = plan.forecast, []
-    if simulated:
-        lines.append(simulated.verdict)
+    forecast, lines = plan.forecast, _height_notes(plan)
+    if answer.simulated:
+        lines.append(answer.simulated.verdict)
     if forecast.enough_charge:
         lines.append(
             f"Flown as planned, it ends with {percent(forecast.soc_end)} of the charge. "
@@ -33,7 +37,7 @@ def verdict_of(
         lines.append(f"Flown as planned, {shortfall_text(forecast, plan.mission)}.")
     lines.append(_own_flight(plan, as_filed))
     return Verdict(
-        *_headline(plan, as_filed, simulated), lines + _warnings(plan), _tiles(plan, battery)
+        *_headline(plan, as_filed, answer), lines + _warnings(plan), _tiles(plan, battery)
     )
 
 
@@ -50,34 +54,31 @@ def _own_flight(plan: Plan, as_filed: AutopilotFlight | None) -> str:
     )
 
 
-def _headline(
-    plan: Plan, as_filed: AutopilotFlight | None, simulated: Simulated | None
-) -> tuple[Tone, str]:
+def _headline(plan: Plan, as_filed: AutopilotFlight | None, answer: Answer) -> tuple[Tone, str]:
     if not plan.forecast.enough_charge:
         return "bad", "Not enough charge"
-    if simulated and not simulated.completed:
+    if answer.simulated and not answer.simulated.completed:
         return "bad", "The simulated flight failed"
     if as_filed and not as_filed.forecast.enough_charge:
         return "caution", "Enough charge as planned, but not at the file's own speed"
+    if answer.failed:  # the simulated flight did not, so it was the export's
+        return "caution", "Enough charge as planned, but not for the exported file"
+    if _height_notes(plan):
+        return "caution", "Enough charge, but check the heights"
     if plan.options.unconstrained:
         return "caution", "Enough charge, but the plan is unconstrained"
     return "good", "Enough charge"
+
+
+def _height_notes(plan: Plan) -> list[str]:
+    return [note for note in plan.mission.notes if note.startswith(CHECK_THE_HEIGHTS)]
 
 
 def _warnings(plan: Plan) -> list[str]:
     warnings = []
     if plan.options.unconstrained:
         warnings.append("This plan keeps no corridor, floor or tilt limit.")
-    first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
-    orders = plan.mission.orders
-    if first_m[2] > ON_THE_GROUND_M:
-        warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
-    if last_m[2] > ON_THE_GROUND_M and not (orders and orders.lands[-1]):
-        away = distance_text(math.dist(first_m[:2], last_m[:2]))
-        warnings.append(
-            f"It ends {distance_text(last_m[2])} up and {away} from the start: "
-            "no return or landing is counted."
-        )
+    warnings += not_counted(plan)
     return [" ".join(warnings)] if warnings else []
 
 

@@ -66,6 +66,7 @@ class MissionFile:
     autopilot_speed_mps: float | None = None
     notes: list[str] = field(default_factory=list)
     rows: list[Item] = field(default_factory=list)  # a WPL file's, home and fences included
+    guessed_height: Item | None = None  # the first whose frame was changed, yet may be as meant
 
 
 def is_position(latitude_deg: float, longitude_deg: float) -> bool:

@@ -52,6 +52,7 @@ _QUANTITIES = {
 _QUANTITY_BY_NAME = {
     name: quantity for quantity, (names, _) in _QUANTITIES.items() for name in names.split()
 }
+_UNIT_TITLES = {name + word for name in ("", "alt", "altitude") for word in ("unit", "units")}
 OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor")
 POSITIONAL = ("x", "y", "z", "lat", "lon", "alt")
 
@@ -108,7 +109,24 @@ def choose_columns(titles: list[str]) -> dict[str, Column]:
                 "give yaw or yaw_deg, counter-clockwise from east"
             )
         del chosen["heading"]
+    _check_units_in_headings(titles, [chosen[axis] for axis in required if axis in "xyz"])
     return chosen
+
+
+def _check_units_in_headings(titles: list[str], axes: list[Column]) -> None:
+    """A unit that is given once, or in a column of its own, may be meant for the others."""
+    for title in titles:
+        if plain(title) in _UNIT_TITLES:
+            raise MissionError(
+                f"the column {quoted(title)} is not read; put units in the headings, "
+                "as in alt (ft), and remove it"
+            )
+    bare, scaled = [c for c in axes if not c.unit], [c for c in axes if c.scale != 1]
+    if bare and scaled:
+        raise MissionError(
+            f"{quoted(scaled[0].title)} has a unit but {quoted(bare[0].title)} has none; "
+            "give each its own"
+        )
 
 
 def _only_column(found: list[Column]) -> Column | None:
@@ -132,4 +150,5 @@ def _only_column(found: list[Column]) -> Column | None:
 
 
 def _words(title: str) -> list[str]:
+    title = re.sub("[(\\[]['\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}][)\\]]", " ft", title)
     return re.findall(r"[^\W_]+|[/°%]", title.lower())

@@ -109,9 +109,11 @@ def _check_not_coordinates(ground_m: Floats) -> None:
     if not 5 < np.abs(ground_m).max() <= 180:
         return
     spans_m = np.ptp(ground_m, axis=0)
-    if spans_m.min() > 0 and spans_m.max() < 0.05:
+    # Nobody places a waypoint to under a millimetre, but degrees need such digits.
+    is_fine = (np.abs(ground_m - ground_m.round(3)) > 1e-9).any(axis=0).all()
+    if (is_fine and 0 < spans_m.max() < 0.5) or (spans_m.min() > 0 and spans_m.max() < 0.05):
         raise MissionError(
-            "x and y look like degrees, since they span under 5 cm; "
+            f"x and y look like degrees, since as metres they span {100 * spans_m.max():.2g} cm; "
             "head the columns lat, lon, alt, or x (m), y (m), z (m)"
         )
 

@@ -14,6 +14,7 @@ from mfrl_planner import Planner, read_mission
 from mfrl_planner.cli.report.style import BUCKETS, extremes
 from mfrl_planner.planning.autopilot import fly_as_autopilot
 from mfrl_planner.planning.options import Options
+from mission.mission_files import RETURN, takeoff, waypoint, wpl
 from support.missions import box
 
 
@@ -81,6 +82,32 @@ def test_the_verdict_comes_first(tmp_path: Path, flags: tuple, headline: str, sp
         ] == ends
     assert all(note in report.texts for note in record["notes"])
     assert "no return or landing" not in report.text
+
+
+def test_heights_read_against_their_frame_are_in_the_verdict(tmp_path: Path) -> None:
+    text = wpl([takeoff(30, frame=0), waypoint(90, 0, 30, frame=0), RETURN])
+    texts = reported(tmp_path, written(tmp_path / "m.txt", text), "--vehicle", "x500")[1].texts
+    assert texts[0] == "Enough charge, but check the heights"
+    assert texts[1].startswith("CHECK THE HEIGHTS")
+
+
+def test_caps_that_are_not_in_the_file_leave_its_own_flight_alone(tmp_path: Path) -> None:
+    mission = fenced_mission(tmp_path)
+    free, capped = (
+        reported(tmp_path, mission, "--vehicle", "x500", *caps)[1].tables["Comparison"][1]
+        for caps in ((), ("--speed", "3", "--climb", "1", "--descent", "1"))
+    )
+    assert (capped["Energy"], capped["Duration"]) == (free["Energy"], free["Duration"])
+
+
+def test_an_export_that_will_not_finish_is_never_under_a_green_verdict(tmp_path: Path) -> None:
+    text = wpl([takeoff(30), waypoint(300, 0, 30), waypoint(0, 5, 30), RETURN])
+    mission, flags = written(tmp_path / "m.txt", text), ("--vehicle", "x500", "--speed", "4")
+    flags += ("--export", str(tmp_path / "out.txt"))
+    (full,) = plan_json(mission, *flags).records
+    lows = [each["soc_end_interval"][0] for each in (full, full["export"]["flight"])]
+    _, report = reported(tmp_path, mission, *flags, "--soc", str(1.22 - np.mean(lows)))
+    assert report.texts[0] == "Enough charge as planned, but not for the exported file"
 
 
 def test_what_is_not_counted_is_said_and_the_wind_is_named(tmp_path: Path, corner: str) -> None:
