@@ -82,11 +82,13 @@ def fix_from(message: Odometry, time_s: float, frame_id: str) -> Fix:
 def reading_from(
     message: BatteryState, received_s: float, use_stamp: bool, expected_power_w: float | None = None
 ) -> Reading:
+    """A driver that means a false `present` says more: ArduPilot's gives a status with it."""
+    meant = message.present or message.power_supply_status or message.power_supply_health
     return Reading(
         time_s=measured_s(message.header, received_s, use_stamp),
         expected_power_w=expected_power_w,
         percentage=message.percentage,
-        present=message.present,
+        present=message.present if meant else None,
         voltage_v=message.voltage,
         current_a=message.current,
         temperature_c=message.temperature,

@@ -28,7 +28,7 @@ class Reading:
     """As the driver sent it, but for `expected_power_w`, which stands in for a missing current."""
 
     time_s: float
-    present: bool
+    present: bool | None  # None where a false may only be a field left unset
     percentage: float = math.nan
     voltage_v: float = math.nan
     current_a: float = math.nan
@@ -90,6 +90,7 @@ class _PackGauge:
         self.state: Charge | Unknown = Unknown("no battery reading")
         self._battery, self._scale = battery, scale
         self._in_percent = scale == "percent"
+        self._sets_present = self._sets_percentage = False
         self._estimator = Estimator(battery)
         self._last_compared: tuple[Charge, float] | None = None  # an estimate, and the report then
 
@@ -97,7 +98,8 @@ class _PackGauge:
         self.time_s, self.state = reading.time_s, self._interpret(reading)
 
     def _interpret(self, reading: Reading) -> Charge | Unknown:
-        if not reading.present:
+        self._sets_present |= reading.present is not None
+        if self._sets_present and not reading.present:
             return Unknown("the reading's `present` is false")
         reported, temperature_c = self._reported_soc(reading), _measured_c(reading.temperature_c)
         voltage_v, battery = reading.voltage_v, self._battery
@@ -118,7 +120,10 @@ class _PackGauge:
             reported_soc=reported,
         )
         charge = self._estimator.charge()
-        if reported is not None:
+        self._sets_percentage |= bool(reported)
+        if reported is not None and self._sets_percentage:
+            # Of two sources that disagree, only the emptier is safe to fly on.
+            charge = replace(charge, soc=min(charge.soc, reported))
             self._last_compared = charge, reported
         return charge
 

@@ -36,7 +36,7 @@ def path(points_m=POINTS_M):
 
 
 def battery(percentage):
-    return BatteryState(present=True, percentage=percentage)
+    return BatteryState(percentage=percentage)
 
 
 def odometry(position_m, forward_mps=0.0, yaw_rad=0.0):

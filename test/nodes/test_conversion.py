@@ -7,6 +7,7 @@ import pytest
 import yaml
 from geometry_msgs.msg import Point, Quaternion
 from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
 from mfrl_planner import MfrlError, Options, Outcome, Planner, msg
@@ -199,3 +200,9 @@ def test_rviz_listens_to_the_nodes_topics_as_they_are_offered():
         assert shown[name]["Class"] == f"rviz_default_plugins/{kind.__name__}"
         for policy in (qos.reliability, qos.durability):
             assert policy.name.replace("_", " ").title() in shown[name]["Topic"].values()
+
+
+def test_a_false_present_is_meant_only_with_a_status_or_health():
+    fields = ({}, {"present": True}, {"power_supply_status": 3}, {"power_supply_health": 3})
+    readings = [from_messages.reading_from(BatteryState(**each), 0.0, True) for each in fields]
+    assert [reading.present for reading in readings] == [None, True, False, False]

@@ -37,6 +37,24 @@ def test_an_unusable_reading_replaces_a_good_one_until_the_next(fields):
     assert charge_after(good, fields, good).soc == 0.8
 
 
+def test_present_counts_once_a_source_has_set_it():
+    unset = {"percentage": 0.6, "present": None}
+    assert charge_after(unset).soc == 0.6
+    assert isinstance(charge_after({"percentage": 0.0, "voltage_v": 0.0, "present": None}), Unknown)
+    for present in (True, False):
+        assert isinstance(charge_after({**unset, "present": present}, unset), Unknown)
+
+
+def test_the_charge_is_never_more_than_is_reported():
+    full = {"percentage": 0.9, "voltage_v": resting_v(0.9)}
+    assert charge_after({**full, "percentage": 0.3}).soc == 0.3
+    assert charge_after(full, {**full, "percentage": 0.0}).soc == 0.0
+    assert charge_after({**full, "percentage": 0.0}).soc == pytest.approx(0.9, abs=0.01)
+    # With no current, the filter alone takes this fall for the sag under a load.
+    emptier = {"time_s": 1.0, "percentage": 0.4, "voltage_v": resting_v(0.4)}
+    assert charge_after(full, emptier).soc == 0.4
+
+
 def test_zero_with_a_voltage_is_an_empty_pack():
     assert charge_after({"percentage": 0.0, "voltage_v": 13.08}).soc == pytest.approx(0, abs=1e-9)
 
