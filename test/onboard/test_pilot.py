@@ -6,7 +6,7 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 
-from mfrl_planner import Mission
+from mfrl_planner import Mission, Planner
 from mfrl_planner.mission import CircleFence, PolygonFence
 from mfrl_planner.onboard.flying.errand import InlineWorker
 from mfrl_planner.onboard.flying.goal import Code, Phase
@@ -288,3 +288,31 @@ def test_any_run_of_goals_cancels_and_winds_is_flown_smoothly_and_ends_at_home(p
     }
     assert_at_home(rig)
     assert_smooth(rig, roughness=5)
+
+
+def test_letting_go_stops_standby_setpoints_too(planners, monkeypatch):
+    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True))
+    goal = cruising(rig)
+    monkeypatch.setattr(Planner, "stop", lambda *_, **__: 1 / 0)
+    rig.pilot.cancel(goal)
+    waiting = rig.fly(TOUR_M)
+    assert rig.finish(goal) == "INTERNAL_ERROR"
+    count = len(rig.setpoints)
+    rig.run(5)  # longer than either autopilot waits for a setpoint
+    assert len(rig.setpoints) == count and waiting.ending.code is Code.NOT_AT_START
+    rig.run(10)
+    assert not np.array(rig.setpoints)[count:, 1:].any()
+    assert math.dist(rig.setpoint.position_m, rig.aircraft.position_m) < 0.5
+
+
+@pytest.mark.parametrize(("end_up_m", "home_north_m"), [(0.0, 3.0), (10.0, 0.0)])
+def test_a_vehicle_moved_from_its_hold_starts_where_it_is(rig, end_up_m, home_north_m):
+    rig.finish(rig.fly([(0, 0, 10), (20, 0, 10), (20, 0, end_up_m)]))
+    rig.run(1)
+    rig.obeying, rig.aircraft.position_m[1] = False, 3.0
+    rig.autopilot.receive(np.array([[20, 3, end_up_m, 0], [0] * 4, [0] * 4]), rig.autopilot.time_s)
+    rig.run(2)
+    goal = rig.fly([(20, 3, 15)])
+    rig.run(1, lambda: rig.pilot.goal is goal)
+    assert rig.setpoint.position_m == pytest.approx([20, 3, end_up_m], abs=0.1)
+    assert rig.pilot.helm.sortie.homeward.home_m[1] == pytest.approx(home_north_m, abs=0.1)

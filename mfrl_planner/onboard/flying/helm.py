@@ -58,7 +58,8 @@ class Helm:
     def turn_home(self) -> None:
         self._manoeuvre = Errand(self._workers.manoeuvres, self._navigator.home)
 
-    def release(self) -> None:
+    def release(self, time_s: float) -> None:
+        self.course = Course.hold(self.course.state_at(time_s), time_s)
         self.sortie = self._manoeuvre = self._for_wind = None
 
     def stop_at_vehicle(self, now: Situation, fix: Fix) -> None:

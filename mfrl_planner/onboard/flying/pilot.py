@@ -16,7 +16,7 @@ from mfrl_planner.onboard.flying.senses import Senses
 from mfrl_planner.onboard.flying.situation import Change, Outlook, Situation
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import Order, Wind
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import STILL_MPS, Fix
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.trajectory.polynomial import State
@@ -24,6 +24,7 @@ from mfrl_planner.trajectory.polynomial import State
 MOST_WAITING, MOST_ATTEMPTS, MOST_RESTARTS = 8, 10, 3
 FASTEST_START_MPS = 1.0
 ARRIVAL_SHARE, LONGEST_ARRIVAL_S = 0.2, 10.0  # the share is of the tracking limit
+SILENCE_S = 10.0  # after letting go, with no standby setpoint: the failsafe needs a gap to fire
 ARRIVED = Ending(Code.NONE)
 
 
@@ -45,7 +46,7 @@ class Pilot:
         self.helm = Helm(navigator, workers)
         self.lookout = Lookout(self._reserve, workers.watch, planner.vehicle)
         self._waiting: deque[tuple[Goal, Errand]] = deque()
-        self._restarts = 0
+        self._restarts, self._silent_until_s = 0, -math.inf
 
     @property
     def outlook(self) -> Outlook | None:
@@ -85,6 +86,10 @@ class Pilot:
         """The setpoint for this instant, or None to leave the vehicle to its autopilot."""
         helm, senses = self.helm, self.senses
         senses.update(clock_s, fix, charge, helm.course if helm.sortie else None)
+        unasked = bool(self._waiting) and not self._waiting[0][1].attempts
+        if unasked and self.phase is Phase.HOLDING:
+            self._rejoin()
+        standby = self._settings.standby_setpoints and senses.time_s >= self._silent_until_s
         if helm.sortie:
             try:
                 self._watch_vehicle()
@@ -94,12 +99,11 @@ class Pilot:
             except Exception as error:
                 self._release(ending_of(error, Code.NO_WAY_HOME))
                 return None
-        elif isinstance(fix, Fix) and (self._waiting or self._settings.standby_setpoints):
-            unasked = bool(self._waiting) and not self._waiting[0][1].attempts
+        elif isinstance(fix, Fix) and (self._waiting or standby):
             helm.anchor(fix, senses.time_s, exactly=unasked)
         if self._waiting:
             self._consider(*self._waiting[0])
-        if not (helm.sortie or (self._settings.standby_setpoints and isinstance(fix, Fix))):
+        if not (helm.sortie or (standby and isinstance(fix, Fix))):
             return None
         setpoint = helm.course.state_at(senses.time_s)
         helm.highest_m = max(helm.highest_m, float(setpoint.derivatives()[0, 2]))
@@ -109,6 +113,17 @@ class Pilot:
         helm, senses, correction = self.helm, self.senses, self.lookout.correction
         flight = helm.course, helm.sortie, senses.charge, correction
         return Situation(senses.time_s, *flight, helm.highest_m, helm.speed_mps)
+
+    def _rejoin(self) -> None:
+        """A vehicle that has been carried or flown off its hold starts from where it is."""
+        helm, fix = self.helm, self.senses.fix
+        assert helm.sortie is not None
+        off = self.senses.tracking_error_m > ARRIVAL_SHARE * self._settings.tracking_limit_m
+        if off and isinstance(fix, Fix) and math.hypot(*fix.velocity_mps) < STILL_MPS:
+            if helm.sortie.may_stay_at(helm.course.end_m):  # so its new place is home
+                self.phase = Phase.IDLE
+                helm.release(self.senses.time_s)
+            helm.anchor(fix, self.senses.time_s, exactly=True)
 
     def _consider(self, goal: Goal, errand: Errand) -> None:
         try:
@@ -208,7 +223,10 @@ class Pilot:
     def _release(self, ending: Ending) -> None:
         self._warn(f"leaving the vehicle to its autopilot: {ending.reason}")
         self._end(ending, Phase.IDLE)
-        self.helm.release()
+        while self._waiting:  # or one of them would take the vehicle straight back
+            self._waiting.pop()[0].ending = Ending(Code.NOT_AT_START, "the executor has let go")
+        self.helm.release(self.senses.time_s)
+        self._silent_until_s = self.senses.time_s + SILENCE_S
         self.lookout.rest(forget=True)
 
     def _end(self, ending: Ending, phase: Phase) -> None:
