@@ -28,7 +28,10 @@ class Homeward:
     clear. The trail's own legs keep the graph connected where no such shortcut exists.
     """
 
-    def __init__(self, trail_m: Floats, fences: Sequence[Fence]) -> None:
+    def __init__(
+        self, trail_m: Floats, fences: Sequence[Fence], least_height_m: float = -math.inf
+    ) -> None:
+        self._least_height_m = least_height_m
         self.home_m, self.fences = trail_m[0].copy(), tuple(fences)
         trail = trail_m[:, :2] if fences else trail_m[:1, :2]
         corners = np.vstack([np.zeros((0, 2)), *map(_corners_m, fences)])
@@ -77,7 +80,7 @@ class Homeward:
         ground_m = self.ground_path_m(position_m)
         length_m = np.linalg.norm(np.diff(ground_m, axis=0), axis=1).sum()
         level_m = max(position_m[2], self.home_m[2])
-        climb_m = min(highest_m - level_m, length_m)
+        climb_m = min(max(highest_m, self._least_height_m) - level_m, length_m)
         if climb_m > NEEDLESS_CLIMB_SHARE * abs(level_m):
             level_m += climb_m
         return np.vstack([np.insert(ground_m, 2, level_m, axis=1), self.home_m])

@@ -22,6 +22,7 @@ from mfrl_planner.planning.planner import Planner
 from mfrl_planner.trajectory.polynomial import YAW, State
 
 FIRST_DELAY_S = 0.25
+FINAL_DESCENT_M, FINAL_CORRIDOR_M = 3.0, 0.25
 # In a new wind the present state may itself be past a limit. A plan for part of the change slows
 # the vehicle, and the next can then take the rest.
 WIND_SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -95,7 +96,15 @@ class Navigator:
             return stop
         options = _options(now)
         options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
-        mission = Mission(homeward.waypoints_m(position_m, now.highest_m), fences=homeward.fences)
+        points_m = homeward.waypoints_m(position_m, now.highest_m)
+        corridor_m = np.full(len(points_m), np.nan)
+        # A plan would swing through its whole corridor, and touch down moving sideways.
+        if (drop_m := points_m[-2, 2] - points_m[-1, 2]) > THERE_M:
+            final_m = points_m[-1] + (0.0, 0.0, min(FINAL_DESCENT_M, drop_m / 2))
+            points_m = np.insert(points_m, -1, final_m, axis=0)
+            given_m = options.get("corridor_m", self.planner.vehicle.limits.corridor_m)
+            corridor_m = np.append(corridor_m, min(FINAL_CORRIDOR_M, given_m))
+        mission = Mission(points_m, corridor_m=corridor_m, fences=homeward.fences)
         plan = _in_any_wind(
             now,
             lambda wind_mps: self.planner.plan(mission, **options, wind_mps=wind_mps, start=start),
@@ -151,10 +160,10 @@ def _in_any_wind(now: Situation, plan_in: Callable[[Wind], Plan]) -> Plan:
 def _sortie(now: Situation, order: Order, plan: Plan) -> Sortie:
     route_m = np.vstack([*plan.route.lead_m, plan.mission.positions_m])
     fences, before = plan.mission.fences, now.sortie
-    landward = Homeward(route_m[::-1], fences) if abs(route_m[-1, 2]) <= THERE_M else None
     at_rest = now.time_s >= now.course.end_s
     if before is None or (at_rest and before.may_stay_at(route_m[0])):
-        return Sortie(order, Homeward(route_m, fences), landward, plan.physics, fresh=True)
+        ways = Homeward(route_m, fences), _landward(route_m, fences)
+        return Sortie(order, *ways, plan.physics, fresh=True)
     # The way home crosses the ground of earlier missions, so their fences bind it too.
     fences += tuple(
         fence
@@ -165,7 +174,13 @@ def _sortie(now: Situation, order: Order, plan: Plan) -> Sortie:
     back_m = before.homeward.waypoints_m(_on_course_m(now), now.highest_m)
     homeward = Homeward(np.vstack([back_m[::-1], route_m]), fences)
     homeward.ground_path_m(route_m[0])
-    return Sortie(order, homeward, landward, plan.physics, fresh=False)
+    return Sortie(order, homeward, _landward(route_m, fences), plan.physics, fresh=False)
+
+
+def _landward(route_m: Floats, fences: tuple[Fence, ...]) -> Homeward | None:
+    """The ground ahead has not been flown over; only the mission's height is known to clear it."""
+    lands = abs(route_m[-1, 2]) <= THERE_M
+    return Homeward(route_m[::-1], fences, route_m[:, 2].max()) if lands else None
 
 
 def _on_course_m(now: Situation) -> Floats:
