@@ -80,3 +80,13 @@ def test_a_plan_keeps_out_of_ground_that_it_would_otherwise_cross(planned, metho
 def test_a_leg_across_a_fence_is_named(planned, method, fence, cause):
     with pytest.raises(InfeasibleError, match=cause):
         planned(Mission(CORNER, fences=[fence]), method=method)
+
+
+@pytest.mark.parametrize("preset", ["reference", "x500", "crazyflie", "racer"])
+@pytest.mark.parametrize("height_m", [4, 30])
+def test_take_off_and_landing_do_not_drift_near_the_ground(planners, preset, height_m):
+    hop = [[0, 0, 0], [0, 0, height_m], [60, 0, height_m], [60, 0, 0]]
+    trajectory = planners[preset].plan(hop, wind_mps=(0, 2)).trajectory
+    times_s = np.linspace(0, trajectory.duration_s, 4000)
+    low = trajectory.sample(times_s)[:, 2] < 1
+    assert np.hypot(*trajectory.sample(times_s, 1)[low, :2].T).max() < 0.35

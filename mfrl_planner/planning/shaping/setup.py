@@ -10,7 +10,7 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, store
 from mfrl_planner.planning.envelope import Agility
 from mfrl_planner.planning.pace import Pace, chord, peak_speed
-from mfrl_planner.planning.shaping.layout import lay_spans, on_floor
+from mfrl_planner.planning.shaping.layout import ON_FLOOR_M, lay_spans, on_floor
 from mfrl_planner.planning.shaping.problem import (
     CLOSED_RULE,
     DEGREE,
@@ -34,6 +34,8 @@ VERY_LONG_SPAN_S = 4.0
 TILT_SHARE, LONG_TILT_SHARE = 0.987, 0.98
 CORRIDOR_SHARE, VERY_LONG_CORRIDOR_SHARE = 0.98, 0.9
 SPEED_SHARE = 0.988
+# Drifting sideways at the ground tips an aircraft over, so take-offs and landings keep to the line.
+GROUND_SLOPE, GROUND_REACH_M, GROUND_CORRIDOR_M = 0.9, 3.0, 0.08
 AMPLE_LOAD = 3.0  # no plan comes near a thrust above this many times the weight
 
 
@@ -72,6 +74,8 @@ def _set_aims(
         first, stop = first_span[number], first_span[number + 1]
         lower_end_m = leg.start_m[2] + min(leg.direction[2] * leg.length_m, 0.0)
         headroom_m = lower_end_m - leg.floor_m
+        grounded = headroom_m < ON_FLOOR_M and abs(leg.direction[2]) > GROUND_SLOPE
+        near_ground_s = slow + GROUND_REACH_M / cruise_mps[number]
         for index in range(first, stop):
             span, span_s = spans[index], spans_s[index] / slow
             span.leg, span.owner = number, owners[index]
@@ -102,6 +106,9 @@ def _set_aims(
             span.corridor_m = leg.corridor_m * (
                 VERY_LONG_CORRIDOR_SHARE if very_long else CORRIDOR_SHARE
             )
+            below = spans_s[first:index] if leg.direction[2] > 0 else spans_s[index + 1 : stop]
+            if grounded and below.sum() < near_ground_s:
+                span.corridor_m = min(span.corridor_m, GROUND_CORRIDOR_M)
             span.floor_scale_m = min(max(headroom_m, 0.1), 2.0)
             within_reach = headroom_m < leg.corridor_m
             span.floor_m = leg.floor_m + 0.1 * min(headroom_m, 2.0) if within_reach else -math.inf
