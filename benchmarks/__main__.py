@@ -20,6 +20,7 @@ NAMES = (
     "reserve",
     "executor",
     "report",
+    "workers",
 )
 
 

@@ -71,3 +71,17 @@ def rc_voltage_after(pack: Pack, rc_v: float, current_a: float, step_s: float) -
         return 0.0
     settled_v = pack.rc_resistance_ohm * current_a
     return settled_v + (rc_v - settled_v) * math.exp(-step_s / pack.rc_time_constant_s)
+
+
+@inlined
+def draw_power(
+    pack: Pack, soc: float, rc_v: float, power_w: float, step_s: float
+) -> tuple[float, float, float]:
+    """The charge and the RC branch's voltage after a step, and the terminal voltage during it."""
+    open_v, resistance_ohm = source_at(pack, soc)
+    drawn = load_for_power(open_v - rc_v, resistance_ohm, power_w)
+    return (
+        soc - drawn.current_a * step_s / pack.capacity_as,
+        min(rc_voltage_after(pack, rc_v, drawn.current_a, step_s), open_v / 2),
+        drawn.terminal_v,
+    )

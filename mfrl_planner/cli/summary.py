@@ -17,6 +17,10 @@ _OUTCOMES = {
     Outcome.INTERRUPTED: "the best checked plan when the compute budget ran out",
     Outcome.STOP_AND_GO: "fell back to a straight line between stops on one leg or more",
 }
+_FORECAST_MODELS = {
+    "surrogate": "the physics, corrected by the surrogate",
+    "physics": "the physics alone; the surrogate was not trained for this flight",
+}
 _SHORTFALLS = {
     "reserve": "the charge may fall to the reserve",
     "voltage": "the voltage under load may fall to the cut-off",
@@ -69,6 +73,7 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
             "Energy",
             f"{energy_text(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack",
         ),
+        ("Forecast", _FORECAST_MODELS[forecast.forecast_model]),
         ("Voltage", f"as low as {forecast.lowest_voltage_v:.2f} V under load"),
         ("Duration", duration_text(plan.trajectory.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),

@@ -61,7 +61,7 @@ def prediction_message(
         trajectory_id=answer.id,
         reserve_soc=float(reserve_soc),
         shortfall_time_s=math.nan,
-        energy_wh=answer.plan.power.energy_wh,
+        energy_wh=(answer.plan.forecast if isinstance(forecast, Unknown) else forecast).energy_wh,
         payload_kg=float(options.payload_kg),
     )
     message.wind_mps.x, message.wind_mps.y = options.wind_mps

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.battery.circuit import Pack, load_for_power, rc_voltage_after, source_at
+from mfrl_planner.battery.circuit import Pack, draw_power
 from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import scratch
@@ -43,6 +43,18 @@ class Discharge(NamedTuple):
     voltage_v: Floats
 
 
+class Correction(NamedTuple):
+    """The charge that a flight takes over what the physics says, and the doubt in that ratio."""
+
+    model: str
+    ratio: float
+    relative_std: float
+
+
+# Exact tracking against closed-loop flight. `mfrl-train evaluate` measures what this covers.
+PHYSICS_ALONE = Correction("physics", 1.0, 0.012)
+
+
 @dataclass(frozen=True)
 class Forecast:
     """At the battery's terminals. docs/planning.md defines each field."""
@@ -54,6 +66,8 @@ class Forecast:
     soc_needed: float
     lowest_voltage_v: float
     enough_charge: bool
+    forecast_model: str  # "surrogate" or "physics"
+    model_relative_std: float  # that model's share of the interval, without the vehicle file's
     shortfall: str | None = None  # "reserve" or "voltage", whichever comes first
     shortfall_time_s: float | None = None
     shortfall_waypoint: int | None = None  # index of the first waypoint not safely reached
@@ -66,15 +80,15 @@ def forecast(
     waypoint_times_s: Floats,
     soc: float,
     passed: int = 0,
+    correction: Correction = PHYSICS_ALONE,
     *,
     soc_std: float = 0.0,
     capacity_std: float | None = None,
 ) -> Forecast:
     """`passed` waypoints of the mission come before the first of `waypoint_times_s`."""
     battery = vehicle.battery
-    capacity_std = battery.capacity_relative_std if capacity_std is None else capacity_std
-    spread = math.hypot(vehicle.power.relative_std, capacity_std)
-    socs, volts = discharge(pack, *profile, float(soc), math.exp(NORMAL_90 * spread))
+    model, ratio, model_std = correction
+    socs, volts = corrected_discharge(vehicle, pack, profile, soc, correction, capacity_std)
     if soc_std:
         _widen(Discharge(socs, volts), pack, NORMAL_90 * soc_std)
     expected, low, high = socs[-1].tolist()
@@ -95,13 +109,15 @@ def forecast(
         waypoint = min(int(np.searchsorted(waypoint_times_s, time_s)), len(waypoint_times_s) - 1)
         shortfall = "reserve" if drained[step] else "voltage", time_s, passed + waypoint
     return Forecast(
-        profile.energy_wh,
+        ratio * profile.energy_wh,
         float(soc),
         max(expected, 0.0),
         (max(low, 0.0), min(max(high, 0.0), 1.0)),
         soc - expected,
         lowest_v,
         enough,
+        model,
+        model_std,
         *shortfall,
     )
 
@@ -114,6 +130,29 @@ def _widen(drawn: Discharge, pack: Pack, margin_soc: float) -> None:
     drawn.voltage_v[:, HEAVY] += after_v - before_v
     drawn.soc[:, HEAVY] = low
     drawn.soc[:, LIGHT] = expected + np.hypot(drawn.soc[:, LIGHT] - expected, margin_soc)
+
+
+def corrected_discharge(
+    vehicle: Vehicle,
+    pack: Pack,
+    profile: PowerProfile,
+    soc: float,
+    correction: Correction,
+    capacity_std: float | None = None,
+) -> Discharge:
+    """Its interval joins the doubts about the power, the capacity and the correction."""
+    capacity_std = vehicle.battery.capacity_relative_std if capacity_std is None else capacity_std
+    spread = math.hypot(vehicle.power.relative_std, capacity_std, correction.relative_std)
+    drawn = discharge(pack, *profile, float(soc), math.exp(NORMAL_90 * spread))
+    _scale_drop(drawn.soc, float(soc), correction.ratio)
+    return drawn
+
+
+@kernel
+def _scale_drop(socs: Floats, start: float, ratio: float) -> None:
+    for step in range(len(socs)):
+        for case in range(3):
+            socs[step, case] = start - ratio * (start - socs[step, case])
 
 
 @inlined
@@ -152,11 +191,8 @@ def discharge(pack: Pack, steps_s: Floats, power_w: Floats, soc: float, spread: 
         charge[case], rc_v[case] = soc, 0.0
     for step, step_s in enumerate(steps_s):
         for case in range(3):
-            open_v, resistance_ohm = source_at(pack, charge[case])
-            drawn = load_for_power(open_v - rc_v[case], resistance_ohm, scale[case] * power_w[step])
-            charge[case] -= drawn.current_a * step_s / pack.capacity_as
-            rc_v[case] = min(
-                rc_voltage_after(pack, rc_v[case], drawn.current_a, step_s), open_v / 2
+            charge[case], rc_v[case], volts[step, case] = draw_power(
+                pack, charge[case], rc_v[case], scale[case] * power_w[step], step_s
             )
-            socs[step, case], volts[step, case] = charge[case], drawn.terminal_v
+            socs[step, case] = charge[case]
     return Discharge(socs, volts)

@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import OptionError
@@ -16,17 +17,23 @@ from mfrl_planner.mission import Fence, Mission, read_mission
 from mfrl_planner.planning.deadline import meet_deadline
 from mfrl_planner.planning.envelope import envelope_of
 from mfrl_planner.planning.flight import Flown, NoWay, fly
-from mfrl_planner.planning.forecast import Forecast, forecast, power_profile
+from mfrl_planner.planning.forecast import (
+    PHYSICS_ALONE,
+    Forecast,
+    PowerProfile,
+    forecast,
+    power_profile,
+)
 from mfrl_planner.planning.gate import arrival_times_s, release
 from mfrl_planner.planning.minsnap import minsnap
+from mfrl_planner.planning.models import load_models
 from mfrl_planner.planning.options import Options, refuse_unknown
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.planning.policy import POLICY_FILE, Policy, shipped_policy
 from mfrl_planner.planning.request import Request
 from mfrl_planner.planning.route import Route
 from mfrl_planner.planning.stretch import Attempt, Method, Stretch
 from mfrl_planner.planning.takeover import from_plan, from_state, to_rest
-from mfrl_planner.trajectory.polynomial import State
+from mfrl_planner.trajectory.polynomial import State, Trajectory
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 
 MissionLike = Mission | str | Path | ArrayLike
@@ -37,7 +44,8 @@ class Planner:
 
     def __init__(self, vehicle: Vehicle | str | Path, models: str | Path | None = None) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
-        self._policy = shipped_policy() if models is None else Policy(Path(models) / POLICY_FILE)
+        self._policy, surrogate = load_models(models)
+        self._surrogate = surrogate if surrogate.knows(self.vehicle) else None
         self._methods: dict[str, Method] = {
             "shaped": self._shaped,
             "policy": self._policy,
@@ -103,15 +111,8 @@ class Planner:
             soc if isinstance(soc, Charge) else Charge(soc, temperature_c=battery_temperature_c)
         )
         Options(soc=charge.soc, battery_temperature_c=charge.temperature_c)
-        return forecast(
-            self.vehicle,
-            charge.pack or self._pack(charge.temperature_c),
-            plan.power,
-            plan.waypoint_times_s,
-            charge.soc,
-            plan.passed,
-            soc_std=charge.soc_std,
-            capacity_std=charge.capacity_relative_std,
+        return self._forecast(
+            plan.trajectory, plan.power, plan.waypoint_times_s, plan.passed, plan.options, charge
         )
 
     def warm_up(self, method: str = Options.method, everything: bool = True) -> None:
@@ -126,6 +127,31 @@ class Planner:
         from mfrl_planner.planning.shaping.optimiser import shape
 
         return shape(stretch, self._policy.shaped_start_s(stretch))
+
+    def _forecast(
+        self,
+        trajectory: Trajectory,
+        power: PowerProfile,
+        times_s: Floats,
+        passed: int,
+        options: Options,
+        charge: Charge,
+    ) -> Forecast:
+        surrogate, correction = self._surrogate, PHYSICS_ALONE
+        pack = charge.pack or self._pack(charge.temperature_c)
+        if surrogate and surrogate.covers(self.vehicle, trajectory, len(times_s), options, charge):
+            correction = surrogate.correction(pack, power, charge.soc)
+        return forecast(
+            self.vehicle,
+            pack,
+            power,
+            times_s,
+            charge.soc,
+            passed,
+            correction,
+            soc_std=charge.soc_std,
+            capacity_std=charge.capacity_relative_std,
+        )
 
     def _request(self, options: Options) -> Request:
         began_at = time.perf_counter()
@@ -145,11 +171,12 @@ class Planner:
         times_s = arrival_times_s(route, trajectory, flown.curve.leg_of_piece)
         physics = request.envelope.physics
         power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)
-        pack, passed = self._pack(options.battery_temperature_c), len(route.mission) - len(times_s)
+        passed = len(route.mission) - len(times_s)
+        charge = Charge(options.soc, temperature_c=options.battery_temperature_c)
         return Plan(
             trajectory=trajectory,
             waypoint_times_s=times_s,
-            forecast=forecast(self.vehicle, pack, power, times_s, options.soc, passed),
+            forecast=self._forecast(trajectory, power, times_s, passed, options, charge),
             outcome=flown.outcome,
             iterations=flown.iterations,
             vehicle_name=self.vehicle.name,

@@ -40,7 +40,7 @@ def test_a_headwind_costs_energy_and_a_tailwind_saves_it(planned, method):
 
 def test_a_payload_raises_the_power_of_a_hover_by_its_weight_to_the_one_and_a_half(planned):
     hover = Mission([[0, 0, 5], [0, 0, 5]], hold_s=[60, 0])
-    bare, laden = (planned(hover, payload_kg=kg).forecast.energy_wh for kg in (0, 0.771))
+    bare, laden = (planned(hover, payload_kg=kg).power.energy_wh for kg in (0, 0.771))
     assert laden / bare == pytest.approx(2**1.5)
 
 

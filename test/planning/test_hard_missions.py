@@ -128,5 +128,5 @@ def test_a_hold_is_spent_at_rest_and_its_energy_is_counted(hard, planned, method
             motion = held.trajectory.sample(arrival_s + np.linspace(0, hold_s, 9), 1)
             assert np.abs(motion).max() < 1e-6
     hover_w = 4 * 14.6 * (0.771 * 9.81 / 4) ** 1.5
-    extra_wh = longer.forecast.energy_wh - held.forecast.energy_wh
+    extra_wh = longer.power.energy_wh - held.power.energy_wh
     assert extra_wh == pytest.approx(hover_w * 2 * mission.hold_s.sum() / 3600)

@@ -10,7 +10,7 @@ from mfrl_planner.errors import ModelError
 from mfrl_planner.planning.features import FEATURES
 from mfrl_planner.planning.onnx_model import OnnxModel
 from mfrl_planner.planning.policy import POLICY_FILE, POLICY_KIND, POLICY_VERSION
-from mfrl_training.config import NetworkSizes
+from mfrl_training.config import NetworkSizes, load_config
 from mfrl_training.export import export_policy
 from mfrl_training.policy.network import PolicyNetwork
 from support.missions import ZIGZAG
@@ -29,7 +29,7 @@ def exported(folder, sizes, noise=0.1):
     return network
 
 
-@pytest.mark.parametrize("sizes", [NetworkSizes(), SMALL], ids=["default", "small"])
+@pytest.mark.parametrize("sizes", [load_config("default").network, SMALL], ids=["default", "small"])
 def test_onnx_equals_torch(tmp_path, sizes):
     network = exported(tmp_path, sizes)
     model = OnnxModel(tmp_path / POLICY_FILE, POLICY_KIND, POLICY_VERSION)

@@ -1,40 +1,139 @@
-"""`mfrl-train`."""
+"""`mfrl-train`. Slow libraries are imported by the commands that need them."""
 
+import json
+import secrets
+import sys
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import torch
 import typer
-from rich.progress import track
 
-from mfrl_planner.planning.policy import POLICY_FILE
-from mfrl_training.config import Config
-from mfrl_training.export import export_policy
-from mfrl_training.policy.examples import by_length, example
-from mfrl_training.policy.network import PolicyNetwork
-from mfrl_training.policy.pretrain import pretrain
+from mfrl_planner.cli.output import Status
+from mfrl_planner.errors import MfrlError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
+if TYPE_CHECKING:
+    from mfrl_training.run import Run
+    from mfrl_training.stages import Stages
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    help="Train the models that the planner runs. A stopped run resumes from its folder.",
+)
+Stage = Callable[["Run", str], None]
 
 
-@app.callback()
-def commands() -> None:
-    """Train the models that the planner runs."""
+def _stage(name: str) -> Callable[[Stage], None]:
+    """Make a command, with the options that every stage takes."""
+
+    def register(stage: Stage) -> None:
+        @app.command(name, help=stage.__doc__)
+        def command(
+            out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
+            config: Annotated[
+                str, typer.Option(metavar="NAME|FILE", help="quick, default, paper or a file.")
+            ] = "default",
+            vehicle: Annotated[
+                str | None, typer.Option(metavar="NAME|FILE", help="Replaces the configuration's.")
+            ] = None,
+            scheduler: Annotated[
+                str | None, typer.Option(metavar="ADDRESS", help="A running Dask scheduler.")
+            ] = None,
+            workers: Annotated[
+                int | None, typer.Option(min=1, help="Of the local cluster; one a core by default.")
+            ] = None,
+        ) -> None:
+            from mfrl_training.config import load_config
+            from mfrl_training.run import Run
+
+            if scheduler is not None and workers is not None:
+                raise typer.BadParameter("--workers is for a local cluster, not for --scheduler")
+            settings = load_config(config, **({} if vehicle is None else {"vehicle": vehicle}))
+            words = f"mfrl-train {name} --config {config}"
+            words += "" if vehicle is None else f" --vehicle {vehicle}"
+            stage(Run(settings, out, scheduler, workers), f"{words} --out DIR")
+
+    return register
 
 
-@app.command()
-def policy(out: Annotated[Path, typer.Option(help="Folder for the model.")]) -> None:
-    """Label random missions, train the policy on them, and export it."""
-    config = Config()
-    torch.manual_seed(config.seed)
-    torch.set_num_threads(1)
-    indices = track(range(config.pretrain.missions), "Labelling")
-    groups = by_length(example(config.seed, index) for index in indices)
-    network = PolicyNetwork(config.network)
-    for epoch, loss in enumerate(pretrain(network, groups, config.pretrain), 1):
-        print(f"epoch {epoch}: loss {loss:.4f}", flush=True)
-    export_policy(network, out / POLICY_FILE)
+def _stages(run: "Run", command: str) -> "Stages":
+    from mfrl_training.stages import Stages
+
+    return Stages(run, command)
+
+
+def _make_data(run: "Run") -> None:
+    run.ensure([*chain(*run.surrogate_data(run.config.surrogate)), run.optimal_labels()])
+
+
+@_stage("all")
+def _all(run: "Run", command: str) -> None:
+    """Run data, surrogate, pretrain and policy."""
+    stages = _stages(run, command)
+    _make_data(run)
+    stages.write_policy()
+    stages.write_surrogate()  # last, so that it is scored on the plans of this run's policy
+    print(f"Plan with these models: mfrl plan MISSION --vehicle {run.config.vehicle}", end=" ")
+    print(f"--models {run.folder}")
+
+
+@_stage("data")
+def _data(run: "Run", command: str) -> None:
+    """Label flights at both fidelities, and missions with their best durations."""
+    _make_data(run)
+
+
+@_stage("surrogate")
+def _surrogate(run: "Run", command: str) -> None:
+    """Train the multi-fidelity GP, and write surrogate.onnx."""
+    _stages(run, command).write_surrogate()
+
+
+@_stage("pretrain")
+def _pretrain(run: "Run", command: str) -> None:
+    """Train the policy on its labels, and write pretrained/policy.onnx."""
+    _stages(run, command).write_pretrained()
+
+
+@_stage("policy")
+def _policy(run: "Run", command: str) -> None:
+    """Fine-tune the policy by PPO on the surrogate, and write policy.onnx."""
+    _stages(run, command).write_policy()
+
+
+@_stage("paper")
+def _paper(run: "Run", command: str) -> None:
+    """Write the energy paper's Table II and Figures 5 to 8 into paper/."""
+    from mfrl_training.paper.reproduction import reproduce
+
+    print(reproduce(_stages(run, command)))
+
+
+@app.command("evaluate")
+def _evaluate(
+    models: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default, the shipped models.")
+    ] = None,
+    flights: Annotated[int, typer.Option(min=10, help="How many to simulate.")] = 1000,
+    seed: Annotated[int | None, typer.Option(min=0, help="By default, a new one.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score the models on newly drawn missions."""
+    from mfrl_training.evaluation import evaluate
+
+    seed = secrets.randbits(31) if seed is None else seed
+    scores = {"seed": seed, **evaluate(models, flights, seed)}
+    lines = (f"{name:<26}{round(value, 3)}" for name, value in scores.items())
+    print(json.dumps(scores) if as_json else "\n".join(lines))
 
 
 def main() -> None:
-    app(prog_name="mfrl-train")
+    try:
+        app(prog_name="mfrl-train")
+    except (MfrlError, OSError) as error:
+        print(f"mfrl-train: {error}", file=sys.stderr)
+        sys.exit(Status.REFUSED)

@@ -1,6 +1,11 @@
-"""Training settings. Unknown keys are refused."""
+"""Training settings: `configs/default.yaml`, with another file's keys laid over it."""
 
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -8,30 +13,161 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationError,
 )
+
+from mfrl_planner.vehicle import preset_names
+from mfrl_training.errors import TrainingError
+
+CONFIG_VERSION = 1
+_CONFIGS = Path(__file__).parent / "configs"
+
+
+def _rising(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("the low end must come first")
+    return ends
+
+
+End = TypeVar("End")
+Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+SampleCount = Annotated[int, Field(ge=20)]  # fewer leave nothing to calibrate with
+Inputs = Literal["physical", "paper"]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class MissionSettings(Settings):
+    space_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+    waypoints: Range[Annotated[int, Field(ge=2, le=1000)]]
+    time_scales: Range[PositiveFloat]
+    soc: Range[Annotated[float, Field(gt=0, le=1)]]
+    battery_temperature_c: Range[Annotated[float, Field(ge=-60, le=100)]]
+
+
+class ShardSizes(Settings):
+    low: PositiveInt
+    high: PositiveInt
+    labels: PositiveInt
+
+
+class SurrogateSettings(Settings):
+    inputs: Inputs
+    low_samples: SampleCount
+    high_samples: SampleCount
+    held_out_share: Annotated[float, Field(ge=0.1, le=0.5)]
+    folds: PositiveInt
+    hidden: PositiveInt
+    layers: PositiveInt
+    embedding: PositiveInt
+    inducing_points: Annotated[int, Field(ge=2)]
+    low_steps: PositiveInt
+    joint_steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+
+
 class NetworkSizes(Settings):
-    hidden: PositiveInt = Field(default=64, multiple_of=2)  # half for each direction of the encoder
-    latent: PositiveInt = 16
-    head_layers: PositiveInt = 3
-    attention_reach: PositiveInt = 2
+    hidden: Annotated[int, Field(gt=0, multiple_of=2)]  # half reads each way
+    latent: PositiveInt
+    head_layers: PositiveInt
+    attention_reach: PositiveInt
 
 
 class PretrainSettings(Settings):
-    missions: PositiveInt = 30_000
-    epochs: PositiveInt = 50
-    batch: PositiveInt = 128
-    learning_rate: PositiveFloat = 4e-3
-    reconstruction_weight: NonNegativeFloat = 0.003
-    divergence_weight: NonNegativeFloat = 1e-4
+    missions: PositiveInt
+    epochs: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    reconstruction_weight: NonNegativeFloat
+    divergence_weight: NonNegativeFloat
+
+
+class PpoSettings(Settings):
+    steps: PositiveInt
+    batches: PositiveInt
+    missions: PositiveInt
+    pairs: PositiveInt
+    epochs: PositiveInt
+    exploration: Annotated[float, Field(gt=0, le=0.5)]
+    clip: PositiveFloat
+    optimiser: Literal["adam", "rmsprop"]
+    learning_rate: PositiveFloat
+    supervised_weight: NonNegativeFloat
+    relabel_low: NonNegativeInt
+    relabel_high: NonNegativeInt
+
+
+class ComparisonSettings(Settings):
+    seeds: PositiveInt
+    high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
+    physical_high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
+    test_flights: PositiveInt
+    table_missions: Annotated[int, Field(ge=2)]
+    surrogate: SurrogateSettings
+    pretrain: PretrainSettings
+    ppo: PpoSettings
+    simulated_missions: PositiveInt
 
 
 class Config(Settings):
-    seed: NonNegativeInt = 0
-    network: NetworkSizes = NetworkSizes()
-    pretrain: PretrainSettings = PretrainSettings()
+    format_version: Literal[1]
+    seed: NonNegativeInt
+    vehicle: str
+    missions: MissionSettings
+    shards: ShardSizes
+    surrogate: SurrogateSettings
+    network: NetworkSizes
+    pretrain: PretrainSettings
+    ppo: PpoSettings
+    comparison: ComparisonSettings
+    score_flights: Annotated[int, Field(ge=10)]
+
+
+def config_names() -> list[str]:
+    return sorted(path.stem for path in _CONFIGS.glob("*.yaml"))
+
+
+def load_config(name_or_path: str, **changes: Any) -> Config:
+    """A shipped configuration by name, or a file. `changes` are laid over it in turn."""
+    shipped = name_or_path in config_names()
+    path = _CONFIGS / f"{name_or_path}.yaml" if shipped else Path(name_or_path)
+    given = _read(path)
+    vehicle = given.get("vehicle")
+    if isinstance(vehicle, str) and vehicle.lower() not in preset_names():
+        given["vehicle"] = str(path.parent / vehicle)
+    try:
+        return Config.model_validate(
+            _overlaid(_overlaid(_read(_CONFIGS / "default.yaml"), given), changes)
+        )
+    except ValidationError as error:
+        causes = [
+            f"{'.'.join(map(str, fault['loc']))}: "
+            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+        raise TrainingError(f"{path}: {'; '.join(causes)}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        names = ", ".join(config_names())
+        raise TrainingError(f"configuration {str(path)!r} is neither a file nor one of {names}")
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise TrainingError(f"{path}: not readable YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict) or "format_version" not in content:
+        raise TrainingError(f"{path}: must be a mapping with format_version: {CONFIG_VERSION}")
+    version = content["format_version"]
+    if isinstance(version, int) and version > CONFIG_VERSION:
+        raise TrainingError(f"{path}: format_version {version} needs a newer mfrl_planner")
+    return content
+
+
+def _overlaid(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _overlaid(base.get(key), value) for key, value in changes.items()}

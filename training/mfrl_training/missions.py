@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,66 @@ from mfrl_planner import Mission, Options, Vehicle, load_vehicle
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.options import METHODS
 from mfrl_planner.planning.request import Request
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.vehicle import preset_names
+from mfrl_training.config import MissionSettings
 
 PAPER_SPACE_M = (100.0, 100.0, 10.0)
 HEIGHT_M = 50.0
 PAPER_SHARE = 0.35
+Space = tuple[float, float, float]
 
 
-def paper_points(rng: np.random.Generator, count: int | None = None) -> Floats:
-    """Section IV-A of the energy paper: 5 to 14 waypoints, uniform in its space."""
-    count = count or int(rng.integers(5, 15))
-    return (rng.random((count, 3)) - 0.5) * PAPER_SPACE_M + [0, 0, HEIGHT_M]
+def stream(seed: int, purpose: str, index: int = 0) -> np.random.Generator:
+    """Random numbers that no other purpose or index shares, so tests never see training data."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), index])
+
+
+def paper_points(rng: np.random.Generator, count: int, space_m: Space = PAPER_SPACE_M) -> Floats:
+    """Section IV-A of the energy paper: waypoints uniform in a box, here well above the ground."""
+    return (rng.random((count, 3)) - 0.5) * space_m + [0, 0, max(HEIGHT_M, space_m[2])]
+
+
+def waypoint_count(rng: np.random.Generator, settings: MissionSettings) -> int:
+    return int(rng.integers(*settings.waypoints, endpoint=True))
+
+
+def waypoint_range(settings: MissionSettings) -> tuple[int, int]:
+    """Of everyday requests, which range wider than the paper's missions."""
+    return 2, 3 * settings.waypoints[1] - 1
+
+
+def paper_stretch(vehicle: Vehicle, points: Floats, yaw_rad: Floats | None = None) -> Stretch:
+    """Only the rotors and the top speed limit the flight."""
+    return stretch_of(vehicle, Mission(points, yaw_rad=yaw_rad), Options(unconstrained=True))
+
+
+def everyday_request(
+    rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
+) -> tuple[Mission, Options]:
+    """What a user might ask of the planner, in still air and with no payload."""
+    fewest, most = waypoint_range(settings)
+    count = int(_log_uniform(rng, fewest, most + 1))
+    points = paper_points(rng, count, settings.space_m)
+    if rng.random() < 0.5:
+        points = _varied_points(rng, count) * settings.space_m[0] / PAPER_SPACE_M[0]
+    holds_s = rng.uniform(0, 10, count) * (rng.random(count) < 0.3) * (rng.random() < 0.15)
+    method = str(rng.choice(METHODS, p=[0.7, 0.2, 0.1]))
+    unconstrained = method != "shaped" and rng.random() < 0.7
+    capped = not unconstrained and rng.random() < 0.2
+    usual_c = vehicle.battery.temperature_c
+    return Mission(points, hold_s=holds_s), Options(
+        method=method,
+        unconstrained=unconstrained,
+        speed_mps=_log_uniform(rng, 0.3, 3) * vehicle.limits.corridor_m * 2 if capped else None,
+        yaw="path" if rng.random() < 0.2 else "free",
+        soc=rng.uniform(*settings.soc) if rng.random() < 0.7 else settings.soc[1],
+        battery_temperature_c=rng.uniform(*settings.battery_temperature_c)
+        if rng.random() < 0.5
+        else usual_c,
+    )
 
 
 def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> Stretch:

@@ -1,13 +1,12 @@
 """A flight's power, charge and voltage over time, as its forecast counts them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.planning.forecast import NORMAL_90, Forecast, PowerProfile, discharge
+from mfrl_planner.planning.forecast import Correction, Forecast, PowerProfile, corrected_discharge
 from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle import Vehicle
 
@@ -31,8 +30,8 @@ def history_of(
 ) -> History:
     ratio = forecast.energy_wh / power.energy_wh
     pack = pack_of(vehicle.battery, options.battery_temperature_c)
-    spread = math.hypot(vehicle.power.relative_std, vehicle.battery.capacity_relative_std)
-    drawn = discharge(pack, *power, forecast.soc_start, math.exp(NORMAL_90 * spread))
+    correction = Correction(forecast.forecast_model, ratio, forecast.model_relative_std)
+    drawn = corrected_discharge(vehicle, pack, power, forecast.soc_start, correction)
     times_s, power_w = np.append(0, power.steps_s.cumsum()), ratio * power.power_w
     return History(
         times_s=times_s,

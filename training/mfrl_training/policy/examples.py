@@ -1,17 +1,13 @@
 """Labelled problems, grouped by length so that batches need no padding."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mfrl_planner.arrays import Floats
-from mfrl_planner.planning.features import encode
-from mfrl_training.missions import varied_stretch
-from mfrl_training.policy.labels import labels_of
+from mfrl_training.data.shards import DataSet
 
 
 class Batch(NamedTuple):
@@ -19,26 +15,15 @@ class Batch(NamedTuple):
     labels: Tensor  # (problems, legs, OUTPUTS)
 
 
-def example(seed: int, index: int) -> tuple[Floats, Floats]:
-    """Features and labels that depend on nothing but the two numbers."""
-    stretch = varied_stretch(np.random.default_rng([seed, index]))
-    encoding = encode(stretch)
-    return encoding.features[0].astype(np.float64), labels_of(stretch, encoding)
-
-
-def by_length(examples: Iterable[tuple[Floats, Floats]]) -> list[Batch]:
-    groups = defaultdict(list)
-    for features, labels in examples:
-        groups[len(features)].append((features, labels))
-    return [
-        Batch(
-            *(
-                torch.tensor(np.stack(part), dtype=torch.float32)
-                for part in zip(*group, strict=True)
-            )
-        )
-        for _, group in sorted(groups.items())
-    ]
+def by_length(data: DataSet) -> list[Batch]:
+    columns = data.load()
+    legs = columns["legs"][: data.count]
+    firsts = legs.cumsum() - legs
+    groups = []
+    for length in np.unique(legs):
+        rows = firsts[legs == length, None] + np.arange(length)
+        groups.append(Batch(*(torch.as_tensor(columns[name][rows]) for name in Batch._fields)))
+    return groups
 
 
 def shuffled(groups: list[Batch], size: int) -> Iterator[Batch]:
@@ -49,3 +34,11 @@ def shuffled(groups: list[Batch], size: int) -> Iterator[Batch]:
     for index in torch.randperm(len(picks)).tolist():
         group, rows = picks[index]
         yield Batch(group.features[rows], group.labels[rows])
+
+
+def random_batch(groups: Sequence[Batch], size: int) -> Batch:
+    """Every example is as likely as any other."""
+    counts = torch.tensor([float(len(group.labels)) for group in groups])
+    group = groups[int(counts.multinomial(1))]
+    rows = torch.randint(len(group.labels), (size,))
+    return Batch(group.features[rows], group.labels[rows])

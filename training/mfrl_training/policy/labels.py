@@ -1,6 +1,7 @@
 """What the policy should say for a problem, found by optimising that problem alone."""
 
 import math
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,18 +11,67 @@ from mfrl_planner.compiled.algebra import norm
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
-from mfrl_planner.planning.features import ALLOCATION, OUTPUTS, SHAPED_DURATION, Encoding
+from mfrl_planner.planning.features import ALLOCATION, OUTPUTS, SHAPED_DURATION, Encoding, encode
+from mfrl_planner.planning.minsnap import minsnap
 from mfrl_planner.planning.shaping.optimiser import shape
 from mfrl_planner.planning.shaping.setup import SNAP_WEIGHT
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.planning.time_scale import NODES, motion_samples, scaled_energy_j
 from mfrl_planner.trajectory.limits import Limits
 from mfrl_planner.trajectory.min_snap import min_snap, snap_cost
+from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
+from mfrl_training.config import MissionSettings
+from mfrl_training.data.shards import Columns
+from mfrl_training.missions import (
+    paper_points,
+    paper_stretch,
+    stream,
+    varied_stretch,
+    waypoint_count,
+)
 
 NUDGE = 1e-6
 WIDEST_LOG_STEP = 2.5
 OVERSPEED_WEIGHT = 10.0
+
+
+def optimal_examples(seed: int, indices: range) -> Columns:
+    """Problems of every preset, each with its own optimum."""
+    stretches = (varied_stretch(np.random.default_rng([seed, index])) for index in indices)
+    return _examples(stretches, labels_of)
+
+
+def min_snap_examples(
+    vehicle: Vehicle, settings: MissionSettings, seed: int, indices: range
+) -> Columns:
+    """The paper's missions with its baseline's durations, which it pretrains on."""
+    draws = (stream(seed, "min-snap labels", index) for index in indices)
+    missions = (paper_points(rng, waypoint_count(rng, settings), settings.space_m) for rng in draws)
+    return _examples((paper_stretch(vehicle, points) for points in missions), _min_snap_labels)
+
+
+def _min_snap_labels(stretch: Stretch, encoding: Encoding) -> Floats:
+    labels = np.full((len(stretch.legs), OUTPUTS), np.nan)
+    curve = minsnap(stretch).curve
+    if curve is not None:
+        labels[:, ALLOCATION] = np.log(curve.durations_s / encoding.allocation_s)
+    return labels
+
+
+def _examples(
+    stretches: Iterable[Stretch], label: Callable[[Stretch, Encoding], Floats]
+) -> Columns:
+    features, labels = [], []
+    for stretch in stretches:
+        encoding = encode(stretch)
+        features.append(encoding.features[0])
+        labels.append(label(stretch, encoding))
+    return {
+        "legs": np.array([len(rows) for rows in labels]),
+        "features": np.concatenate(features),
+        "labels": np.concatenate(labels, dtype=np.float32),
+    }
 
 
 def labels_of(stretch: Stretch, encoding: Encoding) -> Floats:

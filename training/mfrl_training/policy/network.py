@@ -7,19 +7,13 @@ from torch import Tensor, nn
 
 from mfrl_planner.planning.features import FEATURES, OUTPUTS
 from mfrl_training.config import NetworkSizes
+from mfrl_training.layers import mlp
 
 
 class PolicyPass(NamedTuple):
     outputs: Tensor  # (batch, legs, OUTPUTS)
     reconstruction: Tensor
     divergence: Tensor  # of each sequence's latent from the unit Gaussian
-
-
-def mlp(inputs: int, hidden: int, outputs: int, layers: int) -> nn.Sequential:
-    stack: list[nn.Module] = []
-    for layer in range(layers - 1):
-        stack += [nn.Linear(hidden if layer else inputs, hidden), nn.ReLU()]
-    return nn.Sequential(*stack, nn.Linear(hidden if layers > 1 else inputs, outputs))
 
 
 class PolicyNetwork(nn.Module):

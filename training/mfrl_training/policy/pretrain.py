@@ -1,13 +1,14 @@
 """Supervised training of the policy: equation (21) of the energy paper."""
 
 import math
-from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mfrl_training.config import PretrainSettings
+from mfrl_training.checkpoints import Loop
+from mfrl_training.config import NetworkSizes, PretrainSettings
+from mfrl_training.optimising import descend, rise_and_fall
 from mfrl_training.policy.examples import Batch, shuffled
 from mfrl_training.policy.network import PolicyNetwork, PolicyPass
 
@@ -28,23 +29,20 @@ def label_loss(outputs: Tensor, labels: Tensor) -> Tensor:
 
 
 def pretrain(
-    network: PolicyNetwork, groups: list[Batch], settings: PretrainSettings
-) -> Iterator[float]:
-    """Train in place, yielding each epoch's mean loss on the labels."""
+    loop: Loop, sizes: NetworkSizes, groups: list[Batch], settings: PretrainSettings
+) -> PolicyNetwork:
+    loop.reseed()
+    network = PolicyNetwork(sizes)
     batches = sum(math.ceil(len(group.labels) / settings.batch) for group in groups)
-    optimiser = torch.optim.AdamW(network.parameters(), settings.learning_rate, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, settings.learning_rate, total_steps=settings.epochs * batches, pct_start=0.1
-    )
-    for _ in range(settings.epochs):
+    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
+    for epoch in loop.steps(settings.epochs, network=network, optimiser=optimiser):
         total = 0.0
-        for batch in shuffled(groups, settings.batch):
+        for index, batch in enumerate(shuffled(groups, settings.batch)):
             result = network.run(batch.features, sample=True)
             fit = label_loss(result.outputs, batch.labels)
-            optimiser.zero_grad()
-            (fit + autoencoder_loss(result, batch.features, settings)).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
+            share = rise_and_fall(epoch * batches + index, settings.epochs * batches)
+            loss = fit + autoencoder_loss(result, batch.features, settings)
+            descend(optimiser, loss, share * settings.learning_rate)
             total += fit.item()
-        yield total / batches
+        loop.log(label_loss=total / batches)
+    return network

@@ -1,0 +1,1 @@
+"""Drawing and labelling samples on a Dask cluster. Workers import no torch."""

@@ -1,0 +1,105 @@
+"""The flights that the surrogate learns from: the energy paper's, and the planner's own."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.planning.allocation import fly_allocation
+from mfrl_planner.planning.features import encode
+from mfrl_planner.planning.flight import NoWay, fly
+from mfrl_planner.planning.minsnap import minsnap
+from mfrl_planner.planning.shaping.optimiser import shape
+from mfrl_planner.planning.stretch import Attempt, Method, Stretch
+from mfrl_planner.planning.time_scale import slowed
+from mfrl_planner.trajectory.checker import ALLOWED, Curve
+from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_training.config import MissionSettings
+from mfrl_training.missions import (
+    everyday_request,
+    paper_points,
+    paper_stretch,
+    stretch_of,
+    waypoint_count,
+)
+from mfrl_training.policy.labels import best_allocation_s
+
+SCALES_TRIED = 8  # for each of the paper's missions
+CLEAR_OF_GROUND_M = 1000.0
+
+
+class Flight(NamedTuple):
+    curve: Curve
+    soc: float = 1.0
+    battery_temperature_c: float | None = None
+
+    @property
+    def trajectory(self) -> Trajectory:
+        """Curves start at the origin, which the simulator takes for the ground."""
+        coefficients = self.curve.coefficients.copy()
+        coefficients[:, 2, 0] += CLEAR_OF_GROUND_M
+        return Trajectory(self.curve.durations_s, coefficients)
+
+
+def baseline_curve(vehicle: Vehicle, points: Floats) -> tuple[Stretch, Curve] | None:
+    """Section III-B: min-snap at its best duration, facing along the path at each waypoint."""
+    path = minsnap(paper_stretch(vehicle, points)).curve
+    if path is None:
+        return None
+    # The ends are at rest, so they take the direction of their legs.
+    directions = np.vstack(
+        [points[1] - points[0], path.coefficients[1:, :3, 1], points[-1] - points[-2]]
+    )
+    return paper_stretch(vehicle, points, np.arctan2(directions[:, 1], directions[:, 0])), path
+
+
+def at_time_scale(stretch: Stretch, path: Curve, scale: float) -> Flight | None:
+    """None where the rotors or the top speed do not allow it."""
+    curve = stretch.with_yaw(slowed(path, scale))
+    return Flight(curve) if stretch.usage(curve).max() <= ALLOWED else None
+
+
+def paper_flights(
+    rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
+) -> Iterator[Flight]:
+    """One mission, at several multiples of its best duration."""
+    points = paper_points(rng, waypoint_count(rng, settings), settings.space_m)
+    baseline = baseline_curve(vehicle, points)
+    for scale in rng.uniform(*settings.time_scales, SCALES_TRIED):
+        if baseline and (flight := at_time_scale(*baseline, scale)):
+            yield flight
+
+
+def _shaped_from_guess(stretch: Stretch) -> Attempt:
+    return shape(stretch, stretch.guess.durations_s)
+
+
+def _best_allocation(stretch: Stretch) -> Attempt:
+    return fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
+
+
+# Each method without its network, so that no model's data depends on an earlier model.
+_METHODS: dict[str, Method] = {
+    "shaped": _shaped_from_guess,
+    "policy": _best_allocation,
+    "minsnap": minsnap,
+}
+
+
+def planned_flights(
+    rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
+) -> Iterator[Flight]:
+    """One plan, from the charge that was asked for and then from others."""
+    mission, options = everyday_request(rng, vehicle, settings)
+    try:
+        curve = fly(stretch_of(vehicle, mission, options), _METHODS[options.method]).curve
+    except NoWay:
+        return
+    yield Flight(curve, options.soc, options.battery_temperature_c)
+    for soc in rng.uniform(*settings.soc, 3):
+        yield Flight(curve, soc, rng.uniform(*settings.battery_temperature_c))
+
+
+FAMILIES = {"paper": paper_flights, "planned": planned_flights}

@@ -1,0 +1,26 @@
+"""The gradient step and the learning-rate schedule that every trainer uses."""
+
+import math
+
+import torch
+from torch import Tensor
+
+WARM_UP_SHARE = 0.1
+LONGEST_GRADIENT = 1.0
+
+
+def rise_and_fall(step: int, steps: int) -> float:
+    """The share of the top learning rate. It keeps no state, so there is none to restore."""
+    progress = (step + 0.5) / steps
+    if progress < WARM_UP_SHARE:
+        return progress / WARM_UP_SHARE
+    return (1 + math.cos(math.pi * (progress - WARM_UP_SHARE) / (1 - WARM_UP_SHARE))) / 2
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    for group in optimiser.param_groups:
+        group["lr"] = learning_rate
+        torch.nn.utils.clip_grad_norm_(group["params"], LONGEST_GRADIENT, foreach=True)
+    optimiser.step()

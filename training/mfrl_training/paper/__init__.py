@@ -1,0 +1,1 @@
+"""The energy paper's experiments: section IV."""

@@ -1,0 +1,91 @@
+"""Table II: each way of planning against MinSnap, flown in the simulator on the same missions."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner import Planner
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.planning.policy import Policy
+from mfrl_planner.trajectory.checker import ALLOWED, Curve
+from mfrl_planner.trajectory.limits import ROTOR_HIGH, ROTOR_LOW
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_training.data.encoding import physical_inputs
+from mfrl_training.data.flights import Flight
+from mfrl_training.data.labelling import high_fidelity_soc
+from mfrl_training.missions import paper_points, paper_stretch, stream, waypoint_count
+from mfrl_training.paper.autopilot import stop_and_go_at_best_speed
+from mfrl_training.paper.policies import Trained
+from mfrl_training.policy.rewards import within_top_speed
+from mfrl_training.progress import shown
+from mfrl_training.run import Run
+
+Way = Callable[[Floats], Flight]
+
+
+class Row(NamedTuple):
+    name: str
+    charge_change_pct: float
+    charge_change_error_pct: float  # the standard error of that mean
+    time_change_pct: float
+    dynamics_feasible_pct: float
+    energy_feasible_pct: float
+    tracked_pct: float
+    simulations: int | None  # that training took
+
+
+def as_in_the_paper(vehicle: Vehicle, policy: Policy, points: Floats) -> Flight:
+    """The network's durations and (22), without the planner's search for the best time scale."""
+    stretch = paper_stretch(vehicle, points)
+    return within_top_speed(stretch, policy.allocation_s(stretch))[0]
+
+
+def table_two(run: Run, trained: Sequence[Trained]) -> list[Row]:
+    vehicle, settings = run.vehicle, run.config.missions
+    planner, rng = Planner(vehicle, run.folder), stream(run.config.seed, "table")
+    missions = [
+        paper_points(rng, waypoint_count(rng, settings), settings.space_m)
+        for _ in range(run.config.comparison.table_missions)
+    ]
+
+    def planned(method: str, points: Floats) -> Flight:
+        plan = planner.plan(points, method=method, unconstrained=method != "shaped")
+        pieces = plan.trajectory
+        return Flight(Curve(pieces.durations_s, pieces.coefficients, plan.leg_of_piece))
+
+    def autopilot(points: Floats) -> Flight:
+        return Flight(stop_and_go_at_best_speed(paper_stretch(vehicle, points)))
+
+    ways: list[tuple[str, Way, int | None]] = [
+        ("MinSnap", partial(planned, "minsnap"), None),
+        *((t.name, partial(as_in_the_paper, vehicle, t.policy), t.simulations) for t in trained),
+        ("`policy`, unconstrained", partial(planned, "policy"), None),
+        ("Stop-and-go", autopilot, None),
+        ("`shaped`", partial(planned, "shaped"), None),
+    ]
+    flown = [
+        np.array([_outcome(vehicle, points, way(points)) for points in missions])
+        for _, way, _ in shown(ways, "paper/table", len(ways))
+    ]
+    rows = []
+    for (name, _, simulations), outcomes in zip(ways, flown, strict=True):
+        charge, time = 100 * (outcomes[:, :2] / flown[0][:, :2] - 1).T
+        dynamics, energy, tracked = 100 * outcomes[:, 2:].mean(axis=0)
+        error = charge.std(ddof=1) / len(charge) ** 0.5
+        rows.append(
+            Row(name, charge.mean(), error, time.mean(), dynamics, energy, tracked, simulations)
+        )
+    return rows
+
+
+def _outcome(vehicle: Vehicle, points: Floats, flight: Flight) -> tuple[float, ...]:
+    """A flight that the simulator cannot track is charged what exact tracking would take."""
+    stretch, simulated = paper_stretch(vehicle, points), high_fidelity_soc(vehicle, flight)
+    physics, pack = stretch.envelope.physics, pack_of(vehicle.battery)
+    soc_needed = simulated or physical_inputs(physics, pack, flight).divisor
+    admissible = stretch.usage(flight.curve)[:, [ROTOR_HIGH, ROTOR_LOW]].max() <= ALLOWED
+    duration_s = flight.curve.durations_s.sum()
+    return soc_needed, duration_s, admissible, soc_needed < 1, simulated is not None

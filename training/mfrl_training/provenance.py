@@ -1,0 +1,40 @@
+"""What a model says of its own making: inside the surrogate's file, and on a card beside each."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from mfrl_planner.errors import ModelError
+from mfrl_planner.files import replacing
+from mfrl_planner.planning.surrogate import Surrogate
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_training.config import MissionSettings, Settings
+
+PROVENANCE_KEY = "mfrl_provenance"
+REPORT_VERSION = 1
+
+
+class Provenance(Settings):
+    """Enough to draw new flights of the kind that the surrogate was trained on."""
+
+    vehicle: Vehicle
+    missions: MissionSettings
+    low_fidelity_samples: int
+    high_fidelity_samples: int
+
+
+def provenance_of(surrogate: Surrogate) -> Provenance:
+    try:
+        return Provenance.model_validate_json(surrogate.metadata[PROVENANCE_KEY])
+    except (KeyError, ValidationError):
+        raise ModelError(f"{surrogate.path}: does not say how it was trained") from None
+
+
+def write_report(path: Path, **content: Any) -> None:
+    """A card or a table of results, as JSON."""
+    report = to_jsonable_python({"format_version": REPORT_VERSION, **content})
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
