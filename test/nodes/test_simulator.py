@@ -19,6 +19,7 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectory
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
 from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.sandbox import node_process, private_network
+from mfrl_planner.simulation.autopilot import TOUCHING_M
 from support.streams import HOP_S, SIMULATORS, hop
 
 
@@ -98,7 +99,9 @@ def test_it_flies_a_stream_on_its_own_clock_and_reports_as_the_messages_define(s
         assert xyz(pose.position) == pytest.approx(wanted[0, :3], abs=0.1)
         assert attitude.as_euler("ZYX")[0] == pytest.approx(wanted[0, 3], abs=0.05)
         in_world = attitude.apply(xyz(odometry.twist.twist.linear))
-        assert in_world == pytest.approx(wanted[1, :3], abs=0.3)
+        # The motors stop for the last centimetre, which the aircraft then falls.
+        axes = 2 if wanted[0, 2] <= TOUCHING_M else 3
+        assert in_world[:axes] == pytest.approx(wanted[1, :axes], abs=0.3)
     assert max(odometry.pose.pose.position.z for odometry in client.odometry) > 2.9
 
     times_s = [seconds(reading.header.stamp) for reading in client.readings]

@@ -18,6 +18,7 @@ from mfrl_planner.onboard.keeper import Order
 from mfrl_planner.planning.forecast import Forecast, forecast
 
 OUTLOOK_PERIOD_S = 2.0
+WORTH_A_TURN = 0.95  # of the mission's own energy; a way that saves less is not worth leaving it
 SETTLING_S = 0.5
 # Waiting for one more outlook costs that much further out and the same way back.
 HOME_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
@@ -92,7 +93,8 @@ class Reserve:
 
         def energy_wh(way: Homeward | None) -> float:
             flight = sortie.physics, courses[way], now.time_s
-            return now.correction.ahead(*flight, SETTLING_S)[0].energy_wh
+            share = 1.0 if way else WORTH_A_TURN
+            return share * now.correction.ahead(*flight, SETTLING_S)[0].energy_wh
 
         return min(courses, key=energy_wh, default=sortie.homeward)
 
