@@ -25,6 +25,6 @@ int32 shortfall_waypoint -1  # index of the first waypoint not safely reached, o
 float64 shortfall_time_s     # from the trajectory's start, or NaN
 
 # These need no battery reading.
-float64 energy_wh               # at the battery's terminals
+float64 energy_wh               # at the battery's terminals; from a full pack if not known
 float64 payload_kg              # what the trajectory was planned for
 geometry_msgs/Vector3 wind_mps

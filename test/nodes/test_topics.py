@@ -40,7 +40,8 @@ def test_the_forecast_is_unknown_without_a_usable_reading(node):
     assert np.isnan([unread.soc_start, unread.soc_end, unread.soc_end_low]).all()
 
     expected = Planner("reference").plan(POINTS_M, soc=0.75).forecast
-    assert unread.energy_wh == pytest.approx(expected.energy_wh)
+    full = Planner("reference").plan(POINTS_M).forecast
+    assert unread.energy_wh == pytest.approx(full.energy_wh)
     for unusable in (BatteryState(), battery(math.nan), battery(-0.01)):
         known = node.client.report(battery(0.75), lambda got: got.known)
         assert (known.trajectory_id, known.enough_charge) == (answer.id, True)
