@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -11,6 +12,7 @@ from mfrl_planner.errors import VehicleError
 from mfrl_planner.vehicle import Vehicle, load_vehicle, preset_names
 from mfrl_planner.vehicle.description import Section
 from mfrl_planner.vehicle.loading import MAX_FILE_BYTES
+from mfrl_planner.vehicle.physics import mixer
 
 X500 = (Path(mfrl_planner.vehicle.__file__).parent / "presets/x500.yaml").read_text("utf-8")
 ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(
@@ -48,17 +50,15 @@ def test_every_number_of_a_preset_has_a_source(name: str) -> None:
         assert sourced == section.model_fields_set - {"sources"}
 
 
-def test_reference_has_the_referee_s_constants() -> None:
+def test_reference_has_its_published_constants() -> None:
     vehicle = load_vehicle("reference")
     airframe, rotors, power = vehicle.airframe, vehicle.rotors, vehicle.power
     assert (airframe.mass_kg, airframe.inertia_kg_m2) == (0.771, (0.004, 0.004, 0.006))
     assert (airframe.body_drag_n_s2_per_m2, rotors.drag_n_s2_per_rad_m) == (0.1, 0)
-    assert [(rotor.x_m, rotor.y_m, rotor.spin) for rotor in rotors.layout] == [
-        (0.08, 0.08, "cw"),
-        (-0.08, 0.08, "ccw"),
-        (-0.08, -0.08, "cw"),
-        (0.08, -0.08, "ccw"),
-    ]
+    # The signs matter: with the spins swapped, a turn loads other rotors.
+    signs = [[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [-1, 1, -1, 1]]
+    arms_m = [[1], [0.08], [0.08], [1.7762e-8 / 1.6201e-6]]
+    assert mixer(vehicle) == pytest.approx(np.multiply(signs, arms_m))
     assert (rotors.thrust_n_s2_per_rad2, rotors.torque_n_m_s2_per_rad2) == (1.6201e-6, 1.7762e-8)
     assert (rotors.max_speed_rad_per_s, rotors.top_thrust_n) == (2750, 1.6201e-6 * 2750**2)
     assert power.eta_w_per_n1_5 == 14.6

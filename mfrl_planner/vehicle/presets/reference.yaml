@@ -13,10 +13,10 @@ airframe:
 
 rotors:
   layout:
-    - {x_m: 0.08, y_m: 0.08, spin: cw}
-    - {x_m: -0.08, y_m: 0.08, spin: ccw}
-    - {x_m: -0.08, y_m: -0.08, spin: cw}
-    - {x_m: 0.08, y_m: -0.08, spin: ccw}
+    - {x_m: 0.08, y_m: 0.08, spin: ccw}
+    - {x_m: -0.08, y_m: 0.08, spin: cw}
+    - {x_m: -0.08, y_m: -0.08, spin: ccw}
+    - {x_m: 0.08, y_m: -0.08, spin: cw}
   radius_m: 0.0635
   thrust_n_s2_per_rad2: 1.6201e-6
   torque_n_m_s2_per_rad2: 1.7762e-8
