@@ -26,7 +26,7 @@ class OptionError(MfrlError):
 
 
 class SimulatorError(MfrlError):
-    """Gazebo is not installed, or cannot run the aircraft."""
+    """Gazebo or an autopilot's firmware is missing, or cannot fly the aircraft."""
 
 
 class ExportError(MfrlError):

@@ -13,6 +13,7 @@ LAYERS = (
     ("compiled",),
     ("vehicle", "battery", "mission"),
     ("trajectory",),
+    ("constraints", "autopilot"),
     ("planning", "shaping", "simulation", "logs", "racing"),
     ("onboard", "export"),
     ("__init__",),  # the public names

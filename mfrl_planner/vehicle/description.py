@@ -147,6 +147,17 @@ class FlightLimits(Section):
     return_height_m: NonNegative = 30.0
 
 
+def _lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+class AutopilotSection(Section):
+    """Who flies the plans. A parameter that is not listed has the firmware's stock value."""
+
+    firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
+    parameters: dict[str, Number] = {}
+
+
 # Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.
 _AIR_TERMS = ("x", "y", "z", "xx", "yy", "zz", "xy", "xz", "yz", "x|x|", "y|y|", "z|z|")
 RESIDUAL_TERMS = ("1", *_AIR_TERMS, "ww", *(f"{term}ww" for term in _AIR_TERMS))
@@ -221,6 +232,7 @@ class Vehicle(_Strict):
     power: Power
     battery: Battery
     limits: FlightLimits
+    autopilot: AutopilotSection | None = None  # unnamed: plans suit both stock autopilots
     residual: Residual | None = None
     flights: Flights | None = None
 
