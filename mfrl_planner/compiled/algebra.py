@@ -20,6 +20,11 @@ def vector(triple: Floats) -> Vec3:
 
 
 @inlined
+def put(triple: Floats, value: Vec3) -> None:
+    triple[0], triple[1], triple[2] = value.x, value.y, value.z
+
+
+@inlined
 def dot(a: Vec3, b: Vec3) -> float:
     return a.x * b.x + a.y * b.y + a.z * b.z
 

@@ -45,6 +45,11 @@ def inlined(function: Function) -> Function:
     return function
 
 
+def expanded(function: Function) -> Function:
+    """Like `inlined`, but pasted into its caller before compiling, so nesting is cheap."""
+    return cast(Function, _NUMBA.njit(inline="always")(function))
+
+
 @cache
 def _cache_folder(source: Path) -> str:
     """A folder of the user's for this file's kernels, or "" where none can be written.

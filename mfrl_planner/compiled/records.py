@@ -31,11 +31,12 @@ class Record:
 
     dtype: np.dtype
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, more_floats: tuple[str, ...] = ()) -> None:
         fields = [
             (name, np.float64, get_args(kind)[1]) if get_origin(kind) else (name, kind)
             for name, kind in cls.__annotations__.items()
         ]
+        fields += [(name, float) for name in more_floats]
         cls.dtype = np.dtype((Fields, np.dtype(fields, align=True)))
 
     @classmethod

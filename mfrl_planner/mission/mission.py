@@ -1,6 +1,7 @@
 """The mission: waypoints in a local east-north-up frame, and what is asked at each."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ MAX_COORDINATE_M = 1e8
 MAX_HOLD_S = 86_400.0
 MIN_SPEED_MPS = 0.01
 MIN_CORRIDOR_M = 0.01
+GROUND_TOLERANCE_M = 0.1  # a waypoint this near z = 0 is on the ground
 
 
 class Orders(NamedTuple):
@@ -36,7 +38,8 @@ class Mission:
     each waypoint came from ("line 4"), for messages. `notes` tell the user what the file held
     that the plan does not act on. `home` is where the origin lies on the Earth, if that is known.
     `autopilot_speed_mps` is the speed that the file expects of the autopilot; it caps nothing.
-    `orders` keep apart the speeds that `speed_mps` joins into one cap.
+    `orders` keep apart the speeds that `speed_mps` joins into one cap. A waypoint is `on_ground`
+    at z = 0, and where the file lands.
     """
 
     def __init__(
@@ -62,12 +65,21 @@ class Mission:
         self.autopilot_speed_mps = autopilot_speed_mps
         self.orders = orders
         self._check_positions()
+        self.on_ground = np.abs(self.positions_m[:, 2]) <= GROUND_TOLERANCE_M
+        if orders is not None:
+            self.on_ground |= orders.lands
         self.yaw_rad = self._column(yaw_rad, "yaw", -1e6, 1e6, "rad")
         self.hold_s = np.fmax(self._column(hold_s, "hold", 0, MAX_HOLD_S, "s"), 0.0)
         self.speed_mps = self._column(speed_mps, "speed", MIN_SPEED_MPS, np.inf, "m/s", leg=True)
         self.corridor_m = self._column(
             corridor_m, "corridor", MIN_CORRIDOR_M, np.inf, "m", leg=True
         )
+
+    def ending_on_ground(self) -> "Mission":
+        """The same mission, with a landing at its last waypoint."""
+        mission = copy(self)
+        mission.on_ground = np.append(self.on_ground[:-1], True)
+        return mission
 
     def __len__(self) -> int:
         return len(self.positions_m)

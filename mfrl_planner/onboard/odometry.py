@@ -82,7 +82,7 @@ def start_state(fix: Fix, vehicle: Vehicle, options: Options) -> State:
     speed_mps = float(np.linalg.norm(velocity_mps))
     if speed_mps < STILL_MPS:
         return State(fix.position_m, yaw_rad=fix.yaw_rad)
-    _, limits, _, top_mps = envelope_of(
+    _, limits, _, top_mps, *_ = envelope_of(
         vehicle, options.payload_kg, options.wind_mps, False, options.climb_mps, options.descent_mps
     )
     velocity_mps *= _inside(speed_mps, top_mps) / speed_mps

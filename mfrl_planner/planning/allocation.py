@@ -3,10 +3,11 @@
 import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.constraints.checker import ALLOWED
+from mfrl_planner.constraints.registry import CORRIDOR, DESCENT, SPEED
 from mfrl_planner.planning.stretch import Attempt, Stretch
 from mfrl_planner.planning.time_scale import best_factor, slowed, slowed_to_limits
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
-from mfrl_planner.trajectory.limits import CORRIDOR, DESCENT, SPEED
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.min_snap import min_snap, min_snap_from
 from mfrl_planner.trajectory.polynomial import STATE_ORDERS
 

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
 from mfrl_planner.planning.envelope import cruise_speeds, envelope_of
@@ -16,7 +18,6 @@ from mfrl_planner.planning.forecast import MOST_PANELS, Forecast, PowerProfile, 
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.route import SAME_PLACE_M
 from mfrl_planner.planning.speed_profile import HOLD, Legs, Steps, fly_legs
-from mfrl_planner.trajectory.limits import Leg
 from mfrl_planner.vehicle.description import Vehicle
 
 LONGEST_STEP_S = 5.0  # of a discharge
@@ -72,8 +73,9 @@ class AutopilotModel:
         self.firmware, self._tuning = orders.firmware, TUNINGS[orders.firmware]
         climb_mps = min(self._tuning.climb_mps, options.climb_mps or math.inf)
         descent_mps = min(self._tuning.descent_mps, options.descent_mps or math.inf)
+        airframe = vehicle.with_autopilot(IDEAL)  # the limits on a streamed plan do not apply
         self._envelope = envelope_of(
-            vehicle, options.payload_kg, options.wind_mps, False, climb_mps, descent_mps
+            airframe, options.payload_kg, options.wind_mps, False, climb_mps, descent_mps
         )
         self._legs = self._lay_out(orders)
         self._level_share = np.hypot(*self._legs.direction[:, :2].T)
@@ -172,7 +174,7 @@ class AutopilotModel:
         return np.where(self._legs.direction.any(axis=1), top_mps, 0.0)
 
     def _fastest_mps(self, points_m: Floats, caps_mps: Floats | float) -> Floats:
-        physics, limits, agility, speed_mps = self._envelope
+        physics, limits, agility, speed_mps, *_ = self._envelope
         legs = np.zeros(len(points_m) - 1, Leg.dtype)
         firmwares_mps = self._vehicle.limits.speed_m_per_s or self._tuning.top_mps
         speed_mps = min(speed_mps, firmwares_mps, self._options.speed_mps or math.inf)

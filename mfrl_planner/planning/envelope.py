@@ -6,15 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.stream_limits import controllers_of, stream_limits
+from mfrl_planner.autopilot.tracking_error import TrackingError, tracking_error_of
 from mfrl_planner.compiled.algebra import norm, zero
 from mfrl_planner.compiled.jit import inlined, inner, kernel
-from mfrl_planner.compiled.records import Record, Table
+from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
+from mfrl_planner.constraints.bounds import Agility, Limits, limits_of
+from mfrl_planner.constraints.drag_reserve import DRAG_FACTOR, demand_mps2
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.trajectory.flatness import sample_flight
-from mfrl_planner.trajectory.limits import Limits
 from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory
-from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.description import FlightLimits, Vehicle
 from mfrl_planner.vehicle.physics import (
     GRAVITY_MPS2,
     Physics,
@@ -37,19 +40,7 @@ LOOSEST_TILT_RAD = math.radians(70)
 TUNED_ANGULAR_ACCELERATION = 22.0  # rad/s^2
 TUNED_BODY_RATE = 3.8  # rad/s
 TUNED_MOTOR_LAG_S = 0.05
-
-
-class Agility(Record):
-    """The scales that planners aim for. They lie inside the limits, which the checker holds."""
-
-    sluggishness: float  # how many times longer a manoeuvre takes than for the tuned body
-    tilt_tangent: float
-    load: float  # thrust over weight
-    body_rate_rad_per_s: float
-    acceleration_mps2: float
-    yaw_rate_rad_per_s: float
-    yaw_acceleration_rad_per_s2: float
-    hover_w: float
+JERK_RATE_FACTOR = 2.0
 
 
 class Envelope(NamedTuple):
@@ -57,6 +48,8 @@ class Envelope(NamedTuple):
     limits: Limits
     agility: Agility
     speed_mps: float
+    landing_mps: float
+    tracking: TrackingError | None  # None where the plan is followed exactly
 
 
 def envelope_of(
@@ -67,28 +60,24 @@ def envelope_of(
     climb_mps: float | None = None,
     descent_mps: float | None = None,
 ) -> Envelope:
+    """For plans that are streamed to the vehicle's autopilot."""
     physics = physics_of(vehicle, payload_kg, wind_mps)
-    declared = vehicle.limits
-    flight_limits = {
-        "climb_mps": min(declared.climb_m_per_s or math.inf, climb_mps or math.inf),
-        "descent_mps": min(declared.descent_m_per_s or math.inf, descent_mps or math.inf),
-        "tilt_rad": math.radians(declared.tilt_deg),
-        "body_rate_rad_per_s": math.radians(declared.body_rate_deg_per_s),
-        "yaw_rate_rad_per_s": math.radians(declared.yaw_rate_deg_per_s),
-    }
-    if unconstrained:
-        flight_limits = dict.fromkeys(flight_limits, math.inf)
     weight_n = physics.mass_kg * GRAVITY_MPS2
-    least_share = LEAST_THRUST_SHARE_WITH_RESIDUAL if vehicle.residual else LEAST_THRUST_SHARE
-    least_n = least_share * weight_n / physics.rotor_count
-    limits = Limits.of(least_rotor_thrust_n=least_n, **flight_limits)
-
     top_n = physics.top_rotor_thrust_n / physics.allocation[:, 0].max()
     if top_n < 1.05 * weight_n:
         raise InfeasibleError(
             f"{vehicle.name} cannot lift {physics.mass_kg:g} kg and steer: "
             f"its rotors give {top_n / GRAVITY_MPS2:.3g} kg of thrust"
         )
+    controllers = [] if unconstrained else controllers_of(vehicle)
+    streamed = stream_limits(controllers, top_n / weight_n)._asdict()
+    streamed_mps, landing_mps = streamed.pop("speed_mps"), streamed.pop("landing_mps")
+    declared = {} if unconstrained else _declared_limits(vehicle.limits, climb_mps, descent_mps)
+    tighter = {name: min(value, declared.get(name, math.inf)) for name, value in streamed.items()}
+    least_share = LEAST_THRUST_SHARE_WITH_RESIDUAL if vehicle.residual else LEAST_THRUST_SHARE
+    least_n = least_share * weight_n / physics.rotor_count
+    limits = limits_of(least_rotor_thrust_n=least_n, **declared | tighter)
+
     top_speed_mps = _speed_at_drag(physics, math.sqrt(top_n**2 - weight_n**2))
     most_wind_mps = math.inf
     if vehicle.residual:
@@ -96,9 +85,30 @@ def envelope_of(
         most_wind_mps = RESIDUAL_WIND_SHARE * airspeed_mps
         top_speed_mps = min(top_speed_mps, airspeed_mps - math.hypot(*wind_mps))
     agility = _agility(vehicle, physics, limits, top_n / weight_n, most_wind_mps)
-    return Envelope(
-        physics, limits, agility, min(declared.speed_m_per_s or math.inf, top_speed_mps)
-    )
+    speed_mps = min(vehicle.limits.speed_m_per_s or math.inf, top_speed_mps, streamed_mps)
+    tracking = None
+    if controllers:
+        sustained_mps = _speed_at_drag(physics, physics.mass_kg * limits.demand_mps2 / DRAG_FACTOR)
+        speed_mps = min(speed_mps, sustained_mps + math.hypot(*wind_mps))
+        tracking = tracking_error_of(vehicle, controllers, physics, speed_mps)
+    return Envelope(physics, limits, agility, speed_mps, landing_mps, tracking)
+
+
+def _declared_limits(
+    declared: FlightLimits, climb_mps: float | None, descent_mps: float | None
+) -> dict[str, float]:
+    """The vehicle file's and the caller's, by the fields of `Limits`."""
+    return {
+        "climb_mps": min(declared.climb_m_per_s or math.inf, climb_mps or math.inf),
+        "descent_mps": min(declared.descent_m_per_s or math.inf, descent_mps or math.inf),
+        "tilt_rad": math.radians(declared.tilt_deg),
+        "body_rate_rad_per_s": math.radians(declared.body_rate_deg_per_s),
+        "yaw_rate_rad_per_s": math.radians(declared.yaw_rate_deg_per_s),
+        "acceleration_mps2": declared.acceleration_m_per_s2 or math.inf,
+        "vertical_acceleration_mps2": declared.acceleration_m_per_s2 or math.inf,
+        "jerk_mps3": declared.jerk_m_per_s3 or math.inf,
+        "vertical_jerk_mps3": declared.jerk_m_per_s3 or math.inf,
+    }
 
 
 def _speed_at_drag(physics: Physics, drag_n: float) -> float:
@@ -139,9 +149,10 @@ def _agility(
 
     airspeed_mps = math.hypot(*physics.wind_mps)
     wind_tangent = (physics.body_drag * airspeed_mps + physics.rotor_drag) * airspeed_mps / weight_n
-    if wind_tangent > HOVER_SHARE * level_tangent or airspeed_mps > most_wind_mps:
+    steady_tangent = min(level_tangent, limits.demand_mps2 / (DRAG_FACTOR * GRAVITY_MPS2))
+    if wind_tangent > HOVER_SHARE * steady_tangent or airspeed_mps > most_wind_mps:
         most_mps = min(
-            _speed_at_drag(physics, HOVER_SHARE * level_tangent * weight_n), most_wind_mps
+            _speed_at_drag(physics, HOVER_SHARE * steady_tangent * weight_n), most_wind_mps
         )
         raise InfeasibleError(
             f"{vehicle.name} cannot beat a wind of {airspeed_mps:.1f} m/s: within its tilt and "
@@ -152,9 +163,11 @@ def _agility(
     roll_n, pitch_n, yaw_n = np.abs(physics.allocation[:, 1:]).max(axis=0) * physics.inertia_kg_m2
     headroom_n = min(1.0, top_load - 1) * weight_n / physics.rotor_count
     turning = headroom_n / (math.hypot(roll_n, pitch_n) + 0.5 * level_tangent * yaw_n)
+    jerk_rate_rad_per_s = JERK_RATE_FACTOR * limits.jerk_mps3 / GRAVITY_MPS2
+    body_rate_rad_per_s = min(limits.body_rate_rad_per_s, jerk_rate_rad_per_s)
     sluggishness = max(
         math.sqrt(TUNED_ANGULAR_ACCELERATION / turning),
-        TUNED_BODY_RATE * math.atan(level_tangent) / (math.pi / 4) / limits.body_rate_rad_per_s,
+        TUNED_BODY_RATE * math.atan(level_tangent) / (math.pi / 4) / body_rate_rad_per_s,
         math.sqrt(max(vehicle.rotors.spin_up_s, vehicle.rotors.spin_down_s) / TUNED_MOTOR_LAG_S),
     )
     spare_tangent = min(level_tangent - 0.6 * wind_tangent, 1.2)
@@ -163,9 +176,11 @@ def _agility(
         tilt_tangent=tilt_tangent,
         load=load_factor,
         body_rate_rad_per_s=min(0.99 * limits.body_rate_rad_per_s, TUNED_BODY_RATE / sluggishness),
-        acceleration_mps2=0.41 * GRAVITY_MPS2 * spare_tangent,
+        acceleration_mps2=min(0.41 * GRAVITY_MPS2 * spare_tangent, 0.6 * limits.acceleration_mps2),
         yaw_rate_rad_per_s=min(
-            math.radians(vehicle.limits.yaw_rate_deg_per_s), 0.5 * limits.body_rate_rad_per_s
+            math.radians(vehicle.limits.yaw_rate_deg_per_s),
+            limits.yaw_rate_rad_per_s,
+            0.5 * limits.body_rate_rad_per_s,
         ),
         yaw_acceleration_rad_per_s2=min(0.25 * headroom_n / yaw_n, 6.0),
         hover_w=hover_power(physics),
@@ -178,13 +193,17 @@ def hover_power(physics: Physics) -> float:
 
 
 @inlined
-def _can_sustain(physics: Physics, agility: Agility, velocity: Vec3) -> bool:
+def _can_sustain(physics: Physics, limits: Limits, agility: Agility, velocity: Vec3) -> bool:
     weight_n = physics.mass_kg * GRAVITY_MPS2
-    load_factor = axis_force(physics, air_velocity(physics, velocity), zero()) * (1 / weight_n)
+    airflow = air_velocity(physics, velocity)
+    load_factor = axis_force(physics, airflow, zero()) * (1 / weight_n)
     leaning = math.sqrt(load_factor.x**2 + load_factor.y**2)
     return (
         leaning <= CRUISE_SHARE * agility.tilt_tangent * load_factor.z
-        and LIGHTEST_CRUISE_LOAD <= norm(load_factor) <= 1 + CRUISE_SHARE * (agility.load - 1)
+        and demand_mps2(physics, airflow, zero()) <= CRUISE_SHARE * limits.demand_mps2
+        and LIGHTEST_CRUISE_LOAD
+        <= norm(load_factor)
+        <= 1 + CRUISE_SHARE * (min(agility.load, limits.load) - 1)
     )
 
 
@@ -194,12 +213,14 @@ def _fastest(
 ) -> float:
     vertical_mps = limits.climb_mps if direction.z > 0 else limits.descent_mps
     low, high = 0.0, min(cap_mps, vertical_mps / abs(direction.z))
-    if _can_sustain(physics, agility, direction * high):
+    if _can_sustain(physics, limits, agility, direction * high):
         return high
     for _ in range(12):
         middle = (low + high) / 2
         low, high = (
-            (middle, high) if _can_sustain(physics, agility, direction * middle) else (low, middle)
+            (middle, high)
+            if _can_sustain(physics, limits, agility, direction * middle)
+            else (low, middle)
         )
     return max(low, high / 2)
 

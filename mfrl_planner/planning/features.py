@@ -14,7 +14,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import cross, dot, norm, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.constraints.bounds import Agility
 from mfrl_planner.planning.pace import Pace, chord, half_turn
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, air_velocity, axis_force
@@ -34,7 +34,7 @@ class Encoding(NamedTuple):
 
 
 def encode(stretch: Stretch) -> Encoding:
-    physics, _, agility, _ = stretch.envelope
+    physics, _, agility, *_ = stretch.envelope
     return _encode(
         physics, agility, stretch.points, stretch.legs, stretch.cruise_mps, stretch.guess
     )

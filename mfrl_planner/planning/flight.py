@@ -11,7 +11,7 @@ from mfrl_planner.planning.forecast import power_profile
 from mfrl_planner.planning.route import Route
 from mfrl_planner.planning.stop_and_go import pause, stop_and_go
 from mfrl_planner.planning.stretch import Attempt, Method, Outcome, Stretch
-from mfrl_planner.trajectory.checker import Curve
+from mfrl_planner.trajectory.curve import Curve
 
 CRAWL = 3.0  # times the guessed duration; a lone min-snap piece under a speed limit takes 2.2
 MOST_SPLITS = 32  # one within another; each solves what is left again

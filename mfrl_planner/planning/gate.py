@@ -7,11 +7,12 @@ import numpy as np
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.records import Table
+from mfrl_planner.constraints.checker import ALLOWED
+from mfrl_planner.constraints.registry import CONSTRAINTS
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.planning.flight import Flown
 from mfrl_planner.planning.route import Route
-from mfrl_planner.trajectory.checker import ALLOWED, FLAW_NAMES, SOUND, find_flaw
-from mfrl_planner.trajectory.limits import KIND_NAMES
+from mfrl_planner.trajectory.curve import FLAW_NAMES, SOUND, find_flaw
 from mfrl_planner.trajectory.polynomial import TERMS, YAW, YAW_ORDERS, State, Trajectory
 
 SAME_PLACE_S = 1e-6  # between the arrivals at waypoints that share a point
@@ -31,7 +32,7 @@ def release(route: Route, flown: Flown, start: State | None) -> Trajectory:
     if not usage.max() <= ALLOWED:
         piece, kind = np.argwhere(~(usage <= ALLOWED))[0]
         leg = route.describe(curve.leg_of_piece[piece])
-        raise InfeasibleError(f"no plan was found that keeps the {KIND_NAMES[kind]} on {leg}")
+        raise InfeasibleError(f"no plan was found that keeps the {CONSTRAINTS[kind].name} on {leg}")
     rows = np.zeros((4, 4)) if start is None else start.derivatives()
     begins = rows[:, :YAW].copy()
     begins[0] = route.points[0]

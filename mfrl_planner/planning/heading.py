@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
-from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.constraints.bounds import Agility
 from mfrl_planner.planning.route import Route
-from mfrl_planner.trajectory.checker import Curve
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import YAW
 from mfrl_planner.trajectory.yaw import snapped_to_breaks, with_yaw, yaw_curve
 

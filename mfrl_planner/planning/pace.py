@@ -10,7 +10,7 @@ from mfrl_planner.compiled.algebra import dot, norm
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
-from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.constraints.bounds import Agility
 
 PADDING_S = 0.2  # for each leg, because acceleration takes time to build
 END_PADDING_S = 0.25

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.battery.endurance import endurance_s
+from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.planning.envelope import Envelope, cruise_speeds, envelope_of
 from mfrl_planner.planning.forecast import PowerProfile, forecast, power_profile
-from mfrl_planner.trajectory.limits import Leg
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -43,6 +44,7 @@ def performance(
 
     The speed of `endurance` is through the air, so no wind changes it; others are over the ground.
     """
+    vehicle = vehicle.with_autopilot(IDEAL)  # these are the airframe's figures, whoever flies it
     wind_speed_mps = math.hypot(*wind_mps)
     windy = envelope_of(vehicle, payload_kg, (wind_speed_mps, 0.0))
     still = envelope_of(vehicle, payload_kg)
@@ -58,7 +60,7 @@ def performance(
 
 
 def _best_speed_mps(envelope: Envelope, course: Floats) -> float:
-    physics, limits, agility, top_mps = envelope
+    physics, limits, agility, top_mps, *_ = envelope
     legs = np.zeros(1, Leg.dtype)
     legs["speed_mps"] = top_mps
     ends_m = np.array([np.zeros(3), course])

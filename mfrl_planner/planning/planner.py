@@ -10,6 +10,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.parameters import autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import OptionError
@@ -46,7 +47,9 @@ class Planner:
     def __init__(self, vehicle: Vehicle | str | Path, models: str | Path | None = None) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
         self._policy, surrogate = load_models(models)
-        self._surrogate = surrogate if surrogate.knows(self.vehicle) else None
+        # The surrogate learns what the ideal controller adds to the physics.
+        applies = surrogate.knows(self.vehicle) and not autopilots_of(self.vehicle)
+        self._surrogate = surrogate if applies else None
         self._flights = real_flights_of(self.vehicle)
         self._methods: dict[str, Method] = {
             "shaped": self._shaped,

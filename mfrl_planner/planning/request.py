@@ -9,11 +9,13 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.mission.mission import Mission
+from mfrl_planner.planning.clearance import with_clearances
 from mfrl_planner.planning.envelope import Envelope
 from mfrl_planner.planning.heading import headings_of, turning_times_s
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.route import Route, route_of
 from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.planning.via_points import ViaPoint
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -35,13 +37,16 @@ class Request:
     def out_of_time(self) -> bool:
         return time.perf_counter() > self.give_up_at
 
-    def route(self, mission: Mission, lead_m: Sequence[Floats] = ()) -> Route:
+    def route(
+        self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
+    ) -> Route:
         corridor_m, speed_mps = self.vehicle.limits.corridor_m, self.envelope.speed_mps
-        return route_of(mission, self.options, corridor_m, speed_mps, lead_m)
+        route = route_of(mission, self.options, corridor_m, speed_mps, lead_m)
+        return with_clearances(route, self.envelope, via)
 
     def rerouted(self, route: Route) -> Route:
         """What is left of an earlier route, with the limits of these options."""
-        anew = self.route(route.mission, route.lead_m)
+        anew = self.route(route.mission, route.lead_m, route.via)
         return replace(route, legs=anew.legs[len(anew.legs) - len(route.legs) :])
 
     def stretch(self, route: Route, start: State | None, price: float = 0.0) -> Stretch:

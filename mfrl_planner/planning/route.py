@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.compiled.algebra import norm
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load, store, vec
+from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.errors import InfeasibleError, MissionError
 from mfrl_planner.mission.fence import leg_clearances_m
-from mfrl_planner.mission.mission import MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.options import Options
-from mfrl_planner.trajectory.limits import Leg
+from mfrl_planner.planning.via_points import ViaPoint
 
 SAME_PLACE_M = 0.0018  # waypoints closer than this share one point, under 1 mm from each
 SAME_YAW_RAD = 1e-3
@@ -34,6 +35,12 @@ class Route:
     yaw_rad: Floats  # at each point; NaN where the planner chooses
     point_of_waypoint: Ints  # negative for a waypoint that is already behind
     lead_m: Sequence[Floats]
+    on_ground: Bools  # for each point, before any via point is added
+    via: Sequence[ViaPoint] = ()
+
+    @property
+    def begins_by_braking(self) -> bool:
+        return len(self.lead_m) > 1
 
     def describe(self, leg: int) -> str:
         """Name a leg by the waypoint that it leads to, or that it pauses at."""
@@ -88,10 +95,29 @@ def route_of(
         own[1][: len(lead_m)] = np.nan
         _set_limits(legs, point_of_row, float(origin_m[2]), *own, corridor_m, speed_mps)
     waypoints = point_of_row[len(lead_m) :]
-    route = Route(mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m)
+    on_ground = _points_on_ground(mission, options, points[:count], waypoints, len(lead_m))
+    route = Route(
+        mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m, on_ground
+    )
     if mission.fences:
         _keep_clear_of_fences(route)
     return route
+
+
+def _points_on_ground(
+    mission: Mission, options: Options, points: Floats, point_of_waypoint: Ints, leads: int
+) -> Bools:
+    """A start counts if it is at rest. The point where a moving start stops never does."""
+    on_ground, start = np.zeros(len(points), bool), options.start
+    if start is not None and not start.derivatives()[1:].any():
+        on_ground[0] = abs(start.derivatives()[0, 2]) <= GROUND_TOLERANCE_M
+    if options.unconstrained or not (on_ground[0] or mission.on_ground.any()):
+        return np.zeros(len(points), bool)
+    on_ground[point_of_waypoint[mission.on_ground]] = True
+    places = np.append(0, (points[1:] != points[:-1]).any(axis=1).cumsum())  # a hold repeats one
+    on_ground = np.isin(places, places[on_ground])
+    on_ground[: leads if leads > 1 else 0] = False
+    return on_ground
 
 
 def _refuse_distant_start(mission: Mission, start_m: Floats) -> None:

@@ -35,14 +35,13 @@ class Ferry:
     """Joins any run of a mission's legs to home, at the mission's greatest height or more.
 
     Home is the origin of a mission on the Earth, and else the ground under its first waypoint.
-    `corridor_m` is `None` for an autopilot, which lands in its own way.
     """
 
-    def __init__(self, whole: Mission, return_height_m: float, corridor_m: float | None) -> None:
+    def __init__(self, whole: Mission, return_height_m: float) -> None:
         points_m = whole.positions_m
         home_m = np.zeros(3) if whole.home else np.append(points_m[0, :2], min(points_m[0, 2], 0))
         self.straight_m = np.linalg.norm((points_m - home_m)[:, :2], axis=1)
-        self._whole, self._corridor_m, self._highest_m = whole, corridor_m, points_m[:, 2].max()
+        self._whole, self._highest_m = whole, points_m[:, 2].max()
         trail_m = np.vstack([home_m, points_m])
         self._homeward = Homeward(trail_m, whole.fences, home_m[2] + return_height_m)
 
@@ -61,19 +60,14 @@ class Ferry:
     def _mission(self, first: int, last: int) -> Mission:
         whole, homeward = self._whole, self._homeward
         out_m = homeward.waypoints_m(whole.positions_m[first], self._highest_m)[::-1]
-        leaving = whole.positions_m[last], self._highest_m
-        if self._corridor_m is None:
-            back = Mission(homeward.waypoints_m(*leaving))
-        else:
-            back = homeward.mission(*leaving, self._corridor_m)
-        count = 0 if self._has_landed(last) else len(back)
+        back_m = homeward.waypoints_m(whole.positions_m[last], self._highest_m)
+        count = 0 if self._has_landed(last) else len(back_m)
 
-        def padded(column: Any, unset: Any, keeps_first: bool = False, after: Any = None) -> Any:
+        def padded(column: Any, unset: Any, keeps_first: bool = False) -> Any:
             """What is asked of the leg to the first waypoint was for the flight before."""
             part = column[first + (not keeps_first) : last + 1]
             before = np.full(len(out_m) + (not keeps_first), unset)
-            after = np.full(count, unset) if after is None else after[:count]
-            return np.concatenate([before, part, after])
+            return np.concatenate([before, part, np.full(count, unset)])
 
         orders = None
         if whole.orders is not None:
@@ -88,17 +82,17 @@ class Ferry:
             orders.lands[-1] = True
         labels = whole.labels[first : last + 1] or [f"no. {n + 1}" for n in range(first, last + 1)]
         return Mission(
-            np.vstack([out_m, whole.positions_m[first : last + 1], back.positions_m[:count]]),
+            np.vstack([out_m, whole.positions_m[first : last + 1], back_m[:count]]),
             yaw_rad=padded(whole.yaw_rad, math.nan, keeps_first=True),
             hold_s=padded(whole.hold_s, 0.0, keeps_first=first == 0),
-            speed_mps=padded(whole.speed_mps, math.nan, after=back.speed_mps),
-            corridor_m=padded(whole.corridor_m, math.nan, after=back.corridor_m),
+            speed_mps=padded(whole.speed_mps, math.nan),
+            corridor_m=padded(whole.corridor_m, math.nan),
             fences=whole.fences,
             labels=[*["the way out"] * len(out_m), *labels, *["the way home"] * count],
             home=whole.home,
             autopilot_speed_mps=whole.autopilot_speed_mps,
             orders=orders,
-        )
+        ).ending_on_ground()
 
     def _bends_m(self, waypoint: int) -> Floats:
         return self._homeward.ground_path_m(self._whole.positions_m[waypoint])[1:-1]

@@ -71,8 +71,7 @@ class _Splitter:
         self._mission, self._fly, self._first_soc = mission, fly, options.soc
         limits, battery = vehicle.limits, vehicle.battery
         self._reserve_soc = battery.reserve_soc
-        corridor_m = (options.corridor_m or limits.corridor_m) if isinstance(whole, Plan) else None
-        self._ferry = Ferry(mission, limits.return_height_m, corridor_m)
+        self._ferry = Ferry(mission, limits.return_height_m)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))
         self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)

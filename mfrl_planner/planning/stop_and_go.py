@@ -10,7 +10,7 @@ from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, store
 from mfrl_planner.planning.stretch import Attempt, Outcome, Stretch
 from mfrl_planner.trajectory.bspline import clamped_knots, write_pieces
-from mfrl_planner.trajectory.checker import Curve
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
 DEGREE = 5

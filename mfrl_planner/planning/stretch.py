@@ -11,10 +11,11 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.compiled.records import Table
+from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.planning.envelope import Envelope, cruise_speeds
 from mfrl_planner.planning.heading import Headings, add_yaw
 from mfrl_planner.planning.pace import Pace, guess_pace
-from mfrl_planner.trajectory.checker import ALLOWED, SOUND, Curve, find_flaw, usage_of
+from mfrl_planner.trajectory.curve import SOUND, Curve, find_flaw
 from mfrl_planner.trajectory.polynomial import STATE_ORDERS
 
 AT_REST_YAW = np.zeros(2)
@@ -65,7 +66,7 @@ class Stretch:
 
     @cached_property
     def cruise_mps(self) -> Floats:
-        physics, limits, agility, _ = self.envelope
+        physics, limits, agility, *_ = self.envelope
         return cruise_speeds(physics, limits, agility, self.points, self.legs, self.time_price_w)
 
     @cached_property

@@ -28,6 +28,7 @@ MOST_WEAR = 0.1  # an estimated capacity further than this from the file's is an
 WIDEST_RATIO = 2.0  # a model that says more has failed
 # Changing these does not change the charge that a given trajectory takes.
 _NO_EFFECT = {
+    "autopilot",
     *("format_version", "name", "summary", "sources", "limits", "flights"),
     *("relative_std", "capacity_relative_std", "reserve_soc", "cell_cutoff_v"),
 }

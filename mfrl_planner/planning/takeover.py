@@ -8,6 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.constraints.bounds import Leg
+from mfrl_planner.constraints.checker import ALLOWED, usage_of
+from mfrl_planner.constraints.registry import CONSTRAINTS, CORRIDOR
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.mission import Mission
@@ -16,8 +19,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.request import Request
 from mfrl_planner.planning.route import Route
 from mfrl_planner.planning.stretch import Method, Stretch
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
-from mfrl_planner.trajectory.limits import CORRIDOR, KIND_NAMES
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, State
 
 BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
@@ -82,15 +84,16 @@ def to_rest(
 
 def _refuse_unsafe_start(request: Request, start: State) -> None:
     """Name the limit that the state itself breaks, which no plan from it could mend."""
-    probe = Mission(np.asarray(start.position_m) + np.array([[0], [1]]))
-    unbounded = replace(request.options, speed_mps=None, start=None)
-    stretch = request.stretch(replace(request, options=unbounded).route(probe), None)
+    physics, limits, _, speed_mps, *_ = request.envelope
+    legs = np.zeros(1, Leg.dtype)
+    legs["corridor_m"], legs["floor_m"], legs["speed_mps"] = math.inf, -math.inf, speed_mps
     coefficients = np.zeros((1, AXES, TERMS))
     factorials = [math.factorial(order) for order in range(STATE_ORDERS)]
     coefficients[0, :, :STATE_ORDERS] = start.derivatives().T / factorials
     instant = Curve(np.zeros(1), coefficients, np.zeros(1, np.int64))
-    for kind in np.flatnonzero(~(stretch.usage(instant)[0, :CORRIDOR] <= ALLOWED))[:1]:
-        raise InfeasibleError(f"the start state is already past the {KIND_NAMES[kind]}")
+    usage = usage_of(physics, limits, legs, *instant)
+    for kind in np.flatnonzero(~(usage[0, :CORRIDOR] <= ALLOWED))[:1]:
+        raise InfeasibleError(f"the start state is already past the {CONSTRAINTS[kind].name}")
 
 
 def _can_head_for_first_point(whole: Stretch) -> bool:

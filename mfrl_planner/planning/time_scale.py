@@ -8,17 +8,16 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.vectors import load, scratch, store
+from mfrl_planner.constraints.checker import ALLOWED
+from mfrl_planner.constraints.registry import CORRIDOR, SLOWING_POWERS
 from mfrl_planner.planning.stretch import Stretch
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
-from mfrl_planner.trajectory.limits import CORRIDOR
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import TERMS, derivatives_at, load_piece
 from mfrl_planner.vehicle.physics import Physics
 from mfrl_planner.vehicle.power import point_mass_power
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(7)
 NODES, WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
-# Slowing divides the usage of each limit, up to the corridor, by about this power of the factor.
-SLOWING_POWERS = np.array([3.0, 3.0, 1.0, 1.0, 1.0, 3.0, 3.0, 1.0])
 MOST_SLOWINGS = 30
 CLOSE_ENOUGH = 1.01
 _POWERS = -np.arange(TERMS, dtype=np.float64)

@@ -11,7 +11,6 @@ from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import CircleFence, Fence, Mission
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
-from mfrl_planner.planning.touch_down import with_touch_down
 
 ROOM_M = 2.0  # from a fence; a leg with less is taken only where it saves much
 CORNER_ROOM_M = 1.5 * ROOM_M
@@ -90,10 +89,10 @@ class Homeward:
             level_m += climb_m
         return np.vstack([np.insert(ground_m, 2, level_m, axis=1), self.home_m])
 
-    def mission(self, position_m: Floats, highest_m: float, corridor_m: float) -> Mission:
-        """Those waypoints, with a slow and narrow end to the descent."""
+    def mission(self, position_m: Floats, highest_m: float) -> Mission:
+        """Those waypoints, with a landing at the last."""
         way = Mission(self.waypoints_m(position_m, highest_m), fences=self.fences)
-        return with_touch_down(way, position_m, corridor_m)
+        return way.ending_on_ground()
 
     def _clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
         each = [fence.clearances_m(starts_m, ends_m) for fence in self.fences if len(starts_m)]

@@ -2,13 +2,13 @@
 
 import math
 
-from mfrl_planner.compiled.algebra import norm, vector
+from mfrl_planner.compiled.algebra import norm, put, vector
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3
 from mfrl_planner.racing.course import Course, Progress, axes_of_gate, centre_of
 from mfrl_planner.simulation.attitude import in_body
-from mfrl_planner.simulation.state import Aircraft, put
+from mfrl_planner.simulation.state import Aircraft
 
 FAULTS = ("", "hit_gate", "missed_gate", "hit_ground", "left_track", "stalled", "empty_pack")
 NONE, HIT_GATE, MISSED_GATE, HIT_GROUND, LEFT_TRACK, STALLED, EMPTY_PACK = range(len(FAULTS))

@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 from mfrl_planner.battery.circuit import Pack, draw_power
-from mfrl_planner.compiled.algebra import vector
+from mfrl_planner.compiled.algebra import put, vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Vec3, scratch
 from mfrl_planner.simulation.attitude import axes_of, quaternion, turned
 from mfrl_planner.simulation.plant import Plant, accelerations, loads_on, top_speed
-from mfrl_planner.simulation.state import Aircraft, PerRotor, put, put_attitude
+from mfrl_planner.simulation.state import Aircraft, PerRotor, put_attitude
 from mfrl_planner.vehicle.description import MAX_ROTORS
 from mfrl_planner.vehicle.physics import Physics, air_velocity
 from mfrl_planner.vehicle.power import power_draw, shared_power

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.stream_limits import controllers_of
 from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import dot, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
@@ -17,40 +17,30 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import scratch
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.controller import Controller, outer_stride
+from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.dynamics import advance, step_of
 from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.result import (
+    CAUSES,
+    CRASH,
+    EMPTY_PACK,
+    FLYING,
+    LOST_M,
+    LOST_TRACKING,
+    TRACK_COLUMNS,
+    FlightResult,
+    write_track,
+)
 from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting, setting_of
 from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.streamed import fly_model, stream_inputs
 from mfrl_planner.simulation.tracking import target_at, track
 from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory, load_piece
 from mfrl_planner.vehicle.description import Vehicle
 
-LOST_M = 5.0
 CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
-FLYING, EMPTY_PACK, CRASH, LOST_TRACKING = range(4)
-CAUSES = (None, "empty_pack", "crash", "lost_tracking")
-
-
-@dataclass(frozen=True, eq=False)
-class FlightResult:
-    """docs/simulation.md defines each field."""
-
-    energy_wh: float
-    soc_end: float
-    soc_needed: float
-    lowest_voltage_v: float
-    tracking_rms_m: float
-    tracking_max_m: float
-    steps: int
-    duration_s: float
-    cause: str | None
-    failure_time_s: float | None
-    history: Table | None = field(repr=False)
-
-    @property
-    def completed(self) -> bool:
-        return self.cause is None
+NO_DISTURBANCES = Disturbances()
 
 
 class _Tally(NamedTuple):
@@ -72,12 +62,19 @@ def simulate(
     payload_kg: float = 0.0,
     battery_temperature_c: float | None = None,
     controller: Controller | None = None,
+    disturbances: Disturbances = NO_DISTURBANCES,
     step_s: float = STEP_S,
     record: bool = False,
 ) -> FlightResult:
-    """Fly it in these true conditions. The controller knows them, unless another is given."""
-    setting = setting_of(vehicle, wind_mps, payload_kg, battery_temperature_c, controller)
-    return _flight(setting, soc, step_s, record, trajectory)
+    """Fly it in these true conditions, under the model of the vehicle's autopilot.
+
+    The controller knows the conditions, unless another is given; it never knows the disturbances.
+    A vehicle that names no autopilot is flown by both models, and the worse flight is returned.
+    """
+    setting = setting_of(
+        vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
+    )
+    return _flight(vehicle, setting, disturbances, soc, step_s, record, trajectory)
 
 
 def simulate_many(
@@ -89,25 +86,62 @@ def simulate_many(
     payload_kg: float = 0.0,
     battery_temperature_c: float | None = None,
     controller: Controller | None = None,
+    disturbances: Disturbances = NO_DISTURBANCES,
     step_s: float = STEP_S,
     threads: int = 1,
 ) -> list[FlightResult]:
-    """`simulate` for each, in order. The results are the same on any number of threads."""
+    """`simulate` for each, in order. The results are the same on any number of threads.
+
+    To save memory, each `track` keeps only its two ends.
+    """
     if threads < 1:
         raise OptionError(f"threads is {threads}, but must be at least 1")
-    setting = setting_of(vehicle, wind_mps, payload_kg, battery_temperature_c, controller)
+    setting = setting_of(
+        vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
+    )
+
+    def fly(trajectory: Trajectory) -> FlightResult:
+        flight = _flight(vehicle, setting, disturbances, soc, step_s, False, trajectory)
+        return replace(flight, track=flight.track[[0, -1]])
+
     with ThreadPoolExecutor(threads) as pool:  # kernels release the interpreter's lock
-        return list(pool.map(partial(_flight, setting, soc, step_s, False), trajectories))
+        return list(pool.map(fly, trajectories))
+
+
+def worst_of(flights: Iterable[FlightResult]) -> FlightResult:
+    return max(flights, key=lambda flight: (not flight.completed, flight.tracking_max_m))
+
+
+def refuse_disturbances_if_ideal(disturbances: Disturbances) -> None:
+    if disturbances.gust_mps or disturbances.delay_s:
+        raise OptionError("gusts and link delay need an autopilot: px4 or ardupilot, not ideal")
 
 
 def _flight(
-    setting: Setting, soc: float, step_s: float, record: bool, trajectory: Trajectory
+    vehicle: Vehicle,
+    setting: Setting,
+    disturbances: Disturbances,
+    soc: float,
+    step_s: float,
+    record: bool,
+    trajectory: Trajectory,
 ) -> FlightResult:
     pieces = pieces_of(trajectory)
     steps, length_s = whole_steps(trajectory.duration_s, step_s)
-    history = np.zeros(steps // outer_stride(length_s) + 2 if record else 0, Aircraft.dtype)
+    if controllers := controllers_of(vehicle):
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances)
+        return worst_of(
+            fly_model(
+                parameters, setting, inputs, setting.launch(pieces[:1], soc)[0], step_s, record
+            )
+            for parameters in controllers
+        )
+    refuse_disturbances_if_ideal(disturbances)
+    rows = steps // outer_stride(length_s) + 2
+    history = np.zeros(rows if record else 0, Aircraft.dtype)
+    flown = np.empty((rows, len(TRACK_COLUMNS)))
     aircraft = setting.launch(pieces[:1], soc)[0]
-    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, history)
+    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, flown, history)
     return FlightResult(
         energy_wh=float(aircraft.energy_j) / 3600,
         soc_end=max(float(aircraft.soc), 0.0),
@@ -120,6 +154,7 @@ def _flight(
         cause=CAUSES[tally.cause],
         failure_time_s=None if tally.cause == FLYING else tally.failure_time_s,
         history=history[: tally.rows] if record else None,
+        track=flown[: tally.rows],
     )
 
 
@@ -153,6 +188,7 @@ def _fly(
     pieces: Floats,
     steps: int,
     step_s: float,
+    flown: Floats,
     history: Table,
 ) -> _Tally:
     """An empty pack is noted but does not end the flight, so that the charge needed is known."""
@@ -171,6 +207,7 @@ def _fly(
         mishap = mishap_of(aircraft, target.flight.position.z, squared_m2)
         if cause == FLYING:
             cause, failure_time_s = mishap, time_s
+        write_track(flown, rows, aircraft)
         if len(history):
             history[rows] = aircraft
         rows += 1

@@ -4,12 +4,12 @@ This takes the place of integral terms. It works from the rotors' true speeds, s
 wind it up.
 """
 
-from mfrl_planner.compiled.algebra import vector
+from mfrl_planner.compiled.algebra import put, vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3
 from mfrl_planner.simulation.controller import OUTER_PERIOD_S, Controller
 from mfrl_planner.simulation.plant import accelerations, loads_on
-from mfrl_planner.simulation.state import Aircraft, each_times, put
+from mfrl_planner.simulation.state import Aircraft, each_times
 
 LONGEST_GAP_S = 2 * OUTER_PERIOD_S  # the two ends of a longer gap say little about its middle
 

@@ -1,11 +1,11 @@
 """The inner loops: from collective thrust and body rates to rotor commands."""
 
-from mfrl_planner.compiled.algebra import vector
+from mfrl_planner.compiled.algebra import put, vector
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.vectors import Vec3, scratch, vec
 from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.plant import gyroscopic_torque, top_speed
-from mfrl_planner.simulation.state import Aircraft, PerRotor, each_times, put
+from mfrl_planner.simulation.state import Aircraft, PerRotor, each_times
 from mfrl_planner.vehicle.description import MAX_ROTORS
 from mfrl_planner.vehicle.physics import Physics, rotor_speed, rotor_thrust
 

@@ -10,6 +10,7 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.options import Options
 from mfrl_planner.simulation.controller import Controller, controller_for
+from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.plant import Plant, plant_of
 from mfrl_planner.simulation.state import Aircraft
 from mfrl_planner.simulation.trim import trim
@@ -36,8 +37,9 @@ def setting_of(
     payload_kg: float = 0.0,
     battery_temperature_c: float | None = None,
     controller: Controller | None = None,
+    disturbances: Disturbances | None = None,
 ) -> Setting:
-    """Without a `controller`, it is one that knows the truth."""
+    """Without a `controller`, it is one that knows the truth, but for the `disturbances`."""
     checked = Options(
         wind_mps=wind_mps, payload_kg=payload_kg, battery_temperature_c=battery_temperature_c
     )
@@ -48,4 +50,6 @@ def setting_of(
         raise OptionError(
             f"controller is for {count} rotors, but {vehicle.name} has {plant.physics.rotor_count}"
         )
+    if disturbances and (disturbances.mass_factor, disturbances.drag_factor) != (1, 1):
+        plant = plant_of(disturbances.true_vehicle(vehicle), payload_kg, checked.wind_mps)
     return Setting(plant, pack_of(vehicle.battery, battery_temperature_c), controller)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.algebra import put
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Triple
 from mfrl_planner.compiled.vectors import Vec3, vec
@@ -53,11 +54,6 @@ class Aircraft(Record):
     energy_j: float
     observer: Observer
     demand: Demand
-
-
-@inlined
-def put(triple: Floats, value: Vec3) -> None:
-    triple[0], triple[1], triple[2] = value.x, value.y, value.z
 
 
 @inlined

@@ -3,17 +3,17 @@
 import math
 from typing import NamedTuple
 
-from mfrl_planner.compiled.algebra import cross, dot, norm, vector, zero
+from mfrl_planner.compiled.algebra import cross, dot, norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, scratch, vec
 from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.observer import observe
 from mfrl_planner.simulation.plant import gyroscopic_torque
-from mfrl_planner.simulation.state import Aircraft, each_times, put
+from mfrl_planner.simulation.state import Aircraft, each_times
 from mfrl_planner.trajectory.bspline import Stack
 from mfrl_planner.trajectory.flatness import Flight, follow_piece
-from mfrl_planner.trajectory.polynomial import STATE_ORDERS, TERMS, YAW_ORDERS, derivatives_at
+from mfrl_planner.trajectory.polynomial import TERMS, YAW_ORDERS, derivatives_at
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
 # Of the weight. Near free fall a small correction would otherwise swing the body right round.
@@ -22,18 +22,16 @@ LEAST_STEERING_LOAD = 0.4
 
 class Target(NamedTuple):
     flight: Flight
-    acceleration: Vec3
     side: Vec3  # level, and to the left of the heading
 
 
 @inlined
 def target_at(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Target:
     """At a time into a piece from `load_piece`."""
-    motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
-    derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
+    heading = scratch(TERMS, 0.0)
     derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
     cosine, sine = (math.cos(heading[0]), math.sin(heading[0])) if heading[0] else (1.0, 0.0)
-    return Target(follow_piece(physics, position, yaw, time_s), motion[2], vec(-sine, cosine, 0.0))
+    return Target(follow_piece(physics, position, yaw, time_s), vec(-sine, cosine, 0.0))
 
 
 @inlined
@@ -75,7 +73,7 @@ def track(controller: Controller, aircraft: Aircraft, target: Target) -> None:
     model, flight, mass_kg = controller.model, target.flight, controller.model.physics.mass_kg
     axes = axes_of(quaternion(aircraft.attitude_xyzw))
     other_force, other_torque = observe(controller, aircraft, axes)
-    acceleration = target.acceleration + _correction(controller, aircraft, flight)
+    acceleration = flight.acceleration + _correction(controller, aircraft, flight)
     force = mass_kg * acceleration - other_force
 
     lacking_n = max(LEAST_STEERING_LOAD * mass_kg * GRAVITY_MPS2 - dot(force, flight.up), 0.0)

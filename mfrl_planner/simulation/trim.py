@@ -2,7 +2,7 @@
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.compiled.algebra import zero
+from mfrl_planner.compiled.algebra import put, zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, scratch
@@ -10,7 +10,7 @@ from mfrl_planner.simulation.attitude import attitude_of, axes_of, quaternion
 from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.plant import Plant, accelerations, loads_on
-from mfrl_planner.simulation.state import Aircraft, put, put_attitude
+from mfrl_planner.simulation.state import Aircraft, put_attitude
 from mfrl_planner.trajectory.flatness import Flight, follow_piece
 from mfrl_planner.trajectory.polynomial import (
     TERMS,

@@ -41,6 +41,8 @@ class Flight(NamedTuple):
 
     position: Vec3
     velocity: Vec3
+    acceleration: Vec3
+    jerk: Vec3
     airflow: Vec3
     forward: Vec3
     up: Vec3
@@ -131,6 +133,8 @@ def _follow(
     return Flight(
         motion[0],
         motion[1],
+        motion[2],
+        motion[3],
         airflow,
         forward,
         up,

@@ -74,8 +74,11 @@ class Trajectory:
         if order not in range(STATE_ORDERS):
             raise ValueError(f"order is {order}, but must be from 0 to {STATE_ORDERS - 1}")
         times = np.asarray(times_s, dtype=np.float64)
-        rows = _sample(self.breaks_s, self.coefficients, times.ravel())
-        return rows[:, order].reshape(*times.shape, AXES)
+        return self.states(times.ravel())[:, order].reshape(*times.shape, AXES)
+
+    def states(self, times_s: Floats) -> Floats:
+        """For each time, rows of x, y, z, yaw from position to snap."""
+        return _sample(self.breaks_s, self.coefficients, times_s)
 
     def state_at(self, time_s: float) -> State:
         """The start for a plan that takes over from this one at that time."""

@@ -143,6 +143,8 @@ class FlightLimits(Section):
     tilt_deg: Annotated[Number, Field(ge=5, le=80)]
     body_rate_deg_per_s: Annotated[Number, Field(ge=10)]
     yaw_rate_deg_per_s: Annotated[Number, Field(ge=5)] = 60.0
+    acceleration_m_per_s2: Annotated[Number, Field(ge=0.1)] | None = None
+    jerk_m_per_s3: Annotated[Number, Field(ge=0.1)] | None = None
     corridor_m: Annotated[Number, Field(ge=0.01)]
     return_height_m: NonNegative = 30.0
 
@@ -156,6 +158,7 @@ class AutopilotSection(Section):
 
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
     parameters: dict[str, Number] = {}
+    position_error_m: Annotated[Number, Field(ge=0, le=20)] | None = None  # at its greatest
 
 
 # Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.
@@ -235,6 +238,12 @@ class Vehicle(_Strict):
     autopilot: AutopilotSection | None = None  # unnamed: plans suit both stock autopilots
     residual: Residual | None = None
     flights: Flights | None = None
+
+    def with_autopilot(self, autopilot: AutopilotSection | str) -> "Vehicle":
+        """The same aircraft under another autopilot: a section, or a firmware's name."""
+        if isinstance(autopilot, str):
+            autopilot = AutopilotSection.model_validate({"firmware": autopilot})
+        return self.model_copy(update={"autopilot": autopilot})
 
     @property
     def top_speed_rad_per_s_v(self) -> float:

@@ -9,7 +9,7 @@ from mfrl_planner import Mission, Planner, State
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.planning.flight import Flown
 from mfrl_planner.planning.gate import release
-from mfrl_planner.trajectory.checker import Curve
+from mfrl_planner.trajectory.curve import Curve
 
 START = State((0, 0, 9), yaw_rad=0.5, yaw_rate_rad_per_s=0.1, yaw_acceleration_rad_per_s2=0.2)
 POINTS_M = [(20, 0, 9), (20, 20, 9), (0, 20, 9)]

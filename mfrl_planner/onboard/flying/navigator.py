@@ -18,7 +18,6 @@ from mfrl_planner.onboard.flying.situation import Change, Situation, Sortie
 from mfrl_planner.onboard.keeper import Order, Wind
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.planning.touch_down import with_touch_down
 from mfrl_planner.planning.way_home import THERE_M, Homeward
 from mfrl_planner.trajectory.polynomial import YAW, State
 
@@ -46,8 +45,7 @@ class Navigator:
                 options["deadline_s"] = max(options["deadline_s"] - spent_s, 0.0)
             mission = order.mission
             if abs(mission.positions_m[-1, 2]) < GROUND_M:
-                start_m = np.asarray(options["start"].position_m)
-                mission = with_touch_down(mission, start_m, self._corridor_m(options))
+                mission = mission.ending_on_ground()
             return Change(lead.at_s, (*lead.plans, self.planner.plan(mission, **options)))
 
         try:
@@ -116,15 +114,12 @@ class Navigator:
             return stop
         options = _options(now)
         options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
-        mission = homeward.mission(position_m, now.highest_m, self._corridor_m(options))
+        mission = homeward.mission(position_m, now.highest_m)
         plan = _in_any_wind(
             now,
             lambda wind_mps: self.planner.plan(mission, **options, wind_mps=wind_mps, start=start),
         )
         return Change(stop.at_s, (*stop.plans, plan))
-
-    def _corridor_m(self, options: dict[str, Any]) -> float:
-        return options.get("corridor_m") or self.planner.vehicle.limits.corridor_m
 
     def in_new_wind(self, now: Situation, at_s: float) -> Change:
         """The rest of the course's plan. The limits come before a deadline."""

@@ -12,7 +12,7 @@ from mfrl_planner.arrays import Ints
 from mfrl_planner.compiled.algebra import diagonal, isotropic, zero
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.vectors import Vec3, load, scratch, vec
-from mfrl_planner.planning.shaping.barriers import snap_merit
+from mfrl_planner.constraints.barrier import Softness
 from mfrl_planner.planning.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.shaping.merit import (
     NO_LEG,
@@ -30,13 +30,13 @@ from mfrl_planner.planning.shaping.problem import (
     RULE_SIZES,
     RULE_WEIGHTS,
     Problem,
-    Softness,
     Spline,
     Window,
     has_free_duration,
     owned_spans,
 )
 from mfrl_planner.planning.shaping.skyline import System, accumulate, empty_system
+from mfrl_planner.planning.shaping.snap import snap_merit
 from mfrl_planner.planning.shaping.sums import MOST_LEGS, Sums, add_instant, add_vector, move_into
 from mfrl_planner.trajectory.bspline import TABLE, Stack, to_power_form
 from mfrl_planner.trajectory.polynomial import derivatives_at
@@ -204,10 +204,10 @@ def assemble(
         total += value
         row = numbering.of_duration[leg - window.first_leg]
         if row != FIXED:
-            system.gradient[row, 0] += wall.slope * inner_slope
+            system.gradient[row, 0] += wall.derivative * inner_slope
             accumulate(
                 system.blocks,
                 system.base[row] + row,
-                diagonal(wall.bend * inner_slope**2, 1.0, 1.0),
+                diagonal(wall.second_derivative * inner_slope**2, 1.0, 1.0),
             )
     return total

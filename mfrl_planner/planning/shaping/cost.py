@@ -7,18 +7,31 @@ they are never negative. Where only the value is used, the compiler drops the re
 import math
 from typing import NamedTuple
 
-from mfrl_planner.compiled.algebra import dot, isotropic, norm, outer
+from mfrl_planner.compiled.algebra import dot, isotropic, norm, outer, zero
 from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.compiled.vectors import Mat3, Vec3
-from mfrl_planner.planning.shaping.barriers import (
-    barrier,
-    load_limits,
-    position_limits,
-    speed_limits,
+from mfrl_planner.compiled.vectors import Mat3, Vec3, scratch
+from mfrl_planner.constraints.barrier import (
+    ACCELERATION,
+    ACCELERATION_VELOCITY,
+    BLOCKS,
+    JERK,
+    JERK_ACCELERATION,
+    JERK_VELOCITY,
+    LOAD,
+    PENALTY,
+    POSITION,
+    SLACK,
+    VECTORS,
+    VELOCITY,
+    BarrierSums,
+    MotionSample,
+    Softness,
+    clear,
 )
-from mfrl_planner.planning.shaping.problem import Softness, Span
+from mfrl_planner.constraints.bounds import Leg
+from mfrl_planner.constraints.registry import add_barriers
+from mfrl_planner.planning.shaping.problem import Span
 from mfrl_planner.trajectory.bspline import Stack
-from mfrl_planner.trajectory.limits import Leg
 from mfrl_planner.vehicle.physics import (
     GRAVITY_MPS2,
     Physics,
@@ -29,7 +42,6 @@ from mfrl_planner.vehicle.physics import (
 from mfrl_planner.vehicle.power import power_draw, shared_power
 
 ORDERS = 4  # the merit depends on position, velocity, acceleration and jerk
-LIGHTEST_LOAD = 0.26  # the rate limit also keeps this much of the weight on the rotors
 
 
 class Local(NamedTuple):
@@ -95,7 +107,7 @@ def local_merit(
     power_weight: float,
     limit_weight: float,
 ) -> Local:
-    """The load is `axis_force` over the weight. The body turns at about its change over itself."""
+    """The load is `axis_force` over the weight."""
     per_weight, per_g = 1 / (physics.mass_kg * GRAVITY_MPS2), 1 / GRAVITY_MPS2
     acceleration, airflow = motion[2], air_velocity(physics, motion[1])
     airspeed_mps = norm(airflow)
@@ -103,60 +115,53 @@ def local_merit(
     load = axis_force(physics, airflow, acceleration) * per_weight
     size = norm(load) + 1e-12
     axis = load * (1 / size)
-    drag, speeding = physics.body_drag * per_weight, dot(heading, acceleration)
+    drag = physics.body_drag * per_weight
     damping = drag * airspeed_mps + physics.rotor_drag * per_weight
     load_by_velocity = isotropic(damping) + outer(drag * airflow, heading)
 
     power_value, by_load, load_bend, by_airflow, airflow_bend = _power(
         physics, airflow, size, axis, power_weight
     )
-    place = position_limits(span, leg, motion[0], softness, limit_weight)
-    speed = speed_limits(span, motion[1], softness, limit_weight)
-    lean = load_limits(span, load, size, axis, softness, limit_weight)
-
-    per_rate = 1 / span.body_rate_rad_per_s
-    change = (motion[3] * per_g + damping * acceleration + (drag * speeding) * airflow) * per_rate
-    swing = math.sqrt(dot(change, change) + LIGHTEST_LOAD**2)
-    unit = change * (1 / swing)
-    rate = barrier(swing - size, softness, limit_weight)
-    by_change = unit * per_rate
-    change_bend = (isotropic(1.0) - outer(unit, unit)) * (rate.slope * per_rate**2 / swing)
-    ahead = dot(by_change, heading)
-    rate_by_v = (
-        drag
-        * (
-            ahead * acceleration
-            + (dot(by_change, acceleration) - speeding * ahead) * heading
-            + speeding * by_change
-        )
-        - axis @ load_by_velocity
+    sample = MotionSample(
+        motion[0],
+        motion[1],
+        acceleration,
+        motion[3],
+        airflow,
+        heading,
+        load,
+        size,
+        axis,
+        drag,
+        physics.rotor_drag * per_weight,
+        damping,
+        load_by_velocity,
+        softness,
+        limit_weight,
     )
-    rate_by_a = by_change @ load_by_velocity - axis * per_g
-    rate_by_j = by_change * per_g
+    sums = BarrierSums(scratch(2, 0.0), scratch(VECTORS, zero()), scratch(BLOCKS, isotropic(0.0)))
+    clear(sums)
+    add_barriers((span, leg, sample), sums)
 
-    by_load += lean.slope
-    load_bend += lean.bend
-    load_cross, change_cross = load_bend @ load_by_velocity, change_bend @ load_by_velocity
-    stiff_a, stiff_j = rate.bend * rate_by_a, rate.bend * rate_by_j
-    slack = place.slack * speed.slack * lean.slack * rate.slack
-    penalty = place.penalty + speed.penalty + lean.penalty + rate.penalty
+    # The chain rule, from the load to velocity and acceleration.
+    values, gradients, hessians = sums
+    by_load += gradients[LOAD]
+    load_bend += hessians[LOAD]
+    load_cross = load_bend @ load_by_velocity
     return Local(
-        power_value + penalty - limit_weight * softness.mu * math.log(slack),
+        power_value + values[PENALTY] - limit_weight * softness.mu * math.log(values[SLACK]),
         power_value,
         (
-            place.slope,
-            by_load @ load_by_velocity + by_airflow + speed.slope + rate.slope * rate_by_v,
-            by_load * per_g + rate.slope * rate_by_a,
-            rate.slope * rate_by_j,
+            gradients[POSITION],
+            gradients[VELOCITY] + by_load @ load_by_velocity + by_airflow,
+            gradients[ACCELERATION] + by_load * per_g,
+            gradients[JERK],
         ),
-        place.bend,
-        load_by_velocity @ load_cross
-        + isotropic(airflow_bend)
-        + speed.bend
-        + outer(rate.bend * rate_by_v, rate_by_v),
-        load_cross * per_g + outer(stiff_a, rate_by_v),
-        load_bend * per_g**2 + load_by_velocity @ change_cross + outer(stiff_a, rate_by_a),
-        outer(stiff_j, rate_by_v),
-        change_cross * per_g + outer(stiff_j, rate_by_a),
-        change_bend * per_g**2 + outer(stiff_j, rate_by_j),
+        hessians[POSITION],
+        hessians[VELOCITY] + load_by_velocity @ load_cross + isotropic(airflow_bend),
+        hessians[ACCELERATION_VELOCITY] + load_cross * per_g,
+        hessians[ACCELERATION] + load_bend * per_g**2,
+        hessians[JERK_VELOCITY],
+        hessians[JERK_ACCELERATION],
+        hessians[JERK],
     )

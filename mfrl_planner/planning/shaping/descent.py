@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mfrl_planner.arrays import Ints
+from mfrl_planner.constraints.barrier import Softness
 from mfrl_planner.planning.shaping.newton import newton_step, smooth
-from mfrl_planner.planning.shaping.problem import Problem, Search, Softness, Spline, Window
+from mfrl_planner.planning.shaping.problem import Problem, Search, Spline, Window
 from mfrl_planner.planning.stretch import Stretch
 
 # Barriers start soft, so that the first steps can be long.

@@ -5,7 +5,7 @@ import numpy as np
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.constraints.bounds import Agility
 from mfrl_planner.planning.pace import Pace
 from mfrl_planner.planning.shaping.problem import DEGREE, FIXED, REACH
 

@@ -7,7 +7,7 @@ from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load, scratch
-from mfrl_planner.planning.shaping.barriers import Barrier, barrier, snap_merit
+from mfrl_planner.constraints.barrier import Barrier, Softness, soft_barrier
 from mfrl_planner.planning.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.shaping.problem import (
     DEGREE,
@@ -18,11 +18,11 @@ from mfrl_planner.planning.shaping.problem import (
     RULE_SIZES,
     RULE_WEIGHTS,
     Problem,
-    Softness,
     Spline,
     Window,
     leg_times_s,
 )
+from mfrl_planner.planning.shaping.snap import snap_merit
 from mfrl_planner.trajectory.bspline import TABLE, Stack, fill_basis, to_power_form
 from mfrl_planner.trajectory.polynomial import derivatives_at
 from mfrl_planner.vehicle.physics import Physics
@@ -77,7 +77,7 @@ def duration_barrier(
     total_s, owned_s = leg_times_s(problem, durations_s, leg)
     least_s = DURATION_MARGIN * problem.legs[leg].least_duration_s
     weight = 4 * least_s
-    wall = barrier(least_s / total_s - 1, softness, weight)
+    wall = soft_barrier(least_s / total_s - 1, softness, weight)
     value = wall.penalty - weight * softness.mu * math.log(wall.slack)
     return value, wall, -least_s * owned_s / total_s**2
 

@@ -6,6 +6,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import diagonal, isotropic, zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
+from mfrl_planner.constraints.barrier import Softness
 from mfrl_planner.planning.shaping.assembly import Numbering, assemble, number_unknowns
 from mfrl_planner.planning.shaping.merit import NO_LEG, merit_of, span_basis
 from mfrl_planner.planning.shaping.problem import (
@@ -13,7 +14,6 @@ from mfrl_planner.planning.shaping.problem import (
     FIXED,
     Problem,
     Search,
-    Softness,
     Spline,
     Window,
     free_control,

@@ -4,6 +4,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.constraints.checker import ALLOWED
+from mfrl_planner.constraints.registry import YAW_RATE
 from mfrl_planner.planning.shaping.descent import Descent
 from mfrl_planner.planning.shaping.problem import DEGREE, Problem, Spline, Window
 from mfrl_planner.planning.shaping.repair import tighten
@@ -12,8 +14,7 @@ from mfrl_planner.planning.shaping.setup import set_up
 from mfrl_planner.planning.stretch import Attempt, Outcome, Stretch
 from mfrl_planner.planning.time_scale import slowed_to_limits
 from mfrl_planner.trajectory.bspline import clamped_knots, write_pieces
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
-from mfrl_planner.trajectory.limits import YAW_RATE
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
 REPAIR_STEPS = 3

@@ -7,6 +7,7 @@ import numpy as np
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Table
+from mfrl_planner.constraints.registry import AIM_FIELDS
 
 DEGREE = 5  # the lowest with continuous snap
 POINTS = DEGREE + 1  # control points that shape one span
@@ -23,7 +24,7 @@ RULE_NODES = np.array([np.resize(np.add(nodes, 1) / 2, 8) for nodes, _ in _RULES
 RULE_WEIGHTS = np.array([np.resize(weights / 2, 8) for _, weights in _RULES])
 
 
-class Span(Record):
+class Span(Record, more_floats=AIM_FIELDS):
     """What the optimiser aims for on one span: a little inside each limit; infinity for none."""
 
     leg: int
@@ -32,15 +33,6 @@ class Span(Record):
     snap_weight: float  # snap is weighed and limited where the span begins
     snap_mps4: float
     limit_weight_s: float
-    tilt_tangent: float
-    body_rate_rad_per_s: float
-    load: float
-    speed_mps: float
-    climb_mps: float
-    descent_mps: float
-    corridor_m: float
-    floor_m: float
-    floor_scale_m: float
 
 
 class Spline(NamedTuple):
@@ -72,14 +64,6 @@ class Window(NamedTuple):
 
     first_leg: int
     stop_leg: int
-
-
-class Softness(NamedTuple):
-    """The barrier's weight inside a limit, and its stiffness outside."""
-
-    mu: float
-    rho: float
-    caution: float  # curvature added toward each limit, lest a step run far through a distant one
 
 
 @inlined

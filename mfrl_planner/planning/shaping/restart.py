@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.constraints.checker import ALLOWED
 from mfrl_planner.planning.shaping.descent import Descent
 from mfrl_planner.planning.shaping.problem import Problem, Spline
 from mfrl_planner.planning.shaping.setup import set_up
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
+from mfrl_planner.trajectory.curve import Curve
 
 SLOWER = 1.25
 CENTRE = 3  # control point k + CENTRE belongs with span k

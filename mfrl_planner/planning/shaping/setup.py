@@ -1,16 +1,16 @@
 """The problem for a stretch, and the spline that the optimiser starts from."""
 
-import math
-
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, store
-from mfrl_planner.planning.envelope import Agility
+from mfrl_planner.constraints.bounds import Agility, Limits
+from mfrl_planner.constraints.constraint import LONG_SPAN_S, VERY_LONG_SPAN_S, SpanContext
+from mfrl_planner.constraints.registry import set_aims
 from mfrl_planner.planning.pace import Pace, chord, peak_speed
-from mfrl_planner.planning.shaping.layout import ON_FLOOR_M, lay_spans, on_floor
+from mfrl_planner.planning.shaping.layout import lay_spans, on_floor
 from mfrl_planner.planning.shaping.problem import (
     CLOSED_RULE,
     DEGREE,
@@ -23,24 +23,14 @@ from mfrl_planner.planning.shaping.problem import (
 )
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.trajectory.bspline import clamped_knots, fix_start
-from mfrl_planner.trajectory.limits import Limits
 
 # Snap turns the body, so these two stand in for the rotors' limits.
 SNAP_WEIGHT = 5e-7  # s^8 / m^2
 SNAP_MPS4 = 700.0
-LONG_SPAN_S = 0.8
-VERY_LONG_SPAN_S = 4.0
-# Shares of each limit to aim for. Limits are met only at the quadrature points, and softly.
-TILT_SHARE, LONG_TILT_SHARE = 0.987, 0.98
-CORRIDOR_SHARE, VERY_LONG_CORRIDOR_SHARE = 0.98, 0.9
-SPEED_SHARE = 0.988
-# Drifting sideways at the ground tips an aircraft over, so take-offs and landings keep to the line.
-GROUND_SLOPE, GROUND_REACH_M, GROUND_CORRIDOR_M = 0.9, 3.0, 0.08
-AMPLE_LOAD = 3.0  # no plan comes near a thrust above this many times the weight
 
 
 def set_up(stretch: Stretch, durations_s: Floats) -> tuple[Problem, Spline]:
-    _, limits, agility, _ = stretch.envelope
+    _, limits, agility, *_ = stretch.envelope
     points, legs, cruise_mps = stretch.points, stretch.legs, stretch.cruise_mps
     pace = Pace(np.maximum(durations_s, 1.03 * legs["least_duration_s"]), stretch.guess.corner_mps)
     touching = on_floor(points, legs, stretch.moving)
@@ -72,10 +62,6 @@ def _set_aims(
     slow = agility.sluggishness
     for number, leg in enumerate(legs):
         first, stop = first_span[number], first_span[number + 1]
-        lower_end_m = leg.start_m[2] + min(leg.direction[2] * leg.length_m, 0.0)
-        headroom_m = lower_end_m - leg.floor_m
-        grounded = headroom_m < ON_FLOOR_M and abs(leg.direction[2]) > GROUND_SLOPE
-        near_ground_s = slow + GROUND_REACH_M / cruise_mps[number]
         for index in range(first, stop):
             span, span_s = spans[index], spans_s[index] / slow
             span.leg, span.owner = number, owners[index]
@@ -94,24 +80,7 @@ def _set_aims(
             span.snap_weight = SNAP_WEIGHT * slow**5 * max(around_s, 0.1)
             span.snap_mps4 = SNAP_MPS4 / slow**2
             span.limit_weight_s = slow * min(max(span_s, 0.15), 10.0) * max(1.0, span_s / 40)
-            tilt_share = LONG_TILT_SHARE if span_s > LONG_SPAN_S else TILT_SHARE
-            span.tilt_tangent = tilt_share * agility.tilt_tangent
-            span.body_rate_rad_per_s = agility.body_rate_rad_per_s
-            span.load = agility.load if agility.load < AMPLE_LOAD else math.inf
-            near_cap = leg.speed_mps < 2 * cruise_mps[number] or limits.climb_mps < math.inf
-            span.speed_mps = SPEED_SHARE * leg.speed_mps if near_cap else math.inf
-            span.climb_mps = SPEED_SHARE * limits.climb_mps
-            span.descent_mps = SPEED_SHARE * limits.descent_mps
-            very_long = span_s > VERY_LONG_SPAN_S
-            span.corridor_m = leg.corridor_m * (
-                VERY_LONG_CORRIDOR_SHARE if very_long else CORRIDOR_SHARE
-            )
-            below = spans_s[first:index] if leg.direction[2] > 0 else spans_s[index + 1 : stop]
-            if grounded and below.sum() < near_ground_s:
-                span.corridor_m = min(span.corridor_m, GROUND_CORRIDOR_M)
-            span.floor_scale_m = min(max(headroom_m, 0.1), 2.0)
-            within_reach = headroom_m < leg.corridor_m
-            span.floor_m = leg.floor_m + 0.1 * min(headroom_m, 2.0) if within_reach else -math.inf
+            set_aims((span,), SpanContext(limits, agility, leg, cruise_mps[number], span_s))
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.compiled.algebra import vector, zero
+from mfrl_planner.compiled.algebra import put, vector, zero
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
 from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
@@ -12,7 +12,7 @@ from mfrl_planner.simulation.controller import Controller
 from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.plant import Plant, loads_on
 from mfrl_planner.simulation.rotor_control import steer
-from mfrl_planner.simulation.state import Aircraft, put, put_attitude
+from mfrl_planner.simulation.state import Aircraft, put_attitude
 from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import TERMS, load_piece
 from mfrl_planner.vehicle.description import MAX_ROTORS

@@ -98,3 +98,8 @@ limits:
     yaw_rate_deg_per_s: *choice
     corridor_m: *choice
     return_height_m: *choice
+
+autopilot:
+  firmware: ideal
+  sources:
+    firmware: its firmware follows the polynomials themselves

@@ -108,6 +108,11 @@ limits:
     corridor_m: a choice of this preset
     return_height_m: a choice of this preset
 
+autopilot:
+  firmware: ideal
+  sources:
+    firmware: a research controller on board, with full feed-forward
+
 residual:
   lowest_airspeed_m_per_s: [-14.385, -12.278, -11.111]
   highest_airspeed_m_per_s: [17.303, 13.38, 14.337]

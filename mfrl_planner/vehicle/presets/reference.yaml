@@ -94,3 +94,8 @@ limits:
     yaw_rate_deg_per_s: &choice a choice of this preset
     corridor_m: *choice
     return_height_m: *choice
+
+autopilot:
+  firmware: ideal
+  sources:
+    firmware: the paper's simulator tracks with full feed-forward

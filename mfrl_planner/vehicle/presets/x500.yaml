@@ -98,3 +98,8 @@ limits:
     yaw_rate_deg_per_s: &choice a choice of this preset
     corridor_m: *choice
     return_height_m: *choice
+
+autopilot:
+  firmware: px4
+  sources:
+    firmware: PX4's own airframe

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.constraints.checker import ALLOWED
 from mfrl_planner.planning.allocation import fly_allocation
 from mfrl_planner.planning.features import encode
 from mfrl_planner.planning.flight import NoWay, fly
@@ -13,7 +14,7 @@ from mfrl_planner.planning.minsnap import minsnap
 from mfrl_planner.planning.shaping.optimiser import shape
 from mfrl_planner.planning.stretch import Attempt, Method, Stretch
 from mfrl_planner.planning.time_scale import slowed
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.config import MissionSettings

@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 from mfrl_planner.arrays import Floats
 from mfrl_planner.planning.flight import cost_j
 from mfrl_planner.planning.stretch import Stretch
-from mfrl_planner.trajectory.checker import Curve
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
 ACCELERATION_MPS2 = 3.0

@@ -9,9 +9,10 @@ import numpy as np
 from mfrl_planner import Planner
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.constraints.checker import ALLOWED
+from mfrl_planner.constraints.registry import ROTOR_HIGH, ROTOR_LOW
 from mfrl_planner.planning.policy import Policy
-from mfrl_planner.trajectory.checker import ALLOWED, Curve
-from mfrl_planner.trajectory.limits import ROTOR_HIGH, ROTOR_LOW
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.data.encoding import physical_inputs
 from mfrl_training.data.flights import Flight

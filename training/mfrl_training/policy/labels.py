@@ -11,13 +11,13 @@ from mfrl_planner.compiled.algebra import norm
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
+from mfrl_planner.constraints.bounds import Limits
 from mfrl_planner.planning.features import ALLOCATION, OUTPUTS, SHAPED_DURATION, Encoding, encode
 from mfrl_planner.planning.minsnap import minsnap
 from mfrl_planner.planning.shaping.optimiser import shape
 from mfrl_planner.planning.shaping.setup import SNAP_WEIGHT
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.planning.time_scale import NODES, motion_samples, scaled_energy_j
-from mfrl_planner.trajectory.limits import Limits
 from mfrl_planner.trajectory.min_snap import min_snap, snap_cost
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
@@ -88,7 +88,7 @@ def labels_of(stretch: Stretch, encoding: Encoding) -> Floats:
 
 def best_allocation_s(stretch: Stretch, encoding: Encoding) -> Floats:
     """The min-snap durations of least energy, near enough the limits that (22) changes little."""
-    physics, limits, agility, _ = stretch.envelope
+    physics, limits, agility, *_ = stretch.envelope
     weights = float(agility.hover_w), SNAP_WEIGHT * float(agility.sluggishness) ** 4
     start = np.log(encoding.allocation_s)
     best = minimize(

@@ -9,10 +9,10 @@ import torch
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.constraints.registry import SPEED
 from mfrl_planner.planning.stretch import Stretch
 from mfrl_planner.planning.time_scale import slowed
-from mfrl_planner.trajectory.checker import Curve
-from mfrl_planner.trajectory.limits import SPEED
+from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.min_snap import min_snap
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import physics_of

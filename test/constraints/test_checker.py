@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
 
 from mfrl_planner import load_vehicle
+from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.trajectory import checker
 from mfrl_planner.trajectory import limits as kinds
-from mfrl_planner.trajectory.checker import ALLOWED, find_flaw, usage_of
-from mfrl_planner.trajectory.limits import Leg, Limits
+from mfrl_planner.trajectory.curve import find_flaw
 from mfrl_planner.trajectory.min_snap import min_snap
 from mfrl_planner.vehicle.physics import physics_of
 from support.curves import lively_piece, piece

@@ -1,0 +1,90 @@
+"""What the models of PX4's and ArduPilot's position controllers have in common.
+
+Both are a cascade: position error -> velocity -> acceleration -> tilt and thrust -> body rates.
+Vectors are east, north, up. Thrust is given over the mass that the autopilot takes to hover.
+"""
+
+import math
+from typing import NamedTuple
+
+from mfrl_planner.compiled.algebra import dot, norm
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.compiled.records import Record, Triple
+from mfrl_planner.compiled.vectors import Vec3, vec
+
+FILTER_HZ = 5.0  # both firmwares' stock low-pass on the derivative term
+
+
+class ControllerParameters(Record):
+    """In SI units. A limit that a firmware does not have is infinite."""
+
+    is_ardupilot: bool
+    position_gain: float  # these four are horizontal
+    velocity_gain: float
+    integral_gain: float
+    derivative_gain: float
+    vertical_position_gain: float
+    vertical_velocity_gain: float
+    vertical_integral_gain: float
+    attitude_gain: float
+    yaw_gain: float
+    attitude_lag_s: float  # by which the tilt follows a steadily changing command
+    tilt_rad: float
+    body_rate_rad_per_s: float
+    yaw_rate_rad_per_s: float
+    speed_mps: float
+    climb_mps: float
+    descent_mps: float
+    landing_mps: float
+    least_throttle: float  # shares of the rotors' full thrust
+    most_throttle: float  # past which the tilt is given up to hold the height
+    # ArduPilot smooths each setpoint under these before it follows it.
+    jerk_mps3: float
+    vertical_jerk_mps3: float
+    correction_mps2: float
+    vertical_correction_mps2: float
+
+
+class ControllerState(Record):
+    """What a controller remembers from one step to the next."""
+
+    integral_mps2: Triple
+    filtered_velocity_mps: Triple  # PX4 filters the velocity, and ArduPilot its error
+    derivative_mps2: Triple
+    # The rest is ArduPilot's: its smoothed setpoint, and its smoothed attitude.
+    position_m: Triple
+    velocity_mps: Triple
+    acceleration_mps2: Triple
+    saturation: Triple  # the horizontal demand while it is over its limit, and else zero
+    up_axis: Triple
+    tilt_limit_rad: float
+
+
+class Kinematics(NamedTuple):
+    """A setpoint, or the autopilot's estimate of the aircraft."""
+
+    position: Vec3
+    velocity: Vec3
+    acceleration: Vec3
+
+
+@inlined
+def horizontal(value: Vec3) -> Vec3:
+    return vec(value.x, value.y, 0.0)
+
+
+@inlined
+def clipped(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inlined
+def limited(value: Vec3, length: float) -> Vec3:
+    """The same direction, at no more than this length."""
+    return value if dot(value, value) <= length * length else value * (length / norm(value))
+
+
+@inlined
+def filter_share(step_s: float) -> float:
+    """The share of its gap that the low-pass closes in a step."""
+    return step_s / (step_s + 1 / (2 * math.pi * FILTER_HZ))

@@ -1,0 +1,80 @@
+"""The reserve of tilt for an aircraft with more drag than its file declares.
+
+An autopilot caps the horizontal acceleration that it commands at g tan(its tilt limit), and falls
+behind while it is at that cap. So the plan keeps |a + DRAG_FACTOR drag / m| under the cap.
+"""
+
+import math
+
+from mfrl_planner.compiled.algebra import diagonal, norm, outer
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.compiled.vectors import Vec3
+from mfrl_planner.constraints.barrier import (
+    ACCELERATION,
+    ACCELERATION_VELOCITY,
+    VELOCITY,
+    BarrierSums,
+    MotionSample,
+    add_value,
+    ellipsoid_excess,
+)
+from mfrl_planner.constraints.bounds import Agility, Leg, Limits
+from mfrl_planner.constraints.constraint import (
+    Aims,
+    Constraint,
+    SpanContext,
+    tightened,
+)
+from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
+
+DRAG_FACTOR = 1.5
+DEMAND_SHARE = 0.985
+
+
+@inlined
+def demand_mps2(physics: Physics, airflow: Vec3, acceleration: Vec3) -> float:
+    """The horizontal acceleration to command, with the greater drag."""
+    damping = (physics.body_drag * norm(airflow) + physics.rotor_drag) / physics.mass_kg
+    demand = acceleration + (DRAG_FACTOR * damping) * airflow
+    return math.sqrt(demand.x**2 + demand.y**2)
+
+
+@inlined
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+    return demand_mps2(physics, flight.airflow, flight.acceleration) / limits.demand_mps2
+
+
+@inlined
+def _aim(aims: Aims, context: SpanContext) -> None:
+    aims.demand_mps2 = DEMAND_SHARE * context.limits.demand_mps2
+
+
+@inlined
+def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    if aims.demand_mps2 < math.inf:
+        per_load = DRAG_FACTOR * GRAVITY_MPS2
+        demand = sample.acceleration + (per_load * sample.damping) * sample.airflow
+        metric = diagonal(1.0, 1.0, 0.0) * (1 / aims.demand_mps2**2)
+        excess, gradient, hessian = ellipsoid_excess(demand, metric)
+        barrier = add_value(sums, sample, excess)
+        hessian = (
+            outer(barrier.second_derivative * gradient, gradient) + barrier.derivative * hessian
+        )
+        gradient, by_velocity = barrier.derivative * gradient, sample.load_by_velocity * per_load
+        mixed = hessian @ by_velocity
+        sums.gradients[ACCELERATION] += gradient
+        sums.gradients[VELOCITY] += gradient @ by_velocity
+        sums.hessians[ACCELERATION] += hessian
+        sums.hessians[ACCELERATION_VELOCITY] += mixed
+        sums.hessians[VELOCITY] += by_velocity @ mixed
+
+
+@inlined
+def _repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
+    aims.demand_mps2 = tightened(aims.demand_mps2, excess)
+
+
+DRAG_RESERVE = Constraint(
+    "tilt reserve for drag", _usage, 2.0, ("demand_mps2",), _aim, _barrier, _repair
+)

@@ -1,0 +1,77 @@
+"""Each rotor's highest and lowest thrust.
+
+The optimiser does not follow single rotors. It bounds the total thrust, and the snap and body rate
+that call for torque.
+"""
+
+import math
+
+from mfrl_planner.compiled.algebra import isotropic, outer
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.constraints.barrier import (
+    LOAD,
+    BarrierSums,
+    MotionSample,
+    add_barrier,
+)
+from mfrl_planner.constraints.bounds import Agility, Leg, Limits
+from mfrl_planner.constraints.constraint import (
+    Aims,
+    Constraint,
+    SpanContext,
+    tightened,
+)
+from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, rotor_thrust
+
+AMPLE_LOAD = 3.0  # no plan comes near a thrust above this many times the weight
+
+
+@inlined
+def _high_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+    most_n = -math.inf
+    for rotor in range(physics.rotor_count):
+        most_n = max(most_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
+    hover_n = physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count
+    return (most_n - hover_n) / (physics.top_rotor_thrust_n - hover_n)
+
+
+@inlined
+def _low_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+    least_n = math.inf
+    for rotor in range(physics.rotor_count):
+        least_n = min(least_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
+    hover_n = physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count
+    return (hover_n - least_n) / (hover_n - limits.least_rotor_thrust_n)
+
+
+@inlined
+def _aim(aims: Aims, context: SpanContext) -> None:
+    aims.load = context.agility.load if context.agility.load < AMPLE_LOAD else math.inf
+
+
+@inlined
+def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    if aims.load < math.inf:
+        axis, per_load = sample.axis, 1 / (aims.load - 1)
+        hessian = (isotropic(1.0) - outer(axis, axis)) * (per_load / sample.load_size)
+        excess = (sample.load_size - aims.load) * per_load
+        add_barrier(sums, sample, LOAD, excess, axis * per_load, hessian)
+
+
+@inlined
+def _lower_torque(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
+    aims.snap_weight *= 2
+    aims.body_rate_rad_per_s *= math.sqrt(tightened(1.0, excess))
+
+
+@inlined
+def _lower_thrust(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
+    _lower_torque(aims, leg, agility, excess)
+    aims.load = 1 + tightened(min(aims.load, agility.load) - 1, excess)
+
+
+HIGHEST_THRUST = Constraint(
+    "highest rotor thrust", _high_usage, 3.0, ("load",), _aim, _barrier, _lower_thrust
+)
+LOWEST_THRUST = Constraint("lowest rotor thrust", _low_usage, 3.0, repair=_lower_torque)

@@ -1,0 +1,186 @@
+"""A plan streamed to the model of an autopilot, as the executor would stream it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.controller import ControllerParameters, ControllerState
+from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S, FeedForward, stream_times_s
+from mfrl_planner.autopilot.tracking_error import position_error_m
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.compiled.algebra import norm, put, vector, zero
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import load
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.controller_model import (
+    CONTROL_PERIOD_S,
+    estimator_errors,
+    model_command,
+    settled_state,
+)
+from mfrl_planner.simulation.disturbances import Disturbances
+from mfrl_planner.simulation.dynamics import advance, step_of
+from mfrl_planner.simulation.plant import Plant, whole_steps
+from mfrl_planner.simulation.result import (
+    CAUSES,
+    CRASH,
+    EMPTY_PACK,
+    FLYING,
+    LOST_M,
+    LOST_S,
+    LOST_TRACKING,
+    TRACK_COLUMNS,
+    FlightResult,
+    result_of,
+    write_track,
+)
+from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.setting import Setting
+from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.tracking import hold_rates
+from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle.description import Vehicle
+
+LONGEST_STREAM_S = 12 * 3600.0
+CRASH_SPEED_MPS = 2.5
+CONTROLS_PER_SETPOINT = round(STREAM_PERIOD_S / CONTROL_PERIOD_S)
+
+
+class StreamInputs(NamedTuple):
+    """A row for each setpoint."""
+
+    setpoints: Floats  # as the autopilot gets them, after the link's delay
+    planned_m: Floats
+    winds_mps: Floats
+    errors: Floats  # of the estimator
+    ground_m: float  # no ground is known for a plan that goes below z = 0
+
+
+def stream_inputs(
+    vehicle: Vehicle, setting: Setting, trajectory: Trajectory, disturbances: Disturbances
+) -> StreamInputs:
+    """The feed-forward is for the aircraft and wind that the setting's controller is told of."""
+    if trajectory.duration_s > LONGEST_STREAM_S:
+        raise OptionError(
+            f"the plan lasts {trajectory.duration_s / 3600:.1f} h, past the limit of "
+            f"{LONGEST_STREAM_S / 3600:g} h for a flight under an autopilot"
+        )
+    times_s = stream_times_s(trajectory)
+    feed_forward = FeedForward(vehicle, setting.controller.model.physics)
+    setpoints = feed_forward.setpoints(
+        trajectory.states(times_s - disturbances.delay_s), STREAM_PERIOD_S
+    )
+    planned_m, count = trajectory.sample(times_s)[:, :3].copy(), len(times_s)
+    lowest_m = min(float(planned_m[:, 2].min()), 0.0)
+    return StreamInputs(
+        setpoints,
+        planned_m,
+        setting.plant.physics.wind_mps + disturbances.gusts_mps(count, STREAM_PERIOD_S),
+        estimator_errors(position_error_m(vehicle), count, STREAM_PERIOD_S, disturbances.seed),
+        lowest_m if lowest_m >= -GROUND_TOLERANCE_M else -math.inf,
+    )
+
+
+def fly_model(
+    parameters: ControllerParameters,
+    setting: Setting,
+    inputs: StreamInputs,
+    aircraft: Aircraft,
+    step_s: float,
+    record: bool,
+) -> FlightResult:
+    """In the built-in physics, from the state of `aircraft`."""
+    count, soc = len(inputs.setpoints), float(aircraft.soc)
+    track = np.empty((count, len(TRACK_COLUMNS)))
+    history = np.zeros(count if record else 0, Aircraft.dtype)
+    steps, length_s = whole_steps(CONTROL_PERIOD_S, step_s)
+    plant = np.array([setting.plant], Plant.dtype)[0]  # a copy, whose wind the gusts change
+    rows, cause, failure_time_s = _fly(
+        parameters,
+        settled_state(parameters, aircraft),
+        plant,
+        setting.pack,
+        setting.controller,
+        aircraft,
+        inputs,
+        steps,
+        length_s,
+        track,
+        history,
+    )
+    return result_of(
+        aircraft,
+        soc,
+        track[:rows],
+        inputs.planned_m,
+        (rows - 1) * CONTROLS_PER_SETPOINT * steps,
+        (CAUSES[cause], failure_time_s),
+        history[:rows] if record else None,
+    )
+
+
+@inlined
+def judge_stream(
+    aircraft: Aircraft, error_m: float, ground_m: float, lost_s: float
+) -> tuple[int, float]:
+    """What has gone wrong at this setpoint, and for how long the plan has been lost. NaN is lost."""
+    lost_s = 0.0 if error_m <= LOST_M else lost_s + STREAM_PERIOD_S
+    velocity = aircraft.velocity_mps
+    fast = velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2 > CRASH_SPEED_MPS**2
+    if aircraft.position_m[2] < ground_m and fast:
+        return CRASH, lost_s
+    if lost_s > LOST_S:
+        return LOST_TRACKING, lost_s
+    return EMPTY_PACK if aircraft.soc <= 0 else FLYING, lost_s
+
+
+@kernel
+def _fly(
+    parameters: ControllerParameters,
+    state: ControllerState,
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    aircraft: Aircraft,
+    inputs: StreamInputs,
+    steps: int,
+    step_s: float,
+    track: Floats,
+    history: Table,
+) -> tuple[int, int, float]:
+    """Returns the rows flown, and the first failure with its time."""
+    step, cause, failure_time_s, lost_s, row = step_of(plant, step_s), FLYING, 0.0, 0.0, 0
+    while True:
+        error_m = norm(vector(aircraft.position_m) - load(inputs.planned_m, row))
+        mishap, lost_s = judge_stream(aircraft, error_m, inputs.ground_m, lost_s)
+        if aircraft.position_m[2] < inputs.ground_m and aircraft.velocity_mps[2] < 0:
+            aircraft.position_m[2] = inputs.ground_m
+            put(aircraft.velocity_mps, zero())
+        write_track(track, row, aircraft)
+        if len(history):
+            history[row] = aircraft
+        if cause == FLYING:
+            cause, failure_time_s = mishap, aircraft.time_s
+        if row == len(track) - 1 or mishap > EMPTY_PACK:
+            return row + 1, cause, failure_time_s
+        put(plant.physics.wind_mps, load(inputs.winds_mps, row))
+        for control in range(CONTROLS_PER_SETPOINT):
+            thrust_n, rates = model_command(
+                parameters,
+                state,
+                plant,
+                aircraft,
+                inputs.setpoints[row],
+                control * CONTROL_PERIOD_S,
+                inputs.errors[row],
+            )
+            hold_rates(controller, aircraft, thrust_n / controller.model.physics.mass_kg, rates)
+            for _ in range(steps):
+                steer(controller, step_s, aircraft)
+                advance(plant, pack, step, aircraft)
+        row += 1
