@@ -37,15 +37,18 @@ def read_log(path: str | os.PathLike[str]) -> FlightLog:
         raise LogError(f"{name}: {error}") from error
 
 
+def check_size(size: int) -> None:
+    """Refuse a file that is empty, or too large to hold in memory."""
+    if size == 0:
+        raise LogError("it is empty")
+    if size > MAX_FILE_BYTES:
+        raise LogError(f"its size is past the limit of {MAX_FILE_BYTES // 10**6} MB")
+
+
 def _read(name: str) -> FlightLog:
     path = Path(name)
     suffix, size = path.suffix.lower(), path.stat().st_size
-    if path.is_dir():
+    if path.is_dir() or (size and suffix in (".db3", ".mcap")):
         return read_bag(name)
-    if size == 0:
-        raise LogError("it is empty")
-    if suffix in (".db3", ".mcap"):
-        return read_bag(name)
-    if size > MAX_FILE_BYTES:
-        raise LogError(f"its size is past the limit of {MAX_FILE_BYTES // 10**6} MB")
+    check_size(size)
     return _READERS.get(suffix, read_table)(name)

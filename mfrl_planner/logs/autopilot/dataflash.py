@@ -38,7 +38,7 @@ Messages = dict[str, Fields]
 def read_dataflash(name: str) -> FlightLog:
     messages, is_cut = read_records(Path(name), MESSAGES)
     with parsing("an ArduPilot log"):
-        parameters = _parameters(messages)
+        parameters = last_parameters(messages)
         messages = {name: m for name, m in messages.items() if m.keys() & {"TimeUS", "TimeMS"}}
         found = _motion(messages, parameters) | _battery(messages, parameters) | _extras(messages)
         unix_offset_s = _unix_offset_s(messages)
@@ -67,7 +67,8 @@ def _first(messages: Messages, name: str) -> Fields | None:
     return next(iter(_instances(messages, {name: 0}).values()), None)
 
 
-def _parameters(messages: Messages) -> dict[str, float]:
+def last_parameters(messages: Messages) -> dict[str, float]:
+    """The value that each parameter had when the log ended."""
     if "PARM" not in messages:
         return {}
     names = (name.decode("ascii", "replace") for name in messages["PARM"]["Name"].tolist())

@@ -3,6 +3,7 @@
 import io
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,17 +53,23 @@ class _Onward(io.BufferedReader):
         return super().seek(offset, whence)
 
 
-def read_ulog(name: str) -> FlightLog:
+def parse_ulog(name: str, topics: list[str]) -> Any:
+    """pyulog's `ULog`, with the data of the named topics only."""
     from pyulog import ULog
 
+    with parsing("a ULog"), _Onward(io.FileIO(name)) as file:
+        return ULog(file, topics)
+
+
+def read_ulog(name: str) -> FlightLog:
     ends_mid_record = is_cut(Path(name))
     if ends_mid_record and _ends_in_the_air(Path(name)):
         raise LogError(
             "it is truncated: it ends in the middle of a record, with the aircraft still in the air"
         )
     topics: Topics = {topic: [] for topic in TOPICS}
-    with parsing("a ULog"), _Onward(io.FileIO(name)) as file:
-        ulog = ULog(file, TOPICS)
+    ulog = parse_ulog(name, TOPICS)
+    with parsing("a ULog"):
         for instance in ulog.data_list:
             topics[instance.name].append(instance.data)
         found = _motion(topics) | _battery(topics) | _extras(topics)
