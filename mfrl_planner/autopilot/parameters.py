@@ -4,6 +4,7 @@ Values are in the firmware's own units, as a ground station shows them. The stoc
 of PX4 1.16 and ArduCopter 4.6.
 """
 
+import math
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from mfrl_planner.errors import VehicleError
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
 
 PX4, ARDUPILOT, IDEAL = "px4", "ardupilot", "ideal"
+IDEAL_TEXT = "an ideal controller"
 FIRMWARE_NAMES = {PX4: "PX4", ARDUPILOT: "ArduPilot"}
 
 
@@ -83,9 +85,9 @@ PARAMETERS: dict[str, dict[str, ParameterSpec]] = {
         "WPNAV_SPEED": ParameterSpec(1000.0, 10.0, 5000.0),  # cm/s
         "WPNAV_SPEED_UP": ParameterSpec(250.0, 10.0, 2000.0),
         "WPNAV_SPEED_DN": ParameterSpec(150.0, 10.0, 2000.0),
-        "WPNAV_ACCEL": ParameterSpec(250.0, 10.0, 3000.0),  # cm/s^2
+        "WPNAV_ACCEL": ParameterSpec(250.0, 0.0, 3000.0),  # cm/s^2; 0 is the stock value
         "WPNAV_ACCEL_Z": ParameterSpec(100.0, 10.0, 3000.0),
-        "WPNAV_JERK": ParameterSpec(1.0, 0.1, 100.0),  # m/s^3
+        "WPNAV_JERK": ParameterSpec(1.0, 0.0, 100.0),  # m/s^3; 0 takes the acceleration's value
         "WPNAV_RADIUS": ParameterSpec(200.0, 1.0, 20000.0),  # cm
         "LAND_SPEED": ParameterSpec(50.0, 5.0, 500.0),  # cm/s
         "LAND_ALT_LOW": ParameterSpec(1000.0, 0.0, 20000.0),  # cm
@@ -119,7 +121,28 @@ def parameter_values(section: AutopilotSection) -> dict[str, float]:
                 f"{lowest / factor:g} to {highest / factor:g}"
             )
         given[name] = value * factor
-    return {name: spec.stock for name, spec in specs.items()} | given
+    values = {name: spec.stock for name, spec in specs.items()} | given
+    if section.firmware == ARDUPILOT:
+        values["WPNAV_ACCEL"] = values["WPNAV_ACCEL"] or specs["WPNAV_ACCEL"].stock
+        values["WPNAV_JERK"] = values["WPNAV_JERK"] or values["WPNAV_ACCEL"] / 100
+    return values
+
+
+def autopilot_text(vehicle: Vehicle) -> str:
+    """Who flies, in a few words."""
+    section = vehicle.autopilot
+    if section is None:
+        return "stock PX4 or ArduPilot"
+    if section.firmware == IDEAL:
+        return IDEAL_TEXT
+    values, name = parameter_values(section), FIRMWARE_NAMES[section.firmware]
+    specs = PARAMETERS[section.firmware]
+    changed = sum(not math.isclose(values[key], specs[key].stock, rel_tol=1e-6) for key in specs)
+    return (
+        f"{name} with {changed} changed parameter{'s' * (changed > 1)}"
+        if changed
+        else f"stock {name}"
+    )
 
 
 def autopilots_of(vehicle: Vehicle) -> tuple[AutopilotSection, ...]:

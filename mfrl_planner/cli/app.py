@@ -7,7 +7,13 @@ import typer
 
 from mfrl_planner import __version__
 from mfrl_planner.cli.batch import Answer, answer_each
-from mfrl_planner.cli.flags import PlanningFlags, with_planning_flags
+from mfrl_planner.cli.flags import (
+    AUTOPILOT_OPTION,
+    PlanningFlags,
+    Text,
+    value_option,
+    with_planning_flags,
+)
 from mfrl_planner.cli.race import race_command
 from mfrl_planner.cli.summary import summary_text
 from mfrl_planner.cli.vehicle.commands import vehicle_app
@@ -53,7 +59,10 @@ def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> 
     Exit status: 0 done; 1 planned, but the charge will not last; 2 something was refused.
     """
     status = answer_each(
-        missions, flags, as_json, lambda _, plan: Answer(plan.to_dict(), summary_text(plan))
+        missions,
+        flags,
+        as_json,
+        lambda _path, _planner, plan: Answer(plan.to_dict(), summary_text(plan)),
     )
     raise typer.Exit(status)
 
@@ -66,17 +75,84 @@ def _simulate(
     simulator: Annotated[
         str, typer.Option("--simulator", metavar="builtin|gazebo", help="What flies the plan.")
     ] = "builtin",
+    firmware: Annotated[
+        Text,
+        value_option(
+            "--firmware", "PROGRAM", "Your PX4 or ArduCopter SITL, in place of its model."
+        ),
+    ] = None,
+    as_file: Annotated[
+        bool, typer.Option("--as-file", help="Upload the mission, and fly it in mission mode.")
+    ] = False,
+    keep: Annotated[
+        Text, value_option("--keep", "DIR", "Save the true track, and the firmware's own log.")
+    ] = None,
+    gusts: Annotated[
+        Text, value_option("--gusts", "M/S", "Their standard deviation, on top of --wind.")
+    ] = None,
+    mass_factor: Annotated[
+        Text, value_option("--mass-factor", "X", "The true mass over the declared one.")
+    ] = None,
+    drag_factor: Annotated[
+        Text, value_option("--drag-factor", "X", "The true drag over the declared one.")
+    ] = None,
+    delay: Annotated[Text, value_option("--delay", "S", "Of the setpoints, on the link.")] = None,
+    seed: Annotated[Text, value_option("--seed", "N", "Of the sensor noise and the gusts.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Plan each mission, and fly the plan in closed loop.
 
     Exit status: 0 done; 1 the charge will not last, or the flight failed; 2 something was refused.
     """
-    from mfrl_planner.cli.simulate import check_simulator, flown_answer  # `plan` need not wait
+    from mfrl_planner.cli.simulate import SimulationFlags, flown_answer  # `plan` need not wait
 
-    answer = partial(flown_answer, simulator)
-    status = answer_each(missions, flags, as_json, answer, partial(check_simulator, simulator))
-    raise typer.Exit(status)
+    own = SimulationFlags(
+        missions=missions,
+        planning=flags,
+        simulator=simulator,
+        firmware=firmware,
+        as_file=as_file,
+        keep=keep,
+        disturbed={
+            "gust_mps": gusts,
+            "mass_factor": mass_factor,
+            "drag_factor": drag_factor,
+            "delay_s": delay,
+            "seed": seed,
+        },
+    )
+    raise typer.Exit(answer_each(missions, flags, as_json, partial(flown_answer, own), own.check))
+
+
+@app.command("advise")
+def _advise(
+    missions: Missions,
+    vehicle: Annotated[Text, value_option("--vehicle", "NAME|FILE", "Required.")] = None,
+    autopilot: Annotated[Text, AUTOPILOT_OPTION] = None,
+    wind: Annotated[Text, value_option("--wind", "EAST,NORTH", "Velocity of the air, m/s.")] = None,
+    payload: Annotated[Text, value_option("--payload", "KG", "Mass added.")] = None,
+    onboard: Annotated[
+        bool, typer.Option("--onboard", help="For streamed plans, as for a table.")
+    ] = False,
+    as_file: Annotated[
+        bool, typer.Option("--as-file", help="For mission mode, as for a ground station's file.")
+    ] = False,
+    out: Annotated[
+        Text,
+        value_option("--out", "FILE", "Write the changes: .params for PX4, .param for ArduPilot."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Find the few autopilot parameters that would save the most energy on these missions.
+
+    Nothing is sent to the aircraft. Exit status: 0 done; 2 something was refused.
+    """
+    from mfrl_planner.cli.advise import print_advice
+
+    flags = PlanningFlags(
+        vehicle=vehicle, autopilot=autopilot, wind=wind, payload=payload, onboard=onboard
+    )
+    raise typer.Exit(print_advice(missions, flags, as_file, out, as_json))
 
 
 @app.command("predict")

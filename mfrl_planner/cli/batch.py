@@ -13,6 +13,7 @@ from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import read_mission
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from mfrl_planner.cli.report.reports import Reports
@@ -22,14 +23,14 @@ def answer_each(
     paths: Sequence[str],
     flags: PlanningFlags,
     as_json: bool,
-    answer: Callable[[Planner, Plan], Answer],
-    check_own_flags: Callable[[], None] = lambda: None,
+    answer: Callable[[str, Planner, Plan], Answer],
+    check_own_flags: Callable[[Vehicle], None] = lambda _: None,
 ) -> Status:
     """Even a fault of ours is a refusal: Python's own status for one would read as "planned"."""
     with announcing_compilation():
         try:
-            check_own_flags()
             warm = WarmPlanner(flags.options(), flags.checked_vehicle(), flags.models)
+            check_own_flags(warm.vehicle)
             export, reports = _export_step(flags, paths), _reports(flags, paths)
         except Exception as error:
             return refuse("mission", paths, cause_of(error), as_json)
@@ -38,14 +39,14 @@ def answer_each(
             try:
                 plan = _plan_file(warm, path, flags.heights_above_home)
                 said = (
-                    answer(warm.planner, plan)
+                    answer(path, warm.planner, plan)
                     .followed_by(_split_advice(warm.planner, plan))
                     .followed_by(export(path, warm.planner, plan))
                 )
                 if reports:
                     said = said.followed_by(reports.add(path, warm.planner, plan, said))
                 if plan.mission.orders:
-                    said = with_own_flight(said, plan, warm.vehicle)
+                    said = with_own_flight(said, plan, warm.vehicle, flags.onboard)
                 text = said.text
                 if as_json:
                     text = json_line({"mission": path, **said.record})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.destinations import destinations, refuse_overwriting
 from mfrl_planner.cli.flags import EXPORT_FORMATS, PlanningFlags, number_of
@@ -59,7 +60,7 @@ class Exporter:
         if self._format in ("plan", "wpl"):
             check_options(flags.options())
         self._paths = destinations("--export", name, ending or Path(name).suffix, missions)
-        refuse_overwriting("--export", [*self._paths.values()], [*missions, flags.vehicle or ""])
+        refuse_overwriting("--export", [*self._paths.values()], [*missions, *flags.files()])
 
     def export(self, mission: str, planner: Planner, plan: Plan) -> Answer:
         path, notes, flown = self._paths[mission], [], Answer({}, "")
@@ -69,7 +70,8 @@ class Exporter:
         elif self._format == "crazyswarm":
             notes = export_crazyswarm(plan.trajectory, path)
         elif self._format == "setpoints":
-            export_setpoints(plan.trajectory, path, self._rate_hz)
+            feed_forward = FeedForward(planner.vehicle, plan.physics)
+            export_setpoints(plan.trajectory, path, self._rate_hz, feed_forward)
         else:
             as_wpl = self._format == "wpl"
             export = export_mission(

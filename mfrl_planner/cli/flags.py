@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from mfrl_planner.autopilot.parameters import autopilots_of, parameter_values
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.models import load_models
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
@@ -35,8 +36,15 @@ _FLAG_OF_OPTION = {
 } | {"method": "--method", "yaw": "--yaw", "wind_mps": "--wind"}
 
 
-def _value(flag: str, metavar: str, text: str) -> Any:
+def value_option(flag: str, metavar: str, text: str) -> Any:
     return Option(flag, metavar=metavar, help=text, show_default=False)
+
+
+AUTOPILOT_OPTION = value_option(
+    "--autopilot",
+    "px4|ardupilot|ideal|FILE",
+    "Who flies, in place of the vehicle's: a stock firmware, a parameter file or a flight log.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,56 +52,71 @@ class PlanningFlags:
     """As typed. `None` leaves the choice to `Options`."""
 
     vehicle: Annotated[
-        Text, _value("--vehicle", "NAME|FILE", f"Required: a vehicle file, or one of {_PRESETS}.")
+        Text,
+        value_option("--vehicle", "NAME|FILE", f"Required: a vehicle file, or one of {_PRESETS}."),
     ] = None
+    autopilot: Annotated[Text, AUTOPILOT_OPTION] = None
+    onboard: Annotated[
+        bool, Option("--onboard", help="Judge the planned trajectory alone, not the file's flight.")
+    ] = False
     method: Annotated[
-        Text, _value("--method", "|".join(METHODS), f"How to plan. Default: {Options.method}.")
+        Text,
+        value_option("--method", "|".join(METHODS), f"How to plan. Default: {Options.method}."),
     ] = None
     soc: Annotated[
-        Text, _value("--soc", "F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
+        Text, value_option("--soc", "F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
     ] = None
     wind: Annotated[
-        Text, _value("--wind", "EAST,NORTH", "Velocity of the air, m/s: 5,0 blows toward the east.")
+        Text,
+        value_option(
+            "--wind", "EAST,NORTH", "Velocity of the air, m/s: 5,0 blows toward the east."
+        ),
     ] = None
-    payload: Annotated[Text, _value("--payload", "KG", "Mass added to the vehicle's.")] = None
+    payload: Annotated[Text, value_option("--payload", "KG", "Mass added to the vehicle's.")] = None
     battery_temperature: Annotated[
-        Text, _value("--battery-temperature", "DEG_C", "In place of the vehicle's.")
+        Text, value_option("--battery-temperature", "DEG_C", "In place of the vehicle's.")
     ] = None
     corridor: Annotated[
-        Text, _value("--corridor", "M", "Furthest from each leg, in place of the vehicle's.")
+        Text, value_option("--corridor", "M", "Furthest from each leg, in place of the vehicle's.")
     ] = None
-    speed: Annotated[Text, _value("--speed", "M/S", "Cap on the speed over the ground.")] = None
-    climb: Annotated[Text, _value("--climb", "M/S", "Cap on the rate of climb.")] = None
-    descent: Annotated[Text, _value("--descent", "M/S", "Cap on the rate of descent.")] = None
+    speed: Annotated[Text, value_option("--speed", "M/S", "Cap on the speed over the ground.")] = (
+        None
+    )
+    climb: Annotated[Text, value_option("--climb", "M/S", "Cap on the rate of climb.")] = None
+    descent: Annotated[Text, value_option("--descent", "M/S", "Cap on the rate of descent.")] = None
     unconstrained: Annotated[
         bool, Option("--unconstrained", help="Keep only the rotors' limits and the top speed.")
     ] = False
     yaw: Annotated[
         Text,
-        _value(
+        value_option(
             "--yaw", "|".join(YAW_MODES), f"Where the mission gives none. Default: {Options.yaw}."
         ),
     ] = None
-    deadline: Annotated[Text, _value("--deadline", "S", "Finish within this time.")] = None
+    deadline: Annotated[Text, value_option("--deadline", "S", "Finish within this time.")] = None
     fastest: Annotated[
         bool, Option("--fastest", help="Spend the least time, not the least energy.")
     ] = False
     budget_ms: Annotated[
-        Text, _value("--budget-ms", "MS", "Stop optimising a mission after this long.")
+        Text, value_option("--budget-ms", "MS", "Stop optimising a mission after this long.")
     ] = None
     heights_above_home: Annotated[
         bool,
         Option("--heights-above-home", help="For a file that wrongly marks them as sea-level."),
     ] = False
     models: Annotated[
-        Text, _value("--models", "DIR", "A folder from mfrl-train, in place of the shipped models.")
+        Text,
+        value_option(
+            "--models", "DIR", "A folder from mfrl-train, in place of the shipped models."
+        ),
     ] = None
     report: Annotated[
-        Text, _value("--report", "FILE.html", "Write a page with the verdict, route and plots.")
+        Text,
+        value_option("--report", "FILE.html", "Write a page with the verdict, route and plots."),
     ] = None
     export: Annotated[
         Text,
-        _value(
+        value_option(
             "--export",
             "FILE",
             "Write the plan as .json, .csv (Crazyswarm) or .setpoints.csv, "
@@ -101,19 +124,24 @@ class PlanningFlags:
         ),
     ] = None
     export_format: Annotated[
-        Text, _value("--export-format", "|".join(EXPORT_FORMATS), "In place of the file's ending.")
+        Text,
+        value_option("--export-format", "|".join(EXPORT_FORMATS), "In place of the file's ending."),
     ] = None
     export_rate: Annotated[
-        Text, _value("--export-rate", "HZ", "Setpoints a second. Default: 50.")
+        Text, value_option("--export-rate", "HZ", "Setpoints a second. Default: 50.")
     ] = None
 
     def checked_vehicle(self) -> Vehicle:
         """The models are tried too. A `Planner` would do both, but waits for the compiler."""
         if self.vehicle is None:
             raise OptionError(f"--vehicle is required: give a vehicle file, or one of {_PRESETS}")
-        vehicle = load_vehicle(self.vehicle)
+        vehicle = with_autopilot_flag(load_vehicle(self.vehicle), self.autopilot)
         load_models(self.models)
         return vehicle
+
+    def files(self) -> list[str]:
+        """The inputs besides the missions, which no output may overwrite."""
+        return [name for name in (self.vehicle, self.autopilot) if name]
 
     def options(self) -> Options:
         asked: dict[str, Any] = {
@@ -131,6 +159,22 @@ class PlanningFlags:
         except OptionError as error:
             option, rest = str(error).split(" ", 1)  # each message opens with the option's name
             raise OptionError(f"{_FLAG_OF_OPTION.get(option, option)} {rest}") from None
+
+
+def with_autopilot_flag(vehicle: Vehicle, source: Text) -> Vehicle:
+    """The vehicle under `--autopilot`, if that is given, with its parameters checked."""
+    if source is not None:
+        from mfrl_planner.autopilot.reader import PRESETS, read_autopilot
+
+        readers = None
+        if source.lower() not in PRESETS:  # the readers of logs are slow to load
+            from mfrl_planner.logs.parameters import LOG_READERS
+
+            readers = LOG_READERS
+        vehicle = vehicle.with_autopilot(read_autopilot(source, readers))
+    for section in autopilots_of(vehicle):
+        parameter_values(section)
+    return vehicle
 
 
 def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -33,11 +33,11 @@ def flight_record(flight: AutopilotFlight) -> dict[str, Any]:
     }
 
 
-def with_own_flight(said: Answer, plan: Plan, vehicle: Vehicle) -> Answer:
+def with_own_flight(said: Answer, plan: Plan, vehicle: Vehicle, onboard: bool) -> Answer:
     """A good verdict must not head the summary of a file that will not finish as it stands."""
     as_filed = own_flight(plan, vehicle)
     said = said.followed_by(Answer({"own_flight": as_filed and flight_record(as_filed)}, ""))
-    if not plan.forecast.enough_charge or (as_filed and as_filed.forecast.enough_charge):
+    if onboard or not plan.forecast.enough_charge or (as_filed and as_filed.forecast.enough_charge):
         return said
     if as_filed is None:
         return said._replace(text=f"{CANNOT_FLY_ALONE}\n\n{said.text}")

@@ -79,6 +79,7 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
         ("Duration", duration_text(plan.trajectory.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
+        ("Flown by", plan.autopilot),
         ("Method", f"{plan.options.method}: {outcome_text(plan)} ({plan.solve_ms:.1f} ms)"),
         *(("Note", note) for note in plan.mission.notes),
         *(("Note", note) for note in not_counted(plan) if plan.mission.home),

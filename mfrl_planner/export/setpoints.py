@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.errors import ExportError
 from mfrl_planner.export.destination import PathLike, write_text
 from mfrl_planner.trajectory.polynomial import YAW, Trajectory
@@ -18,14 +19,20 @@ _ROW = ",".join(["%.6f"] * len(COLUMNS)) + "\n"
 
 
 def export_setpoints(
-    trajectory: Trajectory, path: PathLike, rate_hz: float = USUAL_RATE_HZ
+    trajectory: Trajectory,
+    path: PathLike,
+    rate_hz: float = USUAL_RATE_HZ,
+    feed_forward: FeedForward | None = None,
 ) -> None:
-    """The last row is the first at or past the end, where the aircraft is at rest."""
+    """The last row is the first at or past the end, where the aircraft is at rest.
+
+    With `feed_forward`, the accelerations are those to send to its autopilot.
+    """
     check_rate(rate_hz)
     count = math.ceil(trajectory.duration_s * rate_hz) + 1
     if count > MOST_ROWS:
         raise ExportError(f"{count:,} setpoints is past the limit of {MOST_ROWS:,}; lower the rate")
-    write_text(path, _lines(trajectory, count, rate_hz))
+    write_text(path, _lines(trajectory, count, rate_hz, feed_forward))
 
 
 def check_rate(rate_hz: float) -> None:
@@ -36,11 +43,15 @@ def check_rate(rate_hz: float) -> None:
         )
 
 
-def _lines(trajectory: Trajectory, count: int, rate_hz: float) -> Iterator[str]:
+def _lines(
+    trajectory: Trajectory, count: int, rate_hz: float, feed_forward: FeedForward | None
+) -> Iterator[str]:
     yield ",".join(COLUMNS) + "\n"
     for first in range(0, count, _CHUNK_ROWS):
         times_s = np.arange(first, min(first + _CHUNK_ROWS, count)) / rate_hz
-        motion = [trajectory.sample(times_s, order) for order in range(3)]
+        states = trajectory.states(times_s)
+        sent = feed_forward.setpoints(states, 1 / rate_hz) if feed_forward else states[:, :3]
+        motion = sent.swapaxes(0, 1)
         yaw = [rows[:, YAW] for rows in motion[:2]]
         table = np.column_stack([times_s, *(rows[:, :YAW] for rows in motion), *yaw])
         yield from (_ROW % tuple(row) for row in table.tolist())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.parameters import IDEAL
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL, PX4, parameter_values
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.errors import OptionError
@@ -18,7 +18,7 @@ from mfrl_planner.planning.forecast import MOST_PANELS, Forecast, PowerProfile, 
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.route import SAME_PLACE_M
 from mfrl_planner.planning.speed_profile import HOLD, Legs, Steps, fly_legs
-from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
 
 LONGEST_STEP_S = 5.0  # of a discharge
 UPRIGHT_SHARE = 0.01  # a leg with less of its length along the ground is vertical
@@ -29,7 +29,7 @@ class Tuning(NamedTuple):
     """The parameters of an autopilot that shape its flight."""
 
     cruise_mps: float
-    top_mps: float  # whatever a speed command asks, where the vehicle states no limit
+    top_mps: float  # whatever a speed command asks
     climb_mps: float
     descent_mps: float
     acceleration_mps2: float
@@ -41,11 +41,39 @@ class Tuning(NamedTuple):
     landing_height_m: float  # below which a landing is that slow
 
 
-# The firmware's own defaults; docs/exports.md names each parameter.
-TUNINGS = {
-    "PX4": Tuning(5.0, 12.0, 3.0, 1.5, 3.0, 3.0, 4.0, 1.5, 2.0, 0.7, 7.5),
-    "ArduPilot": Tuning(10.0, math.inf, 2.5, 1.5, 2.5, 1.0, 1.0, 2.5, 2.0, 0.5, 10.0),
-}
+def tuning_of(firmware: str, vehicle: Vehicle) -> Tuning:
+    """Of "PX4" or "ArduPilot": the vehicle's parameters if it has that firmware, else stock."""
+    section = vehicle.autopilot
+    if section is None or section.firmware != firmware.lower():
+        section = AutopilotSection.model_validate({"firmware": firmware})
+    values = parameter_values(section)
+    if section.firmware == PX4:
+        return Tuning(
+            cruise_mps=min(values["MPC_XY_CRUISE"], values["MPC_XY_VEL_MAX"]),
+            top_mps=values["MPC_XY_VEL_MAX"],
+            climb_mps=min(values["MPC_Z_V_AUTO_UP"], values["MPC_Z_VEL_MAX_UP"]),
+            descent_mps=min(values["MPC_Z_V_AUTO_DN"], values["MPC_Z_VEL_MAX_DN"]),
+            acceleration_mps2=values["MPC_ACC_HOR"],
+            vertical_acceleration_mps2=min(values["MPC_ACC_UP_MAX"], values["MPC_ACC_DOWN_MAX"]),
+            jerk_mps3=values["MPC_JERK_AUTO"],
+            turning_mps2=values["MPC_XY_TRAJ_P"] * values["MPC_ACC_HOR"],
+            acceptance_m=values["NAV_ACC_RAD"],
+            landing_mps=values["MPC_LAND_SPEED"],
+            landing_height_m=(values["MPC_LAND_ALT1"] + values["MPC_LAND_ALT2"]) / 2,
+        )
+    return Tuning(
+        cruise_mps=values["WPNAV_SPEED"] / 100,
+        top_mps=math.inf,
+        climb_mps=values["WPNAV_SPEED_UP"] / 100,
+        descent_mps=values["WPNAV_SPEED_DN"] / 100,
+        acceleration_mps2=values["WPNAV_ACCEL"] / 100,
+        vertical_acceleration_mps2=values["WPNAV_ACCEL_Z"] / 100,
+        jerk_mps3=values["WPNAV_JERK"],
+        turning_mps2=values["WPNAV_ACCEL"] / 100,
+        acceptance_m=values["WPNAV_RADIUS"] / 100,
+        landing_mps=values["LAND_SPEED"] / 100,
+        landing_height_m=values["LAND_ALT_LOW"] / 100,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +88,9 @@ class AutopilotFlight:
 
 
 class AutopilotModel:
-    """One mission in the wind, payload, charge and caps of `options`. A table is flown as by PX4.
+    """One mission in the wind, payload, charge and caps of `options`.
+
+    A table is flown by the vehicle's firmware, or else by PX4.
 
     `own_speeds_mps` are the file's for each leg: its speed commands, else the speed that it
     expects, else the firmware's. `top_speeds_mps` are the most that the aircraft sustains on
@@ -69,8 +99,8 @@ class AutopilotModel:
 
     def __init__(self, vehicle: Vehicle, mission: Mission, options: Options | None = None) -> None:
         self._vehicle, self._mission, self._options = vehicle, mission, options or Options()
-        options, orders = self._options, mission.orders or _orders_of_table(mission)
-        self.firmware, self._tuning = orders.firmware, TUNINGS[orders.firmware]
+        options, orders = self._options, mission.orders or _orders_of_table(mission, vehicle)
+        self.firmware, self._tuning = orders.firmware, tuning_of(orders.firmware, vehicle)
         climb_mps = min(self._tuning.climb_mps, options.climb_mps or math.inf)
         descent_mps = min(self._tuning.descent_mps, options.descent_mps or math.inf)
         airframe = vehicle.with_autopilot(IDEAL)  # the limits on a streamed plan do not apply
@@ -176,7 +206,7 @@ class AutopilotModel:
     def _fastest_mps(self, points_m: Floats, caps_mps: Floats | float) -> Floats:
         physics, limits, agility, speed_mps, *_ = self._envelope
         legs = np.zeros(len(points_m) - 1, Leg.dtype)
-        firmwares_mps = self._vehicle.limits.speed_m_per_s or self._tuning.top_mps
+        firmwares_mps = min(self._vehicle.limits.speed_m_per_s or math.inf, self._tuning.top_mps)
         speed_mps = min(speed_mps, firmwares_mps, self._options.speed_mps or math.inf)
         legs["speed_mps"] = np.minimum(caps_mps, speed_mps)
         return cruise_speeds(physics, limits, agility, points_m, legs, PRICELESS_W)
@@ -211,6 +241,9 @@ def _along(limit: Floats | float, share: Floats) -> Floats:
     return limit / np.maximum(share, 1e-9)
 
 
-def _orders_of_table(mission: Mission) -> Orders:
+def _orders_of_table(mission: Mission, vehicle: Vehicle) -> Orders:
     unset, lands = np.full(len(mission), math.inf), np.zeros(len(mission), dtype=bool)
-    return Orders("PX4", np.fmin(mission.speed_mps, unset), unset, unset, lands)
+    named = vehicle.autopilot.firmware if vehicle.autopilot else PX4
+    return Orders(
+        FIRMWARE_NAMES.get(named, "PX4"), np.fmin(mission.speed_mps, unset), unset, unset, lands
+    )

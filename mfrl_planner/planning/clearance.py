@@ -123,7 +123,8 @@ def _refuse_narrow(route: Route, leg: int, error_m: float) -> None:
             cause = f"passes {clearance_m:.2f} m from fence {nearest[2] + 1}"
     raise InfeasibleError(
         f"{route.describe(leg)} {cause}, but under its autopilot the aircraft may be "
-        f"{error_m:.2f} m from the plan even in slow flight. Give it more room; or, "
+        f"{error_m:.2f} m from the plan even in slow flight. "
+        "Give it more room; or, "
         "for an aircraft with RTK or motion capture, set autopilot.position_error_m in the vehicle file"
     )
 

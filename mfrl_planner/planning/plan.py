@@ -25,6 +25,7 @@ class Plan:
     iterations: float
     solve_ms: float
     vehicle_name: str
+    autopilot: str  # who can follow it, in words
     options: Options
     power: PowerProfile = field(repr=False)
     physics: Physics = field(repr=False)
@@ -52,6 +53,7 @@ class Plan:
         return {
             "format_version": PLAN_FORMAT_VERSION,
             "vehicle": self.vehicle_name,
+            "autopilot": self.autopilot,
             "method": self.options.method,
             "outcome": self.outcome.name.lower(),
             "duration_s": self.trajectory.duration_s,

@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.parameters import autopilots_of
+from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import OptionError
@@ -50,6 +50,7 @@ class Planner:
         # The surrogate learns what the ideal controller adds to the physics.
         applies = surrogate.knows(self.vehicle) and not autopilots_of(self.vehicle)
         self._surrogate = surrogate if applies else None
+        self._autopilot = autopilot_text(self.vehicle)
         self._flights = real_flights_of(self.vehicle)
         self._methods: dict[str, Method] = {
             "shaped": self._shaped,
@@ -187,6 +188,7 @@ class Planner:
             outcome=flown.outcome,
             iterations=flown.iterations,
             vehicle_name=self.vehicle.name,
+            autopilot=IDEAL_TEXT if options.unconstrained else self._autopilot,
             options=options,
             power=power,
             physics=physics,

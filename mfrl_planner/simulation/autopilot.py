@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.errors import OptionError
+from mfrl_planner.simulation.controller_model import ControllerModel, settled_model
 from mfrl_planner.simulation.fleet import ACCELERATION, JERK, LONGEST_STREAM_GAP_S, Fleet
 from mfrl_planner.simulation.ground import heading_of
 from mfrl_planner.trajectory.polynomial import AXES, YAW
@@ -23,9 +25,12 @@ class Autopilot:
     _stamp_s: float | None
     _period_s: float
 
-    def __init__(self, backend: Fleet) -> None:
+    def __init__(self, backend: Fleet, parameters: ControllerParameters | None = None) -> None:
+        """`parameters` are of the firmware's model. Without them the controller is ideal."""
         self.backend = backend
         self.aircraft = backend.aircraft[0]
+        self._parameters = parameters
+        self._model: ControllerModel | None = None  # made anew whenever it takes over
         self.motors_on = bool(self.aircraft.position_m[2] > TOUCHING_M)
         self._rates: tuple[float, Floats] | None = None  # with the time that they came
         self._hold()
@@ -74,6 +79,7 @@ class Autopilot:
             airborne = self.aircraft.position_m[2] > TOUCHING_M and self.aircraft.soc > 0
             if airborne and self.time_s - came_s < RATES_TIMEOUT_S:
                 self.backend.hold_rates(command[0], command[1:], duration_s)
+                self._model = None
                 return
             self._rates = None
             self._hold()
@@ -86,10 +92,22 @@ class Autopilot:
         if not self.motors_on:
             missed_mps2[:] = self.aircraft.observer.missed_rad_per_s2[:] = 0.0
             self.backend.drive(0.0, duration_s)
+            self._model = None
+            return
+        if self._parameters is not None:
+            self._model = self._model or settled_model(self._parameters, self.aircraft)
+            self.backend.follow_model(self._model, target[:JERK], duration_s)
             return
         if touching:  # the ground's push is no lift to count on
             missed_mps2[2] = min(missed_mps2[2], 0.0)
         self.backend.follow(target, duration_s)
+
+    def warm_up(self) -> None:
+        """Load or compile the code. No time passes."""
+        self.backend.warm_up()
+        if self._parameters is not None:
+            model = settled_model(self._parameters, self.aircraft)
+            self.backend.follow_model(model, self._setpoint[:JERK], 0.0)
 
     def _target(self) -> Floats:
         """The last setpoint, moved on to now by its own derivatives."""

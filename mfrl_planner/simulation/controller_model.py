@@ -5,6 +5,7 @@ error of the estimator. The rate loop is the built-in one, and the hover thrust 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,17 +24,25 @@ from mfrl_planner.compiled.algebra import cross, dot, norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.vectors import Vec3, load, vec
 from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.controller import OUTER_PERIOD_S, Controller, outer_stride
 from mfrl_planner.simulation.disturbances import gauss_markov
-from mfrl_planner.simulation.fleet import Fleet
+from mfrl_planner.simulation.dynamics import Step, advance
 from mfrl_planner.simulation.plant import Plant, top_speed
+from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.tracking import hold_rates
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
-CONTROL_PERIOD_S = 0.01
 # The estimator's errors: standard deviations for each metre of `position_error_m`, and their
 # correlation times. They match the firmwares' estimators on the simulated sensors.
 POSITION_STD, POSITION_TIME_S = np.array([0.3, 0.3, 0.4]), 10.0
 VELOCITY_STD_PER_S, VELOCITY_TIME_S = 0.1, 1.0
+
+
+class ControllerModel(NamedTuple):
+    parameters: ControllerParameters
+    state: ControllerState
 
 
 def estimator_errors(position_error_m: float, count: int, period_s: float, seed: int) -> Floats:
@@ -43,11 +52,11 @@ def estimator_errors(position_error_m: float, count: int, period_s: float, seed:
     return position_error_m * np.stack([POSITION_STD * position, VELOCITY_STD_PER_S * velocity], 1)
 
 
-def settled_state(parameters: ControllerParameters, aircraft: Aircraft) -> ControllerState:
-    """Of a controller that has long been holding the aircraft in its present motion."""
+def settled_model(parameters: ControllerParameters, aircraft: Aircraft) -> ControllerModel:
+    """A controller that has long been holding the aircraft in its present motion."""
     state = np.zeros(1, ControllerState.dtype)[0]
     _settle(parameters, state, aircraft)
-    return state
+    return ControllerModel(parameters, state)
 
 
 @kernel
@@ -56,7 +65,8 @@ def _settle(parameters: ControllerParameters, state: ControllerState, aircraft: 
     # At rest the integrator holds the wind's drag. In motion the feed-forward supplies PX4's.
     moving = norm(velocity) > 0.1 and not parameters.is_ardupilot
     held = horizontal(up * (GRAVITY_MPS2 / up.z) - vector(aircraft.acceleration_mps2))
-    put(state.integral_mps2, zero() if moving else held)
+    flying = aircraft.rotor_speeds_rad_per_s[0] > 0
+    put(state.integral_mps2, held if flying and not moving else zero())
     put(state.filtered_velocity_mps, zero() if parameters.is_ardupilot else velocity)
     put(state.position_m, vector(aircraft.position_m))
     put(state.velocity_mps, velocity)
@@ -76,12 +86,12 @@ def _body_rates(
     pointing: Vec3,
     setpoint: Floats,
 ) -> Vec3:
-    """Proportional to the attitude's error. ArduPilot also smooths its target, and feeds that rate."""
+    """Proportional to the attitude's error. ArduPilot adds the rate of its smoothed target."""
     axes, turning = axes_of(quaternion(aircraft.attitude_xyzw)), zero()
     if parameters.is_ardupilot:
         target = vector(state.up_axis)
         turning = cross(target, pointing) * (1 / parameters.attitude_lag_s)
-        target += cross(turning, target) * CONTROL_PERIOD_S
+        target += cross(turning, target) * OUTER_PERIOD_S
         pointing = target * (1 / norm(target))
         put(state.up_axis, pointing)
     turning += cross(axes.z, pointing) * parameters.attitude_gain
@@ -95,8 +105,8 @@ def _body_rates(
     return tilting + in_body(axes, vec(0.0, 0.0, clipped(yaw_rate, -most, most)))
 
 
-@inner
-def model_command(
+@inlined
+def _thrust_and_rates(
     parameters: ControllerParameters,
     state: ControllerState,
     plant: Plant,
@@ -105,7 +115,7 @@ def model_command(
     age_s: float,
     errors: Floats,
 ) -> tuple[float, Vec3]:
-    """One step, toward a setpoint that came `age_s` ago. Returns the thrust in N, and body rates."""
+    """Thrust in N and body rates, toward a setpoint that came `age_s` ago."""
     physics, position, velocity = plant.physics, vector(setpoint[0]), vector(setpoint[1])
     acceleration = vector(setpoint[2])
     if parameters.is_ardupilot:  # it moves a setpoint on until the next; PX4 holds it
@@ -120,9 +130,9 @@ def model_command(
     rotor_n = physics.thrust_coefficient * top_speed(plant, aircraft.voltage_v) ** 2
     full_mps2 = physics.rotor_count * rotor_n / physics.mass_kg
     if parameters.is_ardupilot:
-        thrust = ardupilot_thrust(parameters, state, wanted, estimate, full_mps2, CONTROL_PERIOD_S)
+        thrust = ardupilot_thrust(parameters, state, wanted, estimate, full_mps2, OUTER_PERIOD_S)
     else:
-        thrust = px4_thrust(parameters, state, wanted, estimate, full_mps2, CONTROL_PERIOD_S)
+        thrust = px4_thrust(parameters, state, wanted, estimate, full_mps2, OUTER_PERIOD_S)
     rates = _body_rates(parameters, state, aircraft, thrust * (1 / (norm(thrust) + 1e-9)), setpoint)
     if parameters.is_ardupilot:  # it raises the thrust for the tilt that there is
         upright = dot(axes_of(quaternion(aircraft.attitude_xyzw)).z, vec(0.0, 0.0, 1.0))
@@ -130,43 +140,40 @@ def model_command(
     return physics.mass_kg * norm(thrust), rates
 
 
-@kernel
-def _command(
-    parameters: ControllerParameters,
-    state: ControllerState,
+@inner
+def demand_by_model(
+    model: ControllerModel,
     plant: Plant,
+    controller: Controller,
     aircraft: Aircraft,
     setpoint: Floats,
     age_s: float,
     errors: Floats,
-) -> tuple[float, tuple[float, float, float]]:
-    thrust_n, rates = model_command(parameters, state, plant, aircraft, setpoint, age_s, errors)
-    return thrust_n, (rates.x, rates.y, rates.z)
+) -> None:
+    """Set the demand on the rate loop, for the next `OUTER_PERIOD_S`."""
+    thrust_n, rates = _thrust_and_rates(
+        model.parameters, model.state, plant, aircraft, setpoint, age_s, errors
+    )
+    hold_rates(controller, aircraft, thrust_n / controller.model.physics.mass_kg, rates)
 
 
-class ControllerModel:
-    """Flies a `Fleet` of one from Python, so that it serves Gazebo and the simulator node too."""
-
-    def __init__(self, parameters: ControllerParameters, fleet: Fleet) -> None:
-        self._parameters, self._fleet = parameters, fleet
-        self.reset()
-
-    def reset(self) -> None:
-        """Take over the aircraft as it is now."""
-        self._state = settled_state(self._parameters, self._fleet.aircraft[0])
-
-    def follow(self, setpoint: Floats, duration_s: float, errors: Floats) -> None:
-        """`setpoint` has rows from position to acceleration. `errors` are the estimator's."""
-        fleet = self._fleet
-        plant, _, controller = fleet.setting
-        for step in range(round(duration_s / CONTROL_PERIOD_S)):
-            thrust_n, rates = _command(
-                self._parameters,
-                self._state,
-                plant,
-                fleet.aircraft[0],
-                setpoint,
-                step * CONTROL_PERIOD_S,
-                errors,
+@inner
+def fly_setpoint(
+    model: ControllerModel,
+    setting: Setting,
+    aircraft: Aircraft,
+    setpoint: Floats,
+    errors: Floats,
+    steps: int,
+    step: Step,
+) -> None:
+    """Fly the built-in physics for a number of steps, from the arrival of a setpoint."""
+    plant, pack, controller = setting
+    stride = outer_stride(step.length_s)
+    for done in range(steps):
+        if done % stride == 0:
+            demand_by_model(
+                model, plant, controller, aircraft, setpoint, done * step.length_s, errors
             )
-            fleet.hold_rates(thrust_n / controller.model.physics.mass_kg, rates, CONTROL_PERIOD_S)
+        steer(controller, step.length_s, aircraft)
+        advance(plant, pack, step, aircraft)

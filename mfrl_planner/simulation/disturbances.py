@@ -37,6 +37,9 @@ class Disturbances:
             value = getattr(self, name)
             if not (isinstance(value, Real) and low <= float(value) <= high):
                 raise OptionError(f"{name} is {value!r}, but must be from {low:g} to {high:g}")
+        if self.seed != int(self.seed):
+            raise OptionError(f"seed is {self.seed!r}, but must be a whole number")
+        object.__setattr__(self, "seed", int(self.seed))
 
     def true_vehicle(self, declared: Vehicle) -> Vehicle:
         airframe, rotors = declared.airframe, declared.rotors
@@ -54,7 +57,7 @@ class Disturbances:
 
     def gusts_mps(self, count: int, period_s: float) -> Floats:
         """Rows of east, north, up, to add to the wind. A longer series begins with a shorter."""
-        random = np.random.default_rng([int(self.seed), 0])
+        random = np.random.default_rng([self.seed, 0])
         return self.gust_mps * GUST_SHAPE * gauss_markov(random, count, period_s / GUST_TIME_S)
 
 

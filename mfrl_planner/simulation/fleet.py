@@ -10,17 +10,20 @@ from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, scratch
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.controller import Controller, outer_stride
+from mfrl_planner.simulation.controller import OUTER_PERIOD_S, Controller, outer_stride
+from mfrl_planner.simulation.controller_model import ControllerModel, fly_setpoint
 from mfrl_planner.simulation.dynamics import Step, advance, step_of
 from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
 from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting
+from mfrl_planner.simulation.state import Aircraft
 from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, load_piece
 
 _FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
 ACCELERATION, JERK = 2, 3
 LONGEST_STREAM_GAP_S = 0.1
+NO_ERRORS = np.zeros((2, 3))
 
 
 class Fleet:
@@ -59,6 +62,21 @@ class Fleet:
         steps = whole_steps(duration_s, self.step_s)
         self._fly_rates(thrusts, rates, *steps)
 
+    def follow_model(
+        self,
+        model: ControllerModel,
+        setpoint: Floats,
+        duration_s: float,
+        errors: Floats = NO_ERRORS,
+    ) -> None:
+        """The model of an autopilot flies the first aircraft, for a multiple of 10 ms.
+
+        The setpoint ends at acceleration. `errors` are its estimator's, of position and velocity.
+        """
+        steps, step_s = whole_steps(OUTER_PERIOD_S, self.step_s)
+        steps *= round(duration_s / OUTER_PERIOD_S)
+        self._fly_model(model, _finite("setpoint", setpoint), errors, steps, step_s)
+
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
         """Command the motors directly, with no controller."""
         count, steps = self.setting.plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
@@ -77,6 +95,11 @@ class Fleet:
 
     def _fly_rates(self, thrusts_mps2: Floats, rates: Floats, steps: int, step_s: float) -> None:
         _hold_rates(*self.setting, self.aircraft, thrusts_mps2, rates, steps, step_s)
+
+    def _fly_model(
+        self, model: ControllerModel, setpoint: Floats, errors: Floats, steps: int, step_s: float
+    ) -> None:
+        _follow_model(model, self.setting, self.aircraft[0], setpoint, errors, steps, step_s)
 
     def _fly_motors(self, steps: int, step_s: float) -> None:
         _drive(self.setting.plant, self.setting.pack, self.aircraft, steps, step_s)
@@ -162,6 +185,19 @@ def _hold_rates(
         for index in range(len(fleet)):
             hold_rates(controller, fleet[index], thrusts_mps2[index], load(rates, index))
         _fly_demands(plant, pack, controller, fleet, min(stride, steps - done), step)
+
+
+@kernel
+def _follow_model(
+    model: ControllerModel,
+    setting: Setting,
+    aircraft: Aircraft,
+    setpoint: Floats,
+    errors: Floats,
+    steps: int,
+    step_s: float,
+) -> None:
+    fly_setpoint(model, setting, aircraft, setpoint, errors, steps, step_of(setting.plant, step_s))
 
 
 @kernel

@@ -4,7 +4,9 @@ import math
 
 from numpy.typing import ArrayLike
 
-from mfrl_planner.simulation.fleet import Fleet
+from mfrl_planner.arrays import Floats
+from mfrl_planner.simulation.controller_model import ControllerModel
+from mfrl_planner.simulation.fleet import NO_ERRORS, Fleet
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
 
@@ -19,6 +21,19 @@ class GroundedFleet(Fleet):
 
     def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
         super().follow(setpoints, duration_s)
+        self._stop_descent()
+
+    def follow_model(
+        self,
+        model: ControllerModel,
+        setpoint: Floats,
+        duration_s: float,
+        errors: Floats = NO_ERRORS,
+    ) -> None:
+        super().follow_model(model, setpoint, duration_s, errors)
+        self._stop_descent()
+
+    def _stop_descent(self) -> None:
         below = self.aircraft["position_m"][:, 2] < 0
         if below.any():  # under power it may skim the ground, so only the descent is stopped
             self.aircraft["position_m"][below, 2] = 0.0

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from mfrl_planner.autopilot.stream_limits import controllers_of
 from mfrl_planner.battery.circuit import with_resistance
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.autopilot import Autopilot
@@ -80,5 +81,6 @@ class Scenario(BaseModel):
             fleet = GazeboFleet(setting, place, soc=self.soc, ground=True, window=self.window)
         else:
             fleet = GroundedFleet(setting, place, soc=self.soc)
-        fleet.warm_up()
-        return declared, Autopilot(fleet)
+        autopilot = Autopilot(fleet, *controllers_of(declared)[:1])
+        autopilot.warm_up()
+        return declared, autopilot

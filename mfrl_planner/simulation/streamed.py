@@ -6,25 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.controller import ControllerParameters, ControllerState
+from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S, FeedForward, stream_times_s
 from mfrl_planner.autopilot.tracking_error import position_error_m
-from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
-from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.controller import OUTER_PERIOD_S
 from mfrl_planner.simulation.controller_model import (
-    CONTROL_PERIOD_S,
+    ControllerModel,
     estimator_errors,
-    model_command,
-    settled_state,
+    fly_setpoint,
+    settled_model,
 )
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.dynamics import advance, step_of
+from mfrl_planner.simulation.dynamics import step_of
 from mfrl_planner.simulation.plant import Plant, whole_steps
 from mfrl_planner.simulation.result import (
     CAUSES,
@@ -39,16 +38,13 @@ from mfrl_planner.simulation.result import (
     result_of,
     write_track,
 )
-from mfrl_planner.simulation.rotor_control import steer
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
-from mfrl_planner.simulation.tracking import hold_rates
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
 LONGEST_STREAM_S = 12 * 3600.0
 CRASH_SPEED_MPS = 2.5
-CONTROLS_PER_SETPOINT = round(STREAM_PERIOD_S / CONTROL_PERIOD_S)
 
 
 class StreamInputs(NamedTuple):
@@ -86,6 +82,13 @@ def stream_inputs(
     )
 
 
+def with_wind(setting: Setting, wind_mps: Floats) -> Setting:
+    """A copy in another wind, which may have a vertical part."""
+    plant = np.array([setting.plant], Plant.dtype)[0]
+    plant.physics.wind_mps = wind_mps
+    return setting._replace(plant=plant)
+
+
 def fly_model(
     parameters: ControllerParameters,
     setting: Setting,
@@ -98,14 +101,12 @@ def fly_model(
     count, soc = len(inputs.setpoints), float(aircraft.soc)
     track = np.empty((count, len(TRACK_COLUMNS)))
     history = np.zeros(count if record else 0, Aircraft.dtype)
-    steps, length_s = whole_steps(CONTROL_PERIOD_S, step_s)
-    plant = np.array([setting.plant], Plant.dtype)[0]  # a copy, whose wind the gusts change
+    steps, length_s = whole_steps(OUTER_PERIOD_S, step_s)
+    steps *= round(STREAM_PERIOD_S / OUTER_PERIOD_S)
+    model = settled_model(parameters, aircraft)
     rows, cause, failure_time_s = _fly(
-        parameters,
-        settled_state(parameters, aircraft),
-        plant,
-        setting.pack,
-        setting.controller,
+        model,
+        with_wind(setting, inputs.winds_mps[0]),
         aircraft,
         inputs,
         steps,
@@ -118,7 +119,7 @@ def fly_model(
         soc,
         track[:rows],
         inputs.planned_m,
-        (rows - 1) * CONTROLS_PER_SETPOINT * steps,
+        (rows - 1) * steps,
         (CAUSES[cause], failure_time_s),
         history[:rows] if record else None,
     )
@@ -128,7 +129,7 @@ def fly_model(
 def judge_stream(
     aircraft: Aircraft, error_m: float, ground_m: float, lost_s: float
 ) -> tuple[int, float]:
-    """What has gone wrong at this setpoint, and for how long the plan has been lost. NaN is lost."""
+    """What has gone wrong at this setpoint, and for how long the plan has been lost."""
     lost_s = 0.0 if error_m <= LOST_M else lost_s + STREAM_PERIOD_S
     velocity = aircraft.velocity_mps
     fast = velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2 > CRASH_SPEED_MPS**2
@@ -141,11 +142,8 @@ def judge_stream(
 
 @kernel
 def _fly(
-    parameters: ControllerParameters,
-    state: ControllerState,
-    plant: Plant,
-    pack: Pack,
-    controller: Controller,
+    model: ControllerModel,
+    setting: Setting,
     aircraft: Aircraft,
     inputs: StreamInputs,
     steps: int,
@@ -154,7 +152,7 @@ def _fly(
     history: Table,
 ) -> tuple[int, int, float]:
     """Returns the rows flown, and the first failure with its time."""
-    step, cause, failure_time_s, lost_s, row = step_of(plant, step_s), FLYING, 0.0, 0.0, 0
+    step, cause, failure_time_s, lost_s, row = step_of(setting.plant, step_s), FLYING, 0.0, 0.0, 0
     while True:
         error_m = norm(vector(aircraft.position_m) - load(inputs.planned_m, row))
         mishap, lost_s = judge_stream(aircraft, error_m, inputs.ground_m, lost_s)
@@ -168,19 +166,8 @@ def _fly(
             cause, failure_time_s = mishap, aircraft.time_s
         if row == len(track) - 1 or mishap > EMPTY_PACK:
             return row + 1, cause, failure_time_s
-        put(plant.physics.wind_mps, load(inputs.winds_mps, row))
-        for control in range(CONTROLS_PER_SETPOINT):
-            thrust_n, rates = model_command(
-                parameters,
-                state,
-                plant,
-                aircraft,
-                inputs.setpoints[row],
-                control * CONTROL_PERIOD_S,
-                inputs.errors[row],
-            )
-            hold_rates(controller, aircraft, thrust_n / controller.model.physics.mass_kg, rates)
-            for _ in range(steps):
-                steer(controller, step_s, aircraft)
-                advance(plant, pack, step, aircraft)
+        put(setting.plant.physics.wind_mps, load(inputs.winds_mps, row))
+        fly_setpoint(
+            model, setting, aircraft, inputs.setpoints[row], inputs.errors[row], steps, step
+        )
         row += 1

@@ -243,6 +243,6 @@ def _limits(given: Specification) -> Sourced:
     return {
         **{key: _estimate(round(limit, 1), rule) for key, limit in from_px4.items()},
         "tilt_deg": _estimate(35, "a little under PX4's default; set it to your autopilot's"),
-        "corridor_m": _estimate(round(min(8 * _arm_m(given), 2), 1), "eight arms, up to 2 m"),
+        "corridor_m": _estimate(2.0, "room for an autopilot that flies on GNSS"),
         "return_height_m": _estimate(30, "set it to your autopilot's"),
     }

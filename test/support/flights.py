@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner import Mission
+from mfrl_planner.autopilot.stream_limits import controllers_of
 from mfrl_planner.onboard.flying.errand import INLINE
 from mfrl_planner.onboard.flying.pilot import Pilot
 from mfrl_planner.onboard.gauge import Gauge, Reading
@@ -31,7 +32,7 @@ class Rig:
         self.pilot = Pilot(planner, settings, workers, warn=self.warnings.append)
         place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
         fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
-        self.autopilot = Autopilot(fleet)
+        self.autopilot = Autopilot(fleet, *controllers_of(self.vehicle)[:1])
         self.aircraft = self.autopilot.aircraft
         self.odometry = self.battery = self.current_sensor = self.obeying = True
         self.false_charge = None

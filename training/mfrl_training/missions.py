@@ -85,7 +85,7 @@ def varied_stretch(rng: np.random.Generator) -> Stretch:
     if rng.random() < PAPER_SHARE:
         options = Options(unconstrained=rng.random() < 0.6)
         return stretch_of(load_vehicle("reference"), Mission(paper_points(rng, count)), options)
-    vehicle = load_vehicle(str(rng.choice([*preset_names(), "reference"])))
+    vehicle = load_vehicle(str(rng.choice([*preset_names(), "reference"]))).with_autopilot("ideal")
     scale = vehicle.limits.corridor_m / 2 if rng.random() < 0.7 else _log_uniform(rng, 0.1, 5)
     caps_mps = _log_uniform(rng, 1, 12, count if rng.random() < 0.5 else None)
     mission = Mission(

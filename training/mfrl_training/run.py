@@ -19,6 +19,9 @@ from mfrl_training.errors import TrainingError
 from mfrl_training.policy.labels import min_snap_examples, optimal_examples
 from mfrl_training.recipe import recipe_of
 
+# Where these are unset they stay out of the setting, so that stored data sets are still found.
+_OPTIONAL_LIMITS = ("acceleration_m_per_s2", "jerk_m_per_s3")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -37,12 +40,14 @@ class Run:
 
     @cached_property
     def vehicle(self) -> Vehicle:
-        return load_vehicle(self.config.vehicle)
+        """The models learn the airframe. An autopilot only narrows the limits that they see."""
+        return load_vehicle(self.config.vehicle).with_autopilot("ideal")
 
     @cached_property
     def setting(self) -> dict[str, Any]:
         """What every flight and mission of this run depends on."""
-        config, limits = self.config, self.vehicle.limits.model_dump(exclude={"sources"})
+        unset = {name for name in _OPTIONAL_LIMITS if getattr(self.vehicle.limits, name) is None}
+        config, limits = self.config, self.vehicle.limits.model_dump(exclude={"sources", *unset})
         vehicle = {"digest": digest_of(self.vehicle), "limits": limits}
         return {"seed": config.seed, "vehicle": vehicle, "missions": config.missions}
 

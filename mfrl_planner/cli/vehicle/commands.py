@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mfrl_planner.cli.flags import PlanningFlags
+from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags, with_autopilot_flag
 from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
@@ -46,6 +46,7 @@ def _show(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A preset or a vehicle file.")],
     payload: Annotated[str, _flag("--payload", "KG", "Mass added to the vehicle's.")] = "0",
     wind: Annotated[str, _flag("--wind", "EAST,NORTH", "Velocity of the air, m/s.")] = "0,0",
+    autopilot: Annotated[str | None, AUTOPILOT_OPTION] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the vehicle file.")] = False,
 ) -> None:
@@ -54,9 +55,10 @@ def _show(
     from mfrl_planner.vehicle.saving import vehicle_text
 
     with _refusing(name if as_json else None):
-        vehicle, options = load_vehicle(name), PlanningFlags(payload=payload, wind=wind).options()
+        vehicle = with_autopilot_flag(load_vehicle(name), autopilot)
+        options = PlanningFlags(payload=payload, wind=wind).options()
         if as_yaml and (as_json or options.payload_kg or any(options.wind_mps)):
-            raise OptionError("--yaml prints the file as it is, so it goes with no other flag")
+            raise OptionError("--yaml prints the file, so it goes with no flag but --autopilot")
         if as_yaml:
             text = vehicle_text(vehicle).rstrip("\n")
         elif as_json:
@@ -89,6 +91,7 @@ def _new(
     thrust_to_weight: Annotated[
         str, _flag("--thrust-to-weight", "X", "At full throttle, on a nearly empty pack.")
     ] = "2",
+    autopilot: Annotated[str | None, AUTOPILOT_OPTION] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Start a vehicle file from the aircraft's specification."""
@@ -119,7 +122,7 @@ def _new(
             hover_end_soc=units.quantity(hover_left, "--hover-left", units.SHARE),
             hover_a=known(hover_current, "--hover-current", units.CURRENT_A),
         )
-        vehicle = estimate_vehicle(given)
+        vehicle = with_autopilot_flag(estimate_vehicle(given), autopilot)
         summary = vehicle_summary(vehicle, PlanningFlags().options())
         save_vehicle(vehicle, path, overwrite=force)
-    show(f"Wrote {path}. Set its limits to your autopilot's before you fly by it.\n\n{summary}")
+    show(f"Wrote {path}. Check its limits and its autopilot before you fly by it.\n\n{summary}")

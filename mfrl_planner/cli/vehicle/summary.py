@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from mfrl_planner.autopilot.parameters import autopilot_text
 from mfrl_planner.battery.endurance import stored_wh
 from mfrl_planner.cli.summary import fact_lines
 from mfrl_planner.planning.options import Options
@@ -71,6 +72,7 @@ def _facts(vehicle: Vehicle) -> list[tuple[str, str]]:
         ("Rotors", f"{count}, each {2000 * vehicle.rotors.radius_m:.0f} mm across"),
         ("Pack", f"{battery.cells}S, {battery.capacity_ah:g} Ah, {stored_wh(battery):.4g} Wh"),
         ("Limits", ", ".join(kept)),
+        ("Autopilot", autopilot_text(vehicle)),
         ("Power", f"known to {100 * vehicle.power.relative_std:.3g} % (one standard deviation)"),
     ]
 

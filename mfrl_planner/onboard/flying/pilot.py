@@ -6,20 +6,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.onboard.flying.errand import Errand, Workers
 from mfrl_planner.onboard.flying.goal import Code, Ending, Goal, Phase, Refusal, ending_of
 from mfrl_planner.onboard.flying.helm import Helm
 from mfrl_planner.onboard.flying.lookout import Lookout
 from mfrl_planner.onboard.flying.navigator import Navigator
 from mfrl_planner.onboard.flying.reserve import Reserve
-from mfrl_planner.onboard.flying.senses import Senses
+from mfrl_planner.onboard.flying.senses import LONGEST_STEP_S, Senses
 from mfrl_planner.onboard.flying.situation import Change, Outlook, Situation
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import Order, Wind
 from mfrl_planner.onboard.odometry import STILL_MPS, Fix
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.trajectory.polynomial import State
+from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.physics import physics_of
 
 MOST_WAITING, MOST_ATTEMPTS, MOST_RESTARTS = 8, 10, 3
 FASTEST_START_MPS = 1.0
@@ -46,6 +48,10 @@ class Pilot:
         self.helm = Helm(navigator, workers)
         self.lookout = Lookout(self._reserve, workers.watch, planner.vehicle)
         self._waiting: deque[tuple[Goal, Errand]] = deque()
+        self._feed_forward, self._sent_s = (
+            FeedForward(planner.vehicle, physics_of(planner.vehicle)),
+            0.0,
+        )
         self._restarts, self._silent_until_s = 0, -math.inf
 
     @property
@@ -106,7 +112,16 @@ class Pilot:
             return None
         setpoint = helm.course.state_at(senses.time_s)
         helm.highest_m = max(helm.highest_m, float(setpoint.derivatives()[0, 2]))
-        return setpoint
+        return self._with_feed_forward(setpoint)
+
+    def _with_feed_forward(self, planned: State) -> State:
+        if plan := self.helm.course.plan:
+            self._feed_forward.physics = plan.physics
+        step_s, self._sent_s = self.senses.time_s - self._sent_s, self.senses.time_s
+        sent = self._feed_forward.setpoints(
+            planned.derivatives()[None], min(step_s, LONGEST_STEP_S)
+        )
+        return replace(planned, acceleration_mps2=sent[0, 2, :YAW])
 
     def _now(self) -> Situation:
         helm, senses, correction = self.helm, self.senses, self.lookout.correction

@@ -9,9 +9,11 @@ from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
 from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.controller import Controller
+from mfrl_planner.simulation.controller_model import ControllerModel, demand_by_model
 from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.plant import Plant, loads_on
 from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft, put_attitude
 from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import TERMS, load_piece
@@ -71,6 +73,18 @@ def demand_setpoint(
 @kernel
 def demand_rates(controller: Controller, aircraft: Aircraft, thrust: float, rates: Floats) -> None:
     hold_rates(controller, aircraft, thrust, load(rates, 0))
+
+
+@kernel
+def demand_model(
+    model: ControllerModel,
+    setting: Setting,
+    aircraft: Aircraft,
+    setpoint: Floats,
+    errors: Floats,
+    at_s: float,
+) -> None:
+    demand_by_model(model, setting.plant, setting.controller, aircraft, setpoint, at_s, errors)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.simulation.controller import outer_stride
+from mfrl_planner.simulation.controller_model import ControllerModel
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo import exchange
 from mfrl_planner.simulation.gazebo.airframe import Airframe
@@ -94,6 +96,15 @@ class GazeboFleet(Fleet):
         self._steer(
             steps, step_s, lambda _: exchange.demand_rates(controller, self._one, thrust, rates)
         )
+
+    def _fly_model(
+        self, model: ControllerModel, setpoint: Floats, errors: Floats, steps: int, step_s: float
+    ) -> None:
+        demand = partial(exchange.demand_model, model, self.setting, self._one, setpoint, errors)
+        if steps:
+            self._steer(steps, step_s, demand)
+        else:  # to load the code
+            demand(0.0)
 
     def _fly_motors(self, steps: int, step_s: float) -> None:
         aircraft, reading = self._one, self._airframe.reading

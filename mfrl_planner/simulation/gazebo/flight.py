@@ -1,24 +1,41 @@
 """Flying a whole trajectory in Gazebo."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.controller import ControllerParameters
+from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S
+from mfrl_planner.autopilot.stream_limits import controllers_of
+from mfrl_planner.simulation.controller_model import settled_model
+from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.flight import (
+    NO_DISTURBANCES,
+    mishap_of,
+    pieces_of,
+    refuse_disturbances_if_ideal,
+    worst_of,
+)
+from mfrl_planner.simulation.gazebo.fleet import GAZEBO_STEP_S, GazeboFleet
+from mfrl_planner.simulation.plant import whole_steps
+from mfrl_planner.simulation.result import (
     CAUSES,
     EMPTY_PACK,
     FLYING,
     FlightResult,
-    mishap_of,
-    pieces_of,
+    result_of,
+    track_of,
 )
-from mfrl_planner.simulation.gazebo.fleet import GAZEBO_STEP_S, GazeboFleet
-from mfrl_planner.simulation.plant import whole_steps
 from mfrl_planner.simulation.setting import setting_of
-from mfrl_planner.trajectory.polynomial import STATE_ORDERS, Trajectory
+from mfrl_planner.simulation.streamed import StreamInputs, judge_stream, stream_inputs, with_wind
+from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
-SETPOINT_PERIOD_S = 0.02
+# At each setpoint: where the plan is, and what has gone wrong.
+Progress = Iterator[tuple[Floats, int]]
 
 
 def simulate_in_gazebo(
@@ -28,41 +45,73 @@ def simulate_in_gazebo(
     soc: float = 1.0,
     step_s: float = GAZEBO_STEP_S,
     record: bool = False,
+    disturbances: Disturbances = NO_DISTURBANCES,
     **conditions: Any,
 ) -> FlightResult:
     """As `simulate`, with a setpoint, and a look at the aircraft, every 20 ms."""
-    setting = setting_of(vehicle, **conditions)
+    setting = setting_of(vehicle, **conditions, disturbances=disturbances)
     pieces_of(trajectory)  # refuses a malformed one
-    steps, _ = whole_steps(trajectory.duration_s, step_s)
-    marks = [*range(0, steps, round(SETPOINT_PERIOD_S / step_s)), steps]
-    times_s = step_s * np.array(marks)
-    setpoints = np.stack([trajectory.sample(times_s, order) for order in range(STATE_ORDERS)], 1)
+    start = trajectory.states(np.zeros(1))[0]
+    inputs = None
+    if controllers := controllers_of(vehicle):
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances)
+    else:
+        refuse_disturbances_if_ideal(disturbances)
 
-    cause, failure_time_s, squares_m2, volts, history = FLYING, 0.0, [], [], []
-    with GazeboFleet(setting, setpoints[0], soc=soc, step_s=step_s) as fleet:
-        aircraft = fleet.aircraft[0]
-        for row, setpoint in enumerate(setpoints):
-            error_m = aircraft.position_m - setpoint[0, :3]
-            squares_m2.append(error_m @ error_m)
-            volts.append(aircraft.voltage_v)
-            if record:
-                history.append(fleet.aircraft.copy())
-            mishap = mishap_of(aircraft, setpoint[0, 2], squares_m2[-1])
-            if cause == FLYING:
-                cause, failure_time_s = mishap, float(times_s[row])
-            if marks[row] == steps or mishap > EMPTY_PACK:
-                break
-            fleet.follow(setpoint, step_s * (marks[row + 1] - marks[row]))
-    return FlightResult(
-        energy_wh=float(aircraft.energy_j) / 3600,
-        soc_end=max(float(aircraft.soc), 0.0),
-        soc_needed=soc - float(aircraft.soc),
-        lowest_voltage_v=float(min(volts)),
-        tracking_rms_m=float(np.sqrt(np.mean(squares_m2))),
-        tracking_max_m=float(np.sqrt(np.max(squares_m2))),
-        steps=marks[row],
-        duration_s=float(times_s[row]),
-        cause=CAUSES[cause],
-        failure_time_s=None if cause == FLYING else failure_time_s,
-        history=np.concatenate(history) if record else None,
+    def fly(parameters: ControllerParameters | None) -> FlightResult:
+        with GazeboFleet(setting, start, soc=soc, step_s=step_s) as fleet:
+            if parameters is None or inputs is None:
+                return _result(fleet, _follow_exactly(fleet, trajectory), record)
+            return _result(fleet, _follow_model(fleet, parameters, inputs), record)
+
+    return worst_of(map(fly, controllers or [None]))
+
+
+def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Progress:
+    aircraft, step_s = fleet.aircraft[0], fleet.step_s
+    steps, _ = whole_steps(trajectory.duration_s, step_s)
+    marks = np.append(np.arange(0, steps, round(STREAM_PERIOD_S / step_s)), steps)
+    setpoints = trajectory.states(step_s * marks)
+    for row, setpoint in enumerate(setpoints):
+        if row:
+            fleet.follow(setpoints[row - 1], step_s * (marks[row] - marks[row - 1]))
+        error_m = aircraft.position_m - setpoint[0, :3]
+        yield setpoint[0, :3], mishap_of(aircraft, setpoint[0, 2], error_m @ error_m)
+
+
+def _follow_model(
+    fleet: GazeboFleet, parameters: ControllerParameters, inputs: StreamInputs
+) -> Progress:
+    aircraft, lost_s = fleet.aircraft[0], 0.0
+    model = settled_model(parameters, aircraft)
+    for row, planned_m in enumerate(inputs.planned_m):
+        error_m = math.dist(aircraft.position_m, planned_m)
+        mishap, lost_s = judge_stream(aircraft, error_m, inputs.ground_m, lost_s)
+        yield planned_m, mishap
+        if (inputs.winds_mps[row] != fleet.setting.plant.physics.wind_mps).any():
+            fleet.setting = with_wind(fleet.setting, inputs.winds_mps[row])
+        fleet.follow_model(model, inputs.setpoints[row], STREAM_PERIOD_S, inputs.errors[row])
+
+
+def _result(fleet: GazeboFleet, progress: Progress, record: bool) -> FlightResult:
+    soc, cause, failure_time_s = float(fleet.aircraft[0].soc), FLYING, 0.0
+    rows, planned_m = [], []
+    for position_m, mishap in progress:
+        rows.append(fleet.aircraft.copy())
+        planned_m.append(position_m)
+        if cause == FLYING:
+            cause, failure_time_s = mishap, float(rows[-1][0].time_s)
+        if mishap > EMPTY_PACK:
+            break
+    history = np.concatenate(rows)
+    steps = round(history["time_s"][-1] / fleet.step_s)
+    failure = CAUSES[cause], failure_time_s
+    return result_of(
+        rows[-1][0],
+        soc,
+        track_of(history),
+        np.array(planned_m),
+        steps,
+        failure,
+        history if record else None,
     )
