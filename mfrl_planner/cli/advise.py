@@ -62,7 +62,8 @@ def _is_mission_mode(missions: list[Mission], as_file: bool, onboard: bool) -> b
     kinds = {mission.orders is not None for mission in missions}
     if len(kinds) > 1 and not (as_file or onboard):
         raise OptionError(
-            "tables are streamed, and a ground station's files are flown in mission mode; to advise on both together, add --onboard or --as-file"
+            "tables are streamed, and a ground station's files are flown in mission mode; to "
+            "advise on both together, add --onboard or --as-file"
         )
     return as_file or (not onboard and kinds.pop())
 

@@ -68,12 +68,7 @@ class SimulationFlags:
 
     def check(self, vehicle: Vehicle) -> None:
         """Refuse now whatever would fail for every mission."""
-        if self.simulator not in SIMULATORS:
-            raise OptionError(
-                f"--simulator is {self.simulator!r}, but must be one of {', '.join(SIMULATORS)}"
-            )
-        if self.simulator == "gazebo":
-            bindings()
+        check_simulator(self.simulator)
         if self.disturbances.delay_s and self.as_file:
             raise OptionError("--delay is for a stream of setpoints, and --as-file sends none")
         if self.as_file and self.firmware is None:
@@ -91,7 +86,8 @@ class SimulationFlags:
             for mission in self.missions:
                 if (other := owners.setdefault(Path(mission).stem.casefold(), mission)) != mission:
                     raise OptionError(
-                        f"--keep would give {other} and {mission} the same name; give them one at a time"
+                        f"--keep would give {other} and {mission} the same name; give them one at "
+                        "a time"
                     )
             endings = (".truth.csv", ".ulg", ".bin")
             kept = [f"{self.kept_stem(path)}{end}" for path in self.missions for end in endings]
@@ -99,6 +95,13 @@ class SimulationFlags:
 
     def kept_stem(self, mission: str) -> Path | None:
         return None if self.keep is None else Path(self.keep, Path(mission).stem)
+
+
+def check_simulator(name: str) -> None:
+    if name not in SIMULATORS:
+        raise OptionError(f"--simulator is {name!r}, but must be one of {', '.join(SIMULATORS)}")
+    if name == "gazebo":
+        bindings()
 
 
 def flown_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> Answer:
@@ -185,7 +188,10 @@ def _is_ground_station_file(path: str, plan: Plan) -> bool:
 def _flown_by(flags: SimulationFlags, vehicle: Vehicle) -> str:
     names = [FIRMWARE_NAMES[section.firmware] for section in autopilots_of(vehicle)]
     if flags.firmware is not None:
-        return f"{names[0]}'s firmware, {'in mission mode' if flags.as_file else 'on the streamed plan'}"
+        return (
+            f"{names[0]}'s firmware, "
+            f"{'in mission mode' if flags.as_file else 'on the streamed plan'}"
+        )
     if len(names) > 1:
         return f"the models of {' and '.join(names)}; this is the worse flight"
     return f"the model of {names[0]}" if names else "an ideal controller"

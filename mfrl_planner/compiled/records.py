@@ -32,7 +32,7 @@ class Record:
     dtype: np.dtype
 
     def __init_subclass__(cls, more_floats: tuple[str, ...] = ()) -> None:
-        fields = [
+        fields: list[Any] = [
             (name, np.float64, get_args(kind)[1]) if get_origin(kind) else (name, kind)
             for name, kind in cls.__annotations__.items()
         ]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mfrl_planner.autopilot.parameters import IDEAL
+from mfrl_planner.autopilot.stream_limits import VERTICAL_SPEED_SHARE
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.gauge import Unknown
 from mfrl_planner.planning.envelope import envelope_of
@@ -82,18 +84,22 @@ def start_state(fix: Fix, vehicle: Vehicle, options: Options) -> State:
     speed_mps = float(np.linalg.norm(velocity_mps))
     if speed_mps < STILL_MPS:
         return State(fix.position_m, yaw_rad=fix.yaw_rad)
-    _, limits, _, top_mps, *_ = envelope_of(
-        vehicle, options.payload_kg, options.wind_mps, False, options.climb_mps, options.descent_mps
-    )
-    velocity_mps *= _inside(speed_mps, top_mps) / speed_mps
+    conditions = options.payload_kg, options.wind_mps, False, options.climb_mps, options.descent_mps
+    planned = envelope_of(vehicle, *conditions)
+    # An autopilot flies up to the airframe's limits, which plans for it stay a little under.
+    airframe = envelope_of(vehicle.with_autopilot(IDEAL), *conditions)
+    velocity_mps *= _inside(speed_mps, planned.speed_mps, airframe.speed_mps) / speed_mps
     up_mps = float(velocity_mps[2])
-    limit_mps = float(limits.climb_mps if up_mps > 0 else limits.descent_mps)
-    velocity_mps[2] = math.copysign(_inside(abs(up_mps), limit_mps), up_mps)
+    bounds_mps = (
+        float(limits.climb_mps if up_mps > 0 else limits.descent_mps)
+        for limits in (planned.limits, airframe.limits)
+    )
+    velocity_mps[2] = math.copysign(_inside(abs(up_mps), *bounds_mps), up_mps)
     return State(fix.position_m, velocity_mps, yaw_rad=fix.yaw_rad)
 
 
-def _inside(speed_mps: float, limit_mps: float) -> float:
+def _inside(speed_mps: float, limit_mps: float, airframe_mps: float) -> float:
     """A speed that is past the limit by more than noise stays, for the planner to refuse."""
-    if speed_mps > limit_mps + STILL_MPS:
+    if speed_mps > min(airframe_mps, limit_mps / VERTICAL_SPEED_SHARE) + STILL_MPS:
         return speed_mps
     return min(speed_mps, INSIDE_SHARE * limit_mps)

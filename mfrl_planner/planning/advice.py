@@ -55,7 +55,8 @@ def advise(
     section = vehicle.autopilot
     if section is None or section.firmware == IDEAL:
         raise OptionError(
-            "advice is for one firmware; name px4 or ardupilot, or give a parameter file, with --autopilot"
+            "advice is for one firmware; name px4 or ardupilot, or give a parameter file, with "
+            "--autopilot"
         )
     values = parameter_values(section)
     targets = (_mission_mode_targets if mission_mode else _stream_targets)(vehicle, values, options)

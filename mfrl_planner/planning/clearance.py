@@ -47,6 +47,8 @@ def with_clearances(
     if tracking is not None:
         caps_mps, next_caps_mps = _speed_caps_mps(route, tracking, grounded)
         speeds_mps = np.minimum(speeds_mps, caps_mps)
+        least_clearance_m = (float(tracking.errors_m[0]) + MIN_CORRIDOR_M) / FENCE_SHARE
+        route = replace(route, least_clearance_m=least_clearance_m)
         room_m = _room_for_plan_m(route, tracking, speeds_mps, caps_mps)
     if via is None:
         via = _via_points(points_m, grounded, landings, room_m, speeds_mps, next_caps_mps)
@@ -123,9 +125,10 @@ def _refuse_narrow(route: Route, leg: int, error_m: float) -> None:
             cause = f"passes {clearance_m:.2f} m from fence {nearest[2] + 1}"
     raise InfeasibleError(
         f"{route.describe(leg)} {cause}, but under its autopilot the aircraft may be "
-        f"{error_m:.2f} m from the plan even in slow flight. "
-        "Give it more room; or, "
-        "for an aircraft with RTK or motion capture, set autopilot.position_error_m in the vehicle file"
+        f"{error_m:.2f} m from the plan even in slow flight, gusts included. Give it more room; "
+        "or, "
+        "for an aircraft with RTK or motion capture, set autopilot.position_error_m in the "
+        "vehicle file"
     )
 
 

@@ -36,7 +36,9 @@ class Route:
     point_of_waypoint: Ints  # negative for a waypoint that is already behind
     lead_m: Sequence[Floats]
     on_ground: Bools  # for each point, before any via point is added
+    drawn_legs: Table  # between those points, with the corridors that the aircraft keeps
     via: Sequence[ViaPoint] = ()
+    least_clearance_m: float = MIN_CORRIDOR_M  # from a fence; a leg with less is refused
 
     @property
     def begins_by_braking(self) -> bool:
@@ -97,7 +99,7 @@ def route_of(
     waypoints = point_of_row[len(lead_m) :]
     on_ground = _points_on_ground(mission, options, points[:count], waypoints, len(lead_m))
     route = Route(
-        mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m, on_ground
+        mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m, on_ground, legs
     )
     if mission.fences:
         _keep_clear_of_fences(route)

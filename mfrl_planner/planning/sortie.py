@@ -37,13 +37,15 @@ class Ferry:
     Home is the origin of a mission on the Earth, and else the ground under its first waypoint.
     """
 
-    def __init__(self, whole: Mission, return_height_m: float) -> None:
+    def __init__(self, whole: Mission, return_height_m: float, least_clearance_m: float) -> None:
         points_m = whole.positions_m
         home_m = np.zeros(3) if whole.home else np.append(points_m[0, :2], min(points_m[0, 2], 0))
         self.straight_m = np.linalg.norm((points_m - home_m)[:, :2], axis=1)
         self._whole, self._highest_m = whole, points_m[:, 2].max()
         trail_m = np.vstack([home_m, points_m])
-        self._homeward = Homeward(trail_m, whole.fences, home_m[2] + return_height_m)
+        self._homeward = Homeward(
+            trail_m, whole.fences, home_m[2] + return_height_m, least_clearance_m
+        )
 
     def sortie(self, first: int, last: int, fly: Fly, soc: float) -> Sortie:
         mission = self._mission(first, last)

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot
@@ -71,11 +72,12 @@ class _Splitter:
         self._mission, self._fly, self._first_soc = mission, fly, options.soc
         limits, battery = vehicle.limits, vehicle.battery
         self._reserve_soc = battery.reserve_soc
-        self._ferry = Ferry(mission, limits.return_height_m)
+        least_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
+        self._ferry = Ferry(mission, limits.return_height_m, least_m)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))
         self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)
-        envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps)
+        envelope = envelope_of(vehicle.with_autopilot(IDEAL), options.payload_kg, options.wind_mps)
         top_mps = min(envelope.speed_mps, options.speed_mps or math.inf)
         self._ferry_j: Floats = self._ferry.straight_m * envelope.agility.hover_w / top_mps
         self._pack_j = 3600 * battery.capacity_ah * battery.cells * battery.cell_open_circuit_v[-1]

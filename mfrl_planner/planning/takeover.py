@@ -132,6 +132,13 @@ def from_plan(
     leg = int(plan.leg_of_piece[piece])
     arrivals_s = breaks_s[np.searchsorted(plan.leg_of_piece, np.arange(len(route.points)))]
     now = plan.trajectory.state_at(time_s)
+    roomy_s = ROOMY_S * request.envelope.agility.sluggishness
+    later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > roomy_s, True).argmax())
+    if request.options.corridor_m == plan.options.corridor_m:
+        # More wind leaves a plan less room, but the aircraft is already using what it had.
+        near = slice(leg, later + (arrivals_s[leg + 1] - time_s < roomy_s))
+        rooms_m = np.maximum(route.legs["corridor_m"], plan.route.legs["corridor_m"])
+        route.legs["corridor_m"][near] = rooms_m[near]
     ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
     paused = ahead.legs[0].length_m == 0
     if paused:
@@ -164,8 +171,6 @@ def from_plan(
     def cheaper(*found: Flown | None) -> Flown | None:
         return min(filter(None, found), key=lambda one: cost_j(whole, one.curve), default=None)
 
-    roomy_s = ROOMY_S * request.envelope.agility.sluggishness
-    later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > roomy_s, True).argmax())
     if arrivals_s[leg + 1] - time_s > roomy_s:
         flown = at_once() or from_point(later)
     elif arrivals_s[later] - time_s < 2 * roomy_s:

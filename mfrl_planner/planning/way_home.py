@@ -31,9 +31,13 @@ class Homeward:
     """
 
     def __init__(
-        self, trail_m: Floats, fences: Sequence[Fence], least_height_m: float = -math.inf
+        self,
+        trail_m: Floats,
+        fences: Sequence[Fence],
+        least_height_m: float = -math.inf,
+        least_clearance_m: float = MIN_CORRIDOR_M,
     ) -> None:
-        self._least_height_m = least_height_m
+        self._least_height_m, self._least_clearance_m = least_height_m, least_clearance_m
         self.home_m, self.fences = trail_m[0].copy(), tuple(fences)
         trail = trail_m[:, :2] if fences else trail_m[:1, :2]
         corners = np.vstack([np.zeros((0, 2)), *map(_corners_m, fences)])
@@ -45,7 +49,7 @@ class Homeward:
         shortcuts = hubs[np.array(np.triu_indices(len(hubs), 1))]
         pairs = np.hstack([shortcuts, [legs, legs + 1], [0 * legs, legs + 1]])
         pairs = np.unique(pairs, axis=1)  # or the matrix would add the two up
-        costs_m = self._costs_m(*self._nodes_m[pairs])
+        costs_m = self._costs_m(self._nodes_m[pairs[0]], self._nodes_m[pairs[1]], least_clearance_m)
         clear = np.isfinite(costs_m)
         graph = coo_matrix((costs_m[clear], tuple(pairs[:, clear].astype(np.int32))), (count,) * 2)
         self._to_home_m, self._next = dijkstra(graph.tocsr(), False, 0, return_predecessors=True)
@@ -53,13 +57,18 @@ class Homeward:
     def ground_path_m(self, position_m: Floats) -> Floats:
         """Rows of x, y, from that place to home."""
         here = position_m[:2]
+        # An aircraft that is too near a fence already must only come no nearer.
+        own_m = self._clearances_m(here[None], here[None])[0] - 1e-7
+        least_clearance_m = max(min(self._least_clearance_m, own_m), MIN_CORRIDOR_M)
         least_m = np.linalg.norm(self._nodes_m - here, axis=1) + self._to_home_m
         order, best_m, node = least_m.argsort(), math.inf, -1
         for first in range(0, len(order), BATCH):
             batch = order[first : first + BATCH]
             if not least_m[batch[0]] < best_m:
                 break
-            totals_m = self._costs_m(np.tile(here, (len(batch), 1)), self._nodes_m[batch])
+            totals_m = self._costs_m(
+                np.tile(here, (len(batch), 1)), self._nodes_m[batch], least_clearance_m
+            )
             totals_m += self._to_home_m[batch]
             if totals_m.min() < best_m:
                 best_m, node = totals_m.min(), batch[totals_m.argmin()]
@@ -98,11 +107,11 @@ class Homeward:
         each = [fence.clearances_m(starts_m, ends_m) for fence in self.fences if len(starts_m)]
         return np.min([np.full(len(starts_m), np.inf), *each], axis=0)
 
-    def _costs_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
+    def _costs_m(self, starts_m: Floats, ends_m: Floats, least_clearance_m: float) -> Floats:
         clearances_m = self._clearances_m(starts_m, ends_m)
         lengths_m = np.linalg.norm(ends_m - starts_m, axis=1) + 1e-6  # 0 would mean no edge
         lengths_m[clearances_m < ROOM_M] *= CRAMPED_FACTOR
-        return np.where(clearances_m >= MIN_CORRIDOR_M, lengths_m, np.inf)
+        return np.where(clearances_m >= least_clearance_m, lengths_m, np.inf)
 
 
 def _spread(count: int, most: int) -> Ints:

@@ -9,28 +9,34 @@ from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.bounds import Leg, limits_of
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
-from mfrl_planner.trajectory import checker
-from mfrl_planner.trajectory import limits as kinds
+from mfrl_planner.constraints.registry import CONSTRAINTS
+from mfrl_planner.trajectory import curve as joints
 from mfrl_planner.trajectory.curve import find_flaw
 from mfrl_planner.trajectory.min_snap import min_snap
 from mfrl_planner.vehicle.physics import physics_of
 from support.curves import lively_piece, piece
-from support.recheck import length, sample_densely
+from support.recheck import evaluate, length, sample_densely
 
 VEHICLE = load_vehicle("x500")
 BOUND_OF = {
-    "top_rotor_thrust_n": kinds.ROTOR_HIGH,
-    "least_rotor_thrust_n": kinds.ROTOR_LOW,
-    "speed_mps": kinds.SPEED,
-    "climb_mps": kinds.CLIMB,
-    "descent_mps": kinds.DESCENT,
-    "tilt_rad": kinds.TILT,
-    "body_rate_rad_per_s": kinds.BODY_RATE,
-    "yaw_rate_rad_per_s": kinds.YAW_RATE,
-    "corridor_m": kinds.CORRIDOR,
-    "floor_m": kinds.FLOOR,
+    "top_rotor_thrust_n": "highest rotor thrust",
+    "least_rotor_thrust_n": "lowest rotor thrust",
+    "speed_mps": "speed limit",
+    "climb_mps": "climb limit",
+    "descent_mps": "descent limit",
+    "tilt_rad": "tilt limit",
+    "body_rate_rad_per_s": "body-rate limit",
+    "yaw_rate_rad_per_s": "yaw-rate limit",
+    "corridor_m": "corridor",
+    "floor_m": "floor",
+    "acceleration_mps2": "acceleration limit",
+    "vertical_acceleration_mps2": "acceleration limit",
+    "jerk_mps3": "jerk limit",
+    "vertical_jerk_mps3": "jerk limit",
+    "demand_mps2": "tilt reserve for drag",
+    "load": "thrust reserve",
 }
 LOWER_BOUNDS = ("least_rotor_thrust_n", "floor_m")
 HOVER_N = VEHICLE.airframe.mass_kg * 9.81 / 4
@@ -44,15 +50,24 @@ def breaches(trajectory, **bounds):
     physics.top_rotor_thrust_n = values["top_rotor_thrust_n"]
     leg = Leg.of(start_m=(0, 0, 0), direction=(1, 0, 0), length_m=2, least_duration_s=0, **values)
     curve = trajectory.durations_s, trajectory.coefficients, np.zeros(1, np.int64)
-    usage = usage_of(physics, Limits.of(**values), np.array([leg], Leg.dtype), *curve)
-    return np.flatnonzero(~(usage[0] <= ALLOWED)).tolist()
+    usage = usage_of(physics, limits_of(**values), np.array([leg], Leg.dtype), *curve)
+    return [CONSTRAINTS[kind].name for kind in np.flatnonzero(~(usage[0] <= ALLOWED))]
 
 
 def extremes(trajectory):
     dense = sample_densely(trajectory, VEHICLE, per_piece=2001)
     nearest = dense.position.clip(0, [2, 0, 0])
     rates = np.maximum(np.hypot(*dense.rates[:, :2].T), np.abs(dense.rates[:, 2]))
+    times_s = trajectory.durations_s[:, None] * np.linspace(0, 1, 2001)
+    acceleration, jerk = (evaluate(trajectory, times_s, order)[0] for order in (2, 3))
+    drag = (0.02 * length(dense.airflow) + 8.06e-5 * 4 * math.sqrt(HOVER_N / 8.54858e-6)) / 2.064
     return {
+        "acceleration_mps2": length(acceleration[:, :2]).max(),
+        "vertical_acceleration_mps2": np.abs(acceleration[:, 2]).max(),
+        "jerk_mps3": length(jerk[:, :2]).max(),
+        "vertical_jerk_mps3": np.abs(jerk[:, 2]).max(),
+        "demand_mps2": length(acceleration[:, :2] + 1.5 * drag * dense.airflow[:, :2]).max(),
+        "load": dense.rotor_thrusts.sum(axis=1).max() / (4 * HOVER_N),
         "top_rotor_thrust_n": dense.rotor_thrusts.max(),
         "least_rotor_thrust_n": dense.rotor_thrusts.min(),
         "speed_mps": length(dense.velocity).max(),
@@ -76,7 +91,7 @@ def test_each_limit_is_broken_just_inside_the_true_peak_and_kept_just_outside(se
     axes = [2 * weave.coef / np.abs(weave.deriv(2)(times_s)).max() for weave in weaves]
     trajectory = piece(span_s, *axes)
     for name, peak in extremes(trajectory).items():
-        from_rest = peak - HOVER_N if name.endswith("thrust_n") else peak
+        from_rest = peak - HOVER_N if name.endswith("thrust_n") else peak - (name == "load")
         if (from_rest < 0) != (name in LOWER_BOUNDS) or abs(from_rest) < 1e-3:
             continue  # a limit on the far side of hovering means nothing
         assert breaches(trajectory, **{name: peak - 1e-3 * from_rest}) == [BOUND_OF[name]]
@@ -86,9 +101,9 @@ def test_each_limit_is_broken_just_inside_the_true_peak_and_kept_just_outside(se
 @given(st.floats(0.01, 0.99))
 def test_a_peak_of_one_part_in_a_million_is_found_between_any_samples(share):
     bump = 1 - (Polynomial([0, 1]) - share) ** 2
-    assert breaches(piece(y=bump.coef, z=[0]), corridor_m=1 - 1e-6) == [kinds.CORRIDOR]
-    assert breaches(piece(z=(-bump).coef), floor_m=-1 + 1e-6) == [kinds.FLOOR]
-    assert breaches(piece(z=bump.integ().coef), climb_mps=1 - 1e-6) == [kinds.CLIMB]
+    assert breaches(piece(y=bump.coef, z=[0]), corridor_m=1 - 1e-6) == ["corridor"]
+    assert breaches(piece(z=(-bump).coef), floor_m=-1 + 1e-6) == ["floor"]
+    assert breaches(piece(z=bump.integ().coef), climb_mps=1 - 1e-6) == ["climb limit"]
     assert breaches(piece(y=bump.coef, z=[0]), corridor_m=1 + 1e-4) == []
 
 
@@ -97,7 +112,7 @@ def test_a_flip_between_two_samples_is_found(share):
     """Thrust passes within a hair of zero, so the body turns over in a millisecond."""
     fall = (-9.81 + 40 * (Polynomial([0, 1]) - share)).integ(2, lbnd=share)
     trajectory = piece(x=Polynomial([0.01]).integ(2, lbnd=share).coef, z=fall.coef)
-    assert kinds.BODY_RATE in breaches(trajectory, body_rate_rad_per_s=100.0)
+    assert "body-rate limit" in breaches(trajectory, body_rate_rad_per_s=100.0)
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf, 1e300])
@@ -116,24 +131,24 @@ POINTS = np.array([[0.0, 0, 0], [5, 1, 0], [9, 4, 1], [9, 9, 2]])
 @pytest.mark.parametrize(
     ("part", "index", "change", "flaw"),
     [
-        ("durations", 0, 0.0, (checker.SOUND, 2)),
-        ("durations", 1, -1.9999, (checker.SHORT_PIECE, 1)),
-        ("durations", 1, math.nan, (checker.SHORT_PIECE, 1)),
-        ("durations", 1, math.inf, (checker.SHORT_PIECE, 1)),
-        ("durations", 2, -0.01, (checker.UNFINISHED, 2)),
-        ("points", (2, 1), 1e-4, (checker.MISSED_WAYPOINT, 1)),
-        ("points", (3, 2), 1e-4, (checker.UNFINISHED, 2)),
-        ("legs", 2, -1, (checker.UNFINISHED, 1)),
-        ("legs", 1, 1, (checker.MISSED_WAYPOINT, 0)),
-        ("start", (1, 0), 1e-4, (checker.BROKEN_JOINT, 0)),
-        ("start", (3, 2), 1e-2, (checker.BROKEN_JOINT, 0)),
-        ("coefficients", (1, 0, 0), math.nan, (checker.MISSED_WAYPOINT, 0)),
-        ("coefficients", (1, 0, 1), 1e-4, (checker.BROKEN_JOINT, 1)),
-        ("coefficients", (1, 2, 4), 1e-3, (checker.BROKEN_JOINT, 1)),
-        ("coefficients", (1, 3, 0), 1e-5, (checker.BROKEN_JOINT, 1)),
-        ("coefficients", (1, 3, 2), 1e-3, (checker.BROKEN_JOINT, 1)),
-        ("coefficients", (2, 1, 7), math.nan, (checker.BROKEN_JOINT, 2)),
-        ("coefficients", (2, 3, 3), 1e-3, (checker.UNFINISHED, 2)),
+        ("durations", 0, 0.0, (joints.SOUND, 2)),
+        ("durations", 1, -1.9999, (joints.SHORT_PIECE, 1)),
+        ("durations", 1, math.nan, (joints.SHORT_PIECE, 1)),
+        ("durations", 1, math.inf, (joints.SHORT_PIECE, 1)),
+        ("durations", 2, -0.01, (joints.UNFINISHED, 2)),
+        ("points", (2, 1), 1e-4, (joints.MISSED_WAYPOINT, 1)),
+        ("points", (3, 2), 1e-4, (joints.UNFINISHED, 2)),
+        ("legs", 2, -1, (joints.UNFINISHED, 1)),
+        ("legs", 1, 1, (joints.MISSED_WAYPOINT, 0)),
+        ("start", (1, 0), 1e-4, (joints.BROKEN_JOINT, 0)),
+        ("start", (3, 2), 1e-2, (joints.BROKEN_JOINT, 0)),
+        ("coefficients", (1, 0, 0), math.nan, (joints.MISSED_WAYPOINT, 0)),
+        ("coefficients", (1, 0, 1), 1e-4, (joints.BROKEN_JOINT, 1)),
+        ("coefficients", (1, 2, 4), 1e-3, (joints.BROKEN_JOINT, 1)),
+        ("coefficients", (1, 3, 0), 1e-5, (joints.BROKEN_JOINT, 1)),
+        ("coefficients", (1, 3, 2), 1e-3, (joints.BROKEN_JOINT, 1)),
+        ("coefficients", (2, 1, 7), math.nan, (joints.BROKEN_JOINT, 2)),
+        ("coefficients", (2, 3, 3), 1e-3, (joints.UNFINISHED, 2)),
     ],
 )
 def test_each_flaw_of_construction_is_found_on_its_leg(part, index, change, flaw):

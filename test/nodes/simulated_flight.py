@@ -1,9 +1,9 @@
 """One flight of the whole suite in Gazebo, for pytest and for launch_testing."""
 
 import pytest
-
-from mfrl_planner.nodes.demo.flight import fly, landing_gently
 from mfrl_planner.planning.touch_down import FINAL_DESCENT_M
+
+from mfrl_planner.nodes.demo.flight import fly
 from nodes.running import waypoints
 
 VEHICLE, SOC = "x500", 0.7
@@ -18,7 +18,7 @@ POINTS_M = [
 
 
 def check_that_it_flies_as_forecast(client):
-    flown = fly(client, landing_gently(waypoints(POINTS_M)), time_scale=3.0)
+    flown = fly(client, waypoints(POINTS_M), time_scale=3.0)
     assert flown.positions[-1, 1:] == pytest.approx(POINTS_M[-1], abs=0.1)
     assert (flown.tracking_m**2).mean() ** 0.5 < 0.1
     assert flown.prediction.soc_start == pytest.approx(SOC, abs=0.03)

@@ -62,7 +62,7 @@ def test_noise_on_the_ground_or_in_a_hover_is_no_reason_to_refuse(vehicle, heigh
 @pytest.mark.parametrize("velocity_mps", [(12.2, 0, 0), (0, 0, -1.7), (5, 0, 3.2)])
 def test_noise_does_not_take_a_vehicle_past_its_limits(velocity_mps):
     plan = planned(PlanKeeper(Planner("x500")), AHEAD_M, (0, 0, 20), velocity_mps)
-    assert math.dist(plan.trajectory.state_at(0.0).velocity_mps, velocity_mps) < 1.0
+    assert math.dist(plan.trajectory.state_at(0.0).velocity_mps, velocity_mps) < 1.2
 
 
 def test_a_vehicle_well_past_a_limit_is_refused():

@@ -46,7 +46,7 @@ def cruising(rig, mission=FAR_M):
 
 def assert_smooth(rig, roughness=1):
     """Each step of position, velocity and acceleration is the integral of the next two orders."""
-    rows, step_s = np.array(rig.setpoints)[..., :3], rig.step_s
+    rows, step_s = np.array(rig.planned)[..., :3], rig.step_s
     for order, tolerance in enumerate((1e-4, 2e-3, 0.1)):
         slope, bend = rows[:, order + 1], rows[:, order + 2]
         expected = step_s * (slope[1:] + slope[:-1]) / 2 - step_s**2 * np.diff(bend, axis=0) / 12
@@ -55,7 +55,7 @@ def assert_smooth(rig, roughness=1):
 
 def assert_holds(rig):
     rig.run(3)
-    assert rig.pilot.phase is Phase.HOLDING and not rig.setpoint.derivatives()[1:].any()
+    assert rig.pilot.phase is Phase.HOLDING and not rig.planned[-1][1:].any()
     assert math.dist(rig.aircraft.position_m, rig.setpoint.position_m) < 0.1
 
 

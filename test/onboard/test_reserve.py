@@ -15,7 +15,6 @@ from mfrl_planner.onboard.flying.navigator import Navigator
 from mfrl_planner.onboard.flying.reserve import Reserve
 from mfrl_planner.onboard.flying.situation import Situation
 from mfrl_planner.onboard.keeper import Order
-from mfrl_planner.planning.touch_down import with_touch_down
 from mfrl_planner.trajectory.polynomial import State
 from support.flights import Rig
 from support.hardships import ALL_AT_ONCE, land
@@ -99,9 +98,7 @@ def test_a_hold_beyond_the_reach_of_home_ends_at_the_missions_landing(planners, 
 
 def test_a_mission_is_admitted_on_the_vehicles_logged_flights_as_the_planner_judges_it(planners):
     planner, points_m = planners["m100"], round_trip(1500)
-    planned = planner.plan(
-        with_touch_down(Mission([(0, 0, 0), *points_m]), (0, 0, 0), 2.0), soc=0.9
-    )
+    planned = planner.plan(Mission([(0, 0, 0), *points_m]), soc=0.9)
     untold = Correction.before_flight(planner.vehicle, None)
     now = Situation(0.0, Course.hold(State((0, 0, 0)), 0.0), None, Charge(0.9), untold, 0, math.inf)
     admitted = Reserve(Navigator(planner)).admit(now, 0.0, Order(Mission(points_m), {})).forecast

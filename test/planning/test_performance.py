@@ -4,9 +4,9 @@ import pytest
 
 from mfrl_planner import Planner, load_vehicle
 from mfrl_planner.planning.performance import performance
-from support.aircraft import altered
+from support.aircraft import altered, ideal
 
-UNLIMITED = altered("x500", limits={"speed_m_per_s": None})
+UNLIMITED = ideal(altered("x500", limits={"speed_m_per_s": None}))
 
 
 @pytest.mark.parametrize(

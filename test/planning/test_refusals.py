@@ -57,7 +57,7 @@ def test_the_strongest_wind_in_the_refusal_can_be_flown_in(planned, preset):
     with pytest.raises(InfeasibleError, match=r"cannot beat a wind of 70\.0 m/s") as refusal:
         planned(ZIGZAG, preset, wind_mps=(-70, 0))
     most_mps = float(re.findall(r"at most ([\d.]+) m/s", str(refusal.value))[0])
-    planned(ZIGZAG, preset, wind_mps=(-most_mps, 0))
+    planned(ZIGZAG, preset, wind_mps=(-most_mps, 0), corridor_m=9)
     with pytest.raises(InfeasibleError, match="cannot beat"):
         planned(ZIGZAG, preset, wind_mps=(-most_mps - 0.1, 0))
 

@@ -47,12 +47,7 @@ def test_each_flight_gets_home_and_could_go_no_further(planner, options):
 
         def by_hand(stop, first=first, asked=asked):
             way = [(0, 0, 0), (0, 0, 40), *points[max(first, 2) : min(stop + 1, len(points) - 2)]]
-            way += [(0, 0, 40), (0, 0, 3), (0, 0, 0)]
-            if stop == len(points) - 1:  # the mission's own landing
-                return planner.plan([*way[:-2], way[-1]], **asked).forecast
-            unset = [np.nan] * (len(way) - 1)
-            gentle = Mission(way, speed_mps=[*unset, 1], corridor_m=[*unset, 0.25])
-            return planner.plan(gentle, **asked).forecast
+            return planner.plan([*way, (0, 0, 40), (0, 0, 0)], **asked).forecast
 
         forecast = split.flights[number].forecast
         assert forecast.enough_charge

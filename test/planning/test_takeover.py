@@ -47,7 +47,7 @@ def test_a_start_toward_the_first_waypoint_does_not_stop(planned):
     [
         (State([0, 0, 20], [0, 0, -2]), "descent limit"),
         (State([0, 0, 20], acceleration_mps2=[9, 0, -3]), "tilt limit"),
-        (State([0, 0, 0.05], [0, 0, -1.4]), "no way to stop"),
+        (State([0, 0, 0.05], [0, 0, -1.3]), "no way to stop"),
     ],
 )
 def test_a_start_that_no_plan_can_mend_is_refused(planned, start, cause):

@@ -4,14 +4,15 @@ import numpy as np
 
 from mfrl_planner import Vehicle
 from mfrl_planner.simulation import Fleet, setting_of
-from support.aircraft import heavy_lifter, hexarotor, physics_alone
+from support.aircraft import heavy_lifter, hexarotor, ideal, physics_alone
 from support.missions import PRESETS, ZIGZAG
 
 HOVER = [0.0, 0.0, 50.0, 0.0]
-AIRCRAFT = {name: physics_alone(name) for name in PRESETS} | {
+_AIRFRAMES = {name: physics_alone(name) for name in PRESETS} | {
     "hexarotor": hexarotor(),
     "heavy_lifter": heavy_lifter(),
 }
+AIRCRAFT = {name: ideal(vehicle) for name, vehicle in _AIRFRAMES.items()}
 RESIDUAL = {
     "lowest_airspeed_m_per_s": (-18, -18, -12),
     "highest_airspeed_m_per_s": (18, 18, 12),

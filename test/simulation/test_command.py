@@ -8,7 +8,18 @@ import mfrl_planner.cli.simulate
 from cli.command import mfrl, written
 from mfrl_planner.simulation import simulate
 
-FLAGS = ("--vehicle", "x500", "--wind", "4,-2", "--payload", "0.3", "--soc", "0.7")
+FLAGS = (
+    "--vehicle",
+    "x500",
+    "--wind",
+    "4,-2",
+    "--payload",
+    "0.3",
+    "--soc",
+    "0.7",
+    "--autopilot",
+    "ideal",
+)
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from mfrl_planner import Planner, Trajectory
+from mfrl_planner import Planner, Trajectory, load_vehicle
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.options import METHODS
 from mfrl_planner.simulation import STEP_S, controller_of, ideal_flight, simulate, simulate_many
 from simulation.cases import AIRCRAFT, zigzag_for
-from support.aircraft import altered
+from support.aircraft import altered, ideal
 from support.curves import piece
-from support.missions import ZIGZAG, random_case
+from support.missions import PRESETS, ZIGZAG, random_case
 from support.power import dense_power, drained
 
 REFERENCE, X500 = AIRCRAFT["reference"], AIRCRAFT["x500"]
@@ -42,7 +42,8 @@ def test_a_plan_is_tracked_and_takes_its_forecast(name, method):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_hostile_plan_with_enough_charge_is_flown(seed, planners):
+def test_a_hostile_plan_with_enough_charge_is_flown(seed):
+    planners = {name: Planner(ideal(load_vehicle(name))) for name in PRESETS}
     planner, mission, options, _ = random_case(seed, planners)
     plan = planner.plan(mission, method=METHODS[seed % 3], **options)
     flight = flown(planner.vehicle, plan)
@@ -70,6 +71,7 @@ def test_an_undeclared_payload_and_wind_cost_charge_but_not_the_corridor(name):
 def test_the_emptiest_pack_with_enough_charge_still_gives_the_plan_its_thrust():
     vehicle = altered(
         "x500",
+        autopilot={"firmware": "ideal"},
         rotors={"max_speed_cell_v": 3.7},
         battery={"reserve_soc": 0, "capacity_relative_std": 0},
         power={"relative_std": 0},
@@ -126,12 +128,19 @@ def test_a_free_fall_with_no_attitude_is_not_completed():
     assert not simulate(X500, piece(2, z=(100, 0, -9.81 / 2))).completed
 
 
-def test_a_batch_is_the_single_flights_on_any_number_of_threads():
+@pytest.mark.parametrize("autopilot", ["ideal", "px4"])
+def test_a_batch_is_the_single_flights_on_any_number_of_threads(autopilot):
+    vehicle = X500.with_autopilot(autopilot)
     paths = [planned("x500", method).trajectory for method in METHODS]
     conditions = {"soc": 0.8, "wind_mps": (1, 2), "payload_kg": 0.1, "battery_temperature_c": 5}
-    alone = [vars(simulate(X500, path, **conditions)) for path in paths]
+
+    def figures(flight):
+        return vars(flight) | {"track": flight.track[[0, -1]].tolist()}
+
+    alone = [figures(simulate(vehicle, path, **conditions)) for path in paths]
     for threads in (1, 3):
-        assert list(map(vars, simulate_many(X500, paths, threads=threads, **conditions))) == alone
+        together = simulate_many(vehicle, paths, threads=threads, **conditions)
+        assert list(map(figures, together)) == alone
 
 
 def test_the_low_fidelity_model_is_ideal_power_at_the_nominal_voltage():

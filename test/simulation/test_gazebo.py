@@ -105,7 +105,19 @@ def test_a_plan_that_the_aircraft_cannot_fly_fails_as_in_the_built_in_simulator(
 
 
 def test_the_command_flies_in_gazebo_and_prints_only_json(tmp_path):
-    flags = ("--vehicle", "x500", "--wind", "4,-2", "--payload", "0.3", "--soc", "0.7", "--json")
+    flags = (
+        "--vehicle",
+        "x500",
+        "--wind",
+        "4,-2",
+        "--payload",
+        "0.3",
+        "--soc",
+        "0.7",
+        "--json",
+        "--autopilot",
+        "ideal",
+    )
     run = finish(start("simulate", written(tmp_path / "a.csv"), *flags, "--simulator", "gazebo"))
     [flown] = run.records
     assert (run.status, flown["completed"]) == (0, True)

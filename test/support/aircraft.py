@@ -18,6 +18,10 @@ def physics_alone(preset):
     return load_vehicle(preset).model_copy(update={"flights": None})
 
 
+def ideal(vehicle):
+    return vehicle.with_autopilot("ideal")
+
+
 def ring(count, arm_m, shift_m=0.0):
     """A rotor layout, its centre ahead of the centre of gravity by `shift_m`."""
     angles = [2 * math.pi * (rotor + 0.5) / count for rotor in range(count)]

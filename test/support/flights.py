@@ -37,6 +37,7 @@ class Rig:
         self.odometry = self.battery = self.current_sensor = self.obeying = True
         self.false_charge = None
         self.clock_s, self.setpoint, self.setpoints, self.positions_m = 1000.0, None, [], []
+        self.planned = []  # the setpoints without their feed-forward
         self._gauge = Gauge(self.vehicle.battery, settings.battery_timeout_s)
         self._locator = Locator(settings.odom_timeout_s)
         self._random, self._read_s = np.random.default_rng(seed), -math.inf
@@ -79,6 +80,9 @@ class Rig:
         self.setpoint = self.pilot.step(self.clock_s, self._locator.fix(self.clock_s), charge)
         if self.setpoint:
             self.setpoints.append(self.setpoint.derivatives())
+            self.planned.append(
+                self.pilot.helm.course.state_at(self.pilot.senses.time_s).derivatives()
+            )
             self.positions_m.append(position_m)
             if self.obeying:
                 self.autopilot.receive(self.setpoints[-1][:3], time_s)

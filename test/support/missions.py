@@ -63,6 +63,10 @@ def random_case(seed, planners):
     if rng.random() < 0.4:
         angle, speed = rng.uniform(0, 2 * np.pi), rng.uniform(0, STRONG_WIND_MPS[preset])
         options["wind_mps"] = (speed * np.cos(angle), speed * np.sin(angle))
+    if planner.vehicle.autopilot is None or planner.vehicle.autopilot.firmware != "ideal":
+        # A corridor with no room for the tracking error is refused.
+        least_m = 0.4 + 0.12 * np.hypot(*options.get("wind_mps", (0, 0)))
+        mission.corridor_m = np.maximum(mission.corridor_m, least_m)
     if rng.random() < 0.15:
         options["payload_kg"] = rng.uniform(0, 0.2) * planner.vehicle.airframe.mass_kg
     if rng.random() < 0.1:

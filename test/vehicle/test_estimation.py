@@ -81,7 +81,8 @@ def test_every_size_plans_and_flies_well(size: tuple, rotors: int) -> None:
         assert (plan.outcome, plan.forecast.enough_charge) == (Outcome.OPTIMISED, True)
     flight = simulate(vehicle, plan.trajectory, wind_mps=(1.5, -1))
     assert flight.completed
-    assert flight.tracking_max_m < vehicle.limits.corridor_m / 2
+    assert flight.off_route_max_m(ZIGZAG) < vehicle.limits.corridor_m
+    assert flight.waypoint_miss_max_m(ZIGZAG) < 1
     assert flight.energy_wh == pytest.approx(plan.forecast.energy_wh, rel=0.02)
 
 

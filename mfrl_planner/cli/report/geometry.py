@@ -75,6 +75,7 @@ def fence_cage_m(fence: Fence, low_m: float, high_m: float) -> Floats:
 
 def _corridors(plan: Plan) -> tuple[Floats, Floats, Floats]:
     """The two ends and the radius of each leg that has a length and a corridor."""
-    points_m, legs = plan.route.points + plan.route.origin_m, plan.route.legs
-    kept = (legs["length_m"] > 0) & np.isfinite(legs["corridor_m"])
-    return points_m[:-1][kept], points_m[1:][kept], legs["corridor_m"][kept]
+    legs = plan.route.drawn_legs
+    legs = legs[(legs["length_m"] > 0) & np.isfinite(legs["corridor_m"])]
+    starts_m = legs["start_m"] + plan.route.origin_m
+    return starts_m, starts_m + legs["direction"] * legs["length_m"][:, None], legs["corridor_m"]

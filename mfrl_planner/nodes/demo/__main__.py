@@ -11,7 +11,7 @@ from geometry_msgs.msg import Point
 from mfrl_planner import msg
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.client import PlannerClient
-from mfrl_planner.nodes.demo.flight import Flown, fly, landing_gently
+from mfrl_planner.nodes.demo.flight import Flown, fly
 from mfrl_planner.nodes.demo.plot import save_plot
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from mfrl_planner.planning.touch_down import FINAL_DESCENT_M
@@ -64,7 +64,7 @@ def _parameters(*assignments: str) -> list[str]:
 def _mission() -> msg.Waypoints:
     points = [msg.Waypoint(position=Point(x=x, y=y, z=z)) for x, y, z in WAYPOINTS_M.tolist()]
     points[HOLD_WAYPOINT].hold_s = HOLD_S
-    return landing_gently(msg.Waypoints(waypoints=points))
+    return msg.Waypoints(waypoints=points)
 
 
 def _print_flight(flown: Flown) -> None:

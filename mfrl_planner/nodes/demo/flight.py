@@ -17,7 +17,6 @@ from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
 from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
-from mfrl_planner.planning.touch_down import FINAL_CORRIDOR_M, FINAL_DESCENT_MPS
 from mfrl_planner.srv import PlanMission
 
 DEEP_QUEUE = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -91,16 +90,6 @@ class Log:
     def _on_reading(self, message: Any) -> None:
         watts = -message.voltage * message.current
         self.readings.append((_stamp_s(message), message.percentage, watts))
-
-
-def landing_gently(mission: msg.Waypoints) -> msg.Waypoints:
-    """For a last leg of FINAL_DESCENT_M straight down, which the executor flies slow and narrow.
-
-    The planner node must be asked for the same, or its forecast is for another flight.
-    """
-    last = mission.waypoints[-1]
-    last.speed_mps, last.corridor_m = FINAL_DESCENT_MPS, FINAL_CORRIDOR_M
-    return mission
 
 
 def fly(client: PlannerClient, mission: msg.Waypoints, time_scale: float) -> Flown:

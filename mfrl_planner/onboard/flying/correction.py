@@ -56,6 +56,12 @@ class Correction:
         covariance[WIND, WIND] = REPORTED_WIND_STD_MPS**2 * np.eye(2)
         return Correction(mean, covariance, wind_mps, np.array(wind_mps))
 
+    @property
+    def estimated_wind_mps(self) -> Wind:
+        """The reported wind, and what the measurements add to it."""
+        east_mps, north_mps = self._whole_wind_mps(self.mean).tolist()
+        return east_mps, north_mps
+
     def power_w(self, physics: Physics, course: Course, time_s: float) -> float:
         return math.exp(self._readings(self.mean, physics, course, time_s)[0, 0])
 

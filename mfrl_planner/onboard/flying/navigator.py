@@ -12,7 +12,6 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import DeadlineError, InfeasibleError, MfrlError
 from mfrl_planner.mission import Fence, Mission
 from mfrl_planner.mission.fence import MAX_FENCES, leg_clearances_m
-from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.onboard.flying.goal import Code, Refusal
 from mfrl_planner.onboard.flying.situation import Change, Situation, Sortie
 from mfrl_planner.onboard.keeper import Order, Wind
@@ -174,30 +173,37 @@ def _in_any_wind(now: Situation, plan_in: Callable[[Wind], Plan]) -> Plan:
 def _sortie(now: Situation, order: Order, plans: list[Plan]) -> Sortie:
     plan, leads_m = plans[-1], [at_m for one in plans for at_m in one.route.lead_m]
     route_m = np.vstack([*leads_m, plan.mission.positions_m])
-    fences, before = plan.mission.fences, now.sortie
+    fences, before, least_m = plan.mission.fences, now.sortie, plan.route.least_clearance_m
     at_rest = now.time_s >= now.course.end_s
     if before is None or (at_rest and before.may_stay_at(route_m[0])):
-        ways = Homeward(route_m, fences), _landward(route_m, fences)
+        ways = (
+            Homeward(route_m, fences, least_clearance_m=least_m),
+            _landward(route_m, fences, least_m),
+        )
         return Sortie(order, *ways, plan.physics, fresh=True)
     # The way home crosses the ground of earlier missions, so their fences bind it too.
     fences += tuple(
         fence
         for fence in before.homeward.fences
         if not any(_same(fence, other) for other in fences)
-        and leg_clearances_m(route_m, [fence])[0].min() >= MIN_CORRIDOR_M
+        and leg_clearances_m(route_m, [fence])[0].min() >= least_m
     )
     if len(fences) > MOST_FENCES:
         raise InfeasibleError(f"the missions since home have over {MOST_FENCES:,} fences")
     back_m = before.homeward.waypoints_m(_on_course_m(now), now.highest_m)
-    homeward = Homeward(np.vstack([back_m[::-1], route_m]), fences)
+    homeward = Homeward(np.vstack([back_m[::-1], route_m]), fences, least_clearance_m=least_m)
     homeward.ground_path_m(route_m[0])
-    return Sortie(order, homeward, _landward(route_m, fences), plan.physics, fresh=False)
+    return Sortie(order, homeward, _landward(route_m, fences, least_m), plan.physics, fresh=False)
 
 
-def _landward(route_m: Floats, fences: tuple[Fence, ...]) -> Homeward | None:
+def _landward(
+    route_m: Floats, fences: tuple[Fence, ...], least_clearance_m: float
+) -> Homeward | None:
     """The ground ahead has not been flown over; only the mission's height is known to clear it."""
     lands = abs(route_m[-1, 2]) <= THERE_M
-    return Homeward(route_m[::-1], fences, route_m[:, 2].max()) if lands else None
+    return (
+        Homeward(route_m[::-1], fences, route_m[:, 2].max(), least_clearance_m) if lands else None
+    )
 
 
 def _on_course_m(now: Situation) -> Floats:

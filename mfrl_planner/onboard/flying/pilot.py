@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from mfrl_planner.autopilot.feed_forward import FeedForward
+from mfrl_planner.autopilot.parameters import autopilots_of
 from mfrl_planner.onboard.flying.errand import Errand, Workers
 from mfrl_planner.onboard.flying.goal import Code, Ending, Goal, Phase, Refusal, ending_of
 from mfrl_planner.onboard.flying.helm import Helm
@@ -52,6 +53,7 @@ class Pilot:
             FeedForward(planner.vehicle, physics_of(planner.vehicle)),
             0.0,
         )
+        self._infers_wind = bool(autopilots_of(planner.vehicle))
         self._restarts, self._silent_until_s = 0, -math.inf
 
     @property
@@ -126,7 +128,7 @@ class Pilot:
     def _now(self) -> Situation:
         helm, senses, correction = self.helm, self.senses, self.lookout.correction
         flight = helm.course, helm.sortie, senses.charge, correction
-        return Situation(senses.time_s, *flight, helm.highest_m, helm.speed_mps)
+        return Situation(senses.time_s, *flight, helm.highest_m, helm.speed_mps, self._infers_wind)
 
     def _rejoin(self) -> None:
         """A vehicle that has been carried or flown off its hold starts from where it is."""

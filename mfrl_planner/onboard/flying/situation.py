@@ -40,9 +40,13 @@ class Situation:
     correction: Correction
     highest_m: float  # of the setpoints since home
     speed_mps: float  # the most that the vehicle has shown that it can keep up with
+    infers_wind: bool = False  # for an autopilot, which falls behind in an unplanned wind
 
     @property
     def wind_mps(self) -> Wind:
+        """The wind to plan for."""
+        if self.infers_wind:
+            return self.correction.estimated_wind_mps
         return self.correction.wind_mps or (0.0, 0.0)
 
 

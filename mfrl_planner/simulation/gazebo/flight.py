@@ -64,7 +64,7 @@ def simulate_in_gazebo(
                 return _result(fleet, _follow_exactly(fleet, trajectory), record)
             return _result(fleet, _follow_model(fleet, parameters, inputs), record)
 
-    return worst_of(map(fly, controllers or [None]))
+    return worst_of(map(fly, controllers)) if controllers else fly(None)
 
 
 def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Progress:
