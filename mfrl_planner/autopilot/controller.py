@@ -51,6 +51,7 @@ class ControllerState(Record):
     integral_mps2: Triple
     filtered_velocity_mps: Triple  # PX4 filters the velocity, and ArduPilot its error
     derivative_mps2: Triple
+    hover_error: float  # PX4's estimate of the hover thrust, over the true weight, less 1
     # The rest is ArduPilot's: its smoothed setpoint, and its smoothed attitude.
     position_m: Triple
     velocity_mps: Triple

@@ -20,6 +20,7 @@ from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
+HOVER_ESTIMATE_S = 3.0  # in which the estimate of the hover thrust follows the air's lift
 HORIZONTAL_THRUST_MARGIN = 0.3  # MPC_THR_XY_MARG: of full thrust, never given up for height
 
 
@@ -112,8 +113,11 @@ def px4_thrust(
     sideways = limited(sideways, math.sqrt(max(most**2 - given**2, 0.0)))
 
     # Anti-windup: the horizontal integral unwinds by the demand that was not met.
-    if norm(demand) > norm(sideways):
-        level_error -= (demand - sideways) * (2 / parameters.velocity_gain)
+    hover_error = given / max(GRAVITY_MPS2 + estimate.acceleration.z, 1.0) - 1
+    state.hover_error += (hover_error - state.hover_error) * (step_s / HOVER_ESTIMATE_S)
+    produced = sideways * (1 / (1 + state.hover_error))
+    if norm(demand) > norm(produced):
+        level_error -= (demand - produced) * (2 / parameters.velocity_gain)
     if (lift - given) * climb_error > 0:
         climb_error = 0.0
     growth = level_error * parameters.integral_gain

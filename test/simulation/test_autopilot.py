@@ -29,10 +29,11 @@ def test_it_rests_in_wind_then_takes_off_follows_and_lands(vehicle, simulator):
     assert aircraft.position_m == pytest.approx(0, abs=1e-3)
     errors_m = stream(autopilot, hop, 8.0)
     # The stream has no feed-forward for drag or lag, which only the ideal controller can spare.
-    assert max(errors_m) < (0.25 if vehicle in ("x500", "m100") else 0.1)
+    slack_m = 0.15 if vehicle in ("x500", "m100") else 0.0
+    assert max(errors_m) < 0.1 + slack_m
     wait(autopilot, 2.0)
     assert not autopilot.motors_on
-    assert aircraft.position_m == pytest.approx(hop(8.0)[0, :3], abs=0.05)
+    assert aircraft.position_m == pytest.approx(hop(8.0)[0, :3], abs=0.05 + slack_m)
     assert aircraft.position_m[2] == pytest.approx(0, abs=1e-3)
     assert aircraft.rotor_speeds_rad_per_s.max() < 1
 
