@@ -1,8 +1,9 @@
 """Gazebo's description of an aircraft and its world, from the numbers of the vehicle file."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -21,21 +22,36 @@ GROUND_SIZE_M = 1e5
 Tree = dict[str, Any]  # "@name" is an attribute, and a list is a repeated element
 
 
+class Slab(NamedTuple):
+    """A square of level ground, by its middle. An aircraft that stands on it is at `height_m`."""
+
+    x_m: float = 0.0
+    y_m: float = 0.0
+    height_m: float = 0.0
+    width_m: float = GROUND_SIZE_M
+
+
 def rotor_slowdown(plant: Plant) -> float:
     return float(plant.top_speed_rad_per_s / TOP_JOINT_RAD_PER_S)
 
 
-def world_sdf(plant: Plant, step_s: float, ground: bool, visible: bool) -> str:
-    """The aircraft's origin is its centre of gravity, which rests on the ground at z = 0."""
+def world_sdf(
+    plant: Plant,
+    step_s: float,
+    ground: bool | Sequence[Slab],
+    visible: bool,
+    start_m: Sequence[float] = (0.0, 0.0, 0.0),
+) -> str:
+    """The aircraft's origin is its centre of gravity, which rests on plain ground at z = 0."""
     hubs_m = _hubs_m(plant)
     height_m = 0.25 * float(np.linalg.norm(hubs_m, axis=1).max())
     # This plugin only keeps the wind that the rotors feel, and takes a new one within a step.
     at_once = {"time_for_rise": step_s}
     wind = {"horizontal": {"magnitude": at_once, "direction": at_once}, "vertical": at_once}
     plugins = [_plugin("Physics", "physics"), _plugin("WindEffects", "wind-effects") | wind]
-    models = [_aircraft(plant, hubs_m, height_m)]
-    if ground:
-        models.append(_ground(-height_m / 2))
+    models = [_aircraft(plant, hubs_m, height_m) | {"pose": (*start_m, 0, 0, 0)}]
+    slabs = [Slab()] if ground is True else ground or []
+    models += [_ground(number, slab, height_m / 2) for number, slab in enumerate(slabs)]
     if visible:
         plugins.append(_plugin("SceneBroadcaster", "scene-broadcaster"))
     world = {
@@ -118,14 +134,17 @@ def _motor(plant: Plant, rotor: int, link: str) -> Tree:
     }
 
 
-def _ground(top_m: float) -> Tree:
-    slab = _box(GROUND_SIZE_M, GROUND_SIZE_M, 10.0)  # thick, so that no fall steps through it
+def _ground(number: int, slab: Slab, legs_m: float) -> Tree:
+    box = _box(slab.width_m, slab.width_m, 10.0)  # thick, so that no fall steps through it
+    shown_m = min(slab.width_m, 2e3)
     link = {
         "@name": "slab",
-        "collision": {"@name": "slab", "geometry": slab},
-        "visual": _visual("grass", _box(2e3, 2e3, 10.0), "0.45 0.6 0.4"),
+        "collision": {"@name": "slab", "geometry": box},
+        "visual": _visual("grass", _box(shown_m, shown_m, 10.0), "0.45 0.6 0.4"),
     }
-    return {"@name": "ground", "static": "true", "pose": (0, 0, top_m - 5, 0, 0, 0), "link": link}
+    pose = (slab.x_m, slab.y_m, slab.height_m - legs_m - 5, 0, 0, 0)
+    name = f"pad_{number}" if number else "ground"
+    return {"@name": name, "static": "true", "pose": pose, "link": link}
 
 
 def _plugin(name: str, library: str) -> Tree:

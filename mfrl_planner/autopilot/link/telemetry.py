@@ -1,0 +1,72 @@
+"""What the autopilot last said about itself."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from pymavlink.dialects.v20 import common as mavlink
+
+from mfrl_planner.autopilot.link.modes import FlightMode, mode_of
+from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
+from mfrl_planner.mission.geodesy import Home
+
+FIRMWARES = {mavlink.MAV_AUTOPILOT_PX4: PX4, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA: ARDUPILOT}
+KEPT_TEXTS = 50
+Message = Any  # pymavlink makes a class for each kind
+Enu = tuple[float, float, float]
+
+
+@dataclass
+class AutopilotState:
+    """Vectors are east, north, up from the estimator's origin. Times are the link's."""
+
+    firmware: str | None = None  # until the first heartbeat
+    heartbeat_time_s: float = -math.inf
+    armed: bool = False
+    mode: FlightMode = FlightMode.OTHER
+    landed: bool = True
+    position_m: Enu = (math.nan, math.nan, math.nan)
+    velocity_mps: Enu = (math.nan, math.nan, math.nan)
+    position_time_s: float = -math.inf
+    position_boot_time_s: float = math.nan  # the same instant on the autopilot's clock
+    origin: Home | None = None
+    home: Home | None = None
+    current_item: int = 0
+    reached_item: int = -1
+    mission_complete: bool = False
+    warnings: deque[tuple[float, str]] = field(default_factory=lambda: deque(maxlen=KEPT_TEXTS))
+
+    def update(self, message: Message, now_s: float) -> None:
+        """Take in one of the autopilot's messages."""
+        match message.get_type():
+            case "LOCAL_POSITION_NED":
+                self.position_m = message.y, message.x, -message.z
+                self.velocity_mps = message.vy, message.vx, -message.vz
+                self.position_time_s = now_s
+                self.position_boot_time_s = message.time_boot_ms / 1000
+            case "HEARTBEAT" if message.autopilot in FIRMWARES:
+                self.firmware, self.heartbeat_time_s = FIRMWARES[message.autopilot], now_s
+                self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+                self.mode = mode_of(self.firmware, message.custom_mode)
+            case "EXTENDED_SYS_STATE":
+                self.landed = message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND
+            case "GPS_GLOBAL_ORIGIN":
+                self.origin = _place(message)
+            case "HOME_POSITION":
+                self.home = _place(message)
+            case "MISSION_CURRENT":
+                self.current_item = message.seq
+                self.mission_complete = message.mission_state == mavlink.MISSION_STATE_COMPLETE
+            case "MISSION_ITEM_REACHED":
+                self.reached_item = message.seq
+            case "STATUSTEXT" if message.severity <= mavlink.MAV_SEVERITY_WARNING:
+                self.warnings.append((now_s, message.text.strip()))
+
+    def warnings_since(self, time_s: float) -> list[str]:
+        """The autopilot's own words, each once."""
+        return list(dict.fromkeys(text for at_s, text in self.warnings if at_s >= time_s))
+
+
+def _place(message: Message) -> Home:
+    return Home(message.latitude / 1e7, message.longitude / 1e7, message.altitude / 1e3)

@@ -1,0 +1,97 @@
+"""The items that a ground station would upload, from a mission or from its file."""
+
+import math
+from pathlib import Path
+
+from mfrl_planner.autopilot.link.local_frame import coordinates_deg
+from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4, parameter_values
+from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.geodesy import Home, yaw_from_heading
+from mfrl_planner.mission.mavlink.commands import Command
+from mfrl_planner.mission.mavlink.items import Item, MissionFile
+from mfrl_planner.mission.mavlink.jumps import resolve_jumps
+from mfrl_planner.mission.mavlink.wpl_file import home_row
+from mfrl_planner.mission.mavlink.writer import speed_item
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.reader import parse_mavlink
+from mfrl_planner.mission.text import read_text
+from mfrl_planner.simulation.firmware.program import PathLike
+from mfrl_planner.simulation.firmware.site import FlightSite, starts_on_ground
+from mfrl_planner.vehicle.description import AutopilotSection
+
+TAKE_OFF_M = 2.0  # before a first leg that is not vertical
+SAME_PLACE_M = 0.1
+_NO_FRAME, _ABOVE_HOME = 2, 3
+
+
+def read_items(path: PathLike) -> MissionFile:
+    """Raises `MissionError` unless it is a `.plan` or WPL file."""
+    try:
+        if (file := parse_mavlink(read_text(Path(path)))) is None:
+            raise MissionError("it is not a .plan or QGC WPL file, so it cannot be uploaded")
+    except MissionError as error:
+        raise MissionError(f"{path}: {error}") from error
+    return file
+
+
+def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
+    """With ArduPilot's home item first, and each jump's target as a sequence number."""
+    first = [home_row(home)] if firmware == ARDUPILOT else []
+    numbered = list(items)
+    for jump, (target, _) in resolve_jumps(items).items():
+        if items[jump].command == Command.DO_JUMP:
+            numbered[jump] = items[jump]._replace(param1=target + len(first))
+    return first + numbered
+
+
+def items_of(
+    mission: Mission, section: AutopilotSection, site: FlightSite, speed_mps: float | None
+) -> list[Item]:
+    """A mission that starts in the air starts at its first waypoint, which needs no item."""
+    points_m, firmware = mission.positions_m, section.firmware
+    values = parameter_values(section)
+    cruise_mps = values["MPC_XY_CRUISE"] if firmware == PX4 else values["WPNAV_SPEED"] / 100
+    last, items, commanded_mps = len(mission) - 1, [], cruise_mps
+
+    def item(command: Command, index: int, height_m: float | None = None) -> Item:
+        x_m, y_m, z_m = points_m[index].tolist()
+        heading_deg = math.degrees(yaw_from_heading(mission.yaw_rad[index])) % 360
+        hold_s = float(mission.hold_s[index]) if command == Command.WAYPOINT else 0.0
+        # ArduPilot holds for whole seconds, and takes a heading only as a command of its own.
+        hold_s, heading_deg = (hold_s, heading_deg) if firmware == PX4 else (round(hold_s), 0.0)
+        above_home_m = (z_m if height_m is None else height_m) - site.start_m[2]
+        place = *coordinates_deg(site.home, x_m, y_m), above_home_m
+        label = mission.describe(index)
+        return Item(0, label, command, _ABOVE_HOME, hold_s, 0, 0, heading_deg, *place, True)
+
+    def vertical(index: int) -> bool:
+        return math.dist(points_m[index - 1, :2], points_m[index, :2]) < SAME_PLACE_M
+
+    takes_off, lands = starts_on_ground(points_m), starts_on_ground(points_m[::-1])
+    if takes_off:
+        top_m = points_m[1, 2] if vertical(1) else min(points_m[1, 2], points_m[0, 2] + TAKE_OFF_M)
+        items.append(item(Command.TAKEOFF, 0, float(top_m)))
+    elif mission.hold_s[0] > 0:
+        items.append(item(Command.WAYPOINT, 0))
+    for index in range(1, len(mission)):
+        leg_mps = float(mission.speed_mps[index])
+        leg_mps = leg_mps if math.isfinite(leg_mps) else speed_mps or cruise_mps
+        if leg_mps != commanded_mps:
+            items.append(speed_item(commanded_mps := leg_mps))
+        if firmware == ARDUPILOT and math.isfinite(mission.yaw_rad[index]):
+            items.append(_heading_item(float(mission.yaw_rad[index])))
+        if index == last and lands:
+            if not vertical(index):  # a landing flies level, and then straight down
+                low_m = min(points_m[index - 1, 2], points_m[index, 2] + TAKE_OFF_M)
+                items.append(item(Command.WAYPOINT, index, float(low_m))._replace(param1=0.0))
+            items.append(item(Command.LAND, index))
+        elif not (index == 1 < last and takes_off and vertical(1) and mission.hold_s[1] == 0):
+            items.append(item(Command.WAYPOINT, index))
+    return items
+
+
+def _heading_item(yaw_rad: float) -> Item:
+    heading_deg = math.degrees(yaw_from_heading(yaw_rad)) % 360
+    return Item(
+        0, "a heading", Command.CONDITION_YAW, _NO_FRAME, heading_deg, 0, 0, 0, 0, 0, 0, True
+    )

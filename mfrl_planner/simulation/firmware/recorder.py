@@ -1,0 +1,102 @@
+"""Recording the mission's part of a flight, with the gusts that blow during it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.simulation.disturbances import Disturbances
+from mfrl_planner.simulation.firmware.bridge import PERIOD_S
+from mfrl_planner.simulation.firmware.procedures import FlightProcedures
+from mfrl_planner.simulation.state import Aircraft
+
+LOST_TRACKING, CRASH, EMPTY_PACK, FAILSAFE = "lost_tracking", "crash", "empty_pack", "failsafe"
+
+
+@dataclass(frozen=True, eq=False)
+class FirmwareFlight:
+    """What a firmware flew, over the mission alone."""
+
+    history: Table  # the true `Aircraft` every 20 ms, with time and energy from 0
+    estimates_m: Floats  # the autopilot's position at each row, in the mission's frame
+    cause: str | None  # the first of lost_tracking, crash, empty_pack and failsafe, if any
+    failure_time_s: float | None
+    disarmed: bool
+    steps: int  # of the physics, over `history`
+    warnings: tuple[str, ...] = ()  # the autopilot's own words, from the mission's start
+    log_file: Path | None = None
+
+
+class FlightRecorder:
+    """Make it before the take-off, so that the aircraft settles in the first gust's wind."""
+
+    def __init__(self, procedures: FlightProcedures, disturbances: Disturbances) -> None:
+        self._procedures, self._simulation = procedures, procedures.simulation
+        self._disturbances = disturbances
+        self._winds_mps = np.zeros((0, 3))
+        self._rows: list[bytes] = []
+        self._estimates_m: list[list[float]] = []
+        self.cause: str | None = None
+        self.failure_time_s: float | None = None
+        self.stopped = False
+        self._blow(0)
+
+    @property
+    def time_s(self) -> float:
+        """Since `begin`."""
+        return self._simulation.time_s - self._start_s
+
+    def begin(self) -> None:
+        """The mission starts now, on the charge that the simulation was given."""
+        self._procedures.held_soc, self._start_s = None, self._simulation.time_s
+        self._record()
+
+    def advance(self) -> None:
+        """Let one period pass, and add a row."""
+        if self._disturbances.gust_mps:
+            self._blow(len(self._rows) - 1)
+        self._procedures.advance()
+        self._record()
+        if self._simulation.crashed:
+            self.fail(CRASH)
+        elif self._simulation.aircraft.soc <= 0:
+            self.fail(EMPTY_PACK)
+
+    def fail(self, cause: str) -> None:
+        """Keep the first cause. Only an empty pack lets the flight go on."""
+        if self.cause is None:
+            self.cause, self.failure_time_s = cause, round(self.time_s, 6)
+        self.stopped |= cause != EMPTY_PACK
+
+    def result(self, end_s: float = math.inf) -> FirmwareFlight:
+        """The flight up to `end_s`."""
+        count = round(min(end_s / PERIOD_S + 1, len(self._rows)))
+        history = np.frombuffer(b"".join(self._rows[:count]), Aircraft.dtype).copy()
+        history["time_s"] = PERIOD_S * np.arange(count)
+        history["energy_j"] -= history["energy_j"][0]
+        state = self._procedures.state
+        return FirmwareFlight(
+            history=history,
+            estimates_m=self._procedures.frame.to_mission(np.array(self._estimates_m[:count])),
+            cause=self.cause,
+            failure_time_s=self.failure_time_s,
+            disarmed=not state.armed,
+            steps=(count - 1) * round(PERIOD_S / self._simulation.step_s),
+            warnings=tuple(state.warnings_since(self._start_s)),
+        )
+
+    def _record(self) -> None:
+        state = self._procedures.state
+        self._rows.append(self._simulation.physics.table.tobytes())
+        age_s = self._simulation.time_s - state.position_boot_time_s  # the clocks are one
+        motion = zip(state.position_m, state.velocity_mps, strict=True)
+        self._estimates_m.append([place + age_s * speed for place, speed in motion])
+
+    def _blow(self, row: int) -> None:
+        if row >= len(self._winds_mps):
+            gusts_mps = self._disturbances.gusts_mps(4 * row + 1000, PERIOD_S)
+            self._winds_mps = self._simulation.wind_mps + gusts_mps
+        self._simulation.physics.set_wind(self._winds_mps[row])

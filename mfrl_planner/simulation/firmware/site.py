@@ -1,0 +1,67 @@
+"""Where a flight takes place: its home on the Earth, the ground, and the take-off point."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.mission.geodesy import Home
+
+DEFAULT_HOME = Home(47.0, 8.0, 0.0)  # for a mission in metres
+GROUND_TOLERANCE_M = 0.01
+DEPARTURE_M, MIN_RISE_M = 1.0, 0.05
+FLOOR_MARGIN_M = 5.0
+PAD_WIDTH_M = 6.0
+Point = tuple[float, float, float]
+
+
+class FlightSite(NamedTuple):
+    """In the mission's frame. The ground is a level floor, with square pads that stand on it."""
+
+    start_m: Point = (0.0, 0.0, 0.0)
+    yaw_rad: float = 0.0
+    floor_m: float = 0.0
+    pads_m: tuple[Point, ...] = ()  # the middle of each one's top
+    home: Home = DEFAULT_HOME
+
+    def ground_m(self, x_m: float, y_m: float) -> float:
+        """The height of the ground at a place."""
+        height_m = self.floor_m
+        for pad_x_m, pad_y_m, top_m in self.pads_m:
+            if max(abs(x_m - pad_x_m), abs(y_m - pad_y_m)) <= PAD_WIDTH_M / 2:
+                height_m = max(height_m, top_m)
+        return height_m
+
+
+def starts_on_ground(path_m: Floats) -> bool:
+    """Whether a path begins at or below z = 0, and climbs from there. Reverse it for its end."""
+    offsets_m = path_m - path_m[0]
+    distances_m = np.minimum(np.linalg.norm(offsets_m, axis=1), DEPARTURE_M)
+    rise_m = offsets_m[distances_m.argmax(), 2]
+    return bool(path_m[0, 2] <= GROUND_TOLERANCE_M and rise_m > MIN_RISE_M)
+
+
+def site_under(
+    path_m: Floats, yaw_rad: float, home: Home | None = None, from_home: bool = False
+) -> FlightSite:
+    """The ground is at z = 0 unless the path flies below that; then its ends get pads.
+
+    The aircraft stands under the first point, or with `from_home` at the origin.
+    """
+    ends = [(each[0], starts_on_ground(each)) for each in (path_m, path_m[::-1])]
+    if from_home:
+        ends.insert(0, (np.zeros(3), True))
+    lowest_m = min(float(path_m[:, 2].min()), 0.0)
+    hovers_low = any(not grounded and end[2] <= GROUND_TOLERANCE_M for end, grounded in ends)
+    site = FlightSite(yaw_rad=yaw_rad, home=_with_altitude(home or DEFAULT_HOME))
+    if hovers_low or lowest_m < -GROUND_TOLERANCE_M:
+        pads_m = tuple(tuple(end.tolist()) for end, grounded in ends if grounded)
+        site = site._replace(floor_m=lowest_m - FLOOR_MARGIN_M, pads_m=pads_m)
+    x_m, y_m, _ = ends[0][0].tolist()
+    site = site._replace(start_m=(x_m, y_m, site.ground_m(x_m, y_m)))
+    return site
+
+
+def _with_altitude(home: Home) -> Home:
+    return home._replace(altitude_m=0.0) if math.isnan(home.altitude_m) else home

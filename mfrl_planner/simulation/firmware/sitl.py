@@ -1,0 +1,157 @@
+"""A firmware and the physics in lock-step, advanced from outside 20 ms at a time."""
+
+import math
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from mfrl_planner.autopilot.link.connection import AutopilotLink
+from mfrl_planner.autopilot.parameters import ARDUPILOT, FIRMWARE_NAMES, PX4
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.errors import OptionError, SimulatorError
+from mfrl_planner.files import replacing
+from mfrl_planner.planning.options import Options
+from mfrl_planner.simulation.disturbances import Disturbances
+from mfrl_planner.simulation.firmware.affinity import on_one_core
+from mfrl_planner.simulation.firmware.ardupilot_bridge import ArduPilotBridge
+from mfrl_planner.simulation.firmware.bridge import PERIOD_S, FirmwareBridge
+from mfrl_planner.simulation.firmware.frame_parameters import frame_parameters, listed_parameters
+from mfrl_planner.simulation.firmware.gazebo_physics import GazeboPhysics
+from mfrl_planner.simulation.firmware.gnss import GNSS_PERIOD_S, GnssReceiver
+from mfrl_planner.simulation.firmware.physics import BuiltinPhysics
+from mfrl_planner.simulation.firmware.process import FirmwareProcess
+from mfrl_planner.simulation.firmware.program import PathLike, autopilot_of, checked_program
+from mfrl_planner.simulation.firmware.px4_bridge import Px4Bridge
+from mfrl_planner.simulation.firmware.site import FlightSite
+from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.vehicle.description import Vehicle
+
+CRASH_SPEED_MPS, CRASH_TILT_DEG = 2.5, 60.0
+CONTACT_M = 0.02  # the clearance below which the aircraft is on the ground
+BRIDGES: dict[str, Callable[..., FirmwareBridge]] = {PX4: Px4Bridge, ARDUPILOT: ArduPilotBridge}
+SIMULATORS = {"builtin": BuiltinPhysics, "gazebo": GazeboPhysics}
+_GNSS_STRIDE = round(GNSS_PERIOD_S / PERIOD_S)
+
+
+class FirmwareSimulation:
+    """Starts the firmware, with the aircraft standing disarmed. Close it, or use it in `with`.
+
+    `aircraft` is the true state and the pack, in the mission's frame. `link` commands the
+    autopilot and holds its estimate. Until `close`, the creating thread is pinned to one core.
+    """
+
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        program: PathLike,
+        site: FlightSite = FlightSite(),  # noqa: B008
+        *,
+        soc: float = 1.0,
+        wind_mps: tuple[float, float] = (0.0, 0.0),
+        payload_kg: float = 0.0,
+        battery_temperature_c: float | None = None,
+        disturbances: Disturbances = Disturbances(),  # noqa: B008
+        simulator: str = "builtin",
+        logging: bool = False,
+    ) -> None:
+        section = autopilot_of(vehicle)
+        self.firmware: str = section.firmware
+        path = checked_program(program, self.firmware)
+        if simulator not in SIMULATORS:
+            raise OptionError(f"simulator is {simulator!r}, but must be builtin or gazebo")
+        options = Options(
+            soc=soc,
+            wind_mps=wind_mps,
+            payload_kg=payload_kg,
+            battery_temperature_c=battery_temperature_c,
+        )
+        pack, declared = (
+            pack_of(vehicle.battery, battery_temperature_c),
+            plant_of(vehicle, payload_kg),
+        )
+        plant = plant_of(disturbances.true_vehicle(vehicle), payload_kg, options.wind_mps)
+        self.parameters = frame_parameters(self.firmware, vehicle, declared, pack, float(soc))
+        self.parameters |= listed_parameters(section)
+        self.site, self.wind_mps = site, np.array([*options.wind_mps, 0.0])
+        self.on_ground, self.crashed = True, False
+        self._cells, self._periods, seed = vehicle.battery.cells, 0, int(disturbances.seed)
+        self._receiver = GnssReceiver(site.home, seed)
+
+        with ExitStack() as stack:
+            self.process = FirmwareProcess(FIRMWARE_NAMES[self.firmware], path)
+            stack.callback(self.process.close)
+            self._bridge = BRIDGES[self.firmware](self.process, vehicle, plant, site.home, seed)
+            stack.enter_context(on_one_core())
+            self.physics = SIMULATORS[simulator](plant, pack, soc, site, self._bridge.step_s)
+            stack.callback(self.physics.close)
+            self.aircraft = self.physics.aircraft
+            self._bridge.start(self.parameters, logging, self.aircraft)
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def link(self) -> AutopilotLink:
+        """What is sent on it reaches the autopilot at the start of the next `advance`."""
+        return self._bridge.link
+
+    @property
+    def step_s(self) -> float:
+        """The physics step, of which `advance` takes a whole number."""
+        return self._bridge.step_s
+
+    @property
+    def time_s(self) -> float:
+        """Simulated time since the firmware started, which is also the link's time."""
+        return self._bridge.steps * self._bridge.step_s
+
+    def advance(self) -> None:
+        """Let `PERIOD_S` pass. Raises `SimulatorError` if the firmware hangs or dies."""
+        bridge, aircraft = self._bridge, self.aircraft
+        if self._periods % _GNSS_STRIDE == 0 and (fix := self._receiver.sample(aircraft)):
+            bridge.send_fix(fix)
+            bridge.send_battery(self._cells)
+        bridge.synchronise()
+        speed_mps = math.hypot(*aircraft.velocity_mps.tolist())
+        steps = round(PERIOD_S / bridge.step_s)
+        self.physics.run(steps, bridge.curve, bridge.outputs, bridge.exchange)
+        self._periods += 1
+        bridge.link.poll(self.time_s)
+        self._check_contact(speed_mps)
+
+    def save_log(self, stem: PathLike) -> Path:
+        """Close the autopilot's log, which takes simulated time, and copy it beside `stem`."""
+        for _ in self._bridge.close_log():
+            self.advance()
+        if (source := self._bridge.log_file()) is None:
+            raise self.process.failure("wrote no log")
+        path = Path(f"{stem}{source.suffix.lower()}")
+        try:
+            with replacing(path) as scratch:
+                shutil.copyfile(source, scratch)
+        except OSError as error:
+            raise SimulatorError(f"{path} cannot be written: {error.strerror}") from None
+        return path
+
+    def close(self) -> None:
+        """Kill the firmware, and remove its files."""
+        self._resources.close()
+
+    def _check_contact(self, speed_before_mps: float) -> None:
+        x_m, y_m, z_m = self.aircraft.position_m.tolist()
+        was_on_ground = self.on_ground
+        self.on_ground = not z_m > self.site.ground_m(x_m, y_m) + CONTACT_M  # NaN too
+        if self.on_ground:
+            x, y, _, _ = self.aircraft.attitude_xyzw.tolist()
+            upright = 1 - 2 * (x * x + y * y) > math.cos(math.radians(CRASH_TILT_DEG))
+            self.crashed |= not upright or (
+                not was_on_ground and speed_before_mps > CRASH_SPEED_MPS
+            )
