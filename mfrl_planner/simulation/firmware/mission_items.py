@@ -47,7 +47,7 @@ def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
 def items_of(
     mission: Mission, section: AutopilotSection, site: FlightSite, speed_mps: float | None
 ) -> list[Item]:
-    """A mission that starts in the air starts at its first waypoint, which needs no item."""
+    """For an aircraft that stands at the site's start, or hovers at the first waypoint."""
     points_m, firmware = mission.positions_m, section.firmware
     values = parameter_values(section)
     cruise_mps = values["MPC_XY_CRUISE"] if firmware == PX4 else values["WPNAV_SPEED"] / 100
@@ -71,7 +71,7 @@ def items_of(
     if takes_off:
         top_m = points_m[1, 2] if vertical(1) else min(points_m[1, 2], points_m[0, 2] + TAKE_OFF_M)
         items.append(item(Command.TAKEOFF, 0, float(top_m)))
-    elif mission.hold_s[0] > 0:
+    elif firmware == PX4 or mission.hold_s[0] > 0:  # PX4 first climbs to its first item's height
         items.append(item(Command.WAYPOINT, 0))
     for index in range(1, len(mission)):
         leg_mps = float(mission.speed_mps[index])

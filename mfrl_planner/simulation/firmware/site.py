@@ -59,8 +59,7 @@ def site_under(
         pads_m = tuple(tuple(end.tolist()) for end, grounded in ends if grounded)
         site = site._replace(floor_m=lowest_m - FLOOR_MARGIN_M, pads_m=pads_m)
     x_m, y_m, _ = ends[0][0].tolist()
-    site = site._replace(start_m=(x_m, y_m, site.ground_m(x_m, y_m)))
-    return site
+    return site._replace(start_m=(x_m, y_m, site.ground_m(x_m, y_m)))
 
 
 def _with_altitude(home: Home) -> Home:

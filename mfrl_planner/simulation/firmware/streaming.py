@@ -66,7 +66,8 @@ def fly_stream(
             return recorder.result()
 
     if lands:
-        for procedures.setpoint in sent[max(len(sent) - 1 - delay, 0) :]:  # noqa: B020
+        for setpoint in sent[max(len(sent) - 1 - delay, 0) :]:
+            procedures.setpoint = setpoint
             procedures.advance()
         procedures.land()
         if simulation.crashed:
