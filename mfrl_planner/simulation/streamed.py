@@ -61,11 +61,7 @@ def stream_inputs(
     vehicle: Vehicle, setting: Setting, trajectory: Trajectory, disturbances: Disturbances
 ) -> StreamInputs:
     """The feed-forward is for the aircraft and wind that the setting's controller is told of."""
-    if trajectory.duration_s > LONGEST_STREAM_S:
-        raise OptionError(
-            f"the plan lasts {trajectory.duration_s / 3600:.1f} h, past the limit of "
-            f"{LONGEST_STREAM_S / 3600:g} h for a flight under an autopilot"
-        )
+    refuse_long_stream(trajectory)
     times_s = stream_times_s(trajectory)
     feed_forward = FeedForward(vehicle, setting.controller.model.physics)
     setpoints = feed_forward.setpoints(
@@ -80,6 +76,14 @@ def stream_inputs(
         estimator_errors(position_error_m(vehicle), count, STREAM_PERIOD_S, disturbances.seed),
         lowest_m if lowest_m >= -GROUND_TOLERANCE_M else -math.inf,
     )
+
+
+def refuse_long_stream(trajectory: Trajectory) -> None:
+    if trajectory.duration_s > LONGEST_STREAM_S:
+        raise OptionError(
+            f"the plan lasts {trajectory.duration_s / 3600:.1f} h, past the limit of "
+            f"{LONGEST_STREAM_S / 3600:g} h for a flight under an autopilot"
+        )
 
 
 def with_wind(setting: Setting, wind_mps: Floats) -> Setting:
