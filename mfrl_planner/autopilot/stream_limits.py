@@ -18,6 +18,7 @@ SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE = 0.97, 0.9, 0.8
 TILT_SHARE = 0.9  # of the tangent
 JERK_SHARE = 0.85
 DEMAND_SHARE = 1.0
+GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from this wind on
 MASS_FACTOR = 1.15  # the true mass, over the declared one, that the thrust must allow for
 LOAD_SHARE = 1.0
 LEAST_LOAD = 1.04
@@ -51,18 +52,24 @@ def controllers_of(vehicle: Vehicle) -> list[ControllerParameters]:
     ]
 
 
-def stream_limits(controllers: list[ControllerParameters], top_load: float) -> StreamLimits:
+def stream_limits(
+    controllers: list[ControllerParameters], top_load: float, wind_mps: float
+) -> StreamLimits:
     """The tightest over the controllers. `top_load` is the rotors' full thrust over the weight."""
-    each = [StreamLimits(), *(_limits_for(controller, top_load) for controller in controllers)]
+    each = [
+        StreamLimits(),
+        *(_limits_for(controller, top_load, wind_mps) for controller in controllers),
+    ]
     return StreamLimits(*(float(min(values)) for values in zip(*each, strict=True)))
 
 
-def _limits_for(controller: ControllerParameters, top_load: float) -> StreamLimits:
+def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: float) -> StreamLimits:
     usable_load = controller.most_throttle * top_load
     # An aircraft with little thrust to spare keeps half of it for more mass, and half to tilt.
     mass_factor = max(min(MASS_FACTOR, (1 + usable_load) / 2), 1.0)
     load = max(LOAD_SHARE * usable_load / mass_factor, LEAST_LOAD)
     tangent = math.tan(min(controller.tilt_rad, math.acos(1 / load)))
+    tangent *= 1 - GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
     spare_load = min(top_load / mass_factor - 1, 1 - controller.least_throttle * top_load)
     lag_jerk_mps3 = GRAVITY_MPS2 * ATTITUDE_ERROR_RAD / controller.attitude_lag_s
     return StreamLimits(

@@ -29,7 +29,7 @@ from mfrl_planner.trajectory.flatness import Flight
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
 DRAG_FACTOR = 1.5
-DEMAND_SHARE = 0.985
+DEMAND_SHARE = 0.977
 
 
 @inlined

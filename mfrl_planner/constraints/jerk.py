@@ -21,7 +21,7 @@ from mfrl_planner.constraints.constraint import (
 from mfrl_planner.trajectory.flatness import Flight
 from mfrl_planner.vehicle.physics import Physics
 
-JERK_SHARE = 0.98
+JERK_SHARE = 0.95  # it changes fast, so it passes its aim between quadrature points
 
 
 @inlined

@@ -70,7 +70,7 @@ def envelope_of(
             f"its rotors give {top_n / GRAVITY_MPS2:.3g} kg of thrust"
         )
     controllers = [] if unconstrained else controllers_of(vehicle)
-    streamed = stream_limits(controllers, top_n / weight_n)._asdict()
+    streamed = stream_limits(controllers, top_n / weight_n, math.hypot(*wind_mps))._asdict()
     streamed_mps, landing_mps = streamed.pop("speed_mps"), streamed.pop("landing_mps")
     declared = {} if unconstrained else _declared_limits(vehicle.limits, climb_mps, descent_mps)
     tighter = {name: min(value, declared.get(name, math.inf)) for name, value in streamed.items()}

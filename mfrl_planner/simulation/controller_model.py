@@ -38,6 +38,8 @@ from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 # correlation times. They match the firmwares' estimators on the simulated sensors.
 POSITION_STD, POSITION_TIME_S = np.array([0.3, 0.3, 0.4]), 10.0
 VELOCITY_STD_PER_S, VELOCITY_TIME_S = 0.1, 1.0
+# Measured on the firmwares: PX4 acts on a setpoint late, and ArduPilot's estimate trails the truth.
+PX4_SETPOINT_LAG_S, ARDUPILOT_ESTIMATE_LAG_S = 0.014, 0.022
 
 
 class ControllerModel(NamedTuple):
@@ -118,9 +120,10 @@ def _thrust_and_rates(
     """Thrust in N and body rates, toward a setpoint that came `age_s` ago."""
     physics, position, velocity = plant.physics, vector(setpoint[0]), vector(setpoint[1])
     acceleration = vector(setpoint[2])
-    if parameters.is_ardupilot:  # it moves a setpoint on until the next; PX4 holds it
-        position += (velocity + acceleration * (age_s / 2)) * age_s
-        velocity += acceleration * age_s
+    # ArduPilot moves a setpoint on until the next, and PX4 holds it.
+    shift_s = age_s + ARDUPILOT_ESTIMATE_LAG_S if parameters.is_ardupilot else -PX4_SETPOINT_LAG_S
+    position += (velocity + acceleration * (shift_s / 2)) * shift_s
+    velocity += acceleration * shift_s
     wanted = Kinematics(position, velocity, acceleration)
     estimate = Kinematics(
         vector(aircraft.position_m) + load(errors, 0),
