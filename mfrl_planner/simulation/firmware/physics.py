@@ -88,7 +88,7 @@ def _step(
     apply_outputs(plant, curve, outputs, aircraft)
     advance(plant, pack, step_of(plant, step_s), aircraft)
     compression_m = ground_m + LEG_SAG_M - position.z
-    support_mps2 = LEG_RATE_RAD_PER_S * (LEG_RATE_RAD_PER_S * compression_m - 2 * velocity.z)
-    if compression_m > 0 and support_mps2 > 0:
-        aircraft.acceleration_mps2[2] += support_mps2
+    if compression_m > 0:
+        support_mps2 = LEG_RATE_RAD_PER_S * (LEG_RATE_RAD_PER_S * compression_m - 2 * velocity.z)
+        aircraft.acceleration_mps2[2] += max(support_mps2, 0.0)
         _rest_on_legs(aircraft, position, velocity, attitude, step_s)
