@@ -21,7 +21,7 @@ class Transaction:
     def __init__(self, outgoing: Message) -> None:
         self.done = False
         self.error: str | None = None
-        self._send_next(outgoing)
+        self.outgoing, self._sent_s, self._attempts = outgoing, -math.inf, 0
 
     def due(self, now_s: float) -> Message | None:
         """The message to send now, if any."""
