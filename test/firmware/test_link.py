@@ -51,6 +51,14 @@ def test_only_the_autopilot_sets_the_state(link, wire):
     assert state.position_m == (2, 1, 3)
 
 
+def test_a_long_warning_is_joined(link, wire):
+    text = b"Mission rejected: Takeoff altitude below home altitude!\t"
+    for chunk in range(2):
+        wire.deliver(mavlink.MAVLink_statustext_message(2, text[50 * chunk :][:50], 1, chunk))
+    link.poll(0.1)
+    assert link.state.warnings_since(0) == [text.decode().strip()]
+
+
 def test_a_setpoint_goes_out_north_east_down(link, wire):
     link.send_setpoint(np.array([[1, 2, 3, 0], [4, 5, 6, 0.5], [7, 8, 9, 0]]))
     sent = wire.sent[-1]

@@ -148,6 +148,15 @@ def test_a_rejected_item_is_named(firmware, tmp_path):
         fly_file(firmware, tmp_path / "m.waypoints", rows)
 
 
+def test_a_mission_that_cannot_start_is_reported_in_the_firmwares_words(firmware, tmp_path):
+    path = tmp_path / "m.waypoints"
+    first = "22 0 0 0 0 47 8 -3" if firmware == "px4" else "16 0 0 0 0 47 8 8"
+    path.write_text(f"QGC WPL 110\n0 1 0 16 0 0 0 0 47 8 0 1\n1 0 3 {first} 1\n")
+    vehicle, climb = vehicle_with(firmware), Mission([(0, 0, 0), (0, 0, 8)])
+    with pytest.raises(SimulatorError, match=r"It says: .*(below home altitude|Missing Takeoff)"):
+        fly_mission_on_firmware(vehicle, program_of(firmware), climb, file=path)
+
+
 @pytest.mark.parametrize(
     ("number", "words"), [(signal.SIGSTOP, "stopped answering"), (signal.SIGKILL, "died")]
 )

@@ -38,10 +38,17 @@ class Transport(Protocol):
 class AutopilotLink:
     """Call `poll` often. Requests need a first heartbeat, which sets `state.firmware`.
 
-    A request returns a `Transaction`, which later polls complete.
+    A request returns a `Transaction`, which later polls complete. PX4 sends its warnings only to a
+    `ground_station`, but then counts the link as one in its data-link failsafe.
     """
 
-    def __init__(self, transport: Transport, address: Address = ONBOARD_COMPUTER) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        address: Address = ONBOARD_COMPUTER,
+        ground_station: bool = False,
+    ) -> None:
+        self._kind = mavlink.MAV_TYPE_GCS if ground_station else mavlink.MAV_TYPE_ONBOARD_CONTROLLER
         self.state = AutopilotState()
         self.answered_ping = -1
         self._transport = transport
@@ -59,7 +66,7 @@ class AutopilotLink:
                 self._receive(message)
         if now_s >= self._heartbeat_s + HEARTBEAT_PERIOD_S:
             self._heartbeat_s = now_s
-            kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
+            kind = self._kind, mavlink.MAV_AUTOPILOT_INVALID
             self._codec.heartbeat_send(*kind, 0, 0, mavlink.MAV_STATE_ACTIVE)
         for transaction in self._pending:
             if due := transaction.due(now_s):

@@ -61,11 +61,12 @@ class AutopilotState:
             case "MISSION_ITEM_REACHED":
                 self.reached_item = message.seq
             case "STATUSTEXT" if message.severity <= mavlink.MAV_SEVERITY_WARNING:
-                self.warnings.append((now_s, message.text.strip()))
+                start = self.warnings.pop()[1] if message.chunk_seq and self.warnings else ""
+                self.warnings.append((now_s, start + message.text))
 
     def warnings_since(self, time_s: float) -> list[str]:
         """The autopilot's own words, each once."""
-        return list(dict.fromkeys(text for at_s, text in self.warnings if at_s >= time_s))
+        return list(dict.fromkeys(text.strip() for at_s, text in self.warnings if at_s >= time_s))
 
 
 def _place(message: Message) -> Home:

@@ -53,7 +53,7 @@ class Px4Bridge(FirmwareBridge):
         )
         datagrams.connect(("127.0.0.1", px4_startup.FIRMWARE_LINK_PORT))
         self._transport = SocketTransport(datagrams)
-        self.link = AutopilotLink(self._transport)
+        self.link = AutopilotLink(self._transport, ground_station=True)
         self._use_for_physics(process.accept(listener))
         self._boot()
 
