@@ -85,7 +85,7 @@ class FlightProcedures:
     def refusal(self, what: str, since_s: float) -> SimulatorError:
         """An error with the autopilot's latest warnings, or else with its output."""
         process = self.simulation.process
-        if warnings := self.state.warnings_since(since_s):
+        if warnings := process.printed_warnings() or self.state.warnings_since(since_s):
             return SimulatorError(f"{process.name} {what}. It says: {'; '.join(warnings[-5:])}")
         return process.failure(what)
 

@@ -19,6 +19,7 @@ SILENCE_LIMIT_S = 8.0  # of wall time, after which a firmware counts as hung
 WAIT_SLICE_S = 0.1  # waits are counted in slices, so time spent suspended does not count
 TAIL_LINES, TAIL_BYTES = 12, 2000
 _LAUNCHER = Path(__file__).with_name("launcher.py")
+_PX4_WARNING = re.compile(r"^WARN +\[\w+\] (.*)", re.MULTILINE)
 _CONTROL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 
@@ -107,16 +108,22 @@ class FirmwareProcess:
 
     def failure(self, what: str) -> SimulatorError:
         """An error that names the program, and ends with the tail of its output."""
-        descriptor = self._output.fileno()
-        tail = os.pread(descriptor, TAIL_BYTES, max(os.fstat(descriptor).st_size - TAIL_BYTES, 0))
-        text = _CONTROL_CODES.sub("", tail.decode(errors="replace"))
-        lines = [f"\n  {line}" for line in text.splitlines() if line.strip()][-TAIL_LINES:]
+        lines = [f"\n  {line}" for line in self._tail().splitlines() if line.strip()][-TAIL_LINES:]
         output = f". Its last output:{''.join(lines)}" if lines else ""
         return SimulatorError(f"{self.name} ({self.program}) {what}{output}")
+
+    def printed_warnings(self) -> list[str]:
+        """The last that PX4 has printed, each once. Some of them never go out as status text."""
+        return list(dict.fromkeys(text.strip() for text in _PX4_WARNING.findall(self._tail())))
 
     def close(self) -> None:
         """Kill the firmware and all that it started, and remove its files."""
         self._resources.close()
+
+    def _tail(self) -> str:
+        descriptor = self._output.fileno()
+        tail = os.pread(descriptor, TAIL_BYTES, max(os.fstat(descriptor).st_size - TAIL_BYTES, 0))
+        return _CONTROL_CODES.sub("", tail.decode(errors="replace"))
 
     def _stop(self) -> None:
         with suppress(OSError):  # unlike a close, this works while a forked child holds a copy
