@@ -8,9 +8,9 @@ drag of a steady wind on a hover is left to the autopilot's integrator, so at re
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.controller import ControllerParameters, horizontal
+from mfrl_planner.autopilot.controller import ControllerParameters, horizontal, limited
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.compiled.algebra import put, vector, zero
+from mfrl_planner.compiled.algebra import norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, load, store, vec
 from mfrl_planner.trajectory.polynomial import Trajectory
@@ -26,6 +26,7 @@ from mfrl_planner.vehicle.physics import (
 
 STREAM_PERIOD_S = 0.02
 LONGEST_FILTER_STEP_S = 0.02
+FILTER_JERK_SHARE = 0.95
 
 
 class FeedForward:
@@ -39,7 +40,7 @@ class FeedForward:
         """`physics` has the payload and the wind. It may be replaced in flight."""
         self.physics = physics
         self._controller = next(iter(controllers_of(vehicle)), None)
-        self._offset = np.zeros((3, 3))
+        self._offset = np.zeros((4, 3))
 
     def setpoints(self, states: Floats, period_s: float) -> Floats:
         """From `states[n, order, axis]`, up to jerk, to the same up to acceleration.
@@ -84,20 +85,26 @@ def _needed_command(physics: Physics, velocity: Vec3, acceleration: Vec3) -> Vec
 
 @inlined
 def _through_ardupilot(
-    controller: ControllerParameters, missing: Vec3, step_s: float, offset: Floats
+    controller: ControllerParameters, missing: Vec3, jerk: Vec3, step_s: float, offset: Floats
 ) -> Vec3:
     """The acceleration to add, so that the PID supplies the command that is `missing`.
 
     ArduPilot's setpoint filter cancels a steady extra acceleration, and shifts its output by an
     offset e instead. The PID answers e, so e is solved from its law:
     (1 + Kd) e'' + (Kv + Kd Kp) e' + (Kv Kp + Ki) e + Ki Kp (integral of e) = missing.
-    `offset` holds that integral, e and e'.
+    `offset` holds that integral, e, e' and e''. The offset gets only the jerk that the plan leaves,
+    because the filter overshoots once it has been at its jerk limit.
     """
     kp, kv = controller.position_gain, controller.velocity_gain
     ki, kd = controller.integral_gain, controller.derivative_gain
     integral, shift, rate = load(offset, 0), load(offset, 1), load(offset, 2)
     feedback = (kv + kd * kp) * rate + (kv * kp + ki) * shift + (ki * kp) * integral
-    curvature = (missing - feedback) * (1 / (1 + kd))
+    wanted = (missing - feedback) * (1 / (1 + kd)) - load(offset, 3)
+    most_mps3 = max(FILTER_JERK_SHARE * controller.jerk_mps3, norm(jerk))
+    curvature = (
+        load(offset, 3) + limited(wanted + jerk * step_s, most_mps3 * step_s) - jerk * step_s
+    )
+    store(offset, 3, curvature)
     store(offset, 2, rate + curvature * step_s)
     store(offset, 1, shift + load(offset, 2) * step_s)
     store(offset, 0, integral + load(offset, 1) * step_s)
@@ -124,9 +131,11 @@ def _add_feed_forward(
         )
         missing = horizontal(later - hover - acceleration)
         if controller.is_ardupilot:
-            added = _through_ardupilot(controller, missing, period_s / steps, offset)
+            added = _through_ardupilot(
+                controller, missing, horizontal(jerk), period_s / steps, offset
+            )
             for _ in range(steps - 1):
-                _through_ardupilot(controller, missing, period_s / steps, offset)
+                _through_ardupilot(controller, missing, horizontal(jerk), period_s / steps, offset)
         else:
             upward = _needed_command(physics, velocity, acceleration).z - hover.z - acceleration.z
             added = missing + horizontal(acceleration) * controller.derivative_gain

@@ -14,15 +14,15 @@ from mfrl_planner.autopilot.px4 import px4_controller
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
-SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE = 0.97, 0.9, 0.8
-TILT_SHARE = 0.9  # of the tangent
-JERK_SHARE = 0.85
-DEMAND_SHARE = 1.0
+# Shares of the firmware's own limits. They were set by flying the models in each hardship.
+SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE, JERK_SHARE = 0.97, 0.9, 0.8, 0.98
+UNNAMED_SPEED_SHARE = 0.88  # PX4 lags more without a feed-forward of its own
+TILT_SHARE, DEMAND_SHARE = 0.92, 0.965  # of the tangent: as declared, and with more drag
 GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from this wind on
 MASS_FACTOR = 1.15  # the true mass, over the declared one, that the thrust must allow for
-LOAD_SHARE = 1.0
-LEAST_LOAD = 1.04
-LIFT_SHARE = 0.5  # of the vertical acceleration that the spare thrust gives
+LOAD_SHARE, TILT_LOAD_SHARE, LEAST_LOAD, AMPLE_LOAD = 0.98, 0.99, 1.04, 1.15
+UPWARD_SHARE, DOWNWARD_SHARE = 0.5, 0.3  # of the acceleration that the range of thrust gives
+TILT_LAG_S = 0.5  # how far back ArduPilot's tilt limit looks at the throttle
 ATTITUDE_ERROR_RAD = 0.2  # how far the tilt may trail its command, which bounds the jerk
 
 
@@ -35,10 +35,12 @@ class StreamLimits(NamedTuple):
     tilt_rad: float = math.inf
     body_rate_rad_per_s: float = math.inf
     yaw_rate_rad_per_s: float = math.inf
-    vertical_acceleration_mps2: float = math.inf
+    upward_mps2: float = math.inf
+    downward_mps2: float = math.inf
     jerk_mps3: float = math.inf
     vertical_jerk_mps3: float = math.inf
     load: float = math.inf
+    tilt_recovery_per_s: float = math.inf
     demand_mps2: float = math.inf
 
 
@@ -60,17 +62,22 @@ def stream_limits(
         StreamLimits(),
         *(_limits_for(controller, top_load, wind_mps) for controller in controllers),
     ]
-    return StreamLimits(*(float(min(values)) for values in zip(*each, strict=True)))
+    limits = StreamLimits(*(float(min(values)) for values in zip(*each, strict=True)))
+    if len(controllers) > 1:
+        return limits._replace(speed_mps=limits.speed_mps * UNNAMED_SPEED_SHARE / SPEED_SHARE)
+    return limits
 
 
 def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: float) -> StreamLimits:
     usable_load = controller.most_throttle * top_load
     # An aircraft with little thrust to spare keeps half of it for more mass, and half to tilt.
     mass_factor = max(min(MASS_FACTOR, (1 + usable_load) / 2), 1.0)
-    load = max(LOAD_SHARE * usable_load / mass_factor, LEAST_LOAD)
+    # Thrust beyond that of level flight at the tilt limit would only keep a plan at that limit.
+    ample_load = max(1 / math.cos(TILT_LOAD_SHARE * controller.tilt_rad), AMPLE_LOAD)
+    load = min(max(LOAD_SHARE * usable_load / mass_factor, LEAST_LOAD), ample_load)
     tangent = math.tan(min(controller.tilt_rad, math.acos(1 / load)))
     tangent *= 1 - GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
-    spare_load = min(top_load / mass_factor - 1, 1 - controller.least_throttle * top_load)
+    least_load = min(controller.least_throttle * top_load, 0.9)
     lag_jerk_mps3 = GRAVITY_MPS2 * ATTITUDE_ERROR_RAD / controller.attitude_lag_s
     return StreamLimits(
         speed_mps=SPEED_SHARE * controller.speed_mps,
@@ -80,9 +87,11 @@ def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: flo
         tilt_rad=math.atan(TILT_SHARE * tangent),
         body_rate_rad_per_s=RATE_SHARE * controller.body_rate_rad_per_s,
         yaw_rate_rad_per_s=RATE_SHARE * controller.yaw_rate_rad_per_s,
-        vertical_acceleration_mps2=LIFT_SHARE * GRAVITY_MPS2 * max(spare_load, 0.05),
+        upward_mps2=UPWARD_SHARE * GRAVITY_MPS2 * (load - 1),
+        downward_mps2=DOWNWARD_SHARE * GRAVITY_MPS2 * (1 - least_load),
         jerk_mps3=min(JERK_SHARE * controller.jerk_mps3, lag_jerk_mps3),
         vertical_jerk_mps3=min(JERK_SHARE * controller.vertical_jerk_mps3, lag_jerk_mps3),
         load=load,
+        tilt_recovery_per_s=1 / TILT_LAG_S if controller.is_ardupilot else math.inf,
         demand_mps2=DEMAND_SHARE * GRAVITY_MPS2 * tangent,
     )

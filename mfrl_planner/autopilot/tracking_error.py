@@ -17,7 +17,9 @@ from mfrl_planner.vehicle.physics import Physics
 
 GNSS_ERROR_M, PRECISE_ERROR_M = 0.3, 0.03
 PRECISE_CORRIDOR_M = 0.5  # a vehicle with a narrower one cannot be flying on plain GNSS
-DRAG_ERROR = 0.5  # of the declared drag
+# Of the declared drag. It stands for 50 %, since drag never arrives as the step that is assumed.
+DRAG_ERROR = 0.45
+UNNAMED_DRAG_ERROR = 0.9  # PX4 then gets only a part of the feed-forward that it needs
 GUST_SHARE = 0.5  # the strongest gust, over the mean wind
 SLOWEST_MPS = 1.0
 _RESPONSE_TIMES_S = np.geomspace(0.1, 60, 120)
@@ -58,7 +60,8 @@ def tracking_error_of(
         )
 
     airspeeds_mps = speeds_mps + wind_mps
-    wrong_drag_mps2 = DRAG_ERROR * (drag_mps2(airspeeds_mps) - drag_mps2(wind_mps))
+    drag_error = UNNAMED_DRAG_ERROR if len(controllers) > 1 else DRAG_ERROR
+    wrong_drag_mps2 = drag_error * (drag_mps2(airspeeds_mps) - drag_mps2(wind_mps))
     gust_mps2 = drag_mps2(airspeeds_mps + GUST_SHARE * wind_mps) - drag_mps2(airspeeds_mps)
     compliance_s2 = max(map(_peak_response_s2, controllers))
     estimate_m = position_error_m(vehicle)

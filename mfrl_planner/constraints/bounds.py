@@ -18,11 +18,13 @@ class Limits(Record):
     tilt_versine: float  # 1 - cos(tilt_rad), which the checker would otherwise compute per sample
     body_rate_rad_per_s: float
     yaw_rate_rad_per_s: float
-    acceleration_mps2: float
-    vertical_acceleration_mps2: float
+    acceleration_mps2: float  # horizontal
+    upward_mps2: float
+    downward_mps2: float
     jerk_mps3: float
     vertical_jerk_mps3: float
     load: float  # total thrust over weight
+    tilt_recovery_per_s: float  # 1 / the lag with which spare thrust becomes tilt again
     demand_mps2: float  # the most horizontal acceleration that the autopilot will command
 
 

@@ -1,14 +1,15 @@
 """The reserve of tilt for an aircraft with more drag than its file declares.
 
 An autopilot caps the horizontal acceleration that it commands at g tan(its tilt limit), and falls
-behind while it is at that cap. So the plan keeps |a + DRAG_FACTOR drag / m| under the cap.
+behind while it is at that cap. A downward acceleration az lowers what that tilt gives. So the plan
+keeps the horizontal part of a + DRAG_FACTOR drag / m under the cap times (1 + az / g).
 """
 
 import math
 
 from mfrl_planner.compiled.algebra import diagonal, norm, outer
 from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.compiled.vectors import Vec3
+from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.constraints.barrier import (
     ACCELERATION,
     ACCELERATION_VELOCITY,
@@ -42,7 +43,10 @@ def demand_mps2(physics: Physics, airflow: Vec3, acceleration: Vec3) -> float:
 
 @inlined
 def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
-    return demand_mps2(physics, flight.airflow, flight.acceleration) / limits.demand_mps2
+    if limits.demand_mps2 == math.inf:
+        return 0.0
+    share = demand_mps2(physics, flight.airflow, flight.acceleration) / limits.demand_mps2
+    return share - flight.acceleration.z / GRAVITY_MPS2
 
 
 @inlined
@@ -57,17 +61,16 @@ def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> N
         demand = sample.acceleration + (per_load * sample.damping) * sample.airflow
         metric = diagonal(1.0, 1.0, 0.0) * (1 / aims.demand_mps2**2)
         excess, gradient, hessian = ellipsoid_excess(demand, metric)
-        barrier = add_value(sums, sample, excess)
-        hessian = (
-            outer(barrier.second_derivative * gradient, gradient) + barrier.derivative * hessian
-        )
-        gradient, by_velocity = barrier.derivative * gradient, sample.load_by_velocity * per_load
-        mixed = hessian @ by_velocity
-        sums.gradients[ACCELERATION] += gradient
-        sums.gradients[VELOCITY] += gradient @ by_velocity
-        sums.hessians[ACCELERATION] += hessian
-        sums.hessians[ACCELERATION_VELOCITY] += mixed
-        sums.hessians[VELOCITY] += by_velocity @ mixed
+        barrier = add_value(sums, sample, excess - sample.acceleration.z / GRAVITY_MPS2)
+        slope, stiffness = barrier.derivative, barrier.second_derivative
+        demand_by_velocity = sample.load_by_velocity * per_load
+        by_a, by_v = gradient - vec(0.0, 0.0, 1 / GRAVITY_MPS2), gradient @ demand_by_velocity
+        mixed = (slope * hessian) @ demand_by_velocity
+        sums.gradients[ACCELERATION] += slope * by_a
+        sums.gradients[VELOCITY] += slope * by_v
+        sums.hessians[ACCELERATION] += slope * hessian + outer(stiffness * by_a, by_a)
+        sums.hessians[ACCELERATION_VELOCITY] += mixed + outer(stiffness * by_a, by_v)
+        sums.hessians[VELOCITY] += demand_by_velocity @ mixed + outer(stiffness * by_v, by_v)
 
 
 @inlined

@@ -21,6 +21,7 @@ from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.performance import performance
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 MAX_CHANGES = 5
 LEAST_SAVING = 0.003  # of the energy; a parameter that saves less is not worth a test flight
@@ -142,7 +143,7 @@ def _mission_mode_targets(
         "WPNAV_SPEED": 100 * speed_mps,
         "WPNAV_ACCEL": round(100 * acceleration_mps2),
         "WPNAV_JERK": 4.0,
-        "WPNAV_ACCEL_Z": round(100 * min(float(limits.vertical_acceleration_mps2), 2.0), -1),
+        "WPNAV_ACCEL_Z": round(100 * min(GRAVITY_MPS2 * (float(limits.load) - 1), 2.0), -1),
         "WPNAV_SPEED_UP": 100 * climb_mps,
         "WPNAV_SPEED_DN": 100 * descent_mps,
     }

@@ -105,7 +105,8 @@ def _declared_limits(
         "body_rate_rad_per_s": math.radians(declared.body_rate_deg_per_s),
         "yaw_rate_rad_per_s": math.radians(declared.yaw_rate_deg_per_s),
         "acceleration_mps2": declared.acceleration_m_per_s2 or math.inf,
-        "vertical_acceleration_mps2": declared.acceleration_m_per_s2 or math.inf,
+        "upward_mps2": declared.acceleration_m_per_s2 or math.inf,
+        "downward_mps2": declared.acceleration_m_per_s2 or math.inf,
         "jerk_mps3": declared.jerk_m_per_s3 or math.inf,
         "vertical_jerk_mps3": declared.jerk_m_per_s3 or math.inf,
     }

@@ -32,7 +32,8 @@ BOUND_OF = {
     "corridor_m": "corridor",
     "floor_m": "floor",
     "acceleration_mps2": "acceleration limit",
-    "vertical_acceleration_mps2": "acceleration limit",
+    "upward_mps2": "acceleration limit",
+    "downward_mps2": "acceleration limit",
     "jerk_mps3": "jerk limit",
     "vertical_jerk_mps3": "jerk limit",
     "demand_mps2": "tilt reserve for drag",
@@ -63,10 +64,14 @@ def extremes(trajectory):
     drag = (0.02 * length(dense.airflow) + 8.06e-5 * 4 * math.sqrt(HOVER_N / 8.54858e-6)) / 2.064
     return {
         "acceleration_mps2": length(acceleration[:, :2]).max(),
-        "vertical_acceleration_mps2": np.abs(acceleration[:, 2]).max(),
+        "upward_mps2": acceleration[:, 2].max(),
+        "downward_mps2": -acceleration[:, 2].min(),
         "jerk_mps3": length(jerk[:, :2]).max(),
         "vertical_jerk_mps3": np.abs(jerk[:, 2]).max(),
-        "demand_mps2": length(acceleration[:, :2] + 1.5 * drag * dense.airflow[:, :2]).max(),
+        "demand_mps2": (
+            length(acceleration[:, :2] + 1.5 * drag * dense.airflow[:, :2])
+            / (1 + acceleration[:, 2:] / 9.81)
+        ).max(),
         "load": dense.rotor_thrusts.sum(axis=1).max() / (4 * HOVER_N),
         "top_rotor_thrust_n": dense.rotor_thrusts.max(),
         "least_rotor_thrust_n": dense.rotor_thrusts.min(),
