@@ -16,6 +16,8 @@ NAMES = (
     "stress",
     "simulator",
     "gazebo",
+    "autopilots",
+    "models",
     "racing",
     "estimator",
     "logs",

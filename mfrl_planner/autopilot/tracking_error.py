@@ -16,11 +16,13 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
 
 GNSS_ERROR_M, PRECISE_ERROR_M = 0.3, 0.03
+VERTICAL_ERROR_FACTOR = 1.5
 PRECISE_CORRIDOR_M = 0.5  # a vehicle with a narrower one cannot be flying on plain GNSS
 # Of the declared drag. It stands for 50 %, since drag never arrives as the step that is assumed.
 DRAG_ERROR = 0.45
-UNNAMED_DRAG_ERROR = 0.9  # PX4 then gets only a part of the feed-forward that it needs
-GUST_SHARE = 0.5  # the strongest gust, over the mean wind
+# Under an unnamed autopilot, PX4 gets only a part of the feed-forward for its drag and its lag.
+UNNAMED_DRAG_ERROR, UNNAMED_LAG_M, UNNAMED_LAG_FROM_MPS = 0.7, 0.3, 5.0
+GUST_SHARE = 0.6  # the strongest gust, over the mean wind
 SLOWEST_MPS = 1.0
 _RESPONSE_TIMES_S = np.geomspace(0.1, 60, 120)
 
@@ -66,8 +68,12 @@ def tracking_error_of(
     compliance_s2 = max(map(_peak_response_s2, controllers))
     estimate_m = position_error_m(vehicle)
     errors_m = estimate_m + compliance_s2 * np.maximum(wrong_drag_mps2, gust_mps2)
+    if len(controllers) > 1:
+        errors_m += UNNAMED_LAG_M * np.minimum(speeds_mps / UNNAMED_LAG_FROM_MPS, 1.0)
+    vertical_m = VERTICAL_ERROR_FACTOR * estimate_m
+    errors_m = np.maximum(errors_m, vertical_m)  # a corridor bounds the height too
     rising_m = 1e-6 * speeds_mps  # so that the table can be inverted where there is no drag
-    return TrackingError(speeds_mps, errors_m + rising_m, 1.5 * estimate_m)
+    return TrackingError(speeds_mps, errors_m + rising_m, vertical_m)
 
 
 def _peak_response_s2(controller: ControllerParameters) -> float:

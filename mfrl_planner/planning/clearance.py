@@ -11,14 +11,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.autopilot.tracking_error import TrackingError
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.fence import leg_clearances_m
-from mfrl_planner.mission.mission import MIN_CORRIDOR_M
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MIN_CORRIDOR_M
 from mfrl_planner.planning.envelope import Envelope
 from mfrl_planner.planning.route import FENCE_SHARE, Route
 from mfrl_planner.planning.via_points import (
+    VERTICAL_CORRIDOR_M,
     VERTICAL_HEIGHT_M,
     ViaPoint,
     ground_legs,
@@ -70,6 +71,7 @@ def with_clearances(
             legs, points_m, (firsts if take_offs[leg] else lasts)[leg], envelope.landing_mps
         )
     if tracking is not None:
+        _refuse_skimming(route, points_m, parents, tracking.vertical_m)
         raised_m = np.minimum(
             legs["floor_m"] + tracking.vertical_m, lower_ends_m - LEAST_HEADROOM_M
         )
@@ -130,6 +132,28 @@ def _refuse_narrow(route: Route, leg: int, error_m: float) -> None:
         "for an aircraft with RTK or motion capture, set autopilot.position_error_m in the "
         "vehicle file"
     )
+
+
+def _refuse_skimming(route: Route, points_m: Floats, parents: Ints, error_m: float) -> None:
+    """Refuse sideways flight so low that the aircraft may touch the ground.
+
+    An aircraft that is already hovering that low may go on at its own height.
+    """
+    heights_m = points_m[:, 2] + route.origin_m[2]
+    if heights_m.min() >= error_m:
+        return
+    lowest_m = np.minimum(heights_m[1:], heights_m[:-1])
+    sideways = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1) > VERTICAL_CORRIDOR_M
+    skimming = sideways & (lowest_m >= -GROUND_TOLERANCE_M) & (lowest_m < error_m)
+    if len(route.lead_m) and not route.on_ground[0]:
+        skimming &= lowest_m < heights_m[len(route.lead_m) - 1] - 1e-6
+        skimming[0] &= not route.begins_by_braking
+    for leg in np.flatnonzero(skimming)[:1]:
+        raise InfeasibleError(
+            f"{route.describe(parents[leg])} moves sideways {max(lowest_m[leg], 0):.2f} m above "
+            f"the ground, but under its autopilot the aircraft may be {error_m:.2f} m below the "
+            "plan. Raise it, and take off and land vertically"
+        )
 
 
 def _via_points(

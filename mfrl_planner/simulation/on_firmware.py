@@ -24,17 +24,19 @@ def simulate_on_firmware(
     trajectory: Trajectory,
     program: PathLike,
     *,
+    planned_for: Vehicle | None = None,
     log_path: PathLike | None = None,
     **conditions: Unpack[FlightConditions],
 ) -> FlightResult:
     """Stream the trajectory, with its feed-forward, to `program`, the autopilot's SITL build.
 
+    `planned_for` is the vehicle whose feed-forward is sent, if that is another.
     The autopilot's own log goes to `log_path` plus `.ulg` or `.bin`. Raises `SimulatorError` if the
     firmware is missing, hangs or dies.
     """
     refuse_long_stream(trajectory)
     told = conditions.get("payload_kg", 0.0), conditions.get("wind_mps", (0.0, 0.0))
-    setpoints = setpoint_stream(vehicle, trajectory, *told)
+    setpoints = setpoint_stream(planned_for or vehicle, trajectory, *told)
     flight = stream_to_firmware(vehicle, program, setpoints, log_path=log_path, **conditions)
     return _result(flight, setpoints[:, 0, :3])
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from mfrl_planner import Outcome, Planner
+from mfrl_planner import Mission, Outcome, Planner
 from support.aircraft import altered, heavy_lifter, hexarotor, ring
-from support.missions import FAMILIES, points_of, random_case
+from support.missions import FAMILIES, above_the_ground, points_of, random_case
 from support.recheck import faults_of
 
 AIRCRAFT = {
@@ -42,7 +42,9 @@ def test_no_random_mission_breaks_a_limit(planners, method, seeds):
 def test_aircraft_that_no_preset_describes_fly_every_family(name, method):
     planner, rng = Planner(AIRCRAFT[name]), np.random.default_rng(0)
     for family in FAMILIES:
-        plan = planner.plan(points_of(family, rng, 5), method=method, wind_mps=(3, 2))
+        plan = planner.plan(
+            above_the_ground(Mission(points_of(family, rng, 5))), method=method, wind_mps=(3, 2)
+        )
         assert faults_of(plan, planner.vehicle) == [], family
         assert method != "shaped" or plan.outcome != Outcome.STOP_AND_GO, family
 

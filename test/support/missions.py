@@ -37,6 +37,23 @@ def points_of(family, rng, count):
     return points - [0, 0, points[:, 2].min() - 30]
 
 
+def above_the_ground(mission, corridor_m=None):
+    """No leg runs along the ground, or leaves it in a narrow corridor: an autopilot cannot."""
+    points = mission.positions_m.copy()
+    points[(points[:, 2] > 0) & (points[:, 2] < 1), 2] = 1.0
+    for row in range(1, len(points)):
+        points[row, 2] += 2.0 * (points[row, 2] == points[row - 1, 2] == 0)
+    corridor_m = mission.corridor_m if corridor_m is None else corridor_m
+    touches = (points[:, 2] == 0) | np.roll(points[:, 2] == 0, 1)
+    return Mission(
+        points,
+        yaw_rad=mission.yaw_rad,
+        hold_s=mission.hold_s,
+        speed_mps=mission.speed_mps,
+        corridor_m=np.where(touches, np.fmax(corridor_m, 2.5), corridor_m),
+    )
+
+
 def random_case(seed, planners):
     """A planner, a mission and options. A moving start is an instant of some other plan."""
     rng = np.random.default_rng(seed)
@@ -65,8 +82,8 @@ def random_case(seed, planners):
         options["wind_mps"] = (speed * np.cos(angle), speed * np.sin(angle))
     if planner.vehicle.autopilot is None or planner.vehicle.autopilot.firmware != "ideal":
         # A corridor with no room for the tracking error is refused.
-        least_m = 0.4 + 0.12 * np.hypot(*options.get("wind_mps", (0, 0)))
-        mission.corridor_m = np.maximum(mission.corridor_m, least_m)
+        least_m = 0.5 + 0.13 * np.hypot(*options.get("wind_mps", (0, 0)))
+        mission = above_the_ground(mission, np.maximum(mission.corridor_m, least_m))
     if rng.random() < 0.15:
         options["payload_kg"] = rng.uniform(0, 0.2) * planner.vehicle.airframe.mass_kg
     if rng.random() < 0.1:
