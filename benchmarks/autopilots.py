@@ -54,7 +54,7 @@ def streamed(vehicle, missions, hardship="none", planned_for=None, **more):
         flight = simulate_on_firmware(
             vehicle, plan.trajectory, program, planned_for=planned_for, **conditions, **more
         )
-        model = simulate(vehicle, plan.trajectory, **conditions)
+        model = simulate(vehicle, plan.trajectory, planned_for=planned_for, **conditions)
         route = flight.off_route_max_m(points), flight.waypoint_miss_max_m(points)
         energies = flight.energy_wh, plan.forecast.energy_wh
         modelled = not model.completed, model.tracking_max_m

@@ -1,16 +1,19 @@
-"""The acceleration to send with each setpoint, so that the aircraft follows the plan.
+"""What to add to each setpoint, so that the aircraft follows the plan.
 
-Neither autopilot knows of drag, or of its own attitude lag. So the acceleration is changed by the
-inverse of the controller's response to both. Position, velocity and yaw are sent as planned. The
-drag of a steady wind on a hover is left to the autopilot's integrator, so at rest nothing is added.
+Neither autopilot knows of drag, or of its own attitude lag. PX4 adds a setpoint's acceleration to
+its command, so both go there. ArduPilot's setpoint filter would cancel that, so it is sent a path
+that is shifted by the error that it would make. The drag of a steady wind on a hover is left to the
+autopilot's integrator, so at rest nothing is added.
 """
+
+import math
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.controller import ControllerParameters, horizontal, limited
+from mfrl_planner.autopilot.controller import ControllerParameters, clipped, horizontal
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.compiled.algebra import norm, put, vector, zero
+from mfrl_planner.compiled.algebra import dot, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, load, store, vec
 from mfrl_planner.trajectory.polynomial import Trajectory
@@ -40,7 +43,7 @@ class FeedForward:
         """`physics` has the payload and the wind. It may be replaced in flight."""
         self.physics = physics
         self._controller = next(iter(controllers_of(vehicle)), None)
-        self._offset = np.zeros((4, 3))
+        self._offset = np.zeros((5, 3))
 
     def setpoints(self, states: Floats, period_s: float) -> Floats:
         """From `states[n, order, axis]`, up to jerk, to the same up to acceleration.
@@ -84,32 +87,39 @@ def _needed_command(physics: Physics, velocity: Vec3, acceleration: Vec3) -> Vec
 
 
 @inlined
-def _through_ardupilot(
-    controller: ControllerParameters, missing: Vec3, jerk: Vec3, step_s: float, offset: Floats
-) -> Vec3:
-    """The acceleration to add, so that the PID supplies the command that is `missing`.
+def _share_that_fits(start: Vec3, step: Vec3, radius: float) -> float:
+    """The most of the step that ends within the radius of zero, or else the nearest to that."""
+    squared = dot(step, step) + 1e-30
+    nearest = -dot(start, step) / squared
+    reach = math.sqrt(max(nearest**2 + (radius**2 - dot(start, start)) / squared, 0.0))
+    return clipped(nearest + reach, 0.0, 1.0)
 
-    ArduPilot's setpoint filter cancels a steady extra acceleration, and shifts its output by an
-    offset e instead. The PID answers e, so e is solved from its law:
-    (1 + Kd) e'' + (Kv + Kd Kp) e' + (Kv Kp + Ki) e + Ki Kp (integral of e) = missing.
-    `offset` holds that integral, e, e' and e''. The offset gets only the jerk that the plan leaves,
-    because the filter overshoots once it has been at its jerk limit.
+
+@inlined
+def _advance_offset(
+    controller: ControllerParameters, missing: Vec3, jerk: Vec3, step_s: float, offset: Floats
+) -> None:
+    """Step the shift e of the path, for which ArduPilot's PID supplies the `missing` command.
+
+    By the PID's law, (1 + Kd) e'' + (Kv + Kd Kp) e' + (Kv Kp + Ki) e + Ki Kp (integral of e) is
+    that command. `offset` holds the integral, e, e', e'' and the command so far. The shift gets
+    only the jerk that the plan leaves: the setpoint filter overshoots after being at its limit.
     """
     kp, kv = controller.position_gain, controller.velocity_gain
     ki, kd = controller.integral_gain, controller.derivative_gain
     integral, shift, rate = load(offset, 0), load(offset, 1), load(offset, 2)
     feedback = (kv + kd * kp) * rate + (kv * kp + ki) * shift + (ki * kp) * integral
-    wanted = (missing - feedback) * (1 / (1 + kd)) - load(offset, 3)
-    most_mps3 = max(FILTER_JERK_SHARE * controller.jerk_mps3, norm(jerk))
-    curvature = (
-        load(offset, 3) + limited(wanted + jerk * step_s, most_mps3 * step_s) - jerk * step_s
-    )
+    taken, per_mass = load(offset, 4), 1 / (1 + kd)
+    # Only the input is held back, never the feedback, so the shift stays bounded.
+    unmoved = (taken - feedback) * per_mass - load(offset, 3) + jerk * step_s
+    most_mps2 = FILTER_JERK_SHARE * controller.jerk_mps3 * step_s
+    taken += (missing - taken) * _share_that_fits(unmoved, (missing - taken) * per_mass, most_mps2)
+    curvature = (taken - feedback) * per_mass
+    store(offset, 4, taken)
     store(offset, 3, curvature)
     store(offset, 2, rate + curvature * step_s)
     store(offset, 1, shift + load(offset, 2) * step_s)
     store(offset, 0, integral + load(offset, 1) * step_s)
-    gain = controller.jerk_mps3 / controller.correction_mps2
-    return curvature + gain * rate + (gain**2 / 2) * shift
 
 
 @kernel
@@ -131,13 +141,11 @@ def _add_feed_forward(
         )
         missing = horizontal(later - hover - acceleration)
         if controller.is_ardupilot:
-            added = _through_ardupilot(
-                controller, missing, horizontal(jerk), period_s / steps, offset
-            )
-            for _ in range(steps - 1):
-                _through_ardupilot(controller, missing, horizontal(jerk), period_s / steps, offset)
+            for order in range(3):
+                put(sent[row, order], vector(state[order]) + load(offset, 1 + order))
+            for _ in range(steps):
+                _advance_offset(controller, missing, horizontal(jerk), period_s / steps, offset)
         else:
             upward = _needed_command(physics, velocity, acceleration).z - hover.z - acceleration.z
             added = missing + horizontal(acceleration) * controller.derivative_gain
-            added += vec(0.0, 0.0, upward)
-        put(sent[row, 2], acceleration + added)
+            put(sent[row, 2], acceleration + added + vec(0.0, 0.0, upward))

@@ -22,6 +22,7 @@ GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from
 MASS_FACTOR = 1.15  # the true mass, over the declared one, that the thrust must allow for
 LOAD_SHARE, TILT_LOAD_SHARE, LEAST_LOAD, AMPLE_LOAD = 0.98, 0.99, 1.04, 1.15
 UPWARD_SHARE, DOWNWARD_SHARE = 0.5, 0.3  # of the acceleration that the range of thrust gives
+OVERSHOOT_SHARE, STOCK_TRAILING_MPS2 = 0.4, 0.75
 TILT_LAG_S = 0.5  # how far back ArduPilot's tilt limit looks at the throttle
 ATTITUDE_ERROR_RAD = 0.2  # how far the tilt may trail its command, which bounds the jerk
 
@@ -79,6 +80,14 @@ def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: flo
     tangent *= 1 - GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
     least_load = min(controller.least_throttle * top_load, 0.9)
     lag_jerk_mps3 = GRAVITY_MPS2 * ATTITUDE_ERROR_RAD / controller.attitude_lag_s
+    jerk_mps3 = min(JERK_SHARE * controller.jerk_mps3, lag_jerk_mps3)
+    if controller.is_ardupilot:
+        # A tilt that trails further overshoots more, and ArduPilot recovers badly from its limit.
+        trailing_mps2 = jerk_mps3 * controller.attitude_lag_s
+        tangent -= min(
+            OVERSHOOT_SHARE * max(trailing_mps2 - STOCK_TRAILING_MPS2, 0) / GRAVITY_MPS2,
+            tangent / 4,
+        )
     return StreamLimits(
         speed_mps=SPEED_SHARE * controller.speed_mps,
         landing_mps=controller.landing_mps,
@@ -89,7 +98,7 @@ def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: flo
         yaw_rate_rad_per_s=RATE_SHARE * controller.yaw_rate_rad_per_s,
         upward_mps2=UPWARD_SHARE * GRAVITY_MPS2 * (load - 1),
         downward_mps2=DOWNWARD_SHARE * GRAVITY_MPS2 * (1 - least_load),
-        jerk_mps3=min(JERK_SHARE * controller.jerk_mps3, lag_jerk_mps3),
+        jerk_mps3=jerk_mps3,
         vertical_jerk_mps3=min(JERK_SHARE * controller.vertical_jerk_mps3, lag_jerk_mps3),
         load=load,
         tilt_recovery_per_s=1 / TILT_LAG_S if controller.is_ardupilot else math.inf,

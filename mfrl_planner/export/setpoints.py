@@ -26,7 +26,7 @@ def export_setpoints(
 ) -> None:
     """The last row is the first at or past the end, where the aircraft is at rest.
 
-    With `feed_forward`, the accelerations are those to send to its autopilot.
+    With `feed_forward`, the rows are those to send to its autopilot.
     """
     check_rate(rate_hz)
     count = math.ceil(trajectory.duration_s * rate_hz) + 1

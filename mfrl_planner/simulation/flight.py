@@ -63,6 +63,7 @@ def simulate(
     battery_temperature_c: float | None = None,
     controller: Controller | None = None,
     disturbances: Disturbances = NO_DISTURBANCES,
+    planned_for: Vehicle | None = None,
     step_s: float = STEP_S,
     record: bool = False,
 ) -> FlightResult:
@@ -70,11 +71,12 @@ def simulate(
 
     The controller knows the conditions, unless another is given; it never knows the disturbances.
     A vehicle that names no autopilot is flown by both models, and the worse flight is returned.
+    `planned_for` is the vehicle whose feed-forward is sent, if that is another.
     """
     setting = setting_of(
         vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
     )
-    return _flight(vehicle, setting, disturbances, soc, step_s, record, trajectory)
+    return _flight(vehicle, setting, disturbances, soc, step_s, record, trajectory, planned_for)
 
 
 def simulate_many(
@@ -125,11 +127,12 @@ def _flight(
     step_s: float,
     record: bool,
     trajectory: Trajectory,
+    planned_for: Vehicle | None = None,
 ) -> FlightResult:
     pieces = pieces_of(trajectory)
     steps, length_s = whole_steps(trajectory.duration_s, step_s)
     if controllers := controllers_of(vehicle):
-        inputs = stream_inputs(vehicle, setting, trajectory, disturbances)
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances, planned_for)
         return worst_of(
             fly_model(
                 parameters, setting, inputs, setting.launch(pieces[:1], soc)[0], step_s, record

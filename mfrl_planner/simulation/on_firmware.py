@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.feed_forward import setpoint_stream
+from mfrl_planner.autopilot.feed_forward import setpoint_stream, stream_times_s
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.simulation.firmware.flight import (
     FlightConditions,
@@ -38,7 +38,7 @@ def simulate_on_firmware(
     told = conditions.get("payload_kg", 0.0), conditions.get("wind_mps", (0.0, 0.0))
     setpoints = setpoint_stream(planned_for or vehicle, trajectory, *told)
     flight = stream_to_firmware(vehicle, program, setpoints, log_path=log_path, **conditions)
-    return _result(flight, setpoints[:, 0, :3])
+    return _result(flight, trajectory.sample(stream_times_s(trajectory))[:, :3])
 
 
 def simulate_mission_mode(

@@ -58,12 +58,16 @@ class StreamInputs(NamedTuple):
 
 
 def stream_inputs(
-    vehicle: Vehicle, setting: Setting, trajectory: Trajectory, disturbances: Disturbances
+    vehicle: Vehicle,
+    setting: Setting,
+    trajectory: Trajectory,
+    disturbances: Disturbances,
+    planned_for: Vehicle | None = None,
 ) -> StreamInputs:
     """The feed-forward is for the aircraft and wind that the setting's controller is told of."""
     refuse_long_stream(trajectory)
     times_s = stream_times_s(trajectory)
-    feed_forward = FeedForward(vehicle, setting.controller.model.physics)
+    feed_forward = FeedForward(planned_for or vehicle, setting.controller.model.physics)
     setpoints = feed_forward.setpoints(
         trajectory.states(times_s - disturbances.delay_s), STREAM_PERIOD_S
     )

@@ -123,7 +123,10 @@ class Pilot:
         sent = self._feed_forward.setpoints(
             planned.derivatives()[None], min(step_s, LONGEST_STEP_S)
         )
-        return replace(planned, acceleration_mps2=sent[0, 2, :YAW])
+        position, velocity, acceleration = sent[0, :, :YAW]
+        return replace(
+            planned, position_m=position, velocity_mps=velocity, acceleration_mps2=acceleration
+        )
 
     def _now(self) -> Situation:
         helm, senses, correction = self.helm, self.senses, self.lookout.correction
