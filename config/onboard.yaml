@@ -3,6 +3,7 @@
 /**:  # for the planner and the executor alike
   ros__parameters:
     frame_id: map
+    autopilot: ""  # px4, ardupilot, ideal, a parameter file or a log; empty keeps the vehicle's
     # method: minsnap
     # models: /path/to/a/training/run
 

@@ -1,18 +1,23 @@
 """The nodes that run on the aircraft."""
 
-from launch.actions import DeclareLaunchArgument
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
-from launch import LaunchDescription
+from launch import LaunchContext, LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
     defaults = PathJoinSubstitution([FindPackageShare("mfrl_planner"), "config", "onboard.yaml"])
     arguments = [
         DeclareLaunchArgument("vehicle", description="A preset's name, or a vehicle file"),
+        DeclareLaunchArgument(
+            "autopilot",
+            default_value="",
+            description="px4, ardupilot, ideal, a parameter file or a log",
+        ),
         DeclareLaunchArgument("namespace", default_value="", description="For nodes and topics"),
         DeclareLaunchArgument("params_file", default_value=defaults, description="Node parameters"),
         DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock"),
@@ -24,11 +29,19 @@ def generate_launch_description() -> LaunchDescription:
             "wind_estimate_topic", default_value="wind_estimate", description="As MAVROS gives it"
         ),
     ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
+
+
+def _nodes(context: LaunchContext) -> list[Node]:
     from_arguments = {
         "vehicle": ParameterValue(LaunchConfiguration("vehicle"), value_type=str),
         "use_sim_time": ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool),
     }
-    nodes = [
+    if context.launch_configurations["autopilot"]:  # otherwise the parameter file's stands
+        from_arguments["autopilot"] = ParameterValue(
+            LaunchConfiguration("autopilot"), value_type=str
+        )
+    return [
         Node(
             package="mfrl_planner",
             executable=name,
@@ -44,4 +57,3 @@ def generate_launch_description() -> LaunchDescription:
         )
         for name in ("planner", "executor")
     ]
-    return LaunchDescription([*arguments, *nodes])

@@ -14,7 +14,7 @@ LAYERS = (
     ("vehicle", "battery", "mission"),
     ("trajectory",),
     ("constraints", "autopilot"),
-    ("planning", "shaping", "simulation", "logs", "racing"),
+    ("planning", "shaping", "simulation", "logs", "racing", "autopilot_override"),
     ("onboard", "export"),
     ("__init__",),  # the public names
     ("nodes", "cli", "msg", "srv", "action"),

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from mfrl_planner.autopilot.parameters import autopilots_of, parameter_values
+from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.models import load_models
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
@@ -135,7 +135,7 @@ class PlanningFlags:
         """The models are tried too. A `Planner` would do both, but waits for the compiler."""
         if self.vehicle is None:
             raise OptionError(f"--vehicle is required: give a vehicle file, or one of {_PRESETS}")
-        vehicle = with_autopilot_flag(load_vehicle(self.vehicle), self.autopilot)
+        vehicle = override_autopilot(load_vehicle(self.vehicle), self.autopilot)
         load_models(self.models)
         return vehicle
 
@@ -159,22 +159,6 @@ class PlanningFlags:
         except OptionError as error:
             option, rest = str(error).split(" ", 1)  # each message opens with the option's name
             raise OptionError(f"{_FLAG_OF_OPTION.get(option, option)} {rest}") from None
-
-
-def with_autopilot_flag(vehicle: Vehicle, source: Text) -> Vehicle:
-    """The vehicle under `--autopilot`, if that is given, with its parameters checked."""
-    if source is not None:
-        from mfrl_planner.autopilot.reader import PRESETS, read_autopilot
-
-        readers = None
-        if source.lower() not in PRESETS:  # the readers of logs are slow to load
-            from mfrl_planner.logs.parameters import LOG_READERS
-
-            readers = LOG_READERS
-        vehicle = vehicle.with_autopilot(read_autopilot(source, readers))
-    for section in autopilots_of(vehicle):
-        parameter_values(section)
-    return vehicle
 
 
 def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -74,7 +74,7 @@ class ExecutorNode(Node):
         settings = checked(FlightSettings, parameter_values(self, FlightSettings))
         if not settings.vehicle:
             raise OptionError("vehicle is not set; give a file or a preset's name")
-        planner = Planner(settings.vehicle, settings.models or None)
+        planner = Planner(settings.loaded_vehicle(), settings.models or None)
         self.get_logger().info("warming up; the first start compiles for about a minute")
         rehearse(planner, settings)
         return settings, planner

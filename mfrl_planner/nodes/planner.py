@@ -75,7 +75,7 @@ class PlannerNode(LifecycleNode):
             if not settings.vehicle:
                 presets = ", ".join(preset_names())
                 raise OptionError(f"vehicle is not set; give a file or a preset ({presets})")
-            planner = Planner(settings.vehicle, settings.models or None)
+            planner = Planner(settings.loaded_vehicle(), settings.models or None)
             self.get_logger().info("warming up; the first start compiles for about a minute")
             planner.warm_up(settings.method)
             self._battery.configure(planner.vehicle.battery, settings)

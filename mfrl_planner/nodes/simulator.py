@@ -64,8 +64,9 @@ class SimulatorNode(Node):
         on_timer = self._lead_the_clock if scenario.publish_clock else self._follow_the_wall
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
+        flown_by = f", flown by {scenario.firmware}" if scenario.firmware else ""
         self.get_logger().info(
-            f"simulating {scenario.vehicle} in the {scenario.simulator} back end"
+            f"simulating {scenario.vehicle} in the {scenario.simulator} back end{flown_by}"
         )
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
@@ -78,7 +79,7 @@ class SimulatorNode(Node):
             self._scenario = checked(Scenario, before | values)
         except OptionError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._autopilot.backend.setting = self._scenario.setting(self._vehicle)
+        self._autopilot.change_wind(self._scenario.setting(self._vehicle))
         self._timer.timer_period_ns = round(TICK_S * NS_PER_S / self._scenario.time_scale)
         return SetParametersResult(successful=True)
 
@@ -123,7 +124,11 @@ class SimulatorNode(Node):
     def _tick(self) -> None:
         autopilot = self._autopilot
         was_streaming, were_on = autopilot.streaming, autopilot.motors_on
-        autopilot.advance(TICK_S)
+        try:
+            autopilot.advance(TICK_S)
+        except MfrlError as error:
+            self.get_logger().fatal(f"cannot go on: {error}")
+            sys.exit(1)
         self._ticks += 1
         if was_streaming and not autopilot.streaming and autopilot.motors_on:
             self.get_logger().warning("the setpoints have stopped; holding position")
@@ -142,7 +147,7 @@ class SimulatorNode(Node):
         if self._scenario.publish_clock:
             self._clock_out.publish(rosgraph_msgs.Clock(clock=stamp))
         self._odometry.header.stamp = stamp
-        fill_odometry(self._odometry, aircraft)
+        fill_odometry(self._odometry, autopilot.estimate())
         self._odom.publish(self._odometry)
         if self._ticks * TICK_S >= self._next_battery_s:
             self._next_battery_s = (self._ticks - 0.5) * TICK_S + 1 / self._scenario.battery_rate_hz

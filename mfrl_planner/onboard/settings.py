@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.gauge import Scale
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
 from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.loading import load_vehicle
 
 # What a mission may set for itself, under the same names in the message and in `Options`.
 MISSION_NUMBERS = ("payload_kg", "corridor_m", "speed_mps", "climb_mps", "descent_mps")
@@ -49,6 +51,7 @@ class PlanningSettings(SensorSettings):
     """What the planner and the executor share."""
 
     vehicle: str = _at_configure("", "A preset's name, or a vehicle file; required")
+    autopilot: str = _at_configure("", "px4, ardupilot, ideal, a parameter file or a log")
     models: str = _at_configure("", "A folder from mfrl-train, in place of the shipped models")
     method: str = _at_configure(Options.method, f"One of {', '.join(METHODS)}")
 
@@ -60,6 +63,10 @@ class PlanningSettings(SensorSettings):
     yaw_mode: str = Field(Options.yaw, description=f"One of {', '.join(YAW_MODES)}")
     budget_ms: float = Field(0.0, description="Compute time for a plan; 0 sets no limit")
     wind_change_mps: float = Field(1.0, gt=0, description="Plan again at this change of wind")
+
+    def loaded_vehicle(self) -> Vehicle:
+        """With `autopilot`, if that is set, in place of its own."""
+        return override_autopilot(load_vehicle(self.vehicle), self.autopilot or None)
 
     def plan_options(self) -> dict[str, Any]:
         """Keywords for `Planner.plan`."""

@@ -1,13 +1,16 @@
 """The truth of a simulated flight, which neither the planner nor the controller is told."""
 
+import atexit
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from mfrl_planner.autopilot.stream_limits import controllers_of
+from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.battery.circuit import with_resistance
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.autopilot import Autopilot
+from mfrl_planner.simulation.autopilot_interface import SimulatedAutopilot
 from mfrl_planner.simulation.controller import controller_of
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
@@ -16,6 +19,8 @@ from mfrl_planner.simulation.setting import Setting, setting_of
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
 
+# The demo and sim.launch.py fly these when no vehicle is named.
+DEFAULT_VEHICLE, DEFAULT_FIRMWARE_VEHICLE = "reference", "x500"
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
@@ -29,6 +34,8 @@ class Scenario(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
     vehicle: str = _at_start("", "A preset's name, or a vehicle file; required")
+    autopilot: str = _at_start("", "px4, ardupilot, ideal, a parameter file or a log")
+    firmware: str = _at_start("", "A PX4 or ArduCopter SITL program; empty for the built-in model")
     simulator: Literal["builtin", "gazebo"] = _at_start("builtin", "builtin or gazebo")
     window: bool = _at_start(False, "Open Gazebo's window")
     frame_id: str = _at_start("map", "The east-north-up frame", min_length=1)
@@ -61,6 +68,13 @@ class Scenario(BaseModel):
             raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
         if self.window and self.simulator != "gazebo":
             raise OptionError("window is Gazebo's, and needs simulator:=gazebo")
+        if self.firmware and not self.publish_clock:
+            raise OptionError(
+                "firmware needs publish_clock, and use_sim_time in the other nodes, "
+                "because the clock waits while it arms and spools up"
+            )
+        if self.firmware and self.window:
+            raise OptionError("window cannot be used with firmware")
         return self
 
     def setting(self, declared: Vehicle) -> Setting:
@@ -71,10 +85,12 @@ class Scenario(BaseModel):
         pack = pack._replace(capacity_as=self.capacity_factor * pack.capacity_as)
         return Setting(plant, with_resistance(pack, self.resistance_factor), controller)
 
-    def start(self) -> tuple[Vehicle, Autopilot]:
+    def start(self) -> tuple[Vehicle, SimulatedAutopilot]:
         """The vehicle as declared, and the true one, with its code loaded and its time at 0."""
-        declared = load_vehicle(self.vehicle)
+        declared = override_autopilot(load_vehicle(self.vehicle), self.autopilot or None)
         setting = self.setting(declared)
+        if self.firmware:
+            return declared, self._start_firmware(declared, setting)
         place = [[self.start_east_m, self.start_north_m, self.start_up_m, self.start_yaw_rad]]
         fleet: Fleet
         if self.simulator == "gazebo":
@@ -84,3 +100,23 @@ class Scenario(BaseModel):
         autopilot = Autopilot(fleet, *controllers_of(declared)[:1])
         autopilot.warm_up()
         return declared, autopilot
+
+    def _start_firmware(self, declared: Vehicle, setting: Setting) -> SimulatedAutopilot:
+        # Only real firmware needs pymavlink, which is slow to load.
+        from mfrl_planner.simulation.firmware.autopilot import FirmwareAutopilot
+        from mfrl_planner.simulation.firmware.site import FlightSite
+        from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
+
+        simulation = FirmwareSimulation(
+            declared,
+            self.firmware,
+            FlightSite((self.start_east_m, self.start_north_m, 0.0), self.start_yaw_rad),
+            soc=self.soc,
+            wind_mps=(self.wind_east_mps, self.wind_north_mps),
+            payload_kg=self.payload_kg,
+            battery_temperature_c=self.battery_temperature_c,
+            simulator=self.simulator,
+            true_pack=setting.pack,
+        )
+        atexit.register(simulation.close)
+        return FirmwareAutopilot(simulation, self.start_up_m)

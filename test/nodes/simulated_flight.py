@@ -1,7 +1,6 @@
 """One flight of the whole suite in Gazebo, for pytest and for launch_testing."""
 
 import pytest
-from mfrl_planner.planning.touch_down import FINAL_DESCENT_M
 
 from mfrl_planner.nodes.demo.flight import fly
 from nodes.running import waypoints
@@ -12,7 +11,6 @@ POINTS_M = [
     (0.0, 0.0, 4.0),
     (20.0, 0.0, 5.0),
     (20.0, 15.0, 4.0),
-    (20.0, 15.0, FINAL_DESCENT_M),
     (20.0, 15.0, 0.0),
 ]
 

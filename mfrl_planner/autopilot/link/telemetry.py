@@ -9,7 +9,7 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from mfrl_planner.autopilot.link.modes import FlightMode, mode_of
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
-from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.mission.geodesy import Home, yaw_from_heading
 
 FIRMWARES = {mavlink.MAV_AUTOPILOT_PX4: PX4, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA: ARDUPILOT}
 KEPT_TEXTS = 50
@@ -30,6 +30,9 @@ class AutopilotState:
     velocity_mps: Enu = (math.nan, math.nan, math.nan)
     position_time_s: float = -math.inf
     position_boot_time_s: float = math.nan  # the same instant on the autopilot's clock
+    # Roll, pitch and yaw of the forward-left-up body, and its rates, if ATTITUDE is streamed.
+    euler_rad: tuple[float, float, float] = (math.nan, math.nan, math.nan)
+    rates_rad_per_s: tuple[float, float, float] = (math.nan, math.nan, math.nan)
     origin: Home | None = None
     home: Home | None = None
     current_item: int = 0
@@ -45,6 +48,9 @@ class AutopilotState:
                 self.velocity_mps = message.vy, message.vx, -message.vz
                 self.position_time_s = now_s
                 self.position_boot_time_s = message.time_boot_ms / 1000
+            case "ATTITUDE":
+                self.euler_rad = message.roll, -message.pitch, yaw_from_heading(message.yaw)
+                self.rates_rad_per_s = message.rollspeed, -message.pitchspeed, -message.yawspeed
             case "HEARTBEAT" if message.autopilot in FIRMWARES:
                 self.firmware, self.heartbeat_time_s = FIRMWARES[message.autopilot], now_s
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
@@ -63,6 +69,12 @@ class AutopilotState:
             case "STATUSTEXT" if message.severity <= mavlink.MAV_SEVERITY_WARNING:
                 start = self.warnings.pop()[1] if message.chunk_seq and self.warnings else ""
                 self.warnings.append((now_s, start + message.text))
+
+    def position_at_m(self, boot_time_s: float) -> list[float]:
+        """The position, extrapolated to an instant on the autopilot's clock."""
+        age_s = boot_time_s - self.position_boot_time_s
+        motion = zip(self.position_m, self.velocity_mps, strict=True)
+        return [place + age_s * speed for place, speed in motion]
 
     def warnings_since(self, time_s: float) -> list[str]:
         """The autopilot's own words, each once."""

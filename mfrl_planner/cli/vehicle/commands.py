@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags, with_autopilot_flag
+from mfrl_planner.autopilot_override import override_autopilot
+from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags
 from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
@@ -55,7 +56,7 @@ def _show(
     from mfrl_planner.vehicle.saving import vehicle_text
 
     with _refusing(name if as_json else None):
-        vehicle = with_autopilot_flag(load_vehicle(name), autopilot)
+        vehicle = override_autopilot(load_vehicle(name), autopilot)
         options = PlanningFlags(payload=payload, wind=wind).options()
         if as_yaml and (as_json or options.payload_kg or any(options.wind_mps)):
             raise OptionError("--yaml prints the file, so it goes with no flag but --autopilot")
@@ -122,7 +123,7 @@ def _new(
             hover_end_soc=units.quantity(hover_left, "--hover-left", units.SHARE),
             hover_a=known(hover_current, "--hover-current", units.CURRENT_A),
         )
-        vehicle = with_autopilot_flag(estimate_vehicle(given), autopilot)
+        vehicle = override_autopilot(estimate_vehicle(given), autopilot)
         summary = vehicle_summary(vehicle, PlanningFlags().options())
         save_vehicle(vehicle, path, overwrite=force)
     show(f"Wrote {path}. Check its limits and its autopilot before you fly by it.\n\n{summary}")

@@ -1,6 +1,8 @@
-"""Fly a mission in Gazebo through the nodes, and compare the charge with its forecast."""
+"""Fly a simulated mission through the nodes, and compare the charge with its forecast."""
 
 import argparse
+import json
+import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,14 +11,24 @@ import numpy as np
 from geometry_msgs.msg import Point
 
 from mfrl_planner import msg
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES
+from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.demo.flight import Flown, fly
 from mfrl_planner.nodes.demo.plot import save_plot
 from mfrl_planner.nodes.sandbox import node_process, private_network
-from mfrl_planner.planning.touch_down import FINAL_DESCENT_M
+from mfrl_planner.onboard.settings import checked
+from mfrl_planner.simulation.firmware.program import (
+    autopilot_of,
+    checked_program,
+    matching_autopilot,
+)
+from mfrl_planner.simulation.scenario import DEFAULT_FIRMWARE_VEHICLE, DEFAULT_VEHICLE, Scenario
+from mfrl_planner.vehicle import load_vehicle
 
-VEHICLE, SOC = "reference", 0.9
+SOC = 0.9
+SIMULATOR_NAMES = {"gazebo": "Gazebo", "builtin": "the built-in simulator"}
 WAYPOINTS_M = np.array(
     [
         [0.0, 0.0, 0.0],
@@ -29,7 +41,6 @@ WAYPOINTS_M = np.array(
         [15.0, 85.0, 18.0],
         [-10.0, 40.0, 14.0],
         [0.0, 0.0, 12.0],
-        [0.0, 0.0, FINAL_DESCENT_M],
         [0.0, 0.0, 0.0],
     ]
 )
@@ -38,27 +49,71 @@ HEADLESS_TIME_SCALE = 5.0
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="pixi run demo", description=__doc__)
-    parser.add_argument("--plot", type=Path, default=Path("runs/demo.png"), help="image to write")
-    parser.add_argument("--window", action="store_true", help="watch in Gazebo, in real time")
-    flags = parser.parse_args()
-    truth = "simulator:=gazebo", "publish_clock:=true", f"window:={flags.window}", f"soc:={SOC}"
-    nodes = {"planner": ("use_sim_time:=true",), "executor": ("use_sim_time:=true",)}
-    print(f"Starting the nodes and Gazebo for the {VEHICLE} vehicle.", flush=True)
+    flags = _flags()
+    scenario = _scenario(flags)
+    where = _checked_description(scenario)
+    onboard = scenario.model_dump(include={"vehicle", "autopilot"}) | {"use_sim_time": True}
+    nodes = {
+        "planner": onboard,
+        "executor": onboard,
+        "simulator": scenario.model_dump(exclude_unset=True),
+    }
+    print(f"Starting the nodes to fly the {scenario.vehicle} vehicle {where}.", flush=True)
     with private_network(), ExitStack() as running:
         processes = [
-            running.enter_context(node_process(name, *_parameters(f"vehicle:={VEHICLE}", *own)))
-            for name, own in (nodes | {"simulator": truth}).items()
+            running.enter_context(node_process(name, *_arguments(parameters)))
+            for name, parameters in nodes.items()
         ]
         with PlannerClient(alive=lambda: all(one.poll() is None for one in processes)) as client:
             flown = fly(client, _mission(), 1.0 if flags.window else HEADLESS_TIME_SCALE)
     _print_flight(flown)
-    save_plot(flags.plot, WAYPOINTS_M, flown)
+    save_plot(flags.plot, WAYPOINTS_M, flown, where)
     print(f"\nPlot: {flags.plot.resolve()}")
 
 
-def _parameters(*assignments: str) -> list[str]:
-    return [word for assignment in assignments for word in ("-p", assignment)]
+def _flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="pixi run demo", description=__doc__)
+    add = parser.add_argument
+    add("--plot", type=Path, default=Path("runs/demo.png"), help="image to write")
+    add("--window", action="store_true", help="watch in Gazebo, in real time")
+    add("--simulator", choices=list(SIMULATOR_NAMES), default="gazebo", help="default: gazebo")
+    add("--firmware", default="", metavar="PROGRAM", help="a PX4 or ArduCopter SITL program")
+    add("--autopilot", default="", help="px4, ardupilot, ideal, a parameter file or a log")
+    add(
+        "--vehicle",
+        help=f"default: {DEFAULT_VEHICLE}, or {DEFAULT_FIRMWARE_VEHICLE} with --firmware",
+    )
+    return parser.parse_args()
+
+
+def _scenario(flags: argparse.Namespace) -> Scenario:
+    vehicle = flags.vehicle or (DEFAULT_FIRMWARE_VEHICLE if flags.firmware else DEFAULT_VEHICLE)
+    autopilot = flags.autopilot
+    if flags.firmware and not autopilot:
+        autopilot = matching_autopilot(load_vehicle(vehicle), flags.firmware)
+    given = {name: getattr(flags, name) for name in ("firmware", "simulator", "window")}
+    given |= {"vehicle": vehicle, "autopilot": autopilot, "publish_clock": True, "soc": SOC}
+    return checked(Scenario, given)
+
+
+def _checked_description(scenario: Scenario) -> str:
+    """Such as "in Gazebo on PX4". A bad vehicle or program is refused before any node starts."""
+    vehicle = override_autopilot(load_vehicle(scenario.vehicle), scenario.autopilot or None)
+    where = f"in {SIMULATOR_NAMES[scenario.simulator]}"
+    if not scenario.firmware:
+        return where
+    firmware = autopilot_of(vehicle).firmware
+    checked_program(scenario.firmware, firmware)
+    return f"{where} on {FIRMWARE_NAMES[firmware]}"
+
+
+def _arguments(parameters: dict[str, object]) -> list[str]:
+    """ROS reads each value as YAML, so text is quoted."""
+    return [
+        word
+        for name, value in parameters.items()
+        for word in ("-p", f"{name}:={json.dumps(value, ensure_ascii=False)}")
+    ]
 
 
 def _mission() -> msg.Waypoints:
@@ -82,6 +137,7 @@ def _print_flight(flown: Flown) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are stopped
     try:
         main()
     except (OSError, MfrlError) as error:

@@ -20,6 +20,7 @@ from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.srv import PlanMission
 
 DEEP_QUEUE = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+IDLE_MARGIN_W = 1.0
 READINGS_BEFORE_FLIGHT = 10  # which the executor has then had time to hear too
 
 
@@ -114,6 +115,8 @@ def fly(client: PlannerClient, mission: msg.Waypoints, time_scale: float) -> Flo
         raise MfrlError(f"the mission was not flown to its end: {result.error_msg}")
     heard = len(log.readings)
     client.wait_for(lambda: len(log.readings) > heard + 1)  # one from after the landing
+    # Real firmware keeps its motors running until it has detected the landing.
+    client.wait_for(lambda: log.readings[-1][2] < log.readings[0][2] + IDLE_MARGIN_W)
     action.destroy()
     return Flown(answer.trajectory, answer.prediction, result, *log.tables())
 

@@ -11,10 +11,10 @@ from mfrl_planner.files import replacing
 from mfrl_planner.nodes.demo.flight import Flown
 
 
-def save_plot(path: Path, waypoints_m: Floats, flown: Flown) -> None:
+def save_plot(path: Path, waypoints_m: Floats, flown: Flown, where: str) -> None:
     figure = Figure(figsize=(11, 5.6), layout="constrained")
     figure.suptitle(
-        f"Flown in Gazebo: landed with {flown.soc_end:.1%} of the charge; "
+        f"Flown {where}: landed with {flown.soc_end:.1%} of the charge; "
         f"{flown.prediction.soc_end:.1%} was predicted"
     )
     grid = figure.add_gridspec(3, 2, width_ratios=(1.15, 1), height_ratios=(1, 1, 2))

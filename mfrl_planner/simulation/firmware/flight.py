@@ -12,7 +12,12 @@ from numpy.typing import ArrayLike
 from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.firmware.mission_items import items_of, numbered_for, read_items
+from mfrl_planner.simulation.firmware.mission_items import (
+    items_of,
+    numbered_for,
+    read_items,
+    with_default_speed,
+)
 from mfrl_planner.simulation.firmware.mission_mode import fly_items
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
 from mfrl_planner.simulation.firmware.program import PathLike, autopilot_of
@@ -68,16 +73,22 @@ def fly_mission_on_firmware(
 ) -> FirmwareFlight:
     """Upload a mission, and let the autopilot fly it. The rest is as in `stream_to_firmware`.
 
-    With `file`, the `.plan` or WPL file that `mission` was read from, its items are uploaded as
-    they are. Otherwise they are made from `mission`, with `speed_mps` on legs that have no speed.
+    With `file`, the `.plan` or WPL file that `mission` was read from, its items are uploaded.
+    Otherwise they are made from `mission`. `speed_mps` is commanded wherever no speed is set.
     """
     section = autopilot_of(vehicle)
     if len(mission) < 2:
         raise MissionError("a mission needs at least two waypoints")
     if speed_mps is not None and not MIN_SPEED_MPS <= speed_mps < math.inf:
         raise OptionError(f"speed_mps is {speed_mps!r}, but must be at least {MIN_SPEED_MPS:g}")
-    site = site_under(mission.positions_m, _first_yaw_rad(mission), mission.home, file is not None)
-    items = items_of(mission, section, site, speed_mps) if file is None else read_items(file).items
+    yaw_rad, from_home = _first_yaw_rad(mission), file is not None
+    site = site_under(mission.positions_m, yaw_rad, mission.home, from_home, mission.on_ground)
+    if file is None:
+        items = items_of(mission, section, site, speed_mps)
+    else:
+        items = read_items(file).items
+        if speed_mps is not None:
+            items = with_default_speed(items, speed_mps)
     fly = partial(
         fly_items, mission=mission, items=numbered_for(section.firmware, items, site.home)
     )

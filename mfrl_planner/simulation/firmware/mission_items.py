@@ -7,7 +7,7 @@ from mfrl_planner.autopilot.link.local_frame import coordinates_deg
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4, parameter_values
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.geodesy import Home, yaw_from_heading
-from mfrl_planner.mission.mavlink.commands import Command
+from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, NAVIGATION_COMMANDS, Command
 from mfrl_planner.mission.mavlink.items import Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import resolve_jumps
 from mfrl_planner.mission.mavlink.wpl_file import home_row
@@ -16,12 +16,13 @@ from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
 from mfrl_planner.simulation.firmware.program import PathLike
-from mfrl_planner.simulation.firmware.site import FlightSite, starts_on_ground
+from mfrl_planner.simulation.firmware.site import FlightSite, ground_ends
 from mfrl_planner.vehicle.description import AutopilotSection
 
 TAKE_OFF_M = 2.0  # before a first leg that is not vertical
 SAME_PLACE_M = 0.1
 _NO_FRAME, _ABOVE_HOME = 2, 3
+_HORIZONTAL_SPEED_TYPES, _DEFAULT_SPEED = (0, 1), -2
 
 
 def read_items(path: PathLike) -> MissionFile:
@@ -32,6 +33,30 @@ def read_items(path: PathLike) -> MissionFile:
     except MissionError as error:
         raise MissionError(f"{path}: {error}") from error
     return file
+
+
+def with_default_speed(items: list[Item], speed_mps: float) -> list[Item]:
+    """A file's items, with this speed wherever they leave the speed to the autopilot."""
+
+    def is_speed(item: Item) -> bool:
+        return item.command == Command.DO_CHANGE_SPEED and item.param1 in _HORIZONTAL_SPEED_TYPES
+
+    items = [
+        item._replace(param2=speed_mps)
+        if is_speed(item) and item.param2 == _DEFAULT_SPEED
+        else item
+        for item in items
+    ]
+    place = 0
+    for index, item in enumerate(items):
+        if is_speed(item) and item.param2 > 0:
+            return items
+        if item.command in NAVIGATION_COMMANDS or item.command in JUMP_COMMANDS:
+            # Ground stations put the first speed after the take-off.
+            place = index + 1 if item.command == Command.TAKEOFF else index
+            break
+    # Jumps name their targets by number, so the new item gets one that no file uses.
+    return [*items[:place], speed_item(speed_mps)._replace(number=-1), *items[place:]]
 
 
 def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
@@ -67,7 +92,7 @@ def items_of(
     def vertical(index: int) -> bool:
         return math.dist(points_m[index - 1, :2], points_m[index, :2]) < SAME_PLACE_M
 
-    takes_off, lands = starts_on_ground(points_m), starts_on_ground(points_m[::-1])
+    takes_off, lands = ground_ends(points_m, mission.on_ground)
     if takes_off:
         top_m = points_m[1, 2] if vertical(1) else min(points_m[1, 2], points_m[0, 2] + TAKE_OFF_M)
         items.append(item(Command.TAKEOFF, 0, float(top_m)))

@@ -12,7 +12,7 @@ from mfrl_planner.mission.mission import Mission
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
 from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FirmwareFlight, FlightRecorder
-from mfrl_planner.simulation.firmware.site import starts_on_ground
+from mfrl_planner.simulation.firmware.site import ground_ends
 
 END_M, END_MPS = 0.5, 0.2
 RESTING_S = 3.0  # an autopilot that has rested this long after its last item comes no nearer
@@ -29,7 +29,8 @@ def fly_items(
     recorder = FlightRecorder(procedures, disturbances)
     procedures.prepare()
     _upload(procedures, items)
-    if starts_on_ground(path_m):
+    takes_off, _ = ground_ends(path_m, mission.on_ground)
+    if takes_off:
         procedures.arm(FlightMode.HOLD if state.firmware == PX4 else FlightMode.OFFBOARD)
         _start(procedures)
         procedures.wait(lambda: not simulation.on_ground, "lift off", _time_limit_s(mission))
@@ -61,7 +62,7 @@ class MissionEndMonitor:
 
     def __init__(self, procedures: FlightProcedures, mission: Mission, items: list[Item]) -> None:
         self._simulation, self._state, self._items = procedures.simulation, procedures.state, items
-        self._lands = starts_on_ground(mission.positions_m[::-1])
+        _, self._lands = ground_ends(mission.positions_m, mission.on_ground)
         self._goal_m = mission.positions_m[-1]
         self._estimated_goal_m = procedures.frame.from_mission(self._goal_m)
         moves = [number for number, item in enumerate(items) if item.command in NAVIGATION_COMMANDS]

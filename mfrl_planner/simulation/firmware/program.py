@@ -39,6 +39,17 @@ def checked_program(program: PathLike, firmware: str) -> Path:
     return path
 
 
+def matching_autopilot(vehicle: Vehicle, program: PathLike) -> str:
+    """The preset that the vehicle needs to fly this program.
+
+    It is empty if the vehicle's own section fits, or if the program is not recognised.
+    """
+    path = Path(shutil.which(program) or program)
+    found = _firmware_in(path) if path.is_file() and os.access(path, os.R_OK) else None
+    own = vehicle.autopilot.firmware if vehicle.autopilot else None
+    return "" if found is None or found == own else found
+
+
 def _firmware_in(path: Path) -> str | None:
     if path.stat().st_size == 0:
         return None

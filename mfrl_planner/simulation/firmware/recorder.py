@@ -11,9 +11,10 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.bridge import PERIOD_S
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
+from mfrl_planner.simulation.result import CAUSES, CRASH, EMPTY_PACK
 from mfrl_planner.simulation.state import Aircraft
 
-LOST_TRACKING, CRASH, EMPTY_PACK, FAILSAFE = "lost_tracking", "crash", "empty_pack", "failsafe"
+FAILSAFE = "failsafe"  # the one cause that only real firmware has
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +62,15 @@ class FlightRecorder:
         self._procedures.advance()
         self._record()
         if self._simulation.crashed:
-            self.fail(CRASH)
+            self.fail(CAUSES[CRASH])
         elif self._simulation.aircraft.soc <= 0:
-            self.fail(EMPTY_PACK)
+            self.fail(CAUSES[EMPTY_PACK])
 
-    def fail(self, cause: str) -> None:
+    def fail(self, cause: str | None) -> None:
         """Keep the first cause. Only an empty pack lets the flight go on."""
         if self.cause is None:
             self.cause, self.failure_time_s = cause, round(self.time_s, 6)
-        self.stopped |= cause != EMPTY_PACK
+        self.stopped |= cause != CAUSES[EMPTY_PACK]
 
     def result(self, end_s: float = math.inf) -> FirmwareFlight:
         """The flight up to `end_s`."""
@@ -91,9 +92,7 @@ class FlightRecorder:
     def _record(self) -> None:
         state = self._procedures.state
         self._rows.append(self._simulation.physics.table.tobytes())
-        age_s = self._simulation.time_s - state.position_boot_time_s  # the clocks are one
-        motion = zip(state.position_m, state.velocity_mps, strict=True)
-        self._estimates_m.append([place + age_s * speed for place, speed in motion])
+        self._estimates_m.append(state.position_at_m(self._simulation.time_s))
 
     def _blow(self, row: int) -> None:
         if row >= len(self._winds_mps):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_planner.arrays import Floats
+from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
 
 DEFAULT_HOME = Home(47.0, 8.0, 0.0)  # for a mission in metres
-GROUND_TOLERANCE_M = 0.01
 DEPARTURE_M, MIN_RISE_M = 1.0, 0.05
 FLOOR_MARGIN_M = 5.0
 PAD_WIDTH_M = 6.0
@@ -34,28 +34,43 @@ class FlightSite(NamedTuple):
         return height_m
 
 
-def starts_on_ground(path_m: Floats) -> bool:
-    """Whether a path begins at or below z = 0, and climbs from there. Reverse it for its end."""
+def ground_ends(path_m: Floats, on_ground: Bools | None = None) -> tuple[bool, bool]:
+    """Whether a path begins with a take-off, and whether it ends with a landing.
+
+    Such an end is at or below z = 0, or marked in a mission's `on_ground`, and the path is higher
+    next to it.
+    """
+    low = path_m[:, 2] <= GROUND_TOLERANCE_M
+    if on_ground is not None:
+        low |= on_ground
+    return bool(low[0] and _climbs(path_m)), bool(low[-1] and _climbs(path_m[::-1]))
+
+
+def _climbs(path_m: Floats) -> bool:
     offsets_m = path_m - path_m[0]
     distances_m = np.minimum(np.linalg.norm(offsets_m, axis=1), DEPARTURE_M)
-    rise_m = offsets_m[distances_m.argmax(), 2]
-    return bool(path_m[0, 2] <= GROUND_TOLERANCE_M and rise_m > MIN_RISE_M)
+    return bool(offsets_m[distances_m.argmax(), 2] > MIN_RISE_M)
 
 
 def site_under(
-    path_m: Floats, yaw_rad: float, home: Home | None = None, from_home: bool = False
+    path_m: Floats,
+    yaw_rad: float,
+    home: Home | None = None,
+    from_home: bool = False,
+    on_ground: Bools | None = None,
 ) -> FlightSite:
-    """The ground is at z = 0 unless the path flies below that; then its ends get pads.
+    """The ground is at z = 0. If the path flies below that or lands above it, its ends get pads.
 
     The aircraft stands under the first point, or with `from_home` at the origin.
     """
-    ends = [(each[0], starts_on_ground(each)) for each in (path_m, path_m[::-1])]
+    ends = list(zip(path_m[[0, -1]], ground_ends(path_m, on_ground), strict=True))
     if from_home:
         ends.insert(0, (np.zeros(3), True))
     lowest_m = min(float(path_m[:, 2].min()), 0.0)
     hovers_low = any(not grounded and end[2] <= GROUND_TOLERANCE_M for end, grounded in ends)
     site = FlightSite(yaw_rad=yaw_rad, home=_with_altitude(home or DEFAULT_HOME))
-    if hovers_low or lowest_m < -GROUND_TOLERANCE_M:
+    raised = any(grounded and end[2] > GROUND_TOLERANCE_M for end, grounded in ends)
+    if hovers_low or raised or lowest_m < -GROUND_TOLERANCE_M:
         pads_m = tuple(tuple(end.tolist()) for end, grounded in ends if grounded)
         site = site._replace(floor_m=lowest_m - FLOOR_MARGIN_M, pads_m=pads_m)
     x_m, y_m, _ = ends[0][0].tolist()

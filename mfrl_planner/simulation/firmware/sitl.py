@@ -11,7 +11,7 @@ import numpy as np
 
 from mfrl_planner.autopilot.link.connection import AutopilotLink
 from mfrl_planner.autopilot.parameters import ARDUPILOT, FIRMWARE_NAMES, PX4
-from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.circuit import Pack, pack_of
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.files import replacing
 from mfrl_planner.planning.options import Options
@@ -28,9 +28,10 @@ from mfrl_planner.simulation.firmware.program import PathLike, autopilot_of, che
 from mfrl_planner.simulation.firmware.px4_bridge import Px4Bridge
 from mfrl_planner.simulation.firmware.site import FlightSite
 from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.streamed import CRASH_SPEED_MPS
 from mfrl_planner.vehicle.description import Vehicle
 
-CRASH_SPEED_MPS, CRASH_TILT_DEG = 2.5, 60.0
+CRASH_TILT_DEG = 60.0
 CONTACT_M = 0.02  # the clearance below which the aircraft is on the ground
 BRIDGES: dict[str, Callable[..., FirmwareBridge]] = {PX4: Px4Bridge, ARDUPILOT: ArduPilotBridge}
 SIMULATORS = {"builtin": BuiltinPhysics, "gazebo": GazeboPhysics}
@@ -42,6 +43,7 @@ class FirmwareSimulation:
 
     `aircraft` is the true state and the pack, in the mission's frame. `link` commands the
     autopilot and holds its estimate. Until `close`, the creating thread is pinned to one core.
+    `true_pack` is flown in place of the pack that the vehicle declares.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class FirmwareSimulation:
         disturbances: Disturbances = Disturbances(),  # noqa: B008
         simulator: str = "builtin",
         logging: bool = False,
+        true_pack: Pack | None = None,
     ) -> None:
         section = autopilot_of(vehicle)
         self.firmware: str = section.firmware
@@ -86,6 +89,7 @@ class FirmwareSimulation:
             stack.callback(self.process.close)
             self._bridge = BRIDGES[self.firmware](self.process, vehicle, plant, site.home, seed)
             stack.enter_context(on_one_core())
+            pack = pack if true_pack is None else true_pack
             self.physics = SIMULATORS[simulator](plant, pack, soc, site, self._bridge.step_s)
             stack.callback(self.physics.close)
             self.aircraft = self.physics.aircraft

@@ -12,17 +12,10 @@ from mfrl_planner.mission.mission import MAX_COORDINATE_M
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.bridge import PERIOD_S
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
-from mfrl_planner.simulation.firmware.recorder import (
-    CRASH,
-    FAILSAFE,
-    LOST_TRACKING,
-    FirmwareFlight,
-    FlightRecorder,
-)
-from mfrl_planner.simulation.firmware.site import starts_on_ground
-from mfrl_planner.simulation.flight import LOST_M
+from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FirmwareFlight, FlightRecorder
+from mfrl_planner.simulation.firmware.site import ground_ends
+from mfrl_planner.simulation.result import CAUSES, CRASH, LOST_M, LOST_S, LOST_TRACKING
 
-LOST_S = 0.5
 LANDED_EARLY_M = 1.0  # an autopilot may detect the landing this far from the stream's end
 
 
@@ -41,12 +34,12 @@ def fly_stream(
 ) -> FirmwareFlight:
     """From a firmware that has just started, to the stream's end or the disarming after it."""
     simulation, state, path_m = procedures.simulation, procedures.state, setpoints[:, 0, :3]
-    recorder, lands = FlightRecorder(procedures, disturbances), starts_on_ground(path_m[::-1])
+    recorder, (takes_off, lands) = FlightRecorder(procedures, disturbances), ground_ends(path_m)
     procedures.prepare()
     sent = setpoints.copy()
     sent[:, 0, :3] = procedures.frame.from_mission(path_m)
     procedures.lift_off()
-    if not starts_on_ground(path_m):
+    if not takes_off:
         procedures.fly_to(sent[0] * [[1], [0], [1]])
 
     recorder.begin()
@@ -57,7 +50,7 @@ def fly_stream(
         near = math.dist(simulation.aircraft.position_m.tolist(), wanted_m) <= LOST_M
         lost_rows = 0 if near else lost_rows + 1
         if lost_rows * PERIOD_S > LOST_S:
-            recorder.fail(LOST_TRACKING)
+            recorder.fail(CAUSES[LOST_TRACKING])
         if state.mode is not FlightMode.OFFBOARD or not state.armed:
             left_m = np.abs(path_m[row:] - path_m[-1]).max()
             if not (lands and simulation.on_ground and left_m < LANDED_EARLY_M):
@@ -71,5 +64,5 @@ def fly_stream(
             procedures.advance()
         procedures.land()
         if simulation.crashed:
-            recorder.fail(CRASH)
+            recorder.fail(CAUSES[CRASH])
     return recorder.result()
