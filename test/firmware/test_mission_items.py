@@ -8,7 +8,12 @@ from firmware.firmware_cases import vehicle_with
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.geodesy import east_north_m
-from mfrl_planner.simulation.firmware.mission_items import items_of, numbered_for, read_items
+from mfrl_planner.simulation.firmware.mission_items import (
+    items_of,
+    numbered_for,
+    read_items,
+    with_default_speed,
+)
 from mfrl_planner.simulation.firmware.site import DEFAULT_HOME, site_under
 
 NAN = math.nan
@@ -63,3 +68,32 @@ def test_a_table_cannot_be_uploaded_as_a_file(tmp_path):
     (path := tmp_path / "route.csv").write_text("x,y,z\n0,0,5\n9,0,5\n")
     with pytest.raises(MissionError, match=r"route\.csv: it is not a \.plan"):
         read_items(path)
+
+
+def wpl_items(path, *rows):
+    """Rows of a command and its first two parameters."""
+    lines = [f"{n} 0 3 {c} {p1} {p2} 0 0 47 8 9 1" for n, (c, p1, p2) in enumerate(rows, 1)]
+    path.write_text("\n".join(["QGC WPL 110", "0 1 0 16 0 0 0 0 47 8 0 1", *lines]))
+    return read_items(path).items
+
+
+def test_a_default_speed_follows_the_take_off_and_keeps_the_jumps(tmp_path):
+    rows = (22, 0, 0), (16, 0, 0), (178, 1, 3), (16, 0, 0), (178, 1, -2), (177, 2, 1)
+    items = with_default_speed(wpl_items(tmp_path / "m.waypoints", *rows), 12)
+    items = numbered_for("px4", items, DEFAULT_HOME)
+    assert [item.command for item in items] == [22, 178, 16, 178, 16, 178, 177]
+    assert [item.param2 for item in items if item.command == 178] == [12, 3, 12]
+    assert items[-1].param1 == 2
+
+
+def test_a_speed_that_a_file_sets_first_stands(tmp_path):
+    items = wpl_items(tmp_path / "m.waypoints", (178, 1, 4), (22, 0, 0), (16, 0, 0))
+    assert with_default_speed(items, 12) == items
+
+
+def test_a_landing_above_home_gets_a_pad():
+    mission = Mission([(0, 0, 0.05), (0, 0, 9), (40, 0, 9), (40, 0, 4)]).ending_on_ground()
+    site = site_under(mission.positions_m, 0.0, on_ground=mission.on_ground)
+    assert (site.ground_m(0, 0), site.ground_m(40, 0)) == (0.05, 4)
+    items = items_of(mission, vehicle_with("px4").autopilot, site, None)
+    assert (items[0].command, items[-1].command) == (22, 21)

@@ -140,6 +140,13 @@ def test_a_file_is_flown_from_lift_off_to_touch_down(firmware, tmp_path):
     assert positions_m[25:-25, 2].min() > 0.02
 
 
+def test_a_file_that_sets_no_speed_is_flown_at_the_speed_given(firmware, tmp_path):
+    rows = [(22, 0, 0), (16, 0, 2), (21, 0, 2)]
+    flight = fly_file(firmware, tmp_path / "m.waypoints", rows, speed_mps=12)
+    assert flight.cause is None
+    assert flight.history["velocity_mps"][:, 1].max() == pytest.approx(12, abs=0.5)
+
+
 def test_a_rejected_item_is_named(firmware, tmp_path):
     rows = [(22, 0, 0), (4501, 0, None), (16, 0, 0.5)]
     if firmware == "px4":

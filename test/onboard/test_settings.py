@@ -78,3 +78,9 @@ def test_other_nodes_names_pass():
 def test_the_tracking_limit_suits_the_vehicle(preset, given_m, limit_m):
     settings = FlightSettings(tracking_limit_m=given_m)
     assert settings.tracking_limit_for_m(load_vehicle(preset)) == limit_m
+
+
+def test_autopilot_replaces_the_vehicles_section():
+    assert Settings(vehicle="x500").loaded_vehicle().autopilot.firmware == "px4"
+    replaced = FlightSettings(vehicle="x500", autopilot="ardupilot").loaded_vehicle()
+    assert replaced.autopilot.firmware == "ardupilot"

@@ -1,0 +1,88 @@
+"""`ros2 launch mfrl_planner sim.launch.py firmware:=...`, and every way in which it ends."""
+
+import pytest
+
+pytest.importorskip("ros2launch")
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from firmware.firmware_cases import each_firmware, processes_in, program_of
+from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.demo.flight import Log, fly
+from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S, private_network
+from nodes.running import waypoints
+from nodes.simulated_flight import POINTS_M
+
+
+@contextmanager
+def launched(folder, program):
+    """The launch process and a client. Its output goes to `launch.log` in the folder."""
+    arguments = f"firmware:={program}", "simulator:=builtin"
+    with (
+        private_network(),
+        (folder / "launch.log").open("w") as log,
+        subprocess.Popen(
+            ["ros2", "launch", "-n", "mfrl_planner", "sim.launch.py", *arguments],
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"TMPDIR": str(folder)},
+            # A test run in the background would hand on an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as launch,
+        PlannerClient(alive=lambda: launch.poll() is None) as client,
+    ):
+        try:
+            yield launch, client
+        finally:
+            launch.terminate()
+
+
+def check_that_all_ends(launch, folder, stop):
+    started = psutil.Process(launch.pid).children(recursive=True)
+    stop()
+    launch.wait(2 * EXIT_TIMEOUT_S)
+    for process in psutil.wait_procs(started, EXIT_TIMEOUT_S)[1]:
+        with suppress(psutil.NoSuchProcess):
+            assert process.status() == psutil.STATUS_ZOMBIE
+    assert processes_in(folder) == []
+    assert list(folder.glob("mfrl-firmware-*")) == []
+
+
+@pytest.mark.parametrize(
+    ("firmware", "number"), [("px4", signal.SIGINT), ("ardupilot", signal.SIGTERM)]
+)
+def test_a_goal_is_flown_from_ground_to_ground_and_a_signal_ends_all(firmware, number, tmp_path):
+    with launched(tmp_path, program_of(firmware)) as (launch, client):
+        flown = fly(client, waypoints(POINTS_M), time_scale=5.0)
+        print(f"{firmware}: {flown.tracking_m.max():.2f} m from the setpoint at most")
+        assert flown.positions[-1, 1:] == pytest.approx(POINTS_M[-1], abs=0.5)
+        assert flown.tracking_m.max() < 1.0
+        check_that_all_ends(launch, tmp_path, lambda: launch.send_signal(number))
+
+
+@each_firmware
+def test_a_firmware_that_dies_or_hangs_ends_the_launch(firmware, tmp_path):
+    program = program_of(firmware)
+    number, words = {
+        "px4": (signal.SIGKILL, "died"),
+        "ardupilot": (signal.SIGSTOP, "stopped answering"),
+    }[firmware]
+    with launched(tmp_path, program) as (launch, client):
+        log = Log(client)
+        client.wait_for(lambda: log.positions, START_TIMEOUT_S)
+        started = psutil.Process(launch.pid).children(recursive=True)
+        running = next(one for one in started if one.exe() == os.path.realpath(program))
+        check_that_all_ends(launch, tmp_path, lambda: running.send_signal(number))
+    lines = (tmp_path / "launch.log").read_text().splitlines()
+    assert any("FATAL" in line and words in line for line in lines)
+
+
+def test_a_missing_firmware_ends_the_launch(tmp_path):
+    with launched(tmp_path, tmp_path / "gone") as (launch, _):
+        launch.wait(START_TIMEOUT_S)
+    assert "gone does not exist" in (tmp_path / "launch.log").read_text()
