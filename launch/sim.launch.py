@@ -69,6 +69,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
             additional_env={} if by_profile else {DISCOVERY: "LOCALHOST"},
             output="screen",
             prefix=prefix,
+            exec_name=name,  # the label in the log, which would otherwise be the prefix
             on_exit=Shutdown() if name == "simulator" else None,
         )
         for name, parameters in own_parameters.items()
