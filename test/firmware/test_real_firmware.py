@@ -96,7 +96,7 @@ def test_a_listed_limit_binds_and_the_flight_trips(firmware):
 
 def test_flying_into_the_ground_is_a_crash(firmware):
     dive = stream_through([(0, 0, 3, 0), (60, 0, 3, 0)], [14])
-    dive[:, 0, 2] = np.interp(np.arange(len(dive)), [250, 400], [3, 0.02])
+    dive[:, 0, 2] = np.interp(np.arange(len(dive)), [250, 400, 600, 699], [3, 0.02, 0.02, 1])
     flight, _ = stream(firmware, dive)
     assert flight.cause == "crash"
 
