@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measure import SEED, duration, seconds, table, yardstick_s
-from mfrl_planner import Mission, Planner
+from mfrl_planner import Mission, Planner, load_vehicle
 from mfrl_planner.planning.policy import Policy
 from support.missions import box
 
@@ -15,6 +15,7 @@ CASES = {
     "`shaped`, 5 m/s cap": ("reference", {"speed_mps": 5}),
     "`shaped`, yaw along the path": ("reference", {"yaw": "path"}),
     "`shaped`, `x500`": ("x500", {}),
+    "`shaped`, `x500` under ArduPilot": (load_vehicle("x500").with_autopilot("ardupilot"), {}),
     "`shaped`, `racer`": ("racer", {}),
     "`shaped`, `m100`": ("m100", {}),
     "`shaped`, `crazyflie`": ("crazyflie", {}),

@@ -22,7 +22,7 @@ from mfrl_planner.simulation import (
     simulate,
     simulate_many,
 )
-from support.aircraft import heavy_lifter, hexarotor
+from support.aircraft import heavy_lifter, hexarotor, ideal
 from support.missions import PRESETS, box, random_case
 
 WORLDS, BATCH_STEPS, ROUNDS = 1024, 50, 3
@@ -143,8 +143,13 @@ def surprises(everyone):
 
 
 def run():
-    presets = {name: Planner(name) for name in PRESETS}
-    others = {"3 kg hexarotor": Planner(hexarotor()), "25 kg octorotor": Planner(heavy_lifter())}
+    presets = {
+        name: Planner(ideal(load_vehicle(name))) for name in PRESETS
+    }  # `models` has the rest
+    others = {
+        "3 kg hexarotor": Planner(ideal(hexarotor())),
+        "25 kg octorotor": Planner(ideal(heavy_lifter())),
+    }
     flight_speed(presets["reference"])
     batch_speed()
     rotorpy_agreement(presets)
