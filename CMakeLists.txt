@@ -10,8 +10,13 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/FlyMission.action
+  msg/AutopilotCommand.msg
+  msg/AutopilotConfiguration.msg
+  msg/AutopilotStatus.msg
   msg/Fence.msg
+  msg/FlightEvent.msg
   msg/MissionOptions.msg
+  msg/PayloadCommand.msg
   msg/PolynomialSegment.msg
   msg/PolynomialTrajectory.msg
   msg/RateCommand.msg
@@ -19,6 +24,9 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Waypoint.msg
   msg/Waypoints.msg
   srv/PlanMission.srv
+  srv/SetFences.srv
+  srv/SetHome.srv
+  srv/TakeOff.srv
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # For the ROS wheels under pixi. They export include folders that only their builder had, and

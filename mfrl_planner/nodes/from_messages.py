@@ -1,6 +1,7 @@
 """ROS messages in, the core's types out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -48,24 +49,25 @@ def nanoseconds(time: Time | Duration) -> int:
 
 def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> Order:
     _check_frame(message.header, settings.frame_id, "the mission")
-    points, fences = message.waypoints, message.fences
-    for count, most, name in (
-        (len(points), MAX_WAYPOINTS, "waypoints"),
-        (len(fences), MAX_FENCES, "fences"),
-        (sum(len(fence.vertices) for fence in fences), MAX_FENCE_VERTICES, "fence vertices"),
-    ):
-        if count > most:
-            raise MissionError(f"{count:,} {name} is past the limit of {most:,}")
+    points = message.waypoints
+    _check_count(len(points), MAX_WAYPOINTS, "waypoints")
     mission = Mission(
         [(point.position.x, point.position.y, point.position.z) for point in points],
         yaw_rad=[_given_yaw_rad(point, number) for number, point in enumerate(points, 1)],
         hold_s=_if_set([point.hold_s for point in points]),
         speed_mps=_if_set([point.speed_mps for point in points]),
         corridor_m=_if_set([point.corridor_m for point in points]),
-        fences=[_fence(fence, number) for number, fence in enumerate(fences, 1)],
+        fences=fences_from(message.fences),
     )
     options = settings.plan_options() | _own_options(message.options)
     return Order(mission, options, nanoseconds(message.header.stamp))
+
+
+def fences_from(messages: Sequence[msg.Fence]) -> tuple[Fence, ...]:
+    """Raises `MissionError` for a malformed fence, or for too many."""
+    _check_count(len(messages), MAX_FENCES, "fences")
+    _check_count(sum(len(one.vertices) for one in messages), MAX_FENCE_VERTICES, "fence vertices")
+    return tuple(_fence(fence, number) for number, fence in enumerate(messages, 1))
 
 
 def order_from_path(message: Path, settings: Settings) -> Order:
@@ -140,6 +142,11 @@ def trajectory_from(message: msg.PolynomialTrajectory) -> Trajectory:
         np.array([nanoseconds(segment.segment_time) for segment in segments]) / NS_PER_S,
         np.array([(segment.x, segment.y, segment.z, segment.yaw) for segment in segments]),
     )
+
+
+def _check_count(count: int, limit: int, name: str) -> None:
+    if count > limit:
+        raise MissionError(f"{count:,} {name} is past the limit of {limit:,}")
 
 
 def _check_frame(header: Header, frame_id: str, subject: str) -> None:

@@ -43,6 +43,10 @@ SETPOINT = Topic(MultiDOFJointTrajectory, "setpoint", RELIABLE)
 FLIGHT_PATH = Topic(Path, "flight_path", LATCHED)
 FLIGHT_SOC = Topic(msg.SocPrediction, "flight_soc", LATCHED)
 RATE_COMMAND = Topic(msg.RateCommand, "rate_command", RELIABLE)
+FLIGHT_EVENTS = Topic(msg.FlightEvent, "flight_events", QoSProfile(depth=100))
+AUTOPILOT_STATUS = Topic(msg.AutopilotStatus, "autopilot_status", NEWEST)
+AUTOPILOT_CONFIGURATION = Topic(msg.AutopilotConfiguration, "autopilot_configuration", LATCHED)
+AUTOPILOT_COMMAND = Topic(msg.AutopilotCommand, "autopilot_command", QoSProfile(depth=100))
 RACE_SERVICE = "race"
 FLY_ACTION = "fly_mission"
 PLAN_SERVICE = "plan"

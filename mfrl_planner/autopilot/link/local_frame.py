@@ -30,6 +30,22 @@ def coordinates_deg(home: Home, east_m: Values, north_m: Values) -> tuple[Values
     return home.latitude_deg + northward * (180 / math.pi), (longitude_deg + 180) % 360 - 180
 
 
+def projected_m(
+    firmware: str, origin: Home, latitude_deg: Floats, longitude_deg: Floats
+) -> tuple[Floats, Floats]:
+    """East and north of the origin, as that firmware's estimator gives them."""
+    latitude, longitude = np.radians(latitude_deg), np.radians(longitude_deg)
+    origin_latitude, origin_longitude = np.radians(origin[:2])
+    across = (longitude - origin_longitude + math.pi) % math.tau - math.pi
+    along = latitude - origin_latitude
+    if firmware == PX4:  # azimuthal equidistant, to second order
+        east = across * np.cos(latitude)
+        north = along + 0.5 * east * across * math.sin(origin_latitude)
+    else:  # equirectangular, at the mean latitude
+        east, north = across * np.cos(origin_latitude + along / 2), along
+    return SPHERE_RADIUS_M[firmware] * east, SPHERE_RADIUS_M[firmware] * north
+
+
 class EstimatorFrame(NamedTuple):
     firmware: str
     home: Home  # of the mission's frame
@@ -39,17 +55,9 @@ class EstimatorFrame(NamedTuple):
     def from_mission(self, positions_m: Floats) -> Floats:
         """One position, or rows of them, as the estimator would give it."""
         east_m, north_m, up_m = positions_m.T
-        latitude, longitude = np.radians(coordinates_deg(self.home, east_m, north_m))
-        origin_latitude, origin_longitude = np.radians(self.origin[:2])
-        across = (longitude - origin_longitude + math.pi) % math.tau - math.pi
-        along = latitude - origin_latitude
-        if self.firmware == PX4:  # azimuthal equidistant, to second order
-            east = across * np.cos(latitude)
-            north = along + 0.5 * east * across * math.sin(origin_latitude)
-        else:  # equirectangular, at the mean latitude
-            east, north = across * np.cos(origin_latitude + along / 2), along
-        radius_m = SPHERE_RADIUS_M[self.firmware]
-        return np.array([radius_m * east, radius_m * north, up_m - self.origin_height_m]).T
+        coordinates = coordinates_deg(self.home, east_m, north_m)
+        east_m, north_m = projected_m(self.firmware, self.origin, *coordinates)
+        return np.array([east_m, north_m, up_m - self.origin_height_m]).T
 
     def to_mission(self, positions_m: Floats) -> Floats:
         """The inverse, by fixed-point iteration: each pass divides the error by over 100."""
