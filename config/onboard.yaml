@@ -33,5 +33,6 @@
 /**/executor:
   ros__parameters:
     tracking_limit_m: 0.0  # 2.5 times the vehicle's corridor_m, from 1 to 5 m
-    standby_setpoints: false  # PX4 needs them before it enters offboard mode
+    ceiling_m: 0.0  # above home; 0 sets none
+    standby_setpoints: false  # with no bridge, PX4 needs them before it enters offboard mode
     mavros_setpoint_topic: mavros/setpoint_raw/local

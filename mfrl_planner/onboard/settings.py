@@ -88,6 +88,7 @@ class FlightSettings(PlanningSettings):
     tracking_limit_m: float = Field(
         0.0, ge=0, description="Furthest from the setpoint; 0 leaves it to the vehicle file"
     )
+    ceiling_m: float = Field(0.0, ge=0, description="Greatest height above home; 0 sets none")
     standby_setpoints: bool = Field(False, description="Stream the vehicle's own place while idle")
     mavros_setpoint_topic: str = Field(
         "mavros/setpoint_raw/local", description="Where mavros_msgs is installed; empty for none"

@@ -1,7 +1,9 @@
-"""What an autopilot does with a stream of setpoints: take off, follow, hold and land."""
+"""The built-in autopilot: it follows setpoints or rates, in the modes of `FlightModes`."""
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.controller import ControllerParameters
+from mfrl_planner.autopilot.interface import AutopilotCommand, AutopilotStatus
+from mfrl_planner.simulation.flight_modes import TOUCHING_M, FlightModes
 from mfrl_planner.simulation.controller_model import ControllerModel, settled_model
 from mfrl_planner.simulation.fleet import JERK, Fleet
 from mfrl_planner.simulation.ground import heading_of
@@ -10,19 +12,22 @@ from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
 
 RATES_TIMEOUT_S = 0.1  # held for longer, a turn would tumble the aircraft
-TOUCHING_M = 0.01
 
 
 class Autopilot:
     """The built-in `SimulatedAutopilot`. It flies a fleet of one, which has ground."""
 
-    def __init__(self, backend: Fleet, parameters: ControllerParameters | None = None) -> None:
-        """`parameters` are of the firmware's model. Without them the controller is ideal."""
+    def __init__(self, backend: Fleet, parameters: ControllerParameters | None = None, self_arming: bool = True) -> None:
+        """`parameters` are of the firmware's model. Without them the controller is ideal.
+
+        If it is `self_arming`, any setpoint that rises from the ground starts the motors.
+        """
         self.backend = backend
         self.aircraft = backend.aircraft[0]
         self._parameters = parameters
         self._model: ControllerModel | None = None  # made anew whenever it takes over
         self.motors_on = bool(self.aircraft.position_m[2] > TOUCHING_M)
+        self.modes = FlightModes(self.aircraft, self_arming)
         self._rates: tuple[float, Floats] | None = None  # with the time that they came
         self._hold()
 
@@ -42,11 +47,24 @@ class Autopilot:
         """The models fly on the true state."""
         return self.aircraft
 
+    def status(self) -> AutopilotStatus:
+        """Armed, mode, landed and home."""
+        return self.modes.status(self.motors_on)
+
+    def configuration(self) -> None:
+        """Its parameters are those of the vehicle file, and it has no fences."""
+
+    def command(self, command: AutopilotCommand) -> None:
+        """It has no payload, so those commands do nothing."""
+        self.modes.command(command.request)
+
     def change_wind(self, setting: Setting) -> None:
         self.backend.setting = setting
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
-        self._setpoints.receive(setpoint, stamp_s, self.time_s)
+        check_finite(setpoint)
+        if self.modes.follows_setpoints:
+            self._setpoints.receive(setpoint, stamp_s, self.time_s)
 
     def receive_rates(self, command: Floats) -> None:
         """Thrust over mass, and body rates. While these come, they go before any setpoint."""
@@ -61,7 +79,7 @@ class Autopilot:
         if self._rates is not None:
             came_s, command = self._rates
             airborne = self.aircraft.position_m[2] > TOUCHING_M and self.aircraft.soc > 0
-            if airborne and self.time_s - came_s < RATES_TIMEOUT_S:
+            if airborne and self.modes.follows_setpoints and self.time_s - came_s < RATES_TIMEOUT_S:
                 self.backend.hold_rates(command[0], command[1:], duration_s)
                 self._model = None
                 return
@@ -69,10 +87,14 @@ class Autopilot:
             self._hold()
         if self._setpoints.timed_out(self.time_s):
             self._hold()
-        target = self._setpoints.extrapolated(self.time_s)
         touching = self.aircraft.position_m[2] <= TOUCHING_M
-        parked = touching and self._setpoints.rests_below(TOUCHING_M)
-        self.motors_on = bool(self.aircraft.soc > 0 and not parked)
+        if (target := self.modes.own_setpoint(duration_s)) is not None:
+            self._hold()
+            parked = touching and target[1, 2] <= 0
+        else:
+            target = self._setpoints.extrapolated(self.time_s)
+            parked = touching and self._setpoints.rests_below(TOUCHING_M)
+        self.motors_on = bool(self.aircraft.soc > 0 and self.modes.may_run_motors and not parked)
         missed_mps2 = self.aircraft.observer.missed_mps2
         if not self.motors_on:
             missed_mps2[:] = self.aircraft.observer.missed_rad_per_s2[:] = 0.0

@@ -2,7 +2,7 @@
 
 One factor on power would not do. High power on the way out may be a payload, which comes home too,
 or a headwind, which then helps. A headwind leans the vehicle more and a payload leans it less, so
-the filter can keep the causes apart, and it keeps its doubt between them.
+the filter can keep the causes apart, and it keeps their covariance.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.onboard.flying.course import Course
+from mfrl_planner.executor.reference import ReferenceTrajectory
 from mfrl_planner.onboard.keeper import Wind
 from mfrl_planner.planning.forecast import NORMAL_90, PowerProfile
 from mfrl_planner.trajectory.flatness import sample_flight
@@ -24,18 +24,18 @@ POWER, MASS, DRAG, WIND, STATES = 0, 1, 2, slice(3, 5), 5
 MASS_STD, DRAG_STD = 0.15, 0.15
 REPORTED_WIND_STD_MPS, UNREPORTED_WIND_STD_MPS = 0.7, 2.0
 FACTOR_DRIFT, WIND_DRIFT_MPS = 0.002, 0.11  # in a root second
-TREND_MEMORY_S, LONGEST_TREND_S = 30.0, 90.0
+TREND_MEMORY_S, MAX_TREND_S = 30.0, 90.0
 # A reading: the logarithm of power, and the east and north parts of the body's up axis.
 READING_STDS = np.array([0.05, 0.04, 0.04])
 READING_AGES_S = np.array([0.0, 0.5, 1.0])
-LEAST_FLYING_SHARE = 0.4  # of the expected power; with less, the motors are not carrying it
-MISTRUST = 0.5  # of a surprise, which may be a glitch, or too large for a straight line
-LEAST_STD = 0.02
-_NUDGE = 0.01
+MIN_FLYING_SHARE = 0.4  # of the expected power; with less, the motors are not carrying it
+INNOVATION_NOISE_SHARE = 0.5  # a large one may be a glitch, or beyond the linearisation
+MIN_STD = 0.02
+_DIFFERENCE_STEP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Correction:
+class DisturbanceEstimator:
     mean: Floats
     covariance: Floats
     wind_mps: Wind | None  # as last reported
@@ -44,17 +44,17 @@ class Correction:
     @classmethod
     def before_flight(cls, vehicle: Vehicle, wind_mps: Wind | None) -> Self:
         stds = np.full(STATES, _wind_std_mps(wind_mps))
-        stds[[POWER, MASS, DRAG]] = max(vehicle.power.relative_std, LEAST_STD), MASS_STD, DRAG_STD
+        stds[[POWER, MASS, DRAG]] = max(vehicle.power.relative_std, MIN_STD), MASS_STD, DRAG_STD
         return cls(np.zeros(STATES), np.diag(stds**2), wind_mps, np.array(wind_mps or (0.0, 0.0)))
 
-    def told(self, wind_mps: Wind) -> "Correction":
+    def told(self, wind_mps: Wind) -> "DisturbanceEstimator":
         """The first report replaces what had been inferred of the wind."""
         if self.wind_mps is not None:
             return replace(self, wind_mps=wind_mps)
         mean, covariance = self.mean.copy(), self.covariance.copy()
         mean[WIND] = covariance[WIND] = covariance[:, WIND] = 0.0
         covariance[WIND, WIND] = REPORTED_WIND_STD_MPS**2 * np.eye(2)
-        return Correction(mean, covariance, wind_mps, np.array(wind_mps))
+        return DisturbanceEstimator(mean, covariance, wind_mps, np.array(wind_mps))
 
     @property
     def estimated_wind_mps(self) -> Wind:
@@ -62,60 +62,60 @@ class Correction:
         east_mps, north_mps = self._whole_wind_mps(self.mean).tolist()
         return east_mps, north_mps
 
-    def power_w(self, physics: Physics, course: Course, time_s: float) -> float:
-        return math.exp(self._readings(self.mean, physics, course, time_s)[0, 0])
+    def power_w(self, physics: Physics, reference: ReferenceTrajectory, time_s: float) -> float:
+        return math.exp(self._readings(self.mean, physics, reference, time_s)[0, 0])
 
     def updated(
-        self, physics: Physics, course: Course, time_s: float, step_s: float, reading: Floats
-    ) -> "Correction":
+        self, physics: Physics, reference: ReferenceTrajectory, time_s: float, step_s: float, reading: Floats
+    ) -> "DisturbanceEstimator":
         """`reading` is power in watts and the up axis's east and north; NaN where unmeasured."""
-        expected = self._readings(self.mean, physics, course, time_s)
-        if reading[0] <= LEAST_FLYING_SHARE * math.exp(expected[:, 0].min()):
+        expected = self._readings(self.mean, physics, reference, time_s)
+        if reading[0] <= MIN_FLYING_SHARE * math.exp(expected[:, 0].min()):
             return self
-        # Doubt in a wind that nothing shows stays as it began.
+        # The variance of a wind that cannot be observed stays at its first value.
         room = 1 - self.covariance.diagonal()[WIND] / _wind_std_mps(self.wind_mps) ** 2
         drifts = np.full(STATES, FACTOR_DRIFT**2)
         drifts[WIND] = WIND_DRIFT_MPS**2 * np.maximum(room, 0.0)
         covariance, seen = self.covariance + step_s * np.diag(drifts), np.isfinite(reading)
 
-        surprise = np.append(np.log(reading[0]), reading[1:]) - expected.mean(axis=0)
-        nudged = self.mean + _NUDGE * np.eye(STATES)
-        changes = [self._readings(state, physics, course, time_s) - expected for state in nudged]
-        slopes = np.mean(changes, axis=1).T[seen] / _NUDGE
+        innovation = np.append(np.log(reading[0]), reading[1:]) - expected.mean(axis=0)
+        perturbed = self.mean + _DIFFERENCE_STEP * np.eye(STATES)
+        changes = [self._readings(state, physics, reference, time_s) - expected for state in perturbed]
+        jacobian = np.mean(changes, axis=1).T[seen] / _DIFFERENCE_STEP
         # A reading's age is not known, so it says less while the flight is changing.
-        noise = READING_STDS**2 + np.ptp(expected, axis=0) ** 2 + (MISTRUST * surprise) ** 2
-        shared = slopes @ covariance
-        gain = np.linalg.solve(shared @ slopes.T + np.diag(noise[seen]), shared).T
+        noise = READING_STDS**2 + np.ptp(expected, axis=0) ** 2 + (INNOVATION_NOISE_SHARE * innovation) ** 2
+        shared = jacobian @ covariance
+        gain = np.linalg.solve(shared @ jacobian.T + np.diag(noise[seen]), shared).T
         covariance -= gain @ shared
-        return Correction(
-            self.mean + gain @ surprise[seen],
+        return DisturbanceEstimator(
+            self.mean + gain @ innovation[seen],
             (covariance + covariance.T) / 2,
             self.wind_mps,
             self.earlier_wind_mps + step_s * self._trend_mps2(),
         )
 
     def ahead(
-        self, physics: Physics, course: Course, time_s: float, hover_s: float
+        self, physics: Physics, reference: ReferenceTrajectory, time_s: float, hover_s: float
     ) -> tuple[PowerProfile, float]:
-        """The corrected power from that time on, and the relative doubt in its energy."""
+        """The corrected power from that time on, and the relative standard deviation of its energy."""
 
         def profile(state: Floats) -> PowerProfile:
-            steps_s, power_w = course.power(self._physics(state, physics), time_s, hover_s)
+            steps_s, power_w = reference.power(self._physics(state, physics), time_s, hover_s)
             return PowerProfile(steps_s, math.exp(state[POWER]) * power_w)
 
         expected, covariance = profile(self.mean), self.covariance.copy()
         # The wind may wander, and it may go on changing as it has been. Both count by their mean.
         duration_s = expected.steps_s.sum()
-        further_mps = self._trend_mps2() * min(duration_s / 2, LONGEST_TREND_S) / NORMAL_90
+        further_mps = self._trend_mps2() * min(duration_s / 2, MAX_TREND_S) / NORMAL_90
         covariance[WIND, WIND] += WIND_DRIFT_MPS**2 * duration_s / 3 * np.eye(2)
         covariance[WIND, WIND] += np.outer(further_mps, further_mps)
-        # Power is far from linear in the wind, so each doubt is tried at its full size, both ways.
+        # Power is far from linear in the wind, so the energy is evaluated at sigma points.
         worst = [
-            max(profile(self.mean + side * doubt).energy_wh for side in (-1, 1))
-            for doubt in NORMAL_90 * np.linalg.cholesky(covariance).T
+            max(profile(self.mean + side * offset).energy_wh for side in (-1, 1))
+            for offset in NORMAL_90 * np.linalg.cholesky(covariance).T
         ]
         stds = np.log(np.divide(worst, expected.energy_wh)) / NORMAL_90
-        return expected, math.hypot(*stds, LEAST_STD)
+        return expected, math.hypot(*stds, MIN_STD)
 
     def _whole_wind_mps(self, state: Floats) -> Floats:
         return state[WIND] + (self.wind_mps or 0.0)
@@ -131,9 +131,9 @@ class Correction:
         physics.rotor_drag *= math.exp(state[DRAG] + state[MASS] / 2)  # as the rotors' speed
         return physics
 
-    def _readings(self, state: Floats, physics: Physics, course: Course, time_s: float) -> Floats:
-        times_s = time_s - course.start_s - READING_AGES_S
-        flown = sample_flight(self._physics(state, physics), course.trajectory, times_s)
+    def _readings(self, state: Floats, physics: Physics, reference: ReferenceTrajectory, time_s: float) -> Floats:
+        times_s = time_s - reference.start_s - READING_AGES_S
+        flown = sample_flight(self._physics(state, physics), reference.trajectory, times_s)
         return np.column_stack([state[POWER] + np.log(flown.power_w), flown.up_axis[:, :2]])
 
 

@@ -1,0 +1,105 @@
+"""What an executor must remember if it is restarted: home, the fences, and what it was doing."""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from mfrl_planner.executor.geofence import fence_numbers_m, fence_of
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.states import Phase
+from mfrl_planner.mission import Fence
+from mfrl_planner.onboard.odometry import Triple
+from mfrl_planner.vehicle.physics import physics_of
+
+SAME_BOOT_S = 2.0
+StoredFence = tuple[bool, list[float]]  # whether it is an inclusion, and its numbers
+
+
+class AircraftSession(NamedTuple):
+    """Coordinates hold only until the estimator restarts, so a record names its power-on."""
+
+    odometry_publisher: str
+    boot_time_s: float | None  # of the autopilot on the wall clock, where that is known
+
+    def matches(self, other: "AircraftSession") -> bool:
+        """Whether both are of the same power-on of the same aircraft."""
+        if self.boot_time_s is None or other.boot_time_s is None:
+            return bool(self.odometry_publisher) and self.odometry_publisher == other.odometry_publisher
+        return abs(self.boot_time_s - other.boot_time_s) < SAME_BOOT_S
+
+
+class FlightRecord(BaseModel):
+    """Positions are in the flight frame, which `offset_m` places."""
+
+    format_version: Literal[1] = 1
+    session: AircraftSession
+    phase: Literal[*Phase.__members__]  # type: ignore[valid-type]
+    new_flight: bool
+    offset_m: Triple
+    chosen_home_m: Triple | None
+    trail_m: list[Triple]
+    highest_m: float
+    clearance_m: float
+    options: dict[str, Any]
+    goal_fences: list[StoredFence]
+    operator_fences: list[StoredFence]
+    ceiling_m: float | None
+
+
+def record_key(executor: MissionExecutor) -> tuple[object, ...]:
+    """Cheap to make and to compare, and different whenever the record is worth writing again."""
+    flight, chosen_m = executor.flight, executor.area.chosen_home_m
+    offset_m, mission = tuple(executor.inputs.frame.offset_m), flight.trajectories.mission
+    return flight.phase, flight.new_flight, mission, offset_m, chosen_m is None
+
+
+def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightRecord:
+    """The executor's present record. It copies references only, so it is quick."""
+    flight, mission = executor.flight, executor.flight.trajectories.mission
+    geofence, chosen_m = mission.geofence, executor.area.chosen_home_m
+    return FlightRecord.model_construct(
+        session=session,
+        phase=flight.phase.name,
+        new_flight=flight.new_flight,
+        offset_m=tuple(executor.inputs.frame.offset_m.tolist()),
+        chosen_home_m=None if chosen_m is None else tuple(chosen_m.tolist()),
+        # Without fences, the way home is straight and needs no trail.
+        trail_m=list(map(tuple, mission.trail_m[: None if geofence.fences else 1].tolist())),
+        highest_m=float(mission.trail_m[:, 2].max()),
+        clearance_m=mission.clearance_m,
+        options=mission.options,
+        goal_fences=_stored(geofence.from_goals),
+        operator_fences=_stored(geofence.from_operator),
+        ceiling_m=geofence.operator_ceiling_m if math.isfinite(geofence.operator_ceiling_m) else None,
+    )
+
+
+def restore(executor: MissionExecutor, record: FlightRecord) -> None:
+    """Call on an idle executor that has odometry. Raises `MfrlError` for a damaged record."""
+    flight, trajectories = executor.flight, executor.flight.trajectories
+    geofence = replace(
+        trajectories.mission.geofence,
+        from_goals=tuple(fence_of(numbers, inclusion) for inclusion, numbers in record.goal_fences),
+        from_operator=tuple(fence_of(numbers, inclusion) for inclusion, numbers in record.operator_fences),
+        operator_ceiling_m=record.ceiling_m or trajectories.mission.geofence.operator_ceiling_m,
+    )
+    trajectories.mission = replace(
+        trajectories.mission,
+        options=record.options,
+        physics=physics_of(flight.planner.planner.vehicle, record.options.get("payload_kg", 0.0)),
+        geofence=geofence,
+        trail_m=np.array(record.trail_m),
+        clearance_m=record.clearance_m,
+    )
+    trajectories.highest_m, flight.new_flight = record.highest_m, record.new_flight
+    executor.area.move_frame(np.array(record.offset_m))
+    if record.chosen_home_m is not None:
+        executor.area.chosen_home_m = np.array(record.chosen_home_m)
+    executor.take_back(Phase[record.phase])
+
+
+def _stored(fences: tuple[Fence, ...]) -> list[StoredFence]:
+    return [(fence.inclusion, fence_numbers_m(fence)) for fence in fences]

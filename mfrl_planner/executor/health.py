@@ -1,0 +1,47 @@
+"""How a flight is going, in words for an operator."""
+
+from mfrl_planner.executor.goal import SUCCESS
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.states import Phase
+from mfrl_planner.onboard.health import Health, Level
+
+
+def flight_health(executor: MissionExecutor) -> Health:
+    """The phase, and anything that is wrong with the flight."""
+    phase, outlook, flight = executor.phase.name.lower(), executor.outlook, executor.flight
+    values = {"fences": str(len(executor.area.geofence.fences))}
+    values["ceiling_m"] = f"{executor.area.geofence.ceiling_m:g}"
+    if home_m := executor.area.home_m:
+        values["home_m"] = "{:.2f} {:.2f} {:.2f}".format(*home_m)
+    if flight.follows_reference:
+        values["tracking_error_m"] = f"{executor.inputs.tracking_error_m:.3g}"
+    if expected_w := flight.battery.expected_power_w:
+        values["expected_power_w"] = f"{expected_w:.4g}"
+    if outlook and outlook.home:
+        values["soc_needed_home"] = f"{outlook.home.soc_needed:.3g}"
+    if flight.result is not SUCCESS:
+        return Health(Level.WARN, f"{phase}: {flight.result.reason}", values)
+    if executor.phase is Phase.DISCONNECTED:
+        return Health(Level.ERROR, "disconnected in flight", values)
+    if outlook and not outlook.home:
+        return Health(Level.ERROR, f"{phase}, and no way home is known", values)
+    if outlook and executor.phase is Phase.FLYING and not outlook.finish.enough_charge:
+        return Health(Level.WARN, "flying, but the mission may not last", values)
+    if flight.trajectories.wind_refused and executor.phase is Phase.FLYING:
+        return Health(Level.WARN, "flying a plan that was made for another wind", values)
+    return Health(Level.OK, phase, values)
+
+
+def autopilot_health(executor: MissionExecutor) -> Health:
+    """The autopilot's own state, if a bridge reports it."""
+    if (status := executor.inputs.status) is None:
+        return Health(Level.OK, "plain topics; no autopilot_status")
+    if not status.connected:
+        return Health(Level.ERROR, "the autopilot is silent")
+    values = {"firmware": status.firmware, "mode": status.mode.value, "message": status.message}
+    if executor.queue.configuration_error:
+        return Health(Level.ERROR, executor.queue.configuration_error, values)
+    if not status.ready or status.configuration_id != executor.queue.configuration_id:
+        return Health(Level.WARN, "reading the parameters and fences", values)
+    armed, landed = "armed" if status.armed else "disarmed", "landed" if status.landed else "airborne"
+    return Health(Level.WARN if status.failsafe else Level.OK, f"ready, {armed}, {landed}", values)

@@ -1,0 +1,244 @@
+"""The executor's interface. It has no clock or thread of its own: call `step` regularly."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mfrl_planner.autopilot.feed_forward import FeedForward
+from mfrl_planner.autopilot.interface import AutopilotStatus
+from mfrl_planner.autopilot.link.modes import FlightMode
+from mfrl_planner.executor.async_plan import Workers
+from mfrl_planner.executor.failsafes import Failsafes
+from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, FlightController
+from mfrl_planner.executor.flight_planner import FlightPlanner, lasting_options
+from mfrl_planner.executor.geofence import Geofence
+from mfrl_planner.executor.goal import (
+    FlightRequest,
+    Goal,
+    GoalError,
+    GoalResult,
+    ResultCode,
+    result_of,
+)
+from mfrl_planner.executor.goal_queue import GoalQueue
+from mfrl_planner.executor.monitors.inputs import InputMonitor
+from mfrl_planner.executor.operating_area import OperatingArea
+from mfrl_planner.executor.outbox import EventKind
+from mfrl_planner.executor.requests import in_flight_frame, remaining
+from mfrl_planner.executor.snapshot import ActiveMission, ChargeOutlook
+from mfrl_planner.executor.states import Phase, Trigger
+from mfrl_planner.mission import Mission
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.keeper import Wind
+from mfrl_planner.onboard.odometry import STILL_MPS, Fix, Located
+from mfrl_planner.onboard.settings import FlightSettings
+from mfrl_planner.planning.envelope import hover_power
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.physics import physics_of
+
+SILENCE_S = 10.0  # with no standby setpoint after a hand-over, since a failsafe needs a gap
+CANCELLED = GoalResult(ResultCode.CANCELLED, "cancelled on request")
+
+
+class MissionExecutor:
+    """Positions that go in and come out are in the odometry's frame.
+
+    `pause`, `resume`, `return_home` and `land` raise `GoalError` if they do not apply now.
+    """
+
+    def __init__(self, planner: Planner, settings: FlightSettings, workers: Workers) -> None:
+        self._settings, vehicle = settings, planner.vehicle
+        physics = physics_of(vehicle, settings.payload_kg)
+        geofence = Geofence(operator_ceiling_m=settings.ceiling_m or math.inf)
+        options = lasting_options(settings.plan_options())
+        mission = ActiveMission(options, physics, geofence, np.zeros((1, 3)))
+        self.inputs = InputMonitor(settings.tracking_limit_for_m(vehicle), hover_power(physics))
+        self.flight = FlightController(FlightPlanner(planner), workers, self.inputs, mission)
+        self.outbox, self.area = self.flight.outbox, OperatingArea(self.flight)
+        self.queue, self._failsafes = GoalQueue(self.flight, workers), Failsafes(self.flight)
+        self._feed_forward, self._fed_vehicle = FeedForward(vehicle, physics), vehicle
+        self._silent_until_s = -math.inf
+
+    @property
+    def phase(self) -> Phase:
+        """The state machine's state."""
+        return self.flight.phase
+
+    @property
+    def outlook(self) -> ChargeOutlook | None:
+        """The latest forecasts, while the charge is known."""
+        return self.flight.battery.outlook if isinstance(self.inputs.charge, Charge) else None
+
+    def step(
+        self,
+        clock_s: float,
+        odometry: Located,
+        charge: Charge | Unknown,
+        status: AutopilotStatus | None = None,
+    ) -> State | None:
+        """The setpoint for this instant, or None. Send what is in `outbox` after each call."""
+        flight, inputs, before = self.flight, self.inputs, self.phase
+        followed = flight.trajectories.reference if flight.follows_reference else None
+        inputs.update(clock_s, odometry, charge, status, followed)
+        if (jump_m := inputs.frame.jump_m) is not None:
+            text = "the position jumped by ({:.1f}, {:.1f}, {:.1f}) m".format(*jump_m)
+            self.outbox.report(EventKind.ESTIMATOR_RESET, text)
+        self.area.update()
+        try:
+            self._failsafes.check()
+            self.queue.step()
+            flight.step()
+            # A waiting goal's plan takes the wind into account by itself.
+            busy = flight.trajectories.manoeuvring or self.queue
+            if self.phase in (Phase.FLYING, Phase.RETURNING) and not busy:
+                flight.trajectories.follow_wind(flight.snapshot(), self._settings.wind_change_mps)
+        except Exception as error:
+            self._failsafes.on_error(error)
+        if self.phase is Phase.IDLE and before is not Phase.IDLE:
+            # Or a goal that was sent before the pilot acted would take the vehicle straight back.
+            self.queue.refuse_all(GoalResult(ResultCode.NOT_AT_START, "the executor has handed over"))
+            self._silent_until_s = inputs.time_s + SILENCE_S
+        setpoint = flight.setpoint() or self._standby_setpoint()
+        return setpoint and self._for_autopilot(setpoint)
+
+    def fly(self, request: FlightRequest) -> Goal:
+        """Queue a goal. If it is refused at once, its `result` is already set."""
+        goal = Goal(request)
+        try:
+            self.queue.check_ready(request.arm)
+            if not self.queue:
+                self._start_from_vehicle()
+            here_m = self.flight.trajectories.reference.position_at_m(self.inputs.time_s)
+            goal.request = in_flight_frame(request, self.inputs.frame.offset_m, here_m)
+            self.queue.add(goal, len(request.mission))
+        except Exception as error:
+            goal.result = result_of(error, ResultCode.INVALID_MISSION)
+        return goal
+
+    def take_off(self, height_m: float, arm: bool) -> Goal:
+        """Queue a goal that climbs vertically from the ground, and holds."""
+        here_m = self.area.vehicle_m or (0.0, 0.0, 0.0)
+        mission = Mission([np.add(here_m, (0.0, 0.0, height_m))])
+        request = FlightRequest(mission, self._settings.plan_options(), arm=arm)
+        if self.phase is Phase.IDLE and self.inputs.landed is not False:
+            return self.fly(request)
+        return Goal(request, result=GoalResult(ResultCode.BUSY, "the vehicle is in the air"))
+
+    def cancel(self, goal: Goal) -> bool:
+        """False for a return or a landing, which goes on."""
+        flight = self.flight
+        self.queue.remove(goal)
+        if goal is not flight.goal:
+            goal.result = goal.result or CANCELLED
+        elif self.phase in (Phase.FLYING, Phase.PAUSED):
+            flight.stop(CANCELLED)
+        elif self.phase is Phase.TAKING_OFF:
+            flight.land(CANCELLED)
+        elif self.phase is Phase.ENGAGING:
+            flight.result = CANCELLED
+            flight.engage(partial(self._failsafes.recover, Phase.HOLDING))
+        else:
+            return self.phase is Phase.STOPPING
+        return True
+
+    def pause(self) -> None:
+        """Stop and hold, and keep the goal for `resume`."""
+        if self.phase is Phase.PAUSED and self.flight.goal:
+            self.queue.remove(self.flight.goal)
+        else:
+            self._require(self.phase is Phase.FLYING, "pause")
+            self.flight.pause()
+
+    def resume(self) -> None:
+        """Plan the rest of the paused goal, and fly it."""
+        goal = self.flight.goal
+        self._require(self.phase is Phase.PAUSED, "resume")
+        if goal and goal not in self.queue:
+            self.queue.check_ready(arm=False)
+            goal.request = remaining(goal.request, goal.waypoints_passed)
+            self.queue.add(goal, 0)
+
+    def return_home(self) -> None:
+        """Fly home and land. From a pilot's hover, this takes control first."""
+        if self.phase is Phase.IDLE and self.inputs.landed is False:
+            self._engage(Phase.RETURNING)
+        elif self.phase not in (Phase.RETURNING, Phase.LANDING):
+            self._require(self.flight.machine.accepts(Trigger.RETURN), "return")
+            if isinstance(self.inputs.odometry, Unknown):
+                raise GoalError(ResultCode.NO_ODOMETRY, self.inputs.odometry.reason)
+            self.flight.return_home(GoalResult(ResultCode.RETURNED_ON_REQUEST, "on request"))
+
+    def land(self) -> None:
+        """Stop and land here. From a pilot's hover, this takes control first."""
+        result = GoalResult(ResultCode.LANDED_ON_REQUEST, "on request")
+        if self.phase is Phase.IDLE and self.inputs.landed is False:
+            self._engage(Phase.LANDING)
+        elif self.phase is Phase.ENGAGING:
+            self.flight.result = result
+            self.flight.engage(partial(self._failsafes.recover, Phase.LANDING))
+        elif self.phase is not Phase.LANDING:
+            self._require(self.phase not in (Phase.IDLE, Phase.DISCONNECTED), "land")
+            self.flight.land(result)
+
+    def take_back(self, phase: Phase) -> None:
+        """After a restart in that phase, go on if the autopilot still follows setpoints."""
+        status, idle = self.inputs.status, self.phase is Phase.IDLE
+        following = status is None or (status.connected and status.mode is FlightMode.OFFBOARD)
+        if idle and following and not self.inputs.landed and phase is not Phase.IDLE:
+            self.outbox.warn(f"restarted while {phase.name.lower()}; taking control again")
+            self.flight.engage(partial(self._failsafes.recover, phase))
+
+    def set_wind(self, wind_mps: Wind) -> None:
+        """Report the velocity of the air."""
+        battery = self.flight.battery
+        if wind_mps != battery.disturbance.wind_mps:
+            battery.disturbance = battery.disturbance.told(wind_mps)
+
+    def _require(self, possible: bool, action: str) -> None:
+        if not possible:
+            raise GoalError(ResultCode.BUSY, f"cannot {action} while {self.phase.name.lower()}")
+
+    def _engage(self, phase: Phase) -> None:
+        self.queue.check_ready(arm=False)
+        self.queue.refuse_all(GoalResult(ResultCode.RETURNING_HOME, "a landing was asked for"))
+        self._start_from_vehicle()
+        self.flight.engage(partial(self._failsafes.recover, phase))
+
+    def _start_from_vehicle(self) -> None:
+        """A vehicle that is idle, or was carried or flown off its hold, starts where it is."""
+        inputs, sample = self.inputs, self.inputs.odometry
+        if self.phase is Phase.IDLE:
+            self.area.prepare_flight()
+        elif self.phase is Phase.HOLDING and isinstance(sample, Fix):
+            off = inputs.tracking_error_m > ARRIVAL_SHARE * inputs.tracking_limit_m
+            if off and math.hypot(*sample.velocity_mps) < STILL_MPS:
+                self.flight.trajectories.anchor(sample, inputs.time_s, exactly=True)
+
+    def _standby_setpoint(self) -> State | None:
+        """Only with plain topics, where PX4 needs a stream before a pilot can choose offboard."""
+        inputs = self.inputs
+        wanted = self._settings.standby_setpoints and inputs.time_s >= self._silent_until_s
+        if wanted and self.phase is Phase.IDLE and not inputs.status and isinstance(inputs.odometry, Fix):
+            return self.flight.trajectories.reference.state_at(inputs.time_s)
+        return None
+
+    def _for_autopilot(self, planned: State) -> State:
+        """In the odometry's frame, and with the feed-forward while a plan is being followed."""
+        flight, rows = self.flight, planned.derivatives()
+        vehicle = flight.planner.planner.vehicle
+        if vehicle is not self._fed_vehicle and not rows[1:].any():
+            self._feed_forward, self._fed_vehicle = FeedForward(vehicle, self._feed_forward.physics), vehicle
+        if plan := flight.trajectories.reference.plan:
+            self._feed_forward.physics = plan.physics
+        if flight.follows_reference:
+            rows = self._feed_forward.setpoints(rows[None], self.inputs.step_s)[0]
+        position_m, velocity_mps, acceleration_mps2 = rows[:3, :YAW]
+        return replace(
+            planned,
+            position_m=position_m + self.inputs.frame.offset_m,
+            velocity_mps=velocity_mps,
+            acceleration_mps2=acceleration_mps2,
+        )

@@ -1,0 +1,1 @@
+"""What the executor watches: its inputs, the ground, the charge and the disturbances."""

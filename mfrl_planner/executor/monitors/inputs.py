@@ -1,0 +1,91 @@
+"""The executor's own time, and what it makes of the odometry, the battery and the autopilot."""
+
+import math
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.interface import AutopilotStatus
+from mfrl_planner.executor.monitors.flight_frame import FlightFrame, shifted
+from mfrl_planner.executor.monitors.timer import ConditionTimer
+from mfrl_planner.executor.reference import ReferenceTrajectory
+from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.onboard.odometry import STILL_MPS, Fix, Located
+
+MAX_STEP_S = 0.5
+# One wild message ends no flight, nor does the wait for the next one after the clock has jumped.
+TRACKING_TIMEOUT_S, ODOMETRY_TIMEOUT_S, CHARGE_TIMEOUT_S = 0.5, 0.5, 3.0
+IDLE_POWER_SHARE = 0.25  # of a hover's; with less, the rotors are not carrying the vehicle
+NO_ODOMETRY = Unknown("there is no fresh odometry")
+
+
+class InputMonitor:
+    """`odometry` is in the flight frame. `status` is None with plain topics."""
+
+    def __init__(self, tracking_limit_m: float, hover_power_w: float) -> None:
+        self.time_s = self.step_s = 0.0
+        self.frame = FlightFrame()
+        self.odometry: Fix | Unknown = NO_ODOMETRY
+        self.charge: Charge | Unknown = Unknown("no battery reading")
+        self.status: AutopilotStatus | None = None
+        self.tracking_error_m, self.tracking_limit_m = math.nan, tracking_limit_m
+        self.hover_power_w = hover_power_w
+        self.landed: bool | None = None  # None where nothing shows it
+        self.off_track, self.no_odometry = ConditionTimer(), ConditionTimer()
+        self.no_charge, self.on_ground = ConditionTimer(), ConditionTimer()
+        self._clock_s = math.nan
+
+    def update(
+        self,
+        clock_s: float,
+        odometry: Located,
+        charge: Charge | Unknown,
+        status: AutopilotStatus | None,
+        reference: ReferenceTrajectory | None,
+    ) -> None:
+        """Take in one instant's inputs. `reference` is None unless it is being followed."""
+        # The clock may jump either way and the process may stall; the setpoint must not leap.
+        step_s, self._clock_s = clock_s - self._clock_s, clock_s
+        self.step_s = step_s = step_s if 0 <= step_s <= MAX_STEP_S else 0.0
+        self.time_s += step_s
+        self.odometry, self.charge, self.status = odometry or NO_ODOMETRY, charge, status
+        self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
+        if isinstance(odometry, Fix):
+            in_flight = reference is not None or self.landed is False
+            self.odometry = self.frame.update(odometry, status.reset_count if status else 0, in_flight)
+            if reference:
+                then = reference.state_at(self.time_s - max(clock_s - odometry.time_s, 0.0))
+                self.tracking_error_m = math.dist(self.odometry.position_m, then.derivatives()[0, :3])
+        self.off_track.update(self.tracking_error_m > self.tracking_limit_m, step_s)
+        self.no_odometry.update(isinstance(self.odometry, Unknown), step_s)
+        self.no_charge.update(isinstance(charge, Unknown), step_s)
+        self.on_ground.update(self.landed, step_s)
+
+    def shift_frame(self, shift_m: Floats) -> None:
+        """Move the flight frame's origin to what is now the position `shift_m` in it."""
+        self.frame.offset_m = self.frame.offset_m + shift_m
+        if isinstance(self.odometry, Fix):
+            self.odometry = shifted(self.odometry, shift_m)
+
+    @property
+    def tracking_lost(self) -> bool:
+        """Whether the vehicle has stayed too far from its setpoint."""
+        return self.off_track.elapsed_s > TRACKING_TIMEOUT_S
+
+    @property
+    def odometry_timed_out(self) -> bool:
+        """Whether the odometry has stayed silent or faulty."""
+        return self.no_odometry.elapsed_s > ODOMETRY_TIMEOUT_S
+
+    @property
+    def charge_timed_out(self) -> bool:
+        """Whether the charge has stayed unknown."""
+        return self.no_charge.elapsed_s > CHARGE_TIMEOUT_S
+
+    def _landed(self) -> bool | None:
+        """The autopilot's word, or with plain topics what the power and the speed show."""
+        if self.status:
+            return self.status.landed
+        if isinstance(self.odometry, Fix) and math.hypot(*self.odometry.velocity_mps) > 2 * STILL_MPS:
+            return False
+        if isinstance(self.charge, Charge) and self.charge.power_w is not None:
+            return self.charge.power_w < IDLE_POWER_SHARE * self.hover_power_w
+        return None

@@ -1,0 +1,173 @@
+"""Where a flight takes place: the ground's level, home, the fences and the ceiling."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.interface import AutopilotConfiguration
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.executor.flight_controller import LOW_M, FlightController
+from mfrl_planner.executor.geofence import Geofence, sampled_path_m, translated
+from mfrl_planner.executor.goal import GoalResult, ResultCode
+from mfrl_planner.executor.states import Phase
+from mfrl_planner.mission import Fence
+from mfrl_planner.mission.mission import MAX_EXTENT_M
+from mfrl_planner.onboard.odometry import Fix, Triple
+
+LANDED_S = 1.0  # on the ground after a hand-over, for the flight to count as over
+
+
+class OperatingArea:
+    """Positions that go in and come out are in the odometry's frame."""
+
+    def __init__(self, flight: FlightController) -> None:
+        self.chosen_home_m: Floats | None = None  # in the flight frame
+        self._flight, self._inputs, self._trajectories = flight, flight.inputs, flight.trajectories
+        self._autopilot_fences: tuple[Fence, ...] = ()
+
+    @property
+    def geofence(self) -> Geofence:
+        """In the flight frame."""
+        return self._trajectories.mission.geofence
+
+    @property
+    def vehicle_m(self) -> Triple | None:
+        """Where the vehicle is, if that is known."""
+        sample = self._inputs.odometry
+        return self._in_odometry(np.array(sample.position_m)) if isinstance(sample, Fix) else None
+
+    @property
+    def home_m(self) -> Triple | None:
+        """Where a return would land, if that is known."""
+        home_m = self._next_home_m() if self._flight.new_flight else self._trajectories.mission.trail_m[0]
+        return None if home_m is None else self._in_odometry(home_m)
+
+    @property
+    def ground_at_home_m(self) -> Triple | None:
+        """Home, on the ground. With plain topics, home itself may be a hover above that."""
+        home_m, inputs = self.home_m, self._inputs
+        if home_m is None or inputs.status or inputs.landed is not False or self.chosen_home_m is not None:
+            return home_m
+        return home_m[0], home_m[1], min(home_m[2], float(inputs.frame.offset_m[2]))
+
+    def update(self) -> None:
+        """Call at every step. While the executor is idle, the reference follows the vehicle."""
+        flight, inputs, sample = self._flight, self._inputs, self._inputs.odometry
+        if not isinstance(sample, Fix):
+            return
+        if flight.phase is Phase.IDLE:
+            flight.new_flight |= inputs.on_ground.elapsed_s > LANDED_S
+            self._trajectories.anchor(sample, inputs.time_s)
+        self._trajectories.highest_m = max(self._trajectories.highest_m, sample.position_m[2])
+
+    def prepare_flight(self) -> None:
+        """Before an idle executor takes control: find home and the ground, if they are new."""
+        flight, inputs, trajectories = self._flight, self._inputs, self._trajectories
+        if not isinstance(inputs.odometry, Fix):
+            return
+        is_low = inputs.odometry.position_m[2] < LOW_M
+        flight.new_flight |= bool(inputs.landed) or (inputs.landed is None and is_low)
+        flight.may_be_landed = inputs.landed is not False
+        if flight.new_flight:
+            self._find_ground(inputs.odometry)
+            here_m, home_m = np.array(inputs.odometry.position_m), self._next_home_m()
+            trail_m = np.array([here_m if home_m is None else home_m, here_m])
+            trajectories.mission = replace(trajectories.mission, trail_m=trail_m, landing_route_m=None)
+            trajectories.highest_m, trajectories.speed_mps = here_m[2], math.inf
+            flight.own_landing = False
+            flight.battery.reset(new_flight=True)
+        trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
+
+    def set_home(self, position_m: Triple | None) -> None:
+        """None leaves the next flight's home to its take-off. Raises `InfeasibleError`."""
+        if position_m is None:
+            self.chosen_home_m = None
+            return
+        if self._flight.phase in (Phase.RETURNING, Phase.LANDING):
+            raise InfeasibleError(f"the vehicle is already {self._flight.phase.name.lower()}")
+        if not math.dist(position_m, self.vehicle_m or position_m) < MAX_EXTENT_M:
+            raise InfeasibleError(f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle")
+        home_m = position_m - self._inputs.frame.offset_m
+        if violation := self.geofence.violation(np.array([home_m, home_m])):
+            raise InfeasibleError(f"that home is {violation}")
+        mission, self.chosen_home_m = self._trajectories.mission, home_m
+        self._trajectories.mission = replace(mission, trail_m=np.vstack([home_m, mission.trail_m]))
+        self._flight.battery.discard_pending()
+
+    def set_fences(self, fences: tuple[Fence, ...], ceiling_m: float) -> None:
+        """Replace all but the autopilot's. Raises `InfeasibleError` if they shut the vehicle out."""
+        geofence = replace(
+            self.geofence,
+            from_goals=(),
+            from_operator=translated(fences, -self._inputs.frame.offset_m),
+            operator_ceiling_m=ceiling_m,
+        )
+        if self._flight.follows_reference:
+            here_m = self._trajectories.reference.position_at_m(self._inputs.time_s)
+            for name, place_m in (("the vehicle", here_m), ("home", self._trajectories.mission.trail_m[0])):
+                if violation := geofence.violation(np.array([place_m, place_m])):
+                    raise InfeasibleError(f"{name} is {violation}")
+        self._apply(geofence)
+
+    def set_autopilot_limits(self, configuration: AutopilotConfiguration) -> None:
+        """Keep the autopilot's own fences and ceiling too."""
+        self._autopilot_fences = configuration.fences
+        fences = translated(configuration.fences, -self._inputs.frame.offset_m)
+        ceiling_m = configuration.ceiling_m or math.inf
+        self._apply(replace(self.geofence, from_autopilot=fences, autopilot_ceiling_m=ceiling_m))
+
+    def move_frame(self, offset_m: Floats) -> None:
+        """Place the flight frame. The autopilot's fences stay where they are in its own."""
+        inputs, trajectories = self._inputs, self._trajectories
+        inputs.shift_frame(offset_m - inputs.frame.offset_m)
+        geofence = replace(self.geofence, from_autopilot=translated(self._autopilot_fences, -offset_m))
+        trajectories.mission = replace(trajectories.mission, geofence=geofence)
+        if isinstance(inputs.odometry, Fix):
+            trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
+
+    def _apply(self, geofence: Geofence) -> None:
+        """A goal whose plan breaks the new limits is stopped, and a return is planned again."""
+        flight, trajectories = self._flight, self._trajectories
+        trajectories.mission = replace(trajectories.mission, geofence=geofence)
+        flight.battery.discard_pending()
+        if flight.phase not in (Phase.FLYING, Phase.RETURNING, Phase.TAKING_OFF):
+            return
+        reference, taking_off = trajectories.reference, flight.phase is Phase.TAKING_OFF
+        from_s = 0.0 if taking_off else self._inputs.time_s - reference.start_s
+        if violation := geofence.violation(sampled_path_m(reference.trajectory, from_s)):
+            result = GoalResult(ResultCode.FENCE_BREACH, f"the plan would now go {violation}")
+            if flight.phase is Phase.RETURNING:
+                trajectories.plan_return(flight.own_landing)
+            elif taking_off:
+                flight.land(result)
+            else:
+                flight.stop(result)
+
+    def _find_ground(self, sample: Fix) -> None:
+        """With nothing to show where the ground is, it is at the odometry's z = 0 or lower."""
+        inputs, status = self._inputs, self._inputs.status
+        zero_m = -float(inputs.frame.offset_m[2])
+        if inputs.landed:
+            ground_m = sample.position_m[2]
+        elif status and status.home_m:
+            ground_m = status.home_m[2] + zero_m
+        else:
+            ground_m = min(sample.position_m[2], zero_m)
+        self.move_frame(np.add(inputs.frame.offset_m, (0.0, 0.0, ground_m)))
+        if self.chosen_home_m is not None:
+            self.chosen_home_m = np.subtract(self.chosen_home_m, (0.0, 0.0, ground_m))
+
+    def _next_home_m(self) -> Floats | None:
+        """The home of a flight that began now, in the flight frame."""
+        inputs, status = self._inputs, self._inputs.status
+        if self.chosen_home_m is not None:
+            return self.chosen_home_m
+        if status and status.home_m and not status.landed:
+            return status.home_m - inputs.frame.offset_m
+        return np.array(inputs.odometry.position_m) if isinstance(inputs.odometry, Fix) else None
+
+    def _in_odometry(self, position_m: Floats) -> Triple:
+        x, y, z = (position_m + self._inputs.frame.offset_m).tolist()
+        return x, y, z

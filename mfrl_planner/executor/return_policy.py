@@ -1,0 +1,169 @@
+"""Whether a mission will last, and when to return. It runs in worker threads."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.executor.flight_planner import FlightPlanner
+from mfrl_planner.executor.goal import FlightRequest, GoalError, ResultCode
+from mfrl_planner.executor.landing import landing_duration_s
+from mfrl_planner.executor.reference import ReferenceTrajectory
+from mfrl_planner.executor.snapshot import ChargeOutlook, ExecutorSnapshot, TrajectoryChange
+from mfrl_planner.onboard.gauge import Unknown
+from mfrl_planner.planning.forecast import (
+    PHYSICS_ALONE,
+    REAL_FLIGHTS,
+    Correction,
+    Forecast,
+    forecast,
+)
+from mfrl_planner.vehicle.description import Vehicle
+
+OUTLOOK_PERIOD_S = 2.0
+SETTLING_S = 0.5
+# Waiting for one more outlook costs that much further out, and the same way back.
+RETURN_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
+# The mission is judged at 0.7 sigma, and the return at the full sigma.
+FINISHING_STD_SHARE = 0.7
+MIN_SAVING_SOC, OUT_OF_REACH_SOC = 0.003, 0.02
+# With the charge unknown, a return must save this share of the energy and this much hover.
+MIN_SAVING_SHARE, MIN_SAVING_S = 0.05, 1.5
+
+
+class ReturnPolicy:
+    """Forecasts of the charge, with the disturbances that have been measured in flight."""
+
+    def __init__(self, flight_planner: FlightPlanner) -> None:
+        self._flight_planner = flight_planner
+
+    @property
+    def _vehicle(self) -> Vehicle:
+        return self._flight_planner.planner.vehicle
+
+    def admit(self, now: ExecutorSnapshot, at_s: float, request: FlightRequest) -> TrajectoryChange:
+        """The mission's plans, if the charge lasts to a landing. Raises `GoalError` otherwise."""
+        change = self._flight_planner.mission(now, at_s, request)
+        reference, mission = now.reference_after(change), change.mission or now.mission
+        then = replace(now, reference=reference, mission=mission, speed_mps=math.inf)
+        try:
+            whole = self._to_landing(then)
+        except InfeasibleError as error:
+            raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
+        # Until this flight has measurements of its own, the vehicle's logged flights stand in.
+        plan, model = change.plans[-1], PHYSICS_ALONE
+        if now.new_flight and (made := plan.forecast).forecast_model == REAL_FLIGHTS:
+            ratio = made.energy_wh / plan.power.energy_wh
+            model = Correction(REAL_FLIGHTS, ratio, made.model_relative_std)
+        # The same uncertainty as `mfrl plan` has, unless the flight so far has reduced it.
+        judge = partial(self._forecast, then, max_std=self._vehicle.power.relative_std, model=model)
+        if not (finish := judge(whole)).enough_charge:
+            what = "the mission" if whole is reference else "the mission and the way home"
+            raise GoalError(ResultCode.NOT_ENOUGH_CHARGE, f"{what} {self.shortage(finish)}")
+        return change._replace(forecast=judge(reference))
+
+    def outlook(self, now: ExecutorSnapshot) -> ChargeOutlook:
+        """Return only if finishing is not assured, and at the last moment when the return is."""
+        ahead = finish = self._forecast(now, now.reference)
+        try:
+            whole = self._to_landing(now)
+            if whole is not now.reference or not ahead.enough_charge:
+                finish = self._forecast(now, whole, std_share=FINISHING_STD_SHARE)
+            back = self._return_now(now, own_landing=False)
+        except InfeasibleError:  # the return will fail, and the vehicle then lands where it is
+            in_place = self._forecast(now, replace(now.reference, lands=True), RETURN_ALLOWANCE_S)
+            return ChargeOutlook(ahead, finish, None, not in_place.enough_charge)
+        home = best = self._forecast(now, back, RETURN_ALLOWANCE_S)
+        # Far along a one-way mission, home is out of reach and its own landing is nearer.
+        out_of_reach = home.soc_end < self._vehicle.battery.reserve_soc - OUT_OF_REACH_SOC
+        if out_of_reach and now.mission.landing_path:
+            with suppress(InfeasibleError):
+                onward = self._return_now(now, own_landing=True)
+                landing = self._forecast(now, onward, RETURN_ALLOWANCE_S)
+                if landing.soc_needed < home.soc_needed - OUT_OF_REACH_SOC:
+                    back, best = onward, landing
+        if best.enough_charge:
+            due = False
+        elif now.time_s >= now.reference.end_s:  # a hold has no end
+            due = not now.reference.lands
+        else:
+            limit_soc = finish.soc_needed - MIN_SAVING_SOC
+            due = not finish.enough_charge and self._forecast(now, back).soc_needed < limit_soc
+        return ChargeOutlook(ahead, finish, home, due, best is not home)
+
+    def cheapest_landing(self, now: ExecutorSnapshot) -> bool | None:
+        """For an unknown charge: True for the goal's own landing, False for home, None to go on."""
+        references = {None: now.reference} if now.reference.lands else {}
+        choices: dict[bool | None, ReferenceTrajectory] = {**references}
+        for own_landing in (False, True) if now.mission.landing_path else (False,):
+            with suppress(InfeasibleError):
+                choices[own_landing] = self._return_now(now, own_landing)
+
+        def energy_wh(choice: bool | None) -> float:
+            share, extra_s = (1 - MIN_SAVING_SHARE, 0.0) if choice is None else (1.0, MIN_SAVING_S)
+            hover_s = self._hover_s(choices[choice]) + extra_s
+            flight = now.mission.physics, choices[choice], now.time_s
+            return share * now.disturbance.ahead(*flight, hover_s)[0].energy_wh
+
+        return min(choices, key=energy_wh, default=False)
+
+    def shortage(self, short: Forecast) -> str:
+        """Why a forecast does not last, in words that follow a subject such as "the mission"."""
+        if short.shortfall == "voltage":
+            return (
+                f"may draw the pack down to {short.lowest_voltage_v:.1f} V, under its cut-off, "
+                f"from a charge of {short.soc_start:.0%}"
+            )
+        return (
+            f"may take the charge from {short.soc_start:.0%} to {short.soc_end_interval[0]:.0%}, "
+            f"and the reserve is {self._vehicle.battery.reserve_soc:.0%}"
+        )
+
+    def _return_now(self, now: ExecutorSnapshot, own_landing: bool) -> ReferenceTrajectory:
+        return now.reference_after(self._flight_planner.return_flight(now, now.time_s, own_landing))
+
+    def _to_landing(self, now: ExecutorSnapshot) -> ReferenceTrajectory:
+        """The reference, and unless it lands, the way home from its end."""
+        if now.reference.lands:
+            return now.reference
+        ahead_m = now.reference.trajectory.coefficients[:, 2, 0].max()
+        at_end = replace(now, highest_m=max(now.highest_m, float(ahead_m)))
+        end_s = max(now.reference.end_s, now.time_s)
+        return now.reference_after(self._flight_planner.return_flight(at_end, end_s))
+
+    def _hover_s(self, reference: ReferenceTrajectory) -> float:
+        """The hover that costs as much as what follows the reference's end."""
+        if not reference.lands:
+            return SETTLING_S
+        return landing_duration_s(self._vehicle, float(reference.end_m[2]))
+
+    def _forecast(
+        self,
+        now: ExecutorSnapshot,
+        reference: ReferenceTrajectory,
+        allowance_s: float = 0.0,
+        max_std: float = math.inf,
+        std_share: float = 1.0,
+        model: Correction = PHYSICS_ALONE,
+    ) -> Forecast:
+        charge, vehicle, plan = now.charge, self._vehicle, reference.plan
+        if isinstance(charge, Unknown):
+            raise GoalError(ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {charge.reason}")
+        hover_s = self._hover_s(reference) + allowance_s
+        profile, std = now.disturbance.ahead(now.mission.physics, reference, now.time_s, hover_s)
+        power = vehicle.power.model_copy(update={"relative_std": min(std_share * std, max_std)})
+        return forecast(
+            vehicle.model_copy(update={"power": power}),
+            charge.pack or pack_of(vehicle.battery, charge.temperature_c),
+            profile,
+            plan.waypoint_times_s - reference.time_into_plan_s(now.time_s) if plan else np.zeros(1),
+            charge.soc,
+            plan.passed if plan else 0,
+            model,
+            soc_std=charge.soc_std,
+            capacity_std=charge.capacity_relative_std,
+        )
