@@ -11,6 +11,7 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.mission.payload import PayloadCommand
 
 MAX_WAYPOINTS = 20_000
 MAX_EXTENT_M = 200_000.0
@@ -39,7 +40,7 @@ class Mission:
     that the plan does not act on. `home` is where the origin lies on the Earth, if that is known.
     `autopilot_speed_mps` is the speed that the file expects of the autopilot; it caps nothing.
     `orders` keep apart the speeds that `speed_mps` joins into one cap. A waypoint is `on_ground`
-    at z = 0, and where the file lands.
+    at z = 0, and where the file lands. `commands` are for the payload, and do not change the plan.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Mission:
         home: Home | None = None,
         autopilot_speed_mps: float | None = None,
         orders: Orders | None = None,
+        commands: Sequence[PayloadCommand] = (),
     ) -> None:
         self.positions_m = _numbers(positions_m, "positions")
         self.fences = tuple(fences)
@@ -64,6 +66,7 @@ class Mission:
         self.home = home
         self.autopilot_speed_mps = autopilot_speed_mps
         self.orders = orders
+        self.commands = tuple(commands)
         self._check_positions()
         self.on_ground = np.abs(self.positions_m[:, 2]) <= GROUND_TOLERANCE_M
         if orders is not None:

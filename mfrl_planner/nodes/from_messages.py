@@ -7,17 +7,20 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Quaternion, TwistWithCovarianceStamped, Vector3Stamped
+from geometry_msgs.msg import Point, Quaternion, TwistWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
+from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import CircleFence, Fence, Mission, PolygonFence
+from mfrl_planner.mission.degrees import check_not_degrees
 from mfrl_planner.mission.fence import MAX_FENCE_VERTICES, MAX_FENCES
-from mfrl_planner.mission.mission import MAX_WAYPOINTS
+from mfrl_planner.mission.mission import MAX_HOLD_S, MAX_WAYPOINTS
+from mfrl_planner.mission.payload import MAX_COMMANDS, PAYLOAD_COMMANDS, PayloadCommand
 from mfrl_planner.mission.text import quoted
 from mfrl_planner.onboard.gauge import Reading
 from mfrl_planner.onboard.keeper import Order, Wind
@@ -29,6 +32,7 @@ from mfrl_planner.trajectory.polynomial import Trajectory
 
 MOST_WIND_VARIANCE = 2.0  # m^2/s^2, of east and north together
 LONGEST_WORD = 60
+MAX_FLOAT32 = float(np.finfo(np.float32).max)
 FAILED_HEALTH = (
     BatteryState.POWER_SUPPLY_HEALTH_OVERHEAT,
     BatteryState.POWER_SUPPLY_HEALTH_DEAD,
@@ -50,7 +54,7 @@ def nanoseconds(time: Time | Duration) -> int:
 def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> Order:
     _check_frame(message.header, settings.frame_id, "the mission")
     points = message.waypoints
-    _check_count(len(points), MAX_WAYPOINTS, "waypoints")
+    check_sizes(message)
     mission = Mission(
         [(point.position.x, point.position.y, point.position.z) for point in points],
         yaw_rad=[_given_yaw_rad(point, number) for number, point in enumerate(points, 1)],
@@ -63,10 +67,47 @@ def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> 
     return Order(mission, options, nanoseconds(message.header.stamp))
 
 
+def order_from_typed_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> Order:
+    """Read a mission that no `FrameConverter` has seen, and so also refuse degrees in x and y."""
+    order = order_from_waypoints(message, settings)
+    for subject, points in point_groups(message):
+        check_not_degrees(ground_of(points), subject)
+    return order
+
+
+def check_sizes(message: msg.Waypoints) -> None:
+    """Raise `MissionError` for too many waypoints, fences or vertices."""
+    _check_count(len(message.waypoints), MAX_WAYPOINTS, "waypoints")
+    _check_fence_sizes(message.fences)
+
+
+def point_groups(message: msg.Waypoints) -> list[tuple[str, list[Point]]]:
+    """Return the waypoints' positions and then each fence's points, with a name for each group."""
+    groups = [("the waypoints", [point.position for point in message.waypoints])]
+    for number, fence in enumerate(message.fences, 1):
+        groups.append((f"fence {number}", list(fence.vertices) or [fence.centre]))
+    return groups
+
+
+def ground_of(points: Sequence[Point]) -> Floats:
+    """Return the points as rows of x, y."""
+    return np.array([(point.x, point.y) for point in points], dtype=np.float64).reshape(-1, 2)
+
+
+def payload_commands_from(
+    messages: Sequence[msg.PayloadCommand], waypoint_count: int
+) -> tuple[PayloadCommand, ...]:
+    """Raise `MissionError` for a command that is malformed, or that is not for a payload."""
+    _check_count(len(messages), MAX_COMMANDS, "commands")
+    return tuple(
+        _payload_command(message, number, waypoint_count)
+        for number, message in enumerate(messages, 1)
+    )
+
+
 def fences_from(messages: Sequence[msg.Fence]) -> tuple[Fence, ...]:
     """Raises `MissionError` for a malformed fence, or for too many."""
-    _check_count(len(messages), MAX_FENCES, "fences")
-    _check_count(sum(len(one.vertices) for one in messages), MAX_FENCE_VERTICES, "fence vertices")
+    _check_fence_sizes(messages)
     return tuple(_fence(fence, number) for number, fence in enumerate(messages, 1))
 
 
@@ -83,6 +124,7 @@ def order_from_path(message: Path, settings: Settings) -> Order:
         notes.append("the path's orientations are ignored, because use_path_yaw is false")
     positions_m = [(pose.position.x, pose.position.y, pose.position.z) for pose in poses]
     mission = Mission(positions_m, yaw_rad=yaw_rad, notes=notes)
+    check_not_degrees(mission.positions_m[:, :2], "the waypoints")
     return Order(mission, settings.plan_options(), nanoseconds(message.header.stamp))
 
 
@@ -147,6 +189,26 @@ def trajectory_from(message: msg.PolynomialTrajectory) -> Trajectory:
 def _check_count(count: int, limit: int, name: str) -> None:
     if count > limit:
         raise MissionError(f"{count:,} {name} is past the limit of {limit:,}")
+
+
+def _check_fence_sizes(messages: Sequence[msg.Fence]) -> None:
+    _check_count(len(messages), MAX_FENCES, "fences")
+    _check_count(sum(len(one.vertices) for one in messages), MAX_FENCE_VERTICES, "fence vertices")
+
+
+def _payload_command(message: msg.PayloadCommand, number: int, waypoints: int) -> PayloadCommand:
+    parameters = tuple(map(float, message.parameters))
+    if message.mav_command not in PAYLOAD_COMMANDS:
+        fault = f"MAV_CMD {message.mav_command} is not for a camera, gimbal or other payload"
+    elif message.waypoint > waypoints:
+        fault = f"it names waypoint {message.waypoint}, but the mission has {waypoints}"
+    elif not 0 <= message.delay_s <= MAX_HOLD_S:
+        fault = f"delay_s is {message.delay_s:g}, but must be from 0 to {MAX_HOLD_S:g}"
+    elif any(abs(value) > MAX_FLOAT32 for value in parameters):  # NaN is MAVLink's "not set"
+        fault = "a parameter is too large for MAVLink"
+    else:
+        return PayloadCommand(message.waypoint, message.mav_command, parameters, message.delay_s)
+    raise MissionError(f"command {number}: {fault}")
 
 
 def _check_frame(header: Header, frame_id: str, subject: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from std_msgs.msg import Header
 
 from mfrl_planner.errors import InfeasibleError, MfrlError
-from mfrl_planner.nodes.from_messages import order_from_waypoints
+from mfrl_planner.nodes.from_messages import order_from_typed_waypoints
 from mfrl_planner.nodes.to_messages import prediction_message, trajectory_message
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import PlanKeeper, Wind
@@ -26,7 +26,7 @@ def respond(
     if request.soc and not request.has_soc:
         raise MfrlError(f"soc is {request.soc:g}, but has_soc is false")
     charge = Charge(request.soc) if request.has_soc else charge
-    order = order_from_waypoints(request.mission, settings)
+    order = order_from_typed_waypoints(request.mission, settings)
     answer = keeper.answer(order, wind_mps, charge, None if request.from_first_waypoint else fix)
     planner = keeper.planner
     forecast = charge if isinstance(charge, Unknown) else planner.forecast(answer.plan, charge)

@@ -62,7 +62,7 @@ class PlannerNode(LifecycleNode):
         self._battery = BatteryListener(self, self._on_battery)
         self._odometry = OdometryListener(self)
         self._wind = WindListener(self)
-        self._plan_each(topics.WAYPOINTS, from_messages.order_from_waypoints)
+        self._plan_each(topics.WAYPOINTS, from_messages.order_from_typed_waypoints)
         self._plan_each(topics.WAYPOINT_PATH, from_messages.order_from_path)
         self.create_service(PlanMission, topics.PLAN_SERVICE, self._on_plan_request)
         steady_timer(self, WATCH_PERIOD_S, self._watch)

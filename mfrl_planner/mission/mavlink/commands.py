@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from mfrl_planner.mission.mavlink.items import Item, is_stated
+from mfrl_planner.mission.payload import PAYLOAD_KINDS
 
 
 class Command(IntEnum):
@@ -44,17 +45,13 @@ SEA_LEVEL_FRAMES = (0, 5)
 HOME_FRAMES = (3, 6)
 TERRAIN_FRAMES = (10, 11)
 
+NAV_ROI, CONDITION_DELAY, CONDITION_DISTANCE, CONDITION_GATE = 80, 112, 114, 4501
+
 # Known to move nothing. Any command in no table here is refused, since it might.
 _PASSIVE_KINDS = {
-    "camera": (
-        *(200, 202, 203, 206, 214, 260, 529, 530, 531, 532, 534),
-        *(2000, 2001, 2003, 2500, 2501, 2502, 2503),
-    ),
-    "gimbal": (204, 205, 220, 1000, 1001),
-    "region of interest": (80, 195, 196, 197, 198, 201),
-    "servo or relay": (181, 182, 183, 184, 187),
-    "gripper, sprayer, winch or light": (211, 216, 405, 406, 42600),
-    "command timing": (112, 114, 4501),
+    **PAYLOAD_KINDS,
+    "region of interest": (NAV_ROI, *PAYLOAD_KINDS["region of interest"]),
+    "command timing": (CONDITION_DELAY, CONDITION_DISTANCE, CONDITION_GATE),
     "autopilot set-up": (188, 189, 207, 215, 2510, 2511, 2520),
 }
 PASSIVE_COMMANDS = {command: kind for kind, group in _PASSIVE_KINDS.items() for command in group}

@@ -26,6 +26,7 @@ from mfrl_planner.mission.mavlink.flight import Flight, Ground
 from mfrl_planner.mission.mavlink.heights import with_meant_heights
 from mfrl_planner.mission.mavlink.items import MAX_ITEMS, Autopilot, FenceOutline, Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import running_order
+from mfrl_planner.mission.mavlink.payload_schedule import PayloadSchedule
 from mfrl_planner.mission.mavlink.route import Waypoint
 from mfrl_planner.mission.mission import Mission, Orders
 from mfrl_planner.mission.text import listed
@@ -44,6 +45,7 @@ class Run(NamedTuple):
     file: MissionFile  # with its heights as they were meant
     mission: Mission
     steps: list[Step]
+    unscheduled: list[str]  # the labels of payload commands that `mission.commands` lacks
 
 
 def interpret(file: MissionFile, return_height_m: float, heights_above_home: bool = False) -> Run:
@@ -64,11 +66,13 @@ def interpret(file: MissionFile, return_height_m: float, heights_above_home: boo
         flight.remark(placed[0], "With no home in the file, home is under the first position")
     grounds_m = _grounds_m(placed, home)
     route = flight.route
+    schedule = PayloadSchedule(route, home.altitude_m)
     steps: list[Step] = []
     for index in order:
         item, first_leg = file.items[index], max(len(route.waypoints) - 1, 0)
         cap_mps = route.caps.cruise_mps
         flight.run(item, grounds_m.get(item.label))
+        schedule.run(item)
         legs = range(first_leg, len(route.waypoints) - 1)
         steps.append(Step(index, legs, cap_mps, len(steps) in leaps))
     flight.finish()
@@ -87,8 +91,9 @@ def interpret(file: MissionFile, return_height_m: float, heights_above_home: boo
         home=home,
         autopilot_speed_mps=file.autopilot_speed_mps,
         orders=_orders(waypoints, file.autopilot),
+        commands=schedule.commands(),
     )
-    return Run(file, mission, steps)
+    return Run(file, mission, steps, list(schedule.unscheduled))
 
 
 def _orders(waypoints: list[Waypoint], autopilot: Autopilot) -> Orders:

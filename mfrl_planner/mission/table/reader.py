@@ -6,6 +6,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.degrees import spans_like_degrees
 from mfrl_planner.mission.geodesy import Home, east_north_m, yaw_from_heading
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.table.cells import read_numbers
@@ -100,15 +101,11 @@ def _si_values(table: Table, columns: dict[str, Column]) -> dict[str, Floats]:
 
 
 def _check_not_coordinates(ground_m: Floats) -> None:
-    """Mapping tools call longitude and latitude X and Y, which as metres span a few centimetres."""
-    if not 5 < np.abs(ground_m).max() <= 180:
-        return
-    spans_m = np.ptp(ground_m, axis=0)
-    # Nobody places a waypoint to under a millimetre, but degrees need such digits.
-    is_fine = (np.abs(ground_m - ground_m.round(3)) > 1e-9).any(axis=0).all()
-    if (is_fine and 0 < spans_m.max() < 0.5) or (spans_m.min() > 0 and spans_m.max() < 0.05):
+    """Mapping tools call longitude and latitude X and Y."""
+    if spans_like_degrees(ground_m):
+        span_cm = 100 * np.ptp(ground_m, axis=0).max()
         raise MissionError(
-            f"x and y look like degrees, since as metres they span {100 * spans_m.max():.2g} cm; "
+            f"x and y look like degrees, since as metres they span {span_cm:.2g} cm; "
             "head the columns lat, lon, alt, or x (m), y (m), z (m)"
         )
 

@@ -1,0 +1,72 @@
+"""The latest transforms of tf, at no cost in Python until one is asked for."""
+
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.time import Time
+from scipy.spatial.transform import Rotation
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.text import quoted
+from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topics import Topic
+
+try:
+    import tf2_py
+    from tf2_msgs.msg import TFMessage
+except ImportError:  # PyPI's ROS wheels have no tf2
+    tf2_py = None
+
+MAX_AGE_S = 10.0  # as long as tf2 keeps a transform
+MAX_FRAMES = 2_000
+# The middleware keeps these messages until they are polled, so a transform must be among them.
+DYNAMIC_QOS = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
+STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class TransformSource:
+    """Listens to `/tf_static`, and polls `/tf` in each lookup. Use it from the node's thread."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._latest: dict[str, tuple[Any, float]] = {}  # each child's transform, and its expiry
+        if tf2_py is not None:
+            static = Topic(TFMessage, "/tf_static", STATIC_QOS)
+            Inbox(node, static, lambda message, _: self._keep(message, np.inf), polled=False)
+            dynamic = Topic(TFMessage, "/tf", DYNAMIC_QOS)
+            self._dynamic = Inbox(
+                node, dynamic, lambda message, at_s: self._keep(message, at_s + MAX_AGE_S), True
+            )
+
+    def lookup(self, target: str, source: str) -> tuple[Rotation, Floats]:
+        """Return the rotation and shift from `source` to `target`, or raise `OptionError`."""
+        unknown = f"frame {quoted(source)} is not {target!r}, 'home' or 'wgs84', and"
+        if tf2_py is None:
+            raise OptionError(f"{unknown} tf2, which other frames need, is not installed")
+        self._dynamic.poll()
+        now_s = self._node.get_clock().now().nanoseconds / 1e9
+        self._latest = {child: kept for child, kept in self._latest.items() if kept[1] >= now_s}
+        # All are given as static, so that links with different stamps need no common time.
+        buffer = tf2_py.BufferCore()
+        for stamped, _ in self._latest.values():
+            buffer.set_transform_static(stamped, self._node.get_name())
+        try:
+            found = buffer.lookup_transform_core(target, source, Time()).transform
+        except tf2_py.TransformException:
+            raise OptionError(
+                f"{unknown} tf has had no transform from it to {target!r} "
+                f"in the last {MAX_AGE_S:g} s"
+            ) from None
+        turn, shift = found.rotation, found.translation
+        rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
+        return rotation, np.array([shift.x, shift.y, shift.z])
+
+    def _keep(self, message: Any, expiry_s: float) -> None:
+        for stamped in message.transforms:
+            child = stamped.child_frame_id.lstrip("/")
+            if child not in self._latest and len(self._latest) >= MAX_FRAMES:
+                raise OptionError(f"tf has more than {MAX_FRAMES:,} frames")
+            self._latest[child] = stamped, expiry_s
