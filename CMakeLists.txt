@@ -49,6 +49,7 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
 install(PROGRAMS scripts/executor DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/planner scripts/mfrl DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/racer DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/send_mission DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/simulator DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "conda-pypi-map.json" EXCLUDE)

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.text import quoted
+from mfrl_planner.nodes.clock import now_s
 from mfrl_planner.nodes.inbox import Inbox
 from mfrl_planner.nodes.topics import Topic
 
@@ -47,8 +48,8 @@ class TransformSource:
         if tf2_py is None:
             raise OptionError(f"{unknown} tf2, which other frames need, is not installed")
         self._dynamic.poll()
-        now_s = self._node.get_clock().now().nanoseconds / 1e9
-        self._latest = {child: kept for child, kept in self._latest.items() if kept[1] >= now_s}
+        time_s = now_s(self._node)
+        self._latest = {child: kept for child, kept in self._latest.items() if kept[1] >= time_s}
         # All are given as static, so that links with different stamps need no common time.
         buffer = tf2_py.BufferCore()
         for stamped, _ in self._latest.values():

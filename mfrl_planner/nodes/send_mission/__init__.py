@@ -1,0 +1,1 @@
+"""The `send_mission` command."""
