@@ -26,8 +26,8 @@ from mfrl_planner.srv import PlanMission
 
 from benchmarks.measure import SEED, table
 from mfrl_planner import Planner, msg
+from mfrl_planner.executor.goal import ResultCode
 from mfrl_planner.nodes import topics
-from mfrl_planner.onboard.flying.goal import Code
 from mfrl_planner.vehicle.saving import save_vehicle
 from nodes.flying import Result, running_suite
 from nodes.running import battery, odometry, path, waypoints, wind
@@ -40,7 +40,7 @@ LONGEST_GAP_S = 0.5  # PX4 leaves offboard mode after about that
 REFUSAL = re.compile(r"refused: |\w+ ignored: |new wind: the odometry's position")
 FAULT = re.compile(r"\[ERROR\]|\[FATAL\]|Traceback|internal error|INTERNAL_ERROR|Warning")
 FLOWN = {Result.NONE, Result.PREEMPTED, Result.CANCELLED}
-CODE_NAMES = {getattr(Result, code.name): code.name for code in Code}
+CODE_NAMES = {getattr(Result, code.name): code.name for code in ResultCode}
 
 
 class Soak:

@@ -16,6 +16,7 @@ LAYERS = (
     ("constraints", "autopilot"),
     ("planning", "shaping", "simulation", "logs", "racing", "autopilot_override"),
     ("onboard", "export"),
+    ("executor",),
     ("__init__",),  # the public names
     ("nodes", "cli", "msg", "srv", "action"),
     ("mfrl_training",),

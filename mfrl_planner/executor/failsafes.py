@@ -76,7 +76,9 @@ class Failsafes:
             return
         if not status.connected and flight.machine.accepts(Trigger.LOSE_LINK):
             self._interrupted = flight.phase
-            flight.release(Trigger.LOSE_LINK, GoalResult(ResultCode.LINK_LOST, "the autopilot is silent"))
+            flight.release(
+                Trigger.LOSE_LINK, GoalResult(ResultCode.LINK_LOST, "the autopilot is silent")
+            )
         elif status.connected and flight.phase is Phase.DISCONNECTED:
             if status.mode is FlightMode.OFFBOARD and status.armed and not status.landed:
                 self.recover(self._interrupted)

@@ -114,7 +114,9 @@ class FlightController:
         if self.phase is Phase.IDLE:
             self._fire(Trigger.ENGAGE)
             self._begin_s, self.new_flight = self.inputs.time_s, False
-        engagement = self._engagement[0] if self._engagement else Engagement(self.inputs.status, self.outbox)
+        engagement = (
+            self._engagement[0] if self._engagement else Engagement(self.inputs.status, self.outbox)
+        )
         self._engagement = engagement, then
 
     def pause(self) -> None:
@@ -184,7 +186,9 @@ class FlightController:
         *aside_m, above_m = position_m - reference.end_m
         vertical = math.hypot(*aside_m) <= VERTICAL_CORRIDOR_M and above_m <= VERTICAL_HEIGHT_M
         plan = reference.plan
-        last_leg = not plan or reference.waypoints_passed(self.inputs.time_s) >= len(plan.mission) - 1
+        last_leg = (
+            not plan or reference.waypoints_passed(self.inputs.time_s) >= len(plan.mission) - 1
+        )
         return bool(vertical and last_leg and velocity_mps[2] < 0)
 
     def _start(self, skipped_s: float = 0.0) -> None:
@@ -199,9 +203,14 @@ class FlightController:
         reference, flying = trajectories.reference, self.phase is Phase.FLYING
         if flying and self._progress:
             self._progress.update(reference.waypoints_passed(inputs.time_s), inputs.time_s)
-        if self._near_ground() or (self.phase is Phase.LANDING and trajectories.at_rest(inputs.time_s)):
+        if self._near_ground() or (
+            self.phase is Phase.LANDING and trajectories.at_rest(inputs.time_s)
+        ):
             self.land(stop_first=False)
-        elif trajectories.at_rest(inputs.time_s) and self.phase not in (Phase.HOLDING, Phase.PAUSED):
+        elif trajectories.at_rest(inputs.time_s) and self.phase not in (
+            Phase.HOLDING,
+            Phase.PAUSED,
+        ):
             self._arrive()
 
     def _near_ground(self) -> bool:
@@ -209,7 +218,9 @@ class FlightController:
         if not (isinstance(sample, Fix) and self.on_final_descent()):
             return False
         x, y, z = reference.position_at_m(self.inputs.time_s)
-        above = math.dist(sample.position_m[:2], (x, y)) <= ARRIVAL_SHARE * self.inputs.tracking_limit_m
+        above = (
+            math.dist(sample.position_m[:2], (x, y)) <= ARRIVAL_SHARE * self.inputs.tracking_limit_m
+        )
         low = z - reference.end_m[2] <= HAND_OVER_HEIGHT_M or sample.position_m[2] > z + HELD_UP_M
         return bool(above and low)
 
@@ -227,7 +238,9 @@ class FlightController:
             self.land(stop_first=False)
         elif self.phase is Phase.RETURNING:
             raise GoalError(ResultCode.NO_WAY_HOME, "the return has ended without a landing")
-        elif not (self.phase is Phase.FLYING and self._progress and self._progress.has_commands_due):
+        elif not (
+            self.phase is Phase.FLYING and self._progress and self._progress.has_commands_due
+        ):
             self._fire(Trigger.ARRIVE)
             self._end_goal(self.result)
 

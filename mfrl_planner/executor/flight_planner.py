@@ -95,10 +95,17 @@ class FlightPlanner:
         options = now.mission.options.copy()
         options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
         # Near the ceiling a corridor is narrow and slow, so it goes no higher than the waypoints.
-        corridor_m, waypoints_m = self._corridor_m(options), path.waypoints_m(position_m, now.highest_m)
+        corridor_m, waypoints_m = (
+            self._corridor_m(options),
+            path.waypoints_m(position_m, now.highest_m),
+        )
         top_m = max(geofence.ceiling_m - corridor_m, now.mission.trail_m[:, 2].max())
-        waypoints_m[:, 2] = waypoints_m[:, 2].clip(None, min(top_m, geofence.ceiling_m - CEILING_MARGIN_M))
-        way = geofence.applied_to(Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m)
+        waypoints_m[:, 2] = waypoints_m[:, 2].clip(
+            None, min(top_m, geofence.ceiling_m - CEILING_MARGIN_M)
+        )
+        way = geofence.applied_to(
+            Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m
+        )
         plan = _in_any_wind(
             now, lambda wind_mps: self.planner.plan(way, **options, wind_mps=wind_mps, start=start)
         )
@@ -115,7 +122,9 @@ class FlightPlanner:
                 try:
                     rest = self.planner.replan(plan, time_s, **changes)
                 except DeadlineError:
-                    rest = self.planner.replan(plan, time_s, **changes, deadline_s=None, fastest=True)
+                    rest = self.planner.replan(
+                        plan, time_s, **changes, deadline_s=None, fastest=True
+                    )
                 return TrajectoryChange(at_s, (rest,), now.reference.lands)
         raise InfeasibleError("no plan from here keeps the limits in this wind")
 

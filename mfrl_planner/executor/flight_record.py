@@ -21,14 +21,17 @@ StoredFence = tuple[bool, list[float]]  # whether it is an inclusion, and its nu
 class AircraftSession(NamedTuple):
     """Coordinates hold only until the estimator restarts, so a record names its power-on."""
 
-    odometry_publisher: str
-    boot_time_s: float | None  # of the autopilot on the wall clock, where that is known
+    odometry_publishers: tuple[str, ...]
+    uptime_s: float = 0.0  # of the autopilot, where that is known
+    boot_time_s: float | None = None  # on the wall clock
 
-    def matches(self, other: "AircraftSession") -> bool:
-        """Whether both are of the same power-on of the same aircraft."""
-        if self.boot_time_s is None or other.boot_time_s is None:
-            return bool(self.odometry_publisher) and self.odometry_publisher == other.odometry_publisher
-        return abs(self.boot_time_s - other.boot_time_s) < SAME_BOOT_S
+    def continues_in(self, later: "AircraftSession") -> bool:
+        """Whether the odometry has the same source, or the autopilot has not booted since."""
+        if set(self.odometry_publishers) & set(later.odometry_publishers):
+            return later.uptime_s >= self.uptime_s
+        if self.boot_time_s is None or later.boot_time_s is None:
+            return False
+        return abs(self.boot_time_s - later.boot_time_s) < SAME_BOOT_S
 
 
 class FlightRecord(BaseModel):
@@ -73,7 +76,9 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         options=mission.options,
         goal_fences=_stored(geofence.from_goals),
         operator_fences=_stored(geofence.from_operator),
-        ceiling_m=geofence.operator_ceiling_m if math.isfinite(geofence.operator_ceiling_m) else None,
+        ceiling_m=geofence.operator_ceiling_m
+        if math.isfinite(geofence.operator_ceiling_m)
+        else None,
     )
 
 
@@ -83,7 +88,9 @@ def restore(executor: MissionExecutor, record: FlightRecord) -> None:
     geofence = replace(
         trajectories.mission.geofence,
         from_goals=tuple(fence_of(numbers, inclusion) for inclusion, numbers in record.goal_fences),
-        from_operator=tuple(fence_of(numbers, inclusion) for inclusion, numbers in record.operator_fences),
+        from_operator=tuple(
+            fence_of(numbers, inclusion) for inclusion, numbers in record.operator_fences
+        ),
         operator_ceiling_m=record.ceiling_m or trajectories.mission.geofence.operator_ceiling_m,
     )
     trajectories.mission = replace(

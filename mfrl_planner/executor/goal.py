@@ -77,7 +77,8 @@ def result_of(error: Exception, default: ResultCode) -> GoalResult:
 class FlightRequest:
     """A goal's contents. `options` are keywords for `Planner.plan`.
 
-    `mission` omits the goal's first `skipped` waypoints, which are already behind.
+    With `lands_at_zero`, a last waypoint at the odometry's z = 0 is a landing, wherever the ground
+    is. `mission` omits the goal's first `skipped` waypoints, which are already behind.
     """
 
     mission: Mission
@@ -86,6 +87,7 @@ class FlightRequest:
     arm: bool = False
     land: bool = False
     below_home: bool = False
+    lands_at_zero: bool = True
     skipped: int = 0
 
 

@@ -83,12 +83,16 @@ class GoalQueue:
         flight, inputs = self._flight, self._flight.inputs
         if flight.phase in (Phase.RETURNING, Phase.LANDING):
             cause = f": {flight.result.reason}" if flight.result.reason else ""
-            raise GoalError(ResultCode.RETURNING_HOME, f"the vehicle is {flight.phase.name.lower()}{cause}")
+            raise GoalError(
+                ResultCode.RETURNING_HOME, f"the vehicle is {flight.phase.name.lower()}{cause}"
+            )
         self._check_autopilot(arm)
         if isinstance(inputs.odometry, Unknown):
             raise GoalError(ResultCode.NO_ODOMETRY, inputs.odometry.reason)
         if isinstance(inputs.charge, Unknown):
-            raise GoalError(ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {inputs.charge.reason}")
+            raise GoalError(
+                ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {inputs.charge.reason}"
+            )
         if inputs.tracking_error_m > inputs.tracking_limit_m:
             raise GoalError(ResultCode.NOT_AT_START, "the vehicle is not following its setpoint")
         if flight.phase is Phase.IDLE and math.hypot(*inputs.odometry.velocity_mps) > MAX_START_MPS:

@@ -43,5 +43,8 @@ def autopilot_health(executor: MissionExecutor) -> Health:
         return Health(Level.ERROR, executor.queue.configuration_error, values)
     if not status.ready or status.configuration_id != executor.queue.configuration_id:
         return Health(Level.WARN, "reading the parameters and fences", values)
-    armed, landed = "armed" if status.armed else "disarmed", "landed" if status.landed else "airborne"
+    armed, landed = (
+        "armed" if status.armed else "disarmed",
+        "landed" if status.landed else "airborne",
+    )
     return Health(Level.WARN if status.failsafe else Level.OK, f"ready, {armed}, {landed}", values)

@@ -73,7 +73,9 @@ class Landing:
 
     def _under_autopilot(self, inputs: InputMonitor, status: AutopilotStatus) -> bool:
         self._accepted |= status.mode is FlightMode.LAND
-        expected = (FlightMode.LAND,) if self._accepted else (FlightMode.OFFBOARD, FlightMode.TAKEOFF)
+        expected = (
+            (FlightMode.LAND,) if self._accepted else (FlightMode.OFFBOARD, FlightMode.TAKEOFF)
+        )
         if not status.landed and status.mode not in expected:
             raise mode_change(status)
         if self._accepted or status.landed:
@@ -94,7 +96,9 @@ class Landing:
         """One step of braking to a vertical descent."""
         change_mps = self._descent_mps - self._velocity_mps
         share = min(ACCELERATION_MPS2 * inputs.step_s / max(math.hypot(*change_mps), 1e-9), 1.0)
-        self._position_m = self._position_m + inputs.step_s * (self._velocity_mps + share * change_mps / 2)
+        self._position_m = self._position_m + inputs.step_s * (
+            self._velocity_mps + share * change_mps / 2
+        )
         self._velocity_mps = self._velocity_mps + share * change_mps
         if isinstance(inputs.odometry, Fix):
             lowest_m = inputs.odometry.position_m[2] - MAX_LEAD_M

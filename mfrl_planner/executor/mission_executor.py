@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mfrl_planner.autopilot.feed_forward import FeedForward
-from mfrl_planner.autopilot.interface import AutopilotStatus
+from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotStatus
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.executor.async_plan import Workers
 from mfrl_planner.executor.failsafes import Failsafes
@@ -99,7 +99,9 @@ class MissionExecutor:
             self._failsafes.on_error(error)
         if self.phase is Phase.IDLE and before is not Phase.IDLE:
             # Or a goal that was sent before the pilot acted would take the vehicle straight back.
-            self.queue.refuse_all(GoalResult(ResultCode.NOT_AT_START, "the executor has handed over"))
+            self.queue.refuse_all(
+                GoalResult(ResultCode.NOT_AT_START, "the executor has handed over")
+            )
             self._silent_until_s = inputs.time_s + SILENCE_S
         setpoint = flight.setpoint() or self._standby_setpoint()
         return setpoint and self._for_autopilot(setpoint)
@@ -122,7 +124,9 @@ class MissionExecutor:
         """Queue a goal that climbs vertically from the ground, and holds."""
         here_m = self.area.vehicle_m or (0.0, 0.0, 0.0)
         mission = Mission([np.add(here_m, (0.0, 0.0, height_m))])
-        request = FlightRequest(mission, self._settings.plan_options(), arm=arm)
+        request = FlightRequest(
+            mission, self._settings.plan_options(), arm=arm, lands_at_zero=False
+        )
         if self.phase is Phase.IDLE and self.inputs.landed is not False:
             return self.fly(request)
         return Goal(request, result=GoalResult(ResultCode.BUSY, "the vehicle is in the air"))
@@ -191,6 +195,14 @@ class MissionExecutor:
             self.outbox.warn(f"restarted while {phase.name.lower()}; taking control again")
             self.flight.engage(partial(self._failsafes.recover, phase))
 
+    def configure(
+        self, configuration: AutopilotConfiguration, planner: Planner, fault: str = ""
+    ) -> None:
+        """Keep the autopilot's fences, and plan for its parameters. A `fault` refuses all goals."""
+        self.flight.planner.planner = planner
+        self.queue.configuration_id, self.queue.configuration_error = configuration.id, fault
+        self.area.set_autopilot_limits(configuration)
+
     def set_wind(self, wind_mps: Wind) -> None:
         """Report the velocity of the air."""
         battery = self.flight.battery
@@ -221,7 +233,12 @@ class MissionExecutor:
         """Only with plain topics, where PX4 needs a stream before a pilot can choose offboard."""
         inputs = self.inputs
         wanted = self._settings.standby_setpoints and inputs.time_s >= self._silent_until_s
-        if wanted and self.phase is Phase.IDLE and not inputs.status and isinstance(inputs.odometry, Fix):
+        if (
+            wanted
+            and self.phase is Phase.IDLE
+            and not inputs.status
+            and isinstance(inputs.odometry, Fix)
+        ):
             return self.flight.trajectories.reference.state_at(inputs.time_s)
         return None
 
@@ -230,7 +247,10 @@ class MissionExecutor:
         flight, rows = self.flight, planned.derivatives()
         vehicle = flight.planner.planner.vehicle
         if vehicle is not self._fed_vehicle and not rows[1:].any():
-            self._feed_forward, self._fed_vehicle = FeedForward(vehicle, self._feed_forward.physics), vehicle
+            self._feed_forward, self._fed_vehicle = (
+                FeedForward(vehicle, self._feed_forward.physics),
+                vehicle,
+            )
         if plan := flight.trajectories.reference.plan:
             self._feed_forward.physics = plan.physics
         if flight.follows_reference:

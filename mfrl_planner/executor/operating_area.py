@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.interface import AutopilotConfiguration
+from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotStatus
+from mfrl_planner.autopilot.link.local_frame import projected_m
+from mfrl_planner.autopilot.parameters import PX4
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.executor.flight_controller import LOW_M, FlightController
 from mfrl_planner.executor.geofence import Geofence, sampled_path_m, translated
 from mfrl_planner.executor.goal import GoalResult, ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import Fence
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mission import MAX_EXTENT_M
 from mfrl_planner.onboard.odometry import Fix, Triple
 
@@ -26,6 +29,7 @@ class OperatingArea:
         self.chosen_home_m: Floats | None = None  # in the flight frame
         self._flight, self._inputs, self._trajectories = flight, flight.inputs, flight.trajectories
         self._autopilot_fences: tuple[Fence, ...] = ()
+        self._origin: Home | None = None
 
     @property
     def geofence(self) -> Geofence:
@@ -41,14 +45,23 @@ class OperatingArea:
     @property
     def home_m(self) -> Triple | None:
         """Where a return would land, if that is known."""
-        home_m = self._next_home_m() if self._flight.new_flight else self._trajectories.mission.trail_m[0]
+        home_m = (
+            self._next_home_m()
+            if self._flight.new_flight
+            else self._trajectories.mission.trail_m[0]
+        )
         return None if home_m is None else self._in_odometry(home_m)
 
     @property
     def ground_at_home_m(self) -> Triple | None:
         """Home, on the ground. With plain topics, home itself may be a hover above that."""
         home_m, inputs = self.home_m, self._inputs
-        if home_m is None or inputs.status or inputs.landed is not False or self.chosen_home_m is not None:
+        if (
+            home_m is None
+            or inputs.status
+            or inputs.landed is not False
+            or self.chosen_home_m is not None
+        ):
             return home_m
         return home_m[0], home_m[1], min(home_m[2], float(inputs.frame.offset_m[2]))
 
@@ -57,6 +70,8 @@ class OperatingArea:
         flight, inputs, sample = self._flight, self._inputs, self._inputs.odometry
         if not isinstance(sample, Fix):
             return
+        if inputs.status and inputs.status.origin and inputs.status.origin != self._origin:
+            self._follow_origin(inputs.status, inputs.status.origin)
         if flight.phase is Phase.IDLE:
             flight.new_flight |= inputs.on_ground.elapsed_s > LANDED_S
             self._trajectories.anchor(sample, inputs.time_s)
@@ -74,7 +89,9 @@ class OperatingArea:
             self._find_ground(inputs.odometry)
             here_m, home_m = np.array(inputs.odometry.position_m), self._next_home_m()
             trail_m = np.array([here_m if home_m is None else home_m, here_m])
-            trajectories.mission = replace(trajectories.mission, trail_m=trail_m, landing_route_m=None)
+            trajectories.mission = replace(
+                trajectories.mission, trail_m=trail_m, landing_route_m=None
+            )
             trajectories.highest_m, trajectories.speed_mps = here_m[2], math.inf
             flight.own_landing = False
             flight.battery.reset(new_flight=True)
@@ -88,7 +105,9 @@ class OperatingArea:
         if self._flight.phase in (Phase.RETURNING, Phase.LANDING):
             raise InfeasibleError(f"the vehicle is already {self._flight.phase.name.lower()}")
         if not math.dist(position_m, self.vehicle_m or position_m) < MAX_EXTENT_M:
-            raise InfeasibleError(f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle")
+            raise InfeasibleError(
+                f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle"
+            )
         home_m = position_m - self._inputs.frame.offset_m
         if violation := self.geofence.violation(np.array([home_m, home_m])):
             raise InfeasibleError(f"that home is {violation}")
@@ -106,7 +125,10 @@ class OperatingArea:
         )
         if self._flight.follows_reference:
             here_m = self._trajectories.reference.position_at_m(self._inputs.time_s)
-            for name, place_m in (("the vehicle", here_m), ("home", self._trajectories.mission.trail_m[0])):
+            for name, place_m in (
+                ("the vehicle", here_m),
+                ("home", self._trajectories.mission.trail_m[0]),
+            ):
                 if violation := geofence.violation(np.array([place_m, place_m])):
                     raise InfeasibleError(f"{name} is {violation}")
         self._apply(geofence)
@@ -122,7 +144,9 @@ class OperatingArea:
         """Place the flight frame. The autopilot's fences stay where they are in its own."""
         inputs, trajectories = self._inputs, self._trajectories
         inputs.shift_frame(offset_m - inputs.frame.offset_m)
-        geofence = replace(self.geofence, from_autopilot=translated(self._autopilot_fences, -offset_m))
+        geofence = replace(
+            self.geofence, from_autopilot=translated(self._autopilot_fences, -offset_m)
+        )
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
         if isinstance(inputs.odometry, Fix):
             trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
@@ -144,6 +168,18 @@ class OperatingArea:
                 flight.land(result)
             else:
                 flight.stop(result)
+
+    def _follow_origin(self, status: AutopilotStatus, origin: Home) -> None:
+        """A reboot moves the odometry's origin, but home and the fences stay on the Earth.
+
+        In flight, a new origin shows as a jump of the position, which the frame follows.
+        """
+        before, self._origin = self._origin, origin
+        if before is None or self._flight.phase is not Phase.IDLE or not status.landed:
+            return
+        east_m, north_m = projected_m(status.firmware or PX4, origin, *np.array(before[:2]))
+        up_m = np.nan_to_num(before.altitude_m - origin.altitude_m)
+        self.move_frame(np.add(self._inputs.frame.offset_m, (east_m, north_m, up_m)))
 
     def _find_ground(self, sample: Fix) -> None:
         """With nothing to show where the ground is, it is at the odometry's z = 0 or lower."""

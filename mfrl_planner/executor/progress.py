@@ -58,7 +58,9 @@ class GoalProgress:
         while self._running:
             command = self._running.popitem()[1]
             self._suspended.append(command)
-            self._outbox.commands.append(AutopilotCommand(Request.PAYLOAD, *STOP_COMMANDS[command.mav_command]))
+            self._outbox.commands.append(
+                AutopilotCommand(Request.PAYLOAD, *STOP_COMMANDS[command.mav_command])
+            )
 
     def _schedule(self, waypoint: int, leaving_s: float) -> None:
         for index, command in self._commands.pop(waypoint, ()):

@@ -25,9 +25,10 @@ def in_flight_frame(request: FlightRequest, offset_m: Floats, vehicle_m: Floats)
     positions_m = given.positions_m - offset_m
     heights_m, last = positions_m[:, 2], len(given) - 1
     low = heights_m <= GROUND_TOLERANCE_M
-    # A last waypoint at the odometry's z = 0 is a landing, wherever the ground was found to be.
-    at_zero = abs(given.positions_m[last, 2]) <= GROUND_TOLERANCE_M
-    on_ground = low & (heights_m >= -(GROUND_TOLERANCE_M if request.below_home else MAX_LANDING_DEPTH_M))
+    at_zero = request.lands_at_zero and abs(given.positions_m[last, 2]) <= GROUND_TOLERANCE_M
+    on_ground = low & (
+        heights_m >= -(GROUND_TOLERANCE_M if request.below_home else MAX_LANDING_DEPTH_M)
+    )
     land = request.land or at_zero or bool(on_ground[last])
 
     aside_m = np.hypot(*(positions_m - vehicle_m)[:, :2].T)
@@ -43,8 +44,11 @@ def in_flight_frame(request: FlightRequest, offset_m: Floats, vehicle_m: Floats)
             low[end] = False
         for row in first + np.flatnonzero(low[first : end + 1])[:1]:
             raise MissionError(_too_low(given, row, offset_m[2], heights_m[row]))
-    if land and first == end and aside_m[end] > max(vehicle_m[2] - heights_m[end], 0.0) and not (
-        request.land and heights_m[end] > GROUND_TOLERANCE_M
+    if (
+        land
+        and first == end
+        and aside_m[end] > max(vehicle_m[2] - heights_m[end], 0.0)
+        and not (request.land and heights_m[end] > GROUND_TOLERANCE_M)
     ):
         raise MissionError(
             f"{given.describe(end)} is on the ground, {aside_m[end]:.1f} m away. Give it a "

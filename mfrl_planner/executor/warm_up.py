@@ -1,5 +1,7 @@
-"""A short flight with no vehicle, so that nothing is compiled or imported in a real one."""
+"""Getting a planner ready to fly, so that nothing is compiled or imported in flight."""
 
+from mfrl_planner.autopilot.interface import AutopilotConfiguration
+from mfrl_planner.autopilot.parameter_list import ParameterEntry, ParameterList, autopilot_section
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.executor.async_plan import INLINE
 from mfrl_planner.executor.goal import FlightRequest
@@ -14,8 +16,26 @@ STEP_S, STEPS = 0.25, 12
 _STILL = (0.0, 0.0, 0.0)
 
 
+def configured_planner(
+    planner: Planner, settings: FlightSettings, configuration: AutopilotConfiguration
+) -> Planner:
+    """A warm planner for the parameters that the autopilot really has. Raises `MfrlError`."""
+    entries = [ParameterEntry(*pair) for pair in configuration.parameters.items()]
+    section, declared = (
+        autopilot_section(ParameterList(entries), "the autopilot"),
+        planner.vehicle.autopilot,
+    )
+    if declared:
+        section = section.model_copy(update={"position_error_m": declared.position_error_m})
+    if section == declared:
+        return planner
+    planner = Planner(planner.vehicle.with_autopilot(section), settings.models or None)
+    warm_up(planner, settings)
+    return planner
+
+
 def warm_up(planner: Planner, settings: FlightSettings) -> None:
-    """Raises `MfrlError` if these settings let no flight begin."""
+    """Fly 2 m with no vehicle. Raises `MfrlError` if these settings let no flight begin."""
     planner.warm_up(settings.method)
     executor = MissionExecutor(planner, settings.model_copy(update={"ceiling_m": 9.0}), INLINE)
     fence = PolygonFence([(-9.0, -9.0), (9.0, -9.0), (0.0, 9.0)], inclusion=True)

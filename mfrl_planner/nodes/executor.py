@@ -15,17 +15,24 @@ from rcl_interfaces.msg import ParameterDescriptor, ParameterType
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from mfrl_planner import msg
+from mfrl_planner.autopilot.interface import AutopilotConfiguration
 from mfrl_planner.errors import MfrlError, OptionError
+from mfrl_planner.executor.async_plan import Workers
+from mfrl_planner.executor.health import autopilot_health, flight_health
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.warm_up import configured_planner, warm_up
+from mfrl_planner.nodes.autopilot_client import AutopilotClient
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
-from mfrl_planner.nodes.flight_outputs import Bulletin, Stream
+from mfrl_planner.nodes.flight_outputs import FlightPublisher, SetpointPublisher
+from mfrl_planner.nodes.flight_record_file import FlightRecordFile
 from mfrl_planner.nodes.flight_server import FlightServer
+from mfrl_planner.nodes.flight_services import FlightServices
+from mfrl_planner.nodes.frames import FrameConverter
 from mfrl_planner.nodes.parameters import declare_settings, parameter_values
 from mfrl_planner.nodes.process import spin_through_faults
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
-from mfrl_planner.onboard.flying.errand import Workers
-from mfrl_planner.onboard.flying.pilot import Pilot
-from mfrl_planner.onboard.flying.rehearsal import rehearse
-from mfrl_planner.onboard.flying.report import flight_health
+from mfrl_planner.nodes.single_instance import InstanceClaim
 from mfrl_planner.onboard.health import Health, battery_health, odometry_health
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.odometry import Fix
@@ -39,33 +46,40 @@ THREAD_SWITCH_S = 0.0005
 
 
 class ExecutorNode(Node):
+    """It exits with status 2 if its parameters are wrong, or if another one is running."""
+
     def __init__(self) -> None:
         super().__init__("executor")
         declare_settings(self, FlightSettings, read_only=True)
+        claim = InstanceClaim(self)
         try:
-            settings, planner = self._load()
+            settings, planner = self._settings, self._planner = self._load()
+            claim.confirm()
         except MfrlError as error:
             self.get_logger().fatal(f"cannot start: {error}")
             sys.exit(2)
-        self._vehicle, self._ticks, self._reported_tick = planner.vehicle, 0, 0
+        self._pack, self._ticks, self._reported_tick = planner.vehicle.battery, 0, 0
         workers = Workers(*(ThreadPoolExecutor(1) for _ in Workers._fields))
-        self._pilot = Pilot(planner, settings, workers, warn=self._warn)
-        self._turn = Lock()  # at the pilot and the sensors
+        self._flight = MissionExecutor(planner, settings, workers)
+        self._lock = Lock()  # of the executor and the sensors
 
-        self._stream = Stream(self, settings)
-        self._bulletin = Bulletin(self, settings.frame_id, self._vehicle.battery.reserve_soc)
+        self._setpoints = SetpointPublisher(self, settings)
+        self._outputs = FlightPublisher(self, settings.frame_id, self._pack.reserve_soc)
         self._battery, self._odometry = BatteryListener(self), OdometryListener(self)
-        self._wind = WindListener(self)
-        self._battery.configure(self._vehicle.battery, settings)
+        self._wind, self._autopilot = WindListener(self), AutopilotClient(self, self._configure)
+        self._battery.configure(self._pack, settings)
         self._odometry.configure(settings)
         self._wind.configure(settings)
+        self._frames = FrameConverter(self, settings.frame_id)
+        self._record = FlightRecordFile(self, self._flight)
         gc.collect()
         gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
         sys.setswitchinterval(THREAD_SWITCH_S)
 
         publish_diagnostics(self, self._examine)
         self._news = self.create_guard_condition(self._report)
-        self._server = FlightServer(self, settings, self._pilot, self._turn)
+        clients = self, settings, self._flight, self._lock, self._in_odometry_frame
+        self._services_of_flight, self._server = FlightServices(*clients), FlightServer(*clients)
         self._start_ticking()
         self.get_logger().info(f"ready to fly {settings.vehicle} in frame {settings.frame_id}")
 
@@ -76,7 +90,7 @@ class ExecutorNode(Node):
             raise OptionError("vehicle is not set; give a file or a preset's name")
         planner = Planner(settings.loaded_vehicle(), settings.models or None)
         self.get_logger().info("warming up; the first start compiles for about a minute")
-        rehearse(planner, settings)
+        warm_up(planner, settings)
         return settings, planner
 
     def _start_ticking(self) -> None:
@@ -95,35 +109,58 @@ class ExecutorNode(Node):
         Thread(target=spin_through_faults, args=[ticker], name="setpoints").start()
 
     def _tick(self) -> None:
-        with self._turn:
-            pilot, fix, charge = self._pilot, self._odometry.fix(), self._battery.charge()
+        with self._lock:
+            flight, fix, charge = self._flight, self._odometry.fix(), self._battery.charge()
             now, pace_s = self.get_clock().now(), self._pace.now().nanoseconds / NS_PER_S
             if isinstance(fix, Fix):  # onto the clock that paces the flight, which nobody can set
                 fix = replace(fix, time_s=pace_s + fix.time_s - now.nanoseconds / NS_PER_S)
             if wind_mps := self._wind.wind_mps():
-                pilot.set_wind(wind_mps)
-            if setpoint := pilot.step(pace_s, fix, charge):
-                self._stream.publish(setpoint, now)
-            self._battery.expected_power_w = pilot.lookout.expected_power_w
+                flight.set_wind(wind_mps)
+            status = self._autopilot.status(pace_s)
+            if setpoint := flight.step(pace_s, fix, charge, status):
+                self._setpoints.publish(setpoint, now, bridged=status is not None)
+            while flight.outbox.commands:
+                self._autopilot.command(flight.outbox.commands.popleft())
+            self._record.update()
+            self._battery.expected_power_w = flight.flight.battery.expected_power_w
             self._ticks += 1
-            if self._ticks % TICKS_PER_REPORT == 0 or self._server.has_news():
+            due = self._ticks % TICKS_PER_REPORT == 0
+            if due or flight.outbox.events or self._server.has_news():
                 self._news.trigger()
 
     def _report(self) -> None:
-        with self._turn:
+        with self._lock:
             due = self._ticks // TICKS_PER_REPORT > self._reported_tick // TICKS_PER_REPORT
             self._reported_tick = self._ticks
+            self._outputs.publish_events(self._flight.outbox)
             self._server.report(feedback=due)
+            self._services_of_flight.report()
             if due:
-                self._bulletin.update(self._pilot)
+                self._outputs.update(self._flight)
 
-    def _warn(self, text: str) -> None:
-        self.get_logger().warning(text)
+    def _configure(self, configuration: AutopilotConfiguration) -> None:
+        try:
+            self._planner, fault = (
+                configured_planner(self._planner, self._settings, configuration),
+                "",
+            )
+        except MfrlError as error:
+            fault = f"the autopilot's parameters cannot be used: {error}"
+            self.get_logger().error(fault)
+        with self._lock:
+            self._flight.configure(configuration, self._planner, fault)
+
+    def _in_odometry_frame(self, message: msg.Waypoints) -> msg.Waypoints:
+        with self._lock:
+            area = self._flight.area
+            known = self._flight.inputs.status, area.ground_at_home_m, area.vehicle_m
+        return self._frames.to_odometry(message, *known)
 
     def _examine(self) -> dict[str, Health]:
-        with self._turn:
+        with self._lock:
             return {
-                "flight": flight_health(self._pilot),
-                "battery": battery_health(self._battery.charge(), self._vehicle.battery),
+                "flight": flight_health(self._flight),
+                "autopilot": autopilot_health(self._flight),
+                "battery": battery_health(self._battery.charge(), self._pack),
                 "odometry": odometry_health(self._odometry.fix()),
             }

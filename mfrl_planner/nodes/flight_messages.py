@@ -7,9 +7,11 @@ from geometry_msgs.msg import Transform, Twist
 from std_msgs.msg import Header
 from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectoryPoint
 
+from mfrl_planner import msg
 from mfrl_planner.action import FlyMission
-from mfrl_planner.onboard.flying.goal import Ending, Goal
-from mfrl_planner.onboard.flying.pilot import Pilot
+from mfrl_planner.executor.goal import Goal, GoalResult
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.outbox import FlightEvent
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.trajectory.polynomial import State
 
@@ -45,23 +47,33 @@ def fill_position_target(message: Any, state: State) -> None:
     message.yaw = math.remainder(yaw_rad, math.tau)
 
 
-def feedback_message(pilot: Pilot, goal: Goal) -> Any:
-    senses, outlook = pilot.senses, pilot.outlook
+def event_message(event: FlightEvent, header: Header) -> msg.FlightEvent:
+    return msg.FlightEvent(
+        header=header,
+        kind=getattr(msg.FlightEvent, event.kind.name),
+        waypoint=event.waypoint,
+        phase=getattr(FlyMission.Feedback, event.phase.name),
+        text=event.text,
+    )
+
+
+def feedback_message(executor: MissionExecutor, goal: Goal) -> Any:
+    inputs, outlook = executor.inputs, executor.outlook
     return FlyMission.Feedback(
-        phase=getattr(FlyMission.Feedback, pilot.phase.name),
+        phase=getattr(FlyMission.Feedback, executor.phase.name),
         waypoints_passed=goal.waypoints_passed,
-        time_left_s=float(max(pilot.helm.course.end_s - senses.time_s, 0.0)),
-        tracking_error_m=float(senses.tracking_error_m),
-        soc=_soc(senses.charge),
+        time_left_s=float(max(executor.flight.trajectories.reference.end_s - inputs.time_s, 0.0)),
+        tracking_error_m=float(inputs.tracking_error_m),
+        soc=_soc(inputs.charge),
         soc_end=float(outlook.ahead.soc_end) if outlook else math.nan,
         soc_needed_home=float(outlook.home.soc_needed) if outlook and outlook.home else math.nan,
     )
 
 
-def result_message(ending: Ending, predicted_soc_end: float, charge: Charge | Unknown) -> Any:
+def result_message(result: GoalResult, predicted_soc_end: float, charge: Charge | Unknown) -> Any:
     return FlyMission.Result(
-        error_code=getattr(FlyMission.Result, ending.code.name),
-        error_msg=ending.reason,
+        error_code=getattr(FlyMission.Result, result.code.name),
+        error_msg=result.reason,
         predicted_soc_end=float(predicted_soc_end),
         soc_end=_soc(charge),
     )

@@ -1,6 +1,7 @@
-"""The `fly_mission` action, between its clients and the pilot."""
+"""The `fly_mission` action, between its clients and the executor."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -12,11 +13,11 @@ from rclpy.task import Future
 
 from mfrl_planner import msg
 from mfrl_planner.action import FlyMission
+from mfrl_planner.executor.goal import FlightRequest, Goal, GoalResult, ResultCode, result_of
+from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.flight_messages import feedback_message, result_message
-from mfrl_planner.nodes.from_messages import order_from_waypoints
-from mfrl_planner.onboard.flying.goal import Code, Ending, Goal, ending_of
-from mfrl_planner.onboard.flying.pilot import Pilot
+from mfrl_planner.nodes.from_messages import order_from_waypoints, payload_commands_from
 from mfrl_planner.onboard.settings import FlightSettings
 
 # Each goal publishes the status of every result that is kept, so a flood must be forgotten soon.
@@ -33,10 +34,18 @@ class _UnderWay:
 
 
 class FlightServer(ActionServer):
-    """`turn` guards the pilot. Hold it to call `has_news` and `report`."""
+    """`lock` guards the executor. Hold it to call `has_news` and `report`."""
 
-    def __init__(self, node: Node, settings: FlightSettings, pilot: Pilot, turn: Lock) -> None:
-        self._settings, self._pilot, self._turn = settings, pilot, turn
+    def __init__(
+        self,
+        node: Node,
+        settings: FlightSettings,
+        executor: MissionExecutor,
+        lock: Lock,
+        convert: Callable[[msg.Waypoints], msg.Waypoints],
+    ) -> None:
+        self._settings, self._flight, self._guard = settings, executor, lock
+        self._convert = convert
         self._under_way: dict[bytes, _UnderWay] = {}
         super().__init__(
             node,
@@ -49,14 +58,14 @@ class FlightServer(ActionServer):
         )
 
     def has_news(self) -> bool:
-        return any(one.goal.ending for one in self._under_way.values())
+        return any(one.goal.result for one in self._under_way.values())
 
     def report(self, feedback: bool) -> None:
         for one in self._under_way.values():
-            if one.goal.ending and not one.over.done():
-                one.over.set_result(one.goal.ending)
-            elif feedback and one.goal is self._pilot.goal:
-                one.handle.publish_feedback(feedback_message(self._pilot, one.goal))
+            if one.goal.result and not one.over.done():
+                one.over.set_result(one.goal.result)
+            elif feedback and one.goal is self._flight.flight.goal:
+                one.handle.publish_feedback(feedback_message(self._flight, one.goal))
 
     def take_data(self) -> Any:
         data = super().take_data()
@@ -74,9 +83,9 @@ class FlightServer(ActionServer):
         return GoalResponse.REJECT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        with self._turn:
+        with self._guard:
             known = self._under_way.get(_key(handle))
-            allowed = known is None or self._pilot.cancel(known.goal)
+            allowed = known is None or self._flight.cancel(known.goal)
         return CancelResponse.ACCEPT if allowed else CancelResponse.REJECT
 
     async def _fly(self, handle: ServerGoalHandle) -> Any:
@@ -84,34 +93,45 @@ class FlightServer(ActionServer):
         try:
             one = self._begin(handle)
         except Exception as error:
-            ending = ending_of(error, Code.INVALID_MISSION)
+            result = result_of(error, ResultCode.INVALID_MISSION)
         else:
-            ending = one.goal.ending or await one.over
+            result = one.goal.result or await one.over
             predicted_soc_end = one.goal.predicted_soc_end
-            with self._turn:
+            with self._guard:
                 del self._under_way[_key(handle)]
-        self._conclude(handle, ending)
-        return result_message(ending, predicted_soc_end, self._pilot.senses.charge)
+        self._conclude(handle, result)
+        return result_message(result, predicted_soc_end, self._flight.inputs.charge)
 
     def _begin(self, handle: ServerGoalHandle) -> _UnderWay:
         # Taken out, because the server keeps each request for as long as its result.
         mission, handle.request.mission = handle.request.mission, msg.Waypoints()
-        order = order_from_waypoints(mission, self._settings)
-        with self._turn:
-            one = _UnderWay(handle, self._pilot.fly(order), Future(executor=self._node.executor))
+        given, listed, handle.request.commands = handle.request, handle.request.commands, []
+        order = order_from_waypoints(self._convert(mission), self._settings)
+        request = FlightRequest(
+            order.mission,
+            order.options,
+            payload_commands_from(listed, len(order.mission)),
+            given.arm,
+            given.land,
+            given.below_home,
+            lands_at_zero=mission.header.frame_id.lstrip("/")
+            in ("", self._settings.frame_id.lstrip("/")),
+        )
+        with self._guard:
+            one = _UnderWay(handle, self._flight.fly(request), Future(executor=self._node.executor))
             if handle.is_cancel_requested:
-                self._pilot.cancel(one.goal)
+                self._flight.cancel(one.goal)
             self._under_way[_key(handle)] = one
         return one
 
-    def _conclude(self, handle: ServerGoalHandle, ending: Ending) -> None:
-        if ending.code is Code.NONE:
+    def _conclude(self, handle: ServerGoalHandle, result: GoalResult) -> None:
+        if result.code is ResultCode.NONE:
             self._node.get_logger().info("the mission is flown")
             handle.succeed()
-        elif ending.code is Code.CANCELLED:
+        elif result.code is ResultCode.CANCELLED:
             handle.canceled()
         else:
-            self._node.get_logger().warning(f"{ending.code.name}: {ending.reason}")
+            self._node.get_logger().warning(f"{result.code.name}: {result.reason}")
             handle.abort()
 
 

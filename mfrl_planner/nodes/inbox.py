@@ -33,6 +33,10 @@ class Inbox:
             topic.kind, topic.name, deliver, topic.qos, callback_group=group, raw=True
         )
 
+    def has_publisher(self) -> bool:
+        """Whether anyone offers the topic, though no message may have come yet."""
+        return bool(self._subscription.get_publisher_count())
+
     def poll(self) -> None:
         """At most one queue's worth, however fast it fills."""
         for _ in range(self._topic.qos.depth):

@@ -11,6 +11,7 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
+from mfrl_planner.arrays import Floats
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.keeper import Answer
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
@@ -103,13 +104,15 @@ def estimate_message(charge: Charge | Unknown, battery: Battery, header: Header)
     return message
 
 
-def path_message(plan: Plan, header: Header) -> Path:
+def path_message(plan: Plan, header: Header, offset_m: Floats | float = 0.0) -> Path:
     """Poses with yaw alone, at even times and at each waypoint, for display."""
     duration_s = plan.trajectory.duration_s
     steps = min(math.ceil(duration_s / PATH_STEP_S), MOST_PATH_STEPS)
     times_s = np.union1d(np.linspace(0, duration_s, steps + 1), plan.waypoint_times_s)
     poses = []
-    for x, y, z, yaw in plan.trajectory.sample(times_s).tolist():
+    rows = plan.trajectory.sample(times_s)
+    rows[:, :3] += offset_m
+    for x, y, z, yaw in rows.tolist():
         stamped = PoseStamped(header=header)
         position, orientation = stamped.pose.position, stamped.pose.orientation
         position.x, position.y, position.z = x, y, z

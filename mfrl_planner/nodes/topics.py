@@ -7,6 +7,7 @@ from geometry_msgs.msg import TwistWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState
+from std_msgs.msg import Int64
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import MarkerArray
 
@@ -47,6 +48,9 @@ FLIGHT_EVENTS = Topic(msg.FlightEvent, "flight_events", QoSProfile(depth=100))
 AUTOPILOT_STATUS = Topic(msg.AutopilotStatus, "autopilot_status", NEWEST)
 AUTOPILOT_CONFIGURATION = Topic(msg.AutopilotConfiguration, "autopilot_configuration", LATCHED)
 AUTOPILOT_COMMAND = Topic(msg.AutopilotCommand, "autopilot_command", QoSProfile(depth=100))
+EXECUTOR_CLAIM = Topic(
+    Int64, "executor/_claim", QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+)
 RACE_SERVICE = "race"
 FLY_ACTION = "fly_mission"
 PLAN_SERVICE = "plan"

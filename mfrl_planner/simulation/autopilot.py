@@ -3,9 +3,9 @@
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.interface import AutopilotCommand, AutopilotStatus
-from mfrl_planner.simulation.flight_modes import TOUCHING_M, FlightModes
 from mfrl_planner.simulation.controller_model import ControllerModel, settled_model
 from mfrl_planner.simulation.fleet import JERK, Fleet
+from mfrl_planner.simulation.flight_modes import TOUCHING_M, FlightModes
 from mfrl_planner.simulation.ground import heading_of
 from mfrl_planner.simulation.setpoint_buffer import SetpointBuffer, check_finite
 from mfrl_planner.simulation.setting import Setting
@@ -17,7 +17,12 @@ RATES_TIMEOUT_S = 0.1  # held for longer, a turn would tumble the aircraft
 class Autopilot:
     """The built-in `SimulatedAutopilot`. It flies a fleet of one, which has ground."""
 
-    def __init__(self, backend: Fleet, parameters: ControllerParameters | None = None, self_arming: bool = True) -> None:
+    def __init__(
+        self,
+        backend: Fleet,
+        parameters: ControllerParameters | None = None,
+        self_arming: bool = True,
+    ) -> None:
         """`parameters` are of the firmware's model. Without them the controller is ideal.
 
         If it is `self_arming`, any setpoint that rises from the ground starts the motors.

@@ -63,7 +63,11 @@ class FlightModes:
             self._armed = request is Request.ARM
             self.switch(FlightMode.HOLD)
         elif request is Request.TAKE_OFF and self._landed and self.may_run_motors:
-            self._home_m = float(self._aircraft.position_m[0]), float(self._aircraft.position_m[1]), 0.0
+            self._home_m = (
+                float(self._aircraft.position_m[0]),
+                float(self._aircraft.position_m[1]),
+                0.0,
+            )
             self.switch(FlightMode.TAKEOFF)
 
     def switch(self, mode: FlightMode) -> None:
@@ -81,7 +85,9 @@ class FlightModes:
         position_m += step_s * (velocity_mps + step_s * acceleration_mps2 / 2)
         velocity_mps += step_s * acceleration_mps2
         change_mps = self._wanted_velocity_mps(position_m) - velocity_mps
-        acceleration_mps2[:] = change_mps / max(math.hypot(*change_mps) / ACCELERATION_MPS2, 0.2, step_s)
+        acceleration_mps2[:] = change_mps / max(
+            math.hypot(*change_mps) / ACCELERATION_MPS2, 0.2, step_s
+        )
         setpoint = self._setpoint.copy()
         setpoint[1, 2] += 1e-6 * (self._mode is FlightMode.TAKEOFF)  # or it would stay parked
         if self._mode is FlightMode.TAKEOFF and self._aircraft.position_m[2] > AIRBORNE_M:

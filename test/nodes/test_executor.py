@@ -14,10 +14,11 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from mfrl_planner import msg
+from mfrl_planner.executor.goal import ResultCode as Code
+from mfrl_planner.executor.states import Phase
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.flight_server import MOST_RESULTS
 from mfrl_planner.nodes.from_messages import nanoseconds
-from mfrl_planner.onboard.flying.goal import Code, Phase
 from nodes.flying import Feedback, Result, running_suite
 from nodes.running import battery, waypoints
 

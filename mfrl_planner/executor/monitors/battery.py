@@ -75,7 +75,10 @@ class BatteryMonitor:
         if isinstance(charge, Unknown):
             return None
         cutoff_v = battery.cells * battery.cell_cutoff_v
-        if self._low_voltage.update((charge.voltage_v or math.inf) < cutoff_v, inputs.step_s) > LOW_VOLTAGE_S:
+        if (
+            self._low_voltage.update((charge.voltage_v or math.inf) < cutoff_v, inputs.step_s)
+            > LOW_VOLTAGE_S
+        ):
             reason = f"the pack is at {charge.voltage_v:.1f} V, under its cut-off"
             return GoalResult(ResultCode.LANDED_ON_RESERVE, reason)
         height_m = inputs.odometry.position_m[2] if isinstance(inputs.odometry, Fix) else 0.0
@@ -97,7 +100,11 @@ class BatteryMonitor:
         outlook = self._policy.outlook(now)
         if not outlook.return_due:
             return outlook, None
-        short = outlook.finish if outlook.home is None or not outlook.finish.enough_charge else outlook.home
+        short = (
+            outlook.finish
+            if outlook.home is None or not outlook.finish.enough_charge
+            else outlook.home
+        )
         reason = f"flying on {self._policy.shortage(short)}"
         cause = GoalResult(ResultCode.RETURNED_ON_RESERVE, reason)
         return outlook, ReturnDecision(cause, outlook.own_landing)

@@ -66,7 +66,12 @@ class DisturbanceEstimator:
         return math.exp(self._readings(self.mean, physics, reference, time_s)[0, 0])
 
     def updated(
-        self, physics: Physics, reference: ReferenceTrajectory, time_s: float, step_s: float, reading: Floats
+        self,
+        physics: Physics,
+        reference: ReferenceTrajectory,
+        time_s: float,
+        step_s: float,
+        reading: Floats,
     ) -> "DisturbanceEstimator":
         """`reading` is power in watts and the up axis's east and north; NaN where unmeasured."""
         expected = self._readings(self.mean, physics, reference, time_s)
@@ -80,10 +85,16 @@ class DisturbanceEstimator:
 
         innovation = np.append(np.log(reading[0]), reading[1:]) - expected.mean(axis=0)
         perturbed = self.mean + _DIFFERENCE_STEP * np.eye(STATES)
-        changes = [self._readings(state, physics, reference, time_s) - expected for state in perturbed]
+        changes = [
+            self._readings(state, physics, reference, time_s) - expected for state in perturbed
+        ]
         jacobian = np.mean(changes, axis=1).T[seen] / _DIFFERENCE_STEP
         # A reading's age is not known, so it says less while the flight is changing.
-        noise = READING_STDS**2 + np.ptp(expected, axis=0) ** 2 + (INNOVATION_NOISE_SHARE * innovation) ** 2
+        noise = (
+            READING_STDS**2
+            + np.ptp(expected, axis=0) ** 2
+            + (INNOVATION_NOISE_SHARE * innovation) ** 2
+        )
         shared = jacobian @ covariance
         gain = np.linalg.solve(shared @ jacobian.T + np.diag(noise[seen]), shared).T
         covariance -= gain @ shared
@@ -131,7 +142,9 @@ class DisturbanceEstimator:
         physics.rotor_drag *= math.exp(state[DRAG] + state[MASS] / 2)  # as the rotors' speed
         return physics
 
-    def _readings(self, state: Floats, physics: Physics, reference: ReferenceTrajectory, time_s: float) -> Floats:
+    def _readings(
+        self, state: Floats, physics: Physics, reference: ReferenceTrajectory, time_s: float
+    ) -> Floats:
         times_s = time_s - reference.start_s - READING_AGES_S
         flown = sample_flight(self._physics(state, physics), reference.trajectory, times_s)
         return np.column_stack([state[POWER] + np.log(flown.power_w), flown.up_axis[:, :2]])

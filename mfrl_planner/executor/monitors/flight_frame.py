@@ -57,7 +57,9 @@ class FlightFrame:
         last = self._trusted
         if last is None or not -JITTER_S / 2 < (step_s := sample.time_s - last.time_s) < MAX_GAP_S:
             return None
-        axes = zip(sample.position_m, last.position_m, sample.velocity_mps, last.velocity_mps, strict=True)
+        axes = zip(
+            sample.position_m, last.position_m, sample.velocity_mps, last.velocity_mps, strict=True
+        )
         jump_m = [now - then - step_s * (speed + earlier) / 2 for now, then, speed, earlier in axes]
         speed_mps = math.hypot(*sample.velocity_mps)
         tolerance_m = MIN_JUMP_M + JITTER_S * speed_mps

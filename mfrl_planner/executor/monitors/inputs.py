@@ -50,10 +50,14 @@ class InputMonitor:
         self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
         if isinstance(odometry, Fix):
             in_flight = reference is not None or self.landed is False
-            self.odometry = self.frame.update(odometry, status.reset_count if status else 0, in_flight)
+            self.odometry = self.frame.update(
+                odometry, status.reset_count if status else 0, in_flight
+            )
             if reference:
                 then = reference.state_at(self.time_s - max(clock_s - odometry.time_s, 0.0))
-                self.tracking_error_m = math.dist(self.odometry.position_m, then.derivatives()[0, :3])
+                self.tracking_error_m = math.dist(
+                    self.odometry.position_m, then.derivatives()[0, :3]
+                )
         self.off_track.update(self.tracking_error_m > self.tracking_limit_m, step_s)
         self.no_odometry.update(isinstance(self.odometry, Unknown), step_s)
         self.no_charge.update(isinstance(charge, Unknown), step_s)
@@ -84,7 +88,10 @@ class InputMonitor:
         """The autopilot's word, or with plain topics what the power and the speed show."""
         if self.status:
             return self.status.landed
-        if isinstance(self.odometry, Fix) and math.hypot(*self.odometry.velocity_mps) > 2 * STILL_MPS:
+        if (
+            isinstance(self.odometry, Fix)
+            and math.hypot(*self.odometry.velocity_mps) > 2 * STILL_MPS
+        ):
             return False
         if isinstance(self.charge, Charge) and self.charge.power_w is not None:
             return self.charge.power_w < IDLE_POWER_SHARE * self.hover_power_w
