@@ -4,9 +4,18 @@ import math
 
 import numpy as np
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.battery import kalman
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.filter_bank import (
+    CREDIBLE_LOG_WEIGHT,
+    FilterBank,
+    advance_bank,
+    correct_bank,
+    covering_std,
+    median_row,
+)
 from mfrl_planner.battery.kalman import (
     CREEP,
     DRAIN,
@@ -19,8 +28,15 @@ from mfrl_planner.battery.kalman import (
     UNSEEN,
     Belief,
 )
+from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle.description import Battery
 
+VOLTAGE_TOLERANCE, MAX_VOLTAGE_TOLERANCE = 0.03, 0.1  # the default is an uncalibrated divider's
+VOLTAGE_GAIN_STEP = 0.005  # about twice the error of the open-circuit table
+CURRENT_GAIN_STD = 0.1 / math.sqrt(3)  # of an error anywhere within 10 %
+NOMINAL_GAIN_ODDS = 50.0  # against each other gain, for the estimate and not for its interval
+WRONG_CELLS_LOG_WEIGHT = -6.0
+TABLE_END_SHARE = 0.004  # of a full pack's voltage: chargers differ
 UNKNOWN_SOC_STD = 0.3
 REPORTED_SOC_STD = 0.03
 START_SOC_STD = 0.015
@@ -40,12 +56,31 @@ MOST_SURPRISES, MOST_SURPRISED_S = 3, 0.5
 class Estimator:
     """Feed it readings in order of time, at 1 Hz or more. Current is positive in discharge."""
 
-    def __init__(self, battery: Battery, start_soc: float | None = None) -> None:
-        """`start_soc` is the charge at the first reading, unless that reading rules it out."""
+    def __init__(
+        self,
+        battery: Battery,
+        start_soc: float | None = None,
+        voltage_tolerance: float = VOLTAGE_TOLERANCE,
+    ) -> None:
+        """`start_soc` is the charge at the first reading, unless that reading rules it out.
+
+        `voltage_tolerance` is the largest relative error of the voltage sensor's gain.
+        """
+        if not 0 <= voltage_tolerance <= MAX_VOLTAGE_TOLERANCE:
+            raise OptionError(
+                f"the voltage tolerance is {voltage_tolerance:g}, "
+                f"but must be from 0 to {MAX_VOLTAGE_TOLERANCE:g}"
+            )
+        steps = math.ceil(voltage_tolerance / VOLTAGE_GAIN_STEP)
+        gains = 1 + voltage_tolerance * np.arange(-steps, steps + 1) / max(steps, 1)
+        # Fewer cells than declared read as an emptier pack, which is safe. More need filters.
+        more_cells = 1 + np.arange(1, 2 + battery.cells // 6) / battery.cells
+        self._scales = np.concatenate([gains, more_cells])
+        self._gain_priors = np.where(gains == 1, NOMINAL_GAIN_ODDS, 1.0)
         self.start_soc = start_soc  # None from then on, if it did
         self._battery, self._pack = battery, pack_of(battery)
         self._temperature_c: float | None = None
-        self._belief: Belief | None = None
+        self._bank: FilterBank | None = None
         self._time_s = self._explained_s = self._given_a = self._voltage_v = self._smooth_v = 0.0
         self._power_w: float | None = None
         self._surprises = 0
@@ -65,18 +100,18 @@ class Estimator:
             self._temperature_c, self._pack = temperature_c, pack_of(self._battery, temperature_c)
         step_s = max(float(time_s - self._time_s), 0.0)  # a clock can jump back
         # Smoothed, or each dip of the voltage would come with a rise of the hinted current.
-        kept = math.exp(-step_s / HINT_TIME_S) if self._belief else 0.0
+        kept = math.exp(-step_s / HINT_TIME_S) if self._bank else 0.0
         self._smooth_v = kept * self._smooth_v + (1 - kept) * (self._voltage_v or voltage_v)
         given_a = float(
             (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
         )
-        belief, explained = self._belief, False
-        if belief is not None and step_s <= LONGEST_GAP_S:
-            kalman.advance(belief, self._pack, (given_a + self._given_a) / 2, step_s)
-            self._loosen_load(belief, current_a, expected_power_w, given_a, step_s)
+        bank, explained = self._bank, False
+        if bank is not None and step_s <= LONGEST_GAP_S:
+            advance_bank(bank, self._pack, (given_a + self._given_a) / 2, step_s)
+            self._loosen_load(bank.beliefs, current_a, expected_power_w, given_a, step_s)
             change_a = given_a - self._given_a
-            explained = kalman.correct(
-                belief, self._pack, float(voltage_v), given_a, change_a, step_s, SURPRISE
+            explained = correct_bank(
+                bank, self._pack, float(voltage_v), given_a, change_a, step_s, SURPRISE
             )
             self._surprises += 1
             # One wild reading is a glitch. A run of them is another pack.
@@ -88,44 +123,56 @@ class Estimator:
             # Without a current sensor, only the step at take-off can show the resistance.
             missed_step = current_a is None and given_a > self._battery.capacity_ah
             doubt = MISSED_STEP_DOUBT if missed_step else 1.0
-            self._belief = self._first_belief(float(voltage_v), given_a, reported_soc, doubt)
+            self._bank = self._first_bank(float(voltage_v), given_a, reported_soc, doubt)
         if lost or explained:
             self._surprises, self._explained_s = 0, time_s
         self._time_s, self._given_a, self._voltage_v = time_s, given_a, voltage_v
         self._power_w = None if current_a is None else voltage_v * current_a
 
     def soc(self) -> tuple[float, float]:
-        """The charge and its standard deviation."""
-        if self._belief is None:
-            raise ValueError("the estimator has had no reading")
-        soc, variance = float(self._belief.mean[SOC]), float(self._belief.covariance[SOC, SOC])
-        return min(max(soc, 0.0), 1.0), math.sqrt(variance + TABLE_SOC_STD**2)
+        """The charge and its standard deviation, which covers every credible voltage gain."""
+        bank, row = self._central()
+        soc = float(bank.beliefs.mean[row, SOC])
+        std = covering_std(bank, len(self._gain_priors), SOC, soc)
+        return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD)
 
     def charge(self) -> Charge:
         """The pack is in terms of the given current, so it absorbs that current's error."""
-        soc, soc_std = self.soc()
-        assert self._belief is not None
-        mean, variance = self._belief.mean.tolist(), self._belief.covariance.diagonal().tolist()
+        (soc, soc_std), (bank, row) = self.soc(), self._central()
+        mean, scale = bank.beliefs.mean[row].tolist(), float(bank.voltage_scales[row])
         pack = self._pack._replace(
             resistance_ohm=max(mean[SAG] + mean[CREEP], 0.1) * self._pack.resistance_ohm,
             rc_resistance_ohm=mean[SAG] * self._pack.rc_resistance_ohm,
             capacity_as=self._pack.capacity_as / mean[DRAIN],
             slow_resistance_ohm=mean[SAG] * self._pack.slow_resistance_ohm,
-            slow_start_v=mean[SAG] * float(self._belief.lagged[SLOW_V]),
+            slow_start_v=mean[SAG] * float(bank.beliefs.lagged[row, SLOW_V]),
         )
+        drain_std = covering_std(bank, len(self._gain_priors), DRAIN, mean[DRAIN])
         return Charge(
             soc=soc,
             soc_std=soc_std,
             pack=pack,
-            capacity_relative_std=math.sqrt(variance[DRAIN]) / mean[DRAIN],
-            power_w=self._power_w,
+            capacity_relative_std=drain_std / mean[DRAIN],
+            power_w=None if self._power_w is None else self._power_w / scale,
             voltage_v=self._voltage_v,
             temperature_c=self._temperature_c,
         )
 
+    def cells(self) -> int:
+        """The declared count, unless the discharge so far is clearly that of a larger one."""
+        bank, _ = self._central()
+        if bank.log_weights[: len(self._gain_priors)].max() > WRONG_CELLS_LOG_WEIGHT:
+            return self._battery.cells
+        return round(self._battery.cells * float(bank.voltage_scales[bank.log_weights.argmax()]))
+
+    def _central(self) -> tuple[FilterBank, int]:
+        if self._bank is None:
+            raise ValueError("the estimator has had no reading")
+        return self._bank, median_row(self._bank.log_weights, self._gain_priors)
+
     def _loosen_load(
         self,
-        belief: Belief,
+        beliefs: Belief,
         current_a: float | None,
         expected_power_w: float | None,
         given_a: float,
@@ -134,21 +181,56 @@ class Estimator:
         """With neither a current nor a hint, the load is whatever explains the sag."""
         kept, fresh_a = 0.0, 0.0
         if current_a is None and expected_power_w is None:
-            belief.mean[UNSEEN] += self._given_a
+            beliefs.mean[:, UNSEEN] += self._given_a
             kept, fresh_a = 1.0, BLIND_C_RATE * self._battery.capacity_ah
         elif current_a is None:
             kept = math.exp(-step_s / HINT_TIME_S)
             fresh_a = HINT_RELATIVE_STD * given_a * math.sqrt(1 - kept**2)
-        elif not belief.covariance[UNSEEN, UNSEEN]:
+        elif not beliefs.covariance[0, UNSEEN, UNSEEN]:
             return
-        belief.mean[UNSEEN] *= kept
-        belief.covariance[UNSEEN] *= kept
-        belief.covariance[:, UNSEEN] *= kept
-        belief.covariance[UNSEEN, UNSEEN] += fresh_a**2
+        beliefs.mean[:, UNSEEN] *= kept
+        beliefs.covariance[:, UNSEEN] *= kept
+        beliefs.covariance[:, :, UNSEEN] *= kept
+        beliefs.covariance[:, UNSEEN, UNSEEN] += fresh_a**2
 
-    def _first_belief(
+    def _first_bank(
         self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float
-    ) -> Belief:
+    ) -> FilterBank:
+        starts = [self._first_belief(voltage_v / scale, given_a, doubt) for scale in self._scales]
+
+        def stacked() -> FilterBank:
+            beliefs = Belief._make(np.array(parts) for parts in zip(*starts, strict=True))
+            return FilterBank(beliefs, self._scales, self._first_log_weights(beliefs, given_a))
+
+        reading = self._pack, voltage_v, given_a, 0.0, kalman.NOISE_TIME_S
+        if self._bank is None and self.start_soc is not None:
+            # A charge that is given and agrees with the voltage shows that the sensor is right.
+            told = stacked()
+            told.log_weights[:] = np.where(self._scales == 1, 0.0, -math.inf)
+            told.beliefs.mean[:, SOC] = self.start_soc
+            told.beliefs.covariance[:, SOC, SOC] = START_SOC_STD**2
+            if correct_bank(told, *reading, START_SURPRISE):
+                return told
+            self.start_soc = None
+        bank = stacked()
+        correct_bank(bank, *reading, SURPRISE)
+        if reported_soc is not None:
+            for mean, covariance in zip(bank.beliefs.mean, bank.beliefs.covariance, strict=True):
+                _weigh_report(mean, covariance, reported_soc)
+        return bank
+
+    def _first_log_weights(self, beliefs: Belief, given_a: float) -> Floats:
+        """A scale is unlikely if it puts the voltage beyond the ends of the table."""
+        pack, gains = self._pack, len(self._gain_priors)
+        sag_v = given_a * (pack.resistance_ohm[-1] + pack.rc_resistance_ohm)
+        std_v = math.hypot(TABLE_END_SHARE * pack.open_circuit_v[-1], SAG_STD * sag_v)
+        log_weights = -0.5 * (beliefs.mean[:, OFFSET] / std_v) ** 2
+        impossible = log_weights < CREDIBLE_LOG_WEIGHT
+        log_weights = (log_weights - log_weights[:gains].max()).clip(CREDIBLE_LOG_WEIGHT, 0.0)
+        log_weights[gains:][impossible[gains:]] = -math.inf
+        return log_weights
+
+    def _first_belief(self, voltage_v: float, given_a: float, doubt: float) -> Belief:
         """An unknown load is taken for none, which can only understate the charge."""
         pack = self._pack
         earlier_a = max(given_a, 0.0) / 2  # the load may have just begun, or been on for long
@@ -160,30 +242,23 @@ class Estimator:
         # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
         mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
         std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
-        std[DRAIN] = math.hypot(self._battery.capacity_relative_std, WEAR_STD)
+        std[DRAIN] = math.hypot(self._battery.capacity_relative_std, WEAR_STD, CURRENT_GAIN_STD)
         std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
         earlier_std_a = abs(given_a) / 2 + EARLIER_C_RATE * self._battery.capacity_ah
         std[HISTORY] = math.hypot(
             CREEP_STD * pack.resistance_ohm[-1] * given_a, pack.slow_resistance_ohm * earlier_std_a
         )
         lagged = np.array([rc_v, slow_v, earlier_a, 2 * rc_v])
-        belief = Belief(mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES))
-        reading = pack, voltage_v, given_a, 0.0, kalman.NOISE_TIME_S
-        if self._belief is None and self.start_soc is not None:
-            told = Belief._make(part.copy() for part in belief)
-            told.mean[SOC], told.covariance[SOC, SOC] = self.start_soc, START_SOC_STD**2
-            if kalman.correct(told, *reading, START_SURPRISE):
-                return told
-            self.start_soc = None
-        kalman.correct(belief, *reading, SURPRISE)
-        if reported_soc is not None:
-            _weigh_report(belief, reported_soc)
-        return belief
+        return Belief(
+            mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES), np.zeros(2)
+        )
 
 
-def _weigh_report(belief: Belief, reported_soc: float) -> None:
-    """Once only: an autopilot's later reports repeat its first error."""
-    mean, covariance = belief.mean, belief.covariance
+def _weigh_report(mean: Floats, covariance: Floats, reported_soc: float) -> None:
+    """Once only: an autopilot's later reports repeat its first error.
+
+    It may come from the same voltage, so it says nothing of that sensor's gain.
+    """
     error, shared = reported_soc - mean[SOC], covariance[SOC].copy()
     # Under load the voltage says too little to contradict a false report, so it cannot confirm one.
     if abs(error) <= AGREEMENT * min(math.sqrt(shared[SOC]), REPORTED_SOC_STD):

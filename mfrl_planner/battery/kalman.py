@@ -12,19 +12,21 @@ from typing import NamedTuple
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack, rc_voltage_after, slow_voltage_after, source_at
-from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.jit import inlined, inner
 
 SOC = 0
 DRAIN = 1  # the declared capacity over the real one, times the current sensor's error
 SAG = 2  # the real resistance over the declared one, times the same
 CREEP = 3  # slow polarisation that the circuit lacks, as a share of the series resistance
-OFFSET = 4  # error of the open-circuit table and of the voltmeter, V
+OFFSET = 4  # error of the open-circuit table, V
 UNSEEN = 5  # current that no sensor shows, A
 HISTORY = 6  # polarisation from before the first reading, and what the slow branch misses, V
 STATES = 7
 
 # What the load so far has left behind.
 RC_V, SLOW_V, LAGGED_A, RC_DOUBT_V = range(4)
+# The last voltage against its prediction.
+ERROR_V, VARIANCE_V2 = range(2)
 
 CREEP_TIME_S = 60.0
 OFFSET_SHARE = 0.002  # of a full pack's voltage: 8 mV a cell
@@ -48,9 +50,10 @@ class Belief(NamedTuple):
     lagged: Floats
     slopes: Floats  # room for the voltage's gradient
     gains: Floats  # and for the covariance times it
+    residual: Floats
 
 
-@kernel
+@inner
 def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
     """Count the charge that a step at this current takes."""
     mean, covariance, lagged = belief.mean, belief.covariance, belief.lagged
@@ -140,7 +143,7 @@ def _follow_curve(belief: Belief, pack: Pack, soc: float) -> None:
         belief.covariance[SOC, state] *= first_slope_v / slope_v
 
 
-@kernel
+@inner
 def correct(
     belief: Belief,
     pack: Pack,
@@ -154,7 +157,7 @@ def correct(
 
     `change_a` is the current's change since the last reading: the two sensors are not in step.
     """
-    mean, covariance, lagged, slopes, gains = belief
+    mean, covariance, lagged, slopes, gains, residual = belief
     soc = mean[SOC]
     ohms = source_at(pack, soc)[1]
     # Without the resistance's slope: its shape differs in the cold, and would mislead.
@@ -181,10 +184,12 @@ def correct(
     error_v = voltage_v - _expected_v(belief, pack, soc, given_a)
     # A load that is only guessed gets none: its peaks would be learnt as resistance.
     leeway_v = 0.0 if covariance[UNSEEN, UNSEEN] else SAG_LEEWAY * abs(mean[SAG] * slopes[SAG])
-    if abs(error_v) > surprise * math.sqrt(doubt_v2 + noise_v2) + leeway_v:
-        return False
+    is_outlier = abs(error_v) > surprise * math.sqrt(doubt_v2 + noise_v2) + leeway_v
     noise_v2 += (CURVE_NOISE_SOC * slopes[SOC]) ** 2
     total_v2 = doubt_v2 + noise_v2 * max(NOISE_TIME_S / max(step_s, 1e-3), 1.0)
+    residual[ERROR_V], residual[VARIANCE_V2] = error_v, total_v2
+    if is_outlier:
+        return False
     for row in range(STATES):
         mean[row] += gains[row] * error_v / total_v2
         for column in range(STATES):

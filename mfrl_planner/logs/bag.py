@@ -27,6 +27,8 @@ _USUAL = {
 _NOT_MEASURED = ("estimate", "setpoint", "reference", "desired", "target", "goal")
 _MOST_SOURCES = 32
 _CHARGING = 1
+# A field left unset, MAVROS's, PX4's, and PX4's as MAVROS passes it on.
+_NO_SENSOR_CURRENTS_A = (0.0, 0.01, -1.0, 1.0)
 _UNKNOWN_VOLTAGE_V = np.float32(65.535)
 _SAME_CLOCK_S = 2.0
 
@@ -164,6 +166,13 @@ def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:
         and not (status == _CHARGING).all()
         and voltage_v[known][-1] <= voltage_v[known][0]
     )
-    # -1 throughout is those bridges' word for unknown, and no steady discharge of 1 A.
-    sign = 1.0 if is_flipped or (current_a == -1).all() else -1.0
-    return Monitor(topic, time_s, voltage_v, sign * current_a, temperature_c)
+    monitor = Monitor(
+        topic, time_s, voltage_v, current_a if is_flipped else -current_a, temperature_c
+    )
+    sent_a = current_a[np.isfinite(current_a)]
+    unmeasured = np.isclose(sent_a[:, None], _NO_SENSOR_CURRENTS_A, rtol=1e-6).any(axis=1)
+    # A charger may really hold 1 A.
+    if len(sent_a) and unmeasured.all() and not (status == _CHARGING).all():
+        reason = f"{topic} has no current sensor: it reports {sent_a[-1]:+g} A throughout"
+        return monitor._replace(no_current_because=reason)
+    return monitor

@@ -21,6 +21,7 @@ class Monitor(NamedTuple):
     current_a: Floats
     temperature_c: Floats
     is_derived: bool = False
+    no_current_because: str = ""
 
 
 class _Pack(NamedTuple):
@@ -69,7 +70,8 @@ def _readings(monitor: Monitor) -> list[Series | str]:
     temperature_c = np.where(monitor.temperature_c == 0, np.nan, monitor.temperature_c)
     source, time_s = monitor.source, monitor.time_s
     columns = (monitor.voltage_v, monitor.current_a, temperature_c)
-    return [
+    voltage, current, temperature = (
         cleaned(field, without_strays(Series(f"the {field[:-2]} in {source}", time_s, values)))
         for field, values in zip(_FIELDS, columns, strict=True)
-    ]
+    )
+    return [voltage, monitor.no_current_because or current, temperature]

@@ -39,7 +39,7 @@ class BatteryListener:
         """Start afresh. Readings from before the first call are dropped."""
         self._use_stamp = settings.battery_use_stamp
         self._gauge = Gauge(
-            battery, settings.battery_timeout_s, settings.battery_scale, settings.battery_pack
+            battery, settings.battery_timeout_s, settings.battery_scale, settings.battery_pack, settings.battery_voltage_tolerance
         )
 
     def charge(self) -> Charge | Unknown:

@@ -1,12 +1,16 @@
 """From what battery drivers report to a charge that a forecast may start from."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.battery.estimator import Estimator
+from mfrl_planner.battery.estimator import REPORTED_SOC_STD, VOLTAGE_TOLERANCE, Estimator
+from mfrl_planner.onboard.frozen_readings import FreezeDetector
+from mfrl_planner.planning.forecast import NORMAL_90
 from mfrl_planner.vehicle.description import Battery
 
 __all__ = ["Charge", "Gauge", "Reading", "Scale", "Unknown"]
@@ -15,10 +19,12 @@ Scale = Literal["auto", "fraction", "percent"]
 
 SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
 UNKNOWN_VOLTAGE_V = 65.535  # MAVLink's
-UNKNOWN_CURRENTS_A = (0.0, 0.01, -1.0)  # a field left unset, MAVROS's, PX4's
+# A field left unset, MAVROS's, PX4's, and PX4's as MAVROS passes it on.
+UNKNOWN_CURRENTS_A = (0.0, 0.01, -1.0, 1.0)
 MOST_C_RATE, RESTING_C_RATE = 200.0, 0.1
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
 PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04
+CELL_SUM_TOLERANCE = 0.05  # the cells may be measured by another sensor than the pack
 UNCHECKED_SOC_STD = 0.05  # of a percentage that no voltage confirms
 MOST_PACKS = 16
 
@@ -33,6 +39,7 @@ class Reading:
     voltage_v: float = math.nan
     current_a: float = math.nan
     temperature_c: float = math.nan
+    cell_voltages_v: tuple[float, ...] = ()
     charging: bool = False
     failed: bool = False
     location: str = ""
@@ -49,13 +56,20 @@ class Gauge:
     """Follows the emptiest pack on a topic. If any pack's charge is unknown, so is the whole."""
 
     def __init__(
-        self, battery: Battery, timeout_s: float, scale: Scale = "auto", pack: str = ""
+        self,
+        battery: Battery,
+        timeout_s: float,
+        scale: Scale = "auto",
+        pack: str = "",
+        voltage_tolerance: float = VOLTAGE_TOLERANCE,
     ) -> None:
         self._battery, self._timeout_s, self._scale, self._pack = battery, timeout_s, scale, pack
         self._packs: dict[str, _PackGauge] = {}
-        rehearsal = Estimator(battery)  # loads the compiled filter now, and not in flight
+        self._new_estimator = partial(Estimator, battery, voltage_tolerance=voltage_tolerance)
+        rehearsal = self._new_estimator()  # loads the compiled filter now, and not in flight
         for time_s in (0.0, 1.0):
             rehearsal.update(time_s, battery.cells * battery.cell_open_circuit_v[-1])
+        rehearsal.charge()
 
     def update(self, reading: Reading) -> None:
         if self._pack and self._pack not in (reading.location, reading.frame_id):
@@ -64,7 +78,7 @@ class Gauge:
         if name not in self._packs:
             if len(self._packs) == MOST_PACKS:
                 del self._packs[next(iter(self._packs))]
-            self._packs[name] = _PackGauge(self._battery, self._scale)
+            self._packs[name] = _PackGauge(self._battery, self._scale, self._new_estimator)
         self._packs[name].update(reading)
 
     def charge(self, now_s: float) -> Charge | Unknown:
@@ -90,13 +104,14 @@ class Gauge:
 
 
 class _PackGauge:
-    def __init__(self, battery: Battery, scale: Scale) -> None:
+    def __init__(self, battery: Battery, scale: Scale, new_estimator: Callable[[], Estimator]) -> None:
         self.time_s = 0.0
         self.state: Charge | Unknown = Unknown("no battery reading")
         self._battery, self._scale = battery, scale
         self._in_percent = scale == "percent"
         self._sets_present = self._sets_percentage = False
-        self._estimator = Estimator(battery)
+        self._new_estimator, self._estimator = new_estimator, new_estimator()
+        self._freezes = FreezeDetector(battery)
         self._last_compared: tuple[Charge, float] | None = None  # an estimate, and the report then
 
     def update(self, reading: Reading) -> None:
@@ -111,33 +126,54 @@ class _PackGauge:
         # ArduPilot says so of any current under 0, which may be its sensor's offset.
         resting = abs(reading.current_a) < RESTING_C_RATE * self._battery.capacity_ah
         if reading.charging and not resting:
-            self._estimator, self._last_compared = Estimator(self._battery), None
+            self._estimator, self._last_compared = self._new_estimator(), None
             return Unknown("the pack is being charged")
         reported, temperature_c = self._reported_soc(reading), _measured_c(reading.temperature_c)
-        voltage_v, battery = reading.voltage_v, self._battery
-        if not 0 < voltage_v < math.inf or _is_one_of(voltage_v, UNKNOWN_VOLTAGE_V):
-            if reported:  # 0 with no voltage is a field left unset
-                return self._from_report(reported, temperature_c)
-            return Unknown("neither the voltage nor the percentage is a measurement")
-        low, high = PLAUSIBLE_VOLTAGE
-        if not low < voltage_v / (battery.cells * battery.cell_open_circuit_v[-1]) < high:
-            return Unknown(f"the voltage does not fit the vehicle's pack of {battery.cells} cells")
+        voltage_v, current_a = _measured_v(reading.voltage_v), self._discharge_a(reading.current_a)
         hint_w = reading.expected_power_w
+        hint_w = hint_w if hint_w is not None and 0 <= hint_w < math.inf else None
+        self._freezes.update(reading.time_s, voltage_v, current_a, reported, hint_w)
+        if voltage_v is None:
+            if not reported:  # 0 with no voltage is a field left unset
+                return Unknown("neither the voltage nor the percentage is a measurement")
+            if self._freezes.percentage_frozen:
+                return Unknown("the percentage is frozen: it has not changed under load")
+            return self._from_report(reported, temperature_c)
+        if fault := self._voltage_fault(voltage_v, reading.cell_voltages_v):
+            return Unknown(fault)
         self._estimator.update(
             reading.time_s,
             voltage_v,
-            self._discharge_a(reading.current_a),
-            expected_power_w=hint_w if hint_w is not None and 0 <= hint_w < math.inf else None,
+            None if self._freezes.current_frozen else current_a,
+            expected_power_w=hint_w,
             temperature_c=temperature_c,
             reported_soc=reported,
         )
+        if (cells := self._estimator.cells()) != self._battery.cells:
+            return Unknown(
+                f"the voltage falls as that of {cells} cells does, "
+                f"but the vehicle's pack has {self._battery.cells} cells"
+            )
         charge = self._estimator.charge()
         self._sets_percentage |= bool(reported)
         if reported is not None and self._sets_percentage:
-            # Of two sources that disagree, only the emptier is safe to fly on.
-            charge = replace(charge, soc=min(charge.soc, reported))
+            charge = _at_most(charge, reported)
             self._last_compared = charge, reported
         return charge
+
+    def _voltage_fault(self, voltage_v: float, cell_voltages_v: tuple[float, ...]) -> str | None:
+        cells, full_v = self._battery.cells, self._battery.cell_open_circuit_v[-1]
+        low_v, high_v = (share * full_v for share in PLAUSIBLE_VOLTAGE)
+        if not low_v < voltage_v / cells < high_v:
+            return f"the voltage does not fit the vehicle's pack of {cells} cells"
+        # Drivers pad the list, cut it short, or put the pack's total in it.
+        listed_v = [cell_v for cell_v in cell_voltages_v if low_v < cell_v < high_v]
+        is_whole = math.isclose(sum(listed_v), voltage_v, rel_tol=CELL_SUM_TOLERANCE)
+        if is_whole and len(listed_v) > cells:
+            return f"the reading lists {len(listed_v)} cells, but the vehicle's pack has {cells}"
+        if self._freezes.voltage_frozen:
+            return "the voltage is frozen: it has not changed under load"
+        return None
 
     def _discharge_a(self, current_a: float) -> float | None:
         """Sources differ in sign, and an aircraft does not charge in flight: any current drains."""
@@ -166,6 +202,23 @@ class _PackGauge:
         soc = min(max(estimate.soc - drain * (reported_then - reported), 0.0), reported)
         soc_std = math.hypot(estimate.soc_std, UNCHECKED_SOC_STD)
         return replace(estimate, soc=soc, soc_std=soc_std, power_w=None, voltage_v=None)
+
+
+def _at_most(charge: Charge, reported_soc: float) -> Charge:
+    """Of two sources that disagree, only the emptier is safe to fly on.
+
+    The low end of the interval stays, unless the report comes close to it.
+    """
+    if reported_soc >= charge.soc:
+        return charge
+    remaining_std = charge.soc_std - (charge.soc - reported_soc) / NORMAL_90
+    soc_std = max(remaining_std, min(charge.soc_std, REPORTED_SOC_STD))
+    return replace(charge, soc=reported_soc, soc_std=soc_std)
+
+
+def _measured_v(voltage_v: float) -> float | None:
+    measured = 0 < voltage_v < math.inf and not _is_one_of(voltage_v, UNKNOWN_VOLTAGE_V)
+    return voltage_v if measured else None
 
 
 def _is_one_of(value: float, *sentinels: float) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from mfrl_planner.battery.estimator import MAX_VOLTAGE_TOLERANCE, VOLTAGE_TOLERANCE
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.gauge import Scale
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
@@ -38,6 +39,9 @@ class SensorSettings(BaseModel):
         5.0, "Age at which a reading no longer counts", gt=0, allow_inf_nan=False
     )
     battery_use_stamp: bool = _at_configure(True, "Age a reading by its stamp, if it has one")
+    battery_voltage_tolerance: float = _at_configure(
+        VOLTAGE_TOLERANCE, "Largest relative error of the voltage", ge=0, le=MAX_VOLTAGE_TOLERANCE
+    )
 
     odom_timeout_s: float = _at_configure(
         1.0, "Age at which odometry no longer counts", gt=0, allow_inf_nan=False

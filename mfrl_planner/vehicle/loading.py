@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.vehicle.description import FORMAT_VERSION, Vehicle
+from mfrl_planner.vehicle.plausibility import implausibility
 from mfrl_planner.vehicle.yaml_format import YamlFormat
 
 _FILES = YamlFormat(
@@ -17,4 +18,7 @@ def preset_names() -> list[str]:
 
 def load_vehicle(name_or_path: str | Path) -> Vehicle:
     """A preset by name, or a vehicle file by path."""
-    return _FILES.load(name_or_path)
+    vehicle = _FILES.load(name_or_path)
+    if fault := implausibility(vehicle):
+        raise VehicleError(f"{name_or_path}: {fault}")
+    return vehicle

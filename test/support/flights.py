@@ -23,7 +23,8 @@ BATTERY_PERIOD_S = 0.5
 class Rig:
     """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic."""
 
-    def __init__(self, planner, step_s=0.04, seed=0, settings=None, slow=None, **truth):
+    def __init__(self, planner, step_s=0.04, seed=0, settings=None, slow=None, sensor=None, **truth):
+        self.sensor = sensor or (lambda reading: reading)  # what a faulty one makes of the truth
         self.vehicle, self.step_s = planner.vehicle, step_s
         self.truth = Scenario(vehicle=self.vehicle.name, **truth)
         settings = settings or FlightSettings()
@@ -38,7 +39,11 @@ class Rig:
         self.false_charge = None
         self.clock_s, self.setpoint, self.setpoints, self.positions_m = 1000.0, None, [], []
         self.planned = []  # the setpoints without their feed-forward
-        self._gauge = Gauge(self.vehicle.battery, settings.battery_timeout_s)
+        self._gauge = Gauge(
+            self.vehicle.battery,
+            settings.battery_timeout_s,
+            voltage_tolerance=settings.battery_voltage_tolerance,
+        )
         self._locator = Locator(settings.odom_timeout_s)
         self._random, self._read_s = np.random.default_rng(seed), -math.inf
         self.autopilot.advance(step_s)
@@ -75,7 +80,7 @@ class Rig:
             self._locator.update(self.clock_s, replace(fix, velocity_mps=velocity_mps))
         if self.battery and time_s - self._read_s >= BATTERY_PERIOD_S:
             self._read_s = time_s
-            self._gauge.update(self._reading())
+            self._gauge.update(self.sensor(self._reading()))
         charge = self.false_charge or self._gauge.charge(self.clock_s)
         self.setpoint = self.pilot.step(self.clock_s, self._locator.fix(self.clock_s), charge)
         if self.setpoint:

@@ -24,11 +24,11 @@ def resting_v(soc, battery=BATTERY):
     return battery.cells * float(np.interp(soc, battery.soc_points, battery.cell_open_circuit_v))
 
 
-def flight(soc=1.0, capacity=1.0, resistance=1.0, rate_hz=1.0, seed=0, rest_s=10.0, flawed=False):
-    """Noisy readings of a rest and a flight down to 15 %. `flawed` adds what the model lacks."""
+def flight(soc=1.0, capacity=1.0, resistance=1.0, rate_hz=1.0, seed=0, rest_s=10.0, flawed=False, end_soc=0.15):
+    """Noisy readings of a rest and a flight. `flawed` adds what the model lacks."""
     random, step_s, cells = np.random.default_rng(seed), 1 / rate_hz, BATTERY.cells
     phase, time_s, rc_v, slow_a = random.uniform(0, 6.3, 3), 0.0, 0.0, 0.0
-    while soc > 0.15:
+    while soc > end_soc:
         swing = 0.15 * np.sin(time_s / 4 + phase[0]) + 0.1 * np.sin(time_s / 23 + phase[1])
         power_w = 5.0 if time_s < rest_s else HOVER_W * (1 + swing)
         ohms = cells * resistance * np.interp(soc, BATTERY.soc_points, BATTERY.cell_resistance_ohm)
@@ -45,14 +45,14 @@ def flight(soc=1.0, capacity=1.0, resistance=1.0, rate_hz=1.0, seed=0, rest_s=10
         time_s += step_s
 
 
-def replay(load="measured", gain=1.0, **pack):
+def replay(load="measured", gain=1.0, voltage_gain=1.0, **pack):
     """The estimates, and their errors. A hint knows only whether the aircraft flies."""
     estimator, charges, errors = Estimator(BATTERY), [], []
     for sample in flight(**pack):
         hint_w = gain * HOVER_W * (sample.power_w > HOVER_W / 2)
         estimator.update(
             sample.time_s,
-            sample.voltage_v,
+            voltage_gain * sample.voltage_v,
             gain * sample.current_a if load == "measured" else None,
             expected_power_w=hint_w if load == "hinted" else None,
         )

@@ -71,6 +71,11 @@ class Lookout:
         if not answer.turn_to:
             return None
         reason = f"at a charge of {answer.ahead.soc_start:.0%}, the reserve is at stake"
+        if answer.finish.shortfall == "voltage":
+            reason = (
+                f"at a charge of {answer.ahead.soc_start:.0%}, the pack may sag to "
+                f"{answer.finish.lowest_voltage_v:.1f} V, under its cut-off; it may be cold or worn"
+            )
         return Turn(Ending(Code.RETURNED_ON_RESERVE, reason), answer.turn_to)
 
     def _ask(self, now: Situation, future: Future[Outlook | Homeward | None]) -> None:
