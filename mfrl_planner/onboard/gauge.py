@@ -104,7 +104,9 @@ class Gauge:
 
 
 class _PackGauge:
-    def __init__(self, battery: Battery, scale: Scale, new_estimator: Callable[[], Estimator]) -> None:
+    def __init__(
+        self, battery: Battery, scale: Scale, new_estimator: Callable[[], Estimator]
+    ) -> None:
         self.time_s = 0.0
         self.state: Charge | Unknown = Unknown("no battery reading")
         self._battery, self._scale = battery, scale

@@ -96,7 +96,7 @@ def test_a_listed_limit_binds_and_the_flight_trips(firmware):
 
 def test_flying_into_the_ground_is_a_crash(firmware):
     dive = stream_through([(0, 0, 3, 0), (60, 0, 3, 0)], [14])
-    dive[:, 0, 2] = np.interp(np.arange(len(dive)), [250, 400], [3, 0.02])
+    dive[:, 0, 2] = np.interp(np.arange(len(dive)), [250, 400, 600, 699], [3, 0.02, 0.02, 1])
     flight, _ = stream(firmware, dive)
     assert flight.cause == "crash"
 
@@ -138,6 +138,13 @@ def test_a_file_is_flown_from_lift_off_to_touch_down(firmware, tmp_path):
     assert positions_m[:, 1].max() == pytest.approx(55.5, abs=2)
     assert positions_m[[0, -1]] == pytest.approx(np.zeros((2, 3)), abs=0.6)
     assert positions_m[25:-25, 2].min() > 0.02
+
+
+def test_a_file_that_sets_no_speed_is_flown_at_the_speed_given(firmware, tmp_path):
+    rows = [(22, 0, 0), (16, 0, 2), (21, 0, 2)]
+    flight = fly_file(firmware, tmp_path / "m.waypoints", rows, speed_mps=12)
+    assert flight.cause is None
+    assert flight.history["velocity_mps"][:, 1].max() == pytest.approx(12, abs=0.5)
 
 
 def test_a_rejected_item_is_named(firmware, tmp_path):

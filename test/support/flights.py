@@ -23,7 +23,9 @@ BATTERY_PERIOD_S = 0.5
 class Rig:
     """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic."""
 
-    def __init__(self, planner, step_s=0.04, seed=0, settings=None, slow=None, sensor=None, **truth):
+    def __init__(
+        self, planner, step_s=0.04, seed=0, settings=None, slow=None, sensor=None, **truth
+    ):
         self.sensor = sensor or (lambda reading: reading)  # what a faulty one makes of the truth
         self.vehicle, self.step_s = planner.vehicle, step_s
         self.truth = Scenario(vehicle=self.vehicle.name, **truth)

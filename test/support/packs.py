@@ -24,7 +24,16 @@ def resting_v(soc, battery=BATTERY):
     return battery.cells * float(np.interp(soc, battery.soc_points, battery.cell_open_circuit_v))
 
 
-def flight(soc=1.0, capacity=1.0, resistance=1.0, rate_hz=1.0, seed=0, rest_s=10.0, flawed=False, end_soc=0.15):
+def flight(
+    soc=1.0,
+    capacity=1.0,
+    resistance=1.0,
+    rate_hz=1.0,
+    seed=0,
+    rest_s=10.0,
+    flawed=False,
+    end_soc=0.15,
+):
     """Noisy readings of a rest and a flight. `flawed` adds what the model lacks."""
     random, step_s, cells = np.random.default_rng(seed), 1 / rate_hz, BATTERY.cells
     phase, time_s, rc_v, slow_a = random.uniform(0, 6.3, 3), 0.0, 0.0, 0.0
