@@ -3,12 +3,14 @@
 import numpy as np
 
 from benchmarks.measure import SEED, duration, median_seconds, seconds, table
+from mfrl_planner.onboard.health import Level
 from mfrl_planner.racing.policy import RacePolicy
 from mfrl_planner.racing.runs import Heat, race, scores_of
 from mfrl_planner.racing.senses import observe
 from mfrl_training.racing.environment import RaceEnv
+from support.race_stops import RaceRig
 
-RUNS, GAZEBO_RUNS, AIRCRAFT = 1000, 20, 1024
+RUNS, GAZEBO_RUNS, AIRCRAFT, STOPS = 1000, 20, 1024, 26
 COLUMNS = {
     "Finished": "{completed} of {runs}",
     "Lap, s": "{lap_time_s:.2f}",
@@ -38,12 +40,31 @@ def steps_per_s(policy):
     return AIRCRAFT / np.median(spent_s), env
 
 
+def stop_rows(limit):
+    rig = RaceRig(thrust_to_weight=limit, laps=1)
+    rig.race()
+    times_s = np.linspace(0.2, rig.autopilot.time_s, STOPS)
+    rig.come_to_rest()
+    for cause, level in (("Request or finish", Level.OK), ("Fault", Level.ERROR)):
+        lowest_m, clearance_m, commanded_s, *_ = np.transpose(
+            [rig.stop_after(time_s, level) for time_s in times_s]
+        )
+        hits = f"{(clearance_m <= 0).sum()} of {STOPS}"
+        yield [limit, cause, f"{lowest_m.min():.2f}", hits, f"{commanded_s.max():.1f}"]
+
+
+def stops():
+    header = ["Thrust-to-weight", "Stopped by", "Lowest height, m", "Hit a gate", "Longest stop, s"]
+    table(header, [row for limit in (2.0, 3.3, 4.6) for row in stop_rows(limit)])
+
+
 def run():
     policy = RacePolicy()
     rows = [row(policy, limit) for limit in (2.3, 3.3, 4.5)]
     rows += [row(policy, 3.3, offset_deg) for offset_deg in (-45, -20, 20, 45)]
     rows.append(row(policy, 3.3, gazebo=True))
     table(["Simulator", "Thrust-to-weight", "Offset, deg", *COLUMNS], rows)
+    stops()
     rate, env = steps_per_s(policy)
     one = env.course, env.fleet.aircraft[:1], env.progress[:1]
     table(

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.no_sensor import UNKNOWN_CURRENTS_A, UNKNOWN_VOLTAGE_V
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import MAX_SAMPLES, assemble, offset_to_unix_s
 from mfrl_planner.logs.frames import attitude_from_ned_frd, enu_from_ned, world_from_body
 from mfrl_planner.logs.library import parsing
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.logs.packs import Monitor, main_battery
+from mfrl_planner.logs.packs import Monitor, is_copy, main_battery
 from mfrl_planner.logs.series import Series
 from mfrl_planner.mission.text import listed
 
@@ -27,9 +28,6 @@ _USUAL = {
 _NOT_MEASURED = ("estimate", "setpoint", "reference", "desired", "target", "goal")
 _MOST_SOURCES = 32
 _CHARGING = 1
-# A field left unset, MAVROS's, PX4's, and PX4's as MAVROS passes it on.
-_NO_SENSOR_CURRENTS_A = (0.0, 0.01, -1.0, 1.0)
-_UNKNOWN_VOLTAGE_V = np.float32(65.535)
 _SAME_CLOCK_S = 2.0
 
 
@@ -63,8 +61,11 @@ def read_bag(name: str) -> FlightLog:
     )
     if odometry.rows:
         found |= _motion(odometry.name, clock, is_ned="ned" in frame.lower().split("_"))
-    monitors = [_monitor(battery.name, rows, clock) for rows in battery.rows.values()]
-    found |= main_battery(monitors, battery.name)
+    monitors = {pack: _monitor(battery.name, rows, clock) for pack, rows in battery.rows.items()}
+    # Unless there is a pack 0, MAVROS repeats the primary pack without its name.
+    if any(pack and "" in monitors and is_copy(monitors[""], monitors[pack]) for pack in monitors):
+        del monitors[""]
+    found |= main_battery(list(monitors.values()), battery.name)
     return assemble(name, found, unix_offset_s=offset_to_unix_s(clock[:, 0], clock[:, 1]))
 
 
@@ -158,7 +159,7 @@ def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:
     time_s = arrival_s + np.interp(arrival_s, clock[:, 0], clock[:, 1] - clock[:, 0])
     if _stamps_run(rows) and np.median(np.abs(stamp_s - time_s)) < _SAME_CLOCK_S:
         time_s = stamp_s
-    voltage_v = np.where(voltage_v == _UNKNOWN_VOLTAGE_V, np.nan, voltage_v)
+    voltage_v = np.where(voltage_v == np.float32(UNKNOWN_VOLTAGE_V), np.nan, voltage_v)
     # Discharge is negative by definition, but Gazebo and PX4's bridges send it positive.
     known = np.isfinite(voltage_v + current_a)
     is_flipped = (
@@ -170,7 +171,7 @@ def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:
         topic, time_s, voltage_v, current_a if is_flipped else -current_a, temperature_c
     )
     sent_a = current_a[np.isfinite(current_a)]
-    unmeasured = np.isclose(sent_a[:, None], _NO_SENSOR_CURRENTS_A, rtol=1e-6).any(axis=1)
+    unmeasured = np.isclose(sent_a[:, None], UNKNOWN_CURRENTS_A, rtol=1e-6).any(axis=1)
     # A charger may really hold 1 A.
     if len(sent_a) and unmeasured.all() and not (status == _CHARGING).all():
         reason = f"{topic} has no current sensor: it reports {sent_a[-1]:+g} A throughout"

@@ -65,6 +65,15 @@ def main_battery(monitors: list[Monitor], none_because: str) -> dict[str, Series
     return dict(zip(_FIELDS, (main.voltage, total, main.temperature), strict=True))
 
 
+def is_copy(copy: Monitor, original: Monitor) -> bool:
+    """Return whether a monitor mostly repeats the voltage and current of another."""
+    same = np.ones(len(copy.time_s), bool)
+    for field, tolerance in (("voltage_v", _SAME_BUS), ("current_a", _SAME_CURRENT)):
+        expected = np.interp(copy.time_s, original.time_s, getattr(original, field))
+        same &= np.isclose(getattr(copy, field), expected, rtol=tolerance, atol=0.1)
+    return bool(same.mean() > 0.5)
+
+
 def _readings(monitor: Monitor) -> list[Series | str]:
     # Monitors with no thermometer leave the field at zero.
     temperature_c = np.where(monitor.temperature_c == 0, np.nan, monitor.temperature_c)

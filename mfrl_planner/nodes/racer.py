@@ -58,7 +58,7 @@ class RacerNode(Node):
 
     def _watch(self) -> None:
         self._battery.charge()  # takes in the readings that wait
-        self._driver.watch(self._odometry.fix())
+        self._driver.watch(self._odometry.fix(), now_s(self))
         if (health := self._driver.health) is not self._told:
             self._told = health
             if health.level is Level.OK:

@@ -9,6 +9,7 @@ from typing import Literal
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.battery.estimator import REPORTED_SOC_STD, VOLTAGE_TOLERANCE, Estimator
+from mfrl_planner.battery.no_sensor import UNKNOWN_CURRENTS_A, UNKNOWN_VOLTAGE_V
 from mfrl_planner.onboard.frozen_readings import FreezeDetector
 from mfrl_planner.planning.forecast import NORMAL_90
 from mfrl_planner.vehicle.description import Battery
@@ -18,9 +19,6 @@ __all__ = ["Charge", "Gauge", "Reading", "Scale", "Unknown"]
 Scale = Literal["auto", "fraction", "percent"]
 
 SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
-UNKNOWN_VOLTAGE_V = 65.535  # MAVLink's
-# A field left unset, MAVROS's, PX4's, and PX4's as MAVROS passes it on.
-UNKNOWN_CURRENTS_A = (0.0, 0.01, -1.0, 1.0)
 MOST_C_RATE, RESTING_C_RATE = 200.0, 0.1
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
 PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04

@@ -1,16 +1,19 @@
-"""Racing from odometry: when a race may start, each command, and what ends it."""
+"""Racing from odometry: when a race may start, each command, what ends it, and the stop."""
 
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.health import Health, Level
 from mfrl_planner.onboard.odometry import Fix, Located
 from mfrl_planner.onboard.settings import SensorSettings
+from mfrl_planner.racing.braking import HOVER_SPEED_MPS, Brake
 from mfrl_planner.racing.course import course_of, starting
 from mfrl_planner.racing.judge import FAULTS, judge
 from mfrl_planner.racing.policy import RacePolicy
@@ -24,6 +27,9 @@ MOST_START_TILT_RAD = math.radians(10)
 MOST_JUMP_M = 0.5  # from where the last fix and the velocity put it
 # A policy trains with no delay. The shipped one hits gates at 0.04 s, and flat out at 0.02 s.
 MOST_DELAY_S, MOST_DELAY_FLAT_OUT_S, FLAT_OUT_ABOVE = 0.025, 0.01, 3.3
+MAX_RUN_OUT_S, MAX_STOPPING_S, SETTLED_S = 1.5, 6.0, 0.3
+MAX_DROPOUT_S = 0.5  # after a longer gap in the odometry, the autopilot keeps control
+FROZEN = "the odometry is frozen"
 
 
 class RaceSettings(SensorSettings):
@@ -43,8 +49,15 @@ class Command(NamedTuple):
     rates_rad_per_s: tuple[float, float, float]
 
 
+class RacePhase(Enum):
+    IDLE = auto()
+    RACING = auto()
+    RUNNING_OUT = auto()  # the race is over, but the policy flies on until there is room to brake
+    BRAKING = auto()
+
+
 class RaceDriver:
-    """It commands nothing outside a race, and no race goes on again by itself."""
+    """It commands a race and the braking after it. No race goes on again by itself."""
 
     def __init__(self, settings: RaceSettings) -> None:
         for name in ("vehicle", "track"):
@@ -57,16 +70,25 @@ class RaceDriver:
             thrust_to_weight=settings.thrust_to_weight, camera_offset_deg=settings.camera_offset_deg
         )
         self._course = course_of(self._track, self.vehicle)
+        self._brake = Brake(self._policy.domain, settings.thrust_to_weight)
         self._aircraft = np.zeros(1, Aircraft.dtype)
         self._aircraft["soc"] = 1.0  # the start is judged on the charge, and the race is not
         self._begin(Fix(0.0, self._track.start.position_m, (0.0, 0.0, 0.0), 0.0))
-        self.step(self._last)  # loads the compiled code now, and not in flight
-        self.racing, self.health = False, Health(Level.OK, "waiting to be started")
+        self.step(self._last)  # these load the compiled code now, and not in flight
+        self._brake.has_room(self._aircraft, self._command)
+        self._hand_over(Health(Level.OK, "waiting to be started"))
+
+    @property
+    def racing(self) -> bool:
+        """Whether a race is on. Commands go on for a while after it."""
+        return self.phase is RacePhase.RACING
 
     def start(self, fix: Located, charge: Charge | Unknown) -> None:
         """Raises where the aircraft is not as in training: hovering at the start, and charged."""
         if self.racing:
             raise OptionError("a race is on already")
+        if self.phase is not RacePhase.IDLE:
+            raise OptionError("the aircraft is still braking")
         if not isinstance(fix, Fix):
             raise OptionError(_cause_of(fix))
         if isinstance(charge, Unknown):
@@ -95,44 +117,85 @@ class RaceDriver:
         self._begin(fix)
 
     def stop(self, reason: str, level: Level = Level.ERROR) -> None:
-        if self.racing:
-            self.racing, self.health = False, Health(level, reason)
+        """End the race. After an error it brakes at once, and otherwise where there is room."""
+        if self.racing or (self.phase is RacePhase.RUNNING_OUT and level is Level.ERROR):
+            self.phase = RacePhase.RUNNING_OUT if level is Level.OK else RacePhase.BRAKING
+            self._ending, self.health = Health(level, reason), Health(level, f"{reason}; braking")
 
-    def watch(self, fix: Located) -> None:
+    def watch(self, fix: Located, now_s: float | None = None) -> None:
         """Call between fixes too, or a race would outlast its odometry."""
         if not isinstance(fix, Fix):
             self.stop(_cause_of(fix))
+            if now_s is not None:
+                self._give_up_after_dropout(now_s)
 
     def step(self, fix: Located, now_s: float | None = None) -> Command | None:
         """Call as each fix comes, before the race too. Without `now_s`, it counts as on time."""
         self._delay_s = now_s - fix.time_s if now_s is not None and isinstance(fix, Fix) else 0.0
-        self.watch(fix)
-        if not (self.racing and isinstance(fix, Fix)):
+        self.watch(fix, now_s)
+        if self.phase is RacePhase.IDLE or not isinstance(fix, Fix):
             return None
         if doubt := self._doubt(fix):
-            self.stop(f"the odometry {doubt}")
-            return None
+            self.stop(doubt)
+        if doubt == FROZEN:
+            self._hand_over(Health(Level.ERROR, f"{FROZEN}, so it could not brake"))
+        self._give_up_after_dropout(fix.time_s)
+        gap_s = max(fix.time_s - self._last.time_s, 0.0)
         self._take(fix)
+        if self.phase in (RacePhase.RACING, RacePhase.RUNNING_OUT):
+            self._race()
+        if not self.racing:
+            self._come_to_rest(gap_s)
+        thrust_mps2, *rates = self._command.tolist()
+        return None if self.phase is RacePhase.IDLE else Command(thrust_mps2, tuple(rates))
+
+    def _race(self) -> None:
         judge(self._course, self._aircraft, self._progress)
         progress = self._progress[0]
         if progress.fault:
             self.stop(f"{FAULTS[progress.fault]}, on the way to gate {progress.gate + 1}")
         elif progress.gates_passed > self._settings.laps * self._course.gate_count:
             self.stop(f"finished in {progress.passed_s - self._began_s:.2f} s", Level.OK)
-        thrust, *rates = self._policy.commands(self._course, self._aircraft, self._progress)[
-            0
-        ].tolist()
-        if not math.isfinite(thrust + sum(rates)):
+        if self.phase is RacePhase.RUNNING_OUT and (
+            self._stopping_s > MAX_RUN_OUT_S
+            or self._brake.has_room(self._aircraft, self._command, self._delay_s)
+        ):
+            self.phase = RacePhase.BRAKING
+        self._command = self._policy.commands(self._course, self._aircraft, self._progress)[0]
+        if not np.isfinite(self._command).all():
             self.stop("the policy's answer is not a finite number")
-        return Command(thrust, tuple(rates)) if self.racing else None
+
+    def _come_to_rest(self, gap_s: float) -> None:
+        self._stopping_s += gap_s
+        if self.phase is not RacePhase.BRAKING:
+            return
+        self._command = self._brake.command(self._aircraft)
+        is_slow = math.hypot(*self._last.velocity_mps) < HOVER_SPEED_MPS
+        self._settled_s = self._settled_s + gap_s if is_slow else 0.0
+        if self._settled_s >= SETTLED_S:
+            self._hand_over(self._ending)
+        elif self._stopping_s > MAX_STOPPING_S:
+            self._give_up(f"it reached no hover in {MAX_STOPPING_S:g} s")
+
+    def _give_up_after_dropout(self, time_s: float) -> None:
+        if self.phase is not RacePhase.IDLE and abs(time_s - self._last.time_s) > MAX_DROPOUT_S:
+            self._give_up("it could not brake without odometry")
+
+    def _give_up(self, why: str) -> None:
+        self._hand_over(Health(Level.ERROR, f"{self._ending.summary}; {why}"))
+
+    def _hand_over(self, health: Health) -> None:
+        self.phase, self.health = RacePhase.IDLE, health
 
     def _begin(self, fix: Fix) -> None:
         settings, self._last = self._settings, fix
         self._began_s = self._moved_s = fix.time_s
+        self._stopping_s = self._settled_s = 0.0
         self._take(fix)
         offset_rad = math.radians(settings.camera_offset_deg)
         self._progress = starting(self._aircraft, settings.thrust_to_weight, offset_rad)
-        self.racing, self.health = True, Health(Level.OK, "racing")
+        self._command: Floats = self._brake.command(self._aircraft)
+        self.phase, self.health = RacePhase.RACING, Health(Level.OK, "racing")
 
     def _take(self, fix: Fix) -> None:
         if fix.position_m != self._last.position_m:
@@ -146,14 +209,14 @@ class RaceDriver:
         last, timeout_s = self._last, self._settings.odom_timeout_s
         gap_s = fix.time_s - last.time_s
         if not 0 <= gap_s <= timeout_s:
-            return f"skipped {gap_s:.3g} s"
+            return f"the odometry skipped {gap_s:.3g} s"
         # The attitude may come from another sensor, and go on changing.
         if fix.position_m == last.position_m and fix.time_s - self._moved_s > timeout_s:
-            return "is frozen"
+            return FROZEN
         moves = zip(last.position_m, last.velocity_mps, fix.velocity_mps, strict=True)
         expected_m = [at + gap_s * (before + after) / 2 for at, before, after in moves]
         jump_m = math.dist(fix.position_m, expected_m)
-        return f"jumped by {jump_m:.3g} m" if jump_m > MOST_JUMP_M else None
+        return f"the odometry jumped by {jump_m:.3g} m" if jump_m > MOST_JUMP_M else None
 
 
 def _cause_of(fix: Unknown | None) -> str:

@@ -7,11 +7,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mfrl_planner.battery.endurance import stored_wh
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
-MAX_PACK_WH_PER_KG = 500.0  # of the whole aircraft; the best cells alone hold less
+MAX_PACK_WH_PER_KG = 600.0  # at full voltage, of the whole aircraft; the best cells hold less
 FULL_CELL_V = (1.2, 4.6)  # from NiMH to the highest lithium cell
 
 
@@ -79,7 +78,7 @@ def _battery_ranges(vehicle: Vehicle) -> Iterator[_Range]:
     yield _Range(
         "battery.capacity_ah and airframe.mass_kg",
         "the pack's energy over the aircraft's mass",
-        stored_wh(battery) / vehicle.airframe.mass_kg,
+        battery.cells * full_v * battery.capacity_ah / vehicle.airframe.mass_kg,
         " Wh/kg",
         *(0.5, MAX_PACK_WH_PER_KG),
         "the capacity is in Ah, and the mass is in kilograms and includes the pack",

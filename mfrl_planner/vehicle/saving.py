@@ -10,11 +10,14 @@ from mfrl_planner.errors import VehicleError
 from mfrl_planner.files import replacing
 from mfrl_planner.vehicle.description import Section, Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
+from mfrl_planner.vehicle.plausibility import implausibility
 
 
 def save_vehicle(vehicle: Vehicle, path: str | Path, *, overwrite: bool = False) -> None:
     """The file appears whole, and only once it has been read back equal."""
     path = Path(path)
+    if fault := implausibility(vehicle):
+        raise VehicleError(f"{path}: not written: {fault}")
     try:
         if path.exists() and not overwrite:
             raise VehicleError(f"{path}: it exists already, and was left as it is")

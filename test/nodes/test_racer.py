@@ -1,6 +1,7 @@
 """The racer node flying the simulator node, each in a process of its own."""
 
 import math
+import re
 
 from diagnostic_msgs.msg import DiagnosticArray
 from std_srvs.srv import SetBool
@@ -45,6 +46,8 @@ def test_it_waits_to_be_started_and_then_flies_a_lap():
                 client.wait_for(lambda: states[1:] and states[-1] != "racing")
                 if len(commands) > 10:
                     break
-            assert states[-1].startswith("finished")
+            client.wait_for(lambda: "braking" not in states[-1])
+            assert re.fullmatch(r"finished in [\d.]+ s", states[-1])
             assert not start().success  # it is no longer at the start
         assert 30 < max(command.thrust_mps2 for command in commands) <= 3.3 * 9.81 + 1e-9
+        assert abs(commands[-1].thrust_mps2 - 9.81) < 1  # it hands over in a hover

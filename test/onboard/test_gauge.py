@@ -110,7 +110,7 @@ def test_the_sign_of_the_current_makes_no_difference():
     assert all(charge.power_w > 0 and abs(charge.soc - soc) < 0.02 for charge, soc in positive)
 
 
-@pytest.mark.parametrize("current_a", [math.nan, -math.inf, 0.0, 0.009999999776, -1.0, 1e6])
+@pytest.mark.parametrize("current_a", [math.nan, -math.inf, 0.0, 0.009999999776, -1.0, 1.0, 1e6])
 def test_a_sentinel_is_no_current(current_a):
     pairs = flown(lambda _: {"current_a": current_a})
     assert all(charge.power_w is None and abs(charge.soc - soc) < 0.03 for charge, soc in pairs)
@@ -126,8 +126,15 @@ def test_the_estimate_outlasts_readings_with_holes():
 def test_a_percentage_counts_only_where_the_voltage_agrees():
     alone = charge_after({"voltage_v": resting_v(0.5)})
     near = charge_after({"voltage_v": resting_v(0.5), "percentage": 0.53})
-    assert alone.soc < near.soc < 0.53 and near.soc_std < alone.soc_std
+    assert alone.soc < near.soc < 0.53
     assert charge_after({"voltage_v": resting_v(0.5), "percentage": 1.0}) == alone
+    # The percentage may come from the same voltage, so only a calibrated sensor gains by it.
+    assert near.soc_std > 0.1
+    alone, near = (
+        charge_after({"voltage_v": resting_v(0.5), "percentage": sent}, voltage_tolerance=0.0)
+        for sent in (math.nan, 0.53)
+    )
+    assert near.soc_std < alone.soc_std < 0.04
 
 
 def test_an_overstated_percentage_stays_corrected_when_the_voltage_is_lost():

@@ -1,57 +1,54 @@
 """Racing from odometry, with no ROS."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.health import Level
-from mfrl_planner.onboard.odometry import fix_of
 from mfrl_planner.onboard.race_driver import RaceDriver, RaceSettings
-from mfrl_planner.simulation import Fleet, setting_of
-from mfrl_planner.simulation.autopilot import Autopilot
+from support.race_stops import RaceRig
 
 FULL = Charge(1.0)
-
-
-class Rig:
-    def __init__(self, **settings):
-        self.driver = RaceDriver(RaceSettings(vehicle="racer", track="split_s", **settings))
-        fleet = Fleet(setting_of(self.driver.vehicle), [-5, 4.5, 1.2, math.radians(-60)])
-        self.autopilot = Autopilot(fleet)
-
-    def fix(self):
-        aircraft = self.autopilot.aircraft
-        place, turn = (tuple(aircraft[name].tolist()) for name in ("position_m", "attitude_xyzw"))
-        in_body = Rotation.from_quat(turn).inv().apply(aircraft.velocity_mps.copy())
-        return fix_of(100 + float(aircraft.time_s), place, turn, tuple(in_body))
-
-    def fly(self, steps, late_steps=0):
-        fixes = [self.fix()] * late_steps
-        for _ in range(steps):
-            fixes.append(self.fix())
-            if command := self.driver.step(fixes.pop(0)):
-                self.autopilot.receive_rates(np.array([command[0], *command[1]]))
-            self.autopilot.advance(0.02)
+REACH_M = 0.21  # from the aircraft's centre to a rotor's tip
 
 
 def test_nothing_is_commanded_before_the_start():
-    rig = Rig()
+    rig = RaceRig()
     assert rig.driver.step(rig.fix()) is None
 
 
-@pytest.mark.parametrize("late_steps", [0, 1])
-def test_a_race_ends_after_its_laps_and_the_autopilot_takes_over(late_steps):
-    rig = Rig(laps=1)
-    rig.driver.start(rig.fix(), FULL)
-    rig.fly(750, late_steps)
-    assert rig.driver.health.summary.startswith("finished")
-    assert rig.driver.step(rig.fix()) is None
-    assert math.hypot(*rig.fix().velocity_mps) < 1 < rig.fix().position_m[2]
+def assert_hovers(stop):
+    assert stop.lowest_m > REACH_M and stop.speed_mps < 0.3 and stop.tilt_deg < 5, stop
+
+
+@pytest.mark.parametrize(
+    ("limit", "late_steps", "payload_kg"), [(2.0, 0, 0.0), (3.3, 1, 0.03), (4.6, 0, 0.0)]
+)
+def test_a_finish_and_stops_all_along_the_lap_end_in_a_hover(limit, late_steps, payload_kg):
+    rig = RaceRig(late_steps, payload_kg, thrust_to_weight=limit, laps=1)
+    rig.race()
+    race_s, stops = rig.autopilot.time_s, [rig.come_to_rest()]
+    assert rig.driver.health.summary.startswith("finished") and rig.driver.health.level is Level.OK
+    stops += [rig.stop_after(time_s) for time_s in np.linspace(0.5, race_s - 0.3, 12)]
+    for stop in stops:
+        assert_hovers(stop)
+        assert stop.gate_clearance_m > 0
+    for time_s in np.linspace(0.8, race_s - 0.6, 7):
+        assert_hovers(rig.stop_after(time_s, Level.ERROR))
+
+
+def test_a_missed_gate_ends_in_a_hover():
+    rig = RaceRig()
+    rig.race(1.0)
+    aircraft = rig.autopilot.aircraft
+    while rig.driver.racing:  # a drift that is too slow to be a jump, and too fast to correct
+        aircraft.position_m[2] += 0.15
+        rig.fly(1)
+    assert_hovers(rig.come_to_rest())
+    assert rig.driver.health.level is Level.ERROR and "gate" in rig.driver.health.summary
 
 
 @pytest.mark.parametrize(
@@ -64,25 +61,47 @@ def test_a_race_ends_after_its_laps_and_the_autopilot_takes_over(late_steps):
         (lambda fix: replace(fix, position_m=(0.0, 0.0, 3.0)), "jumped"),
     ],
 )
-def test_bad_odometry_ends_the_race_for_good(spoil, cause):
-    rig = Rig()
-    rig.driver.start(rig.fix(), FULL)
-    rig.fly(20)
-    assert rig.driver.racing
-    assert rig.driver.step(spoil(rig.fix())) is None
+def test_one_bad_odometry_message_ends_the_race_and_it_brakes(spoil, cause):
+    rig = RaceRig()
+    rig.race(3.0)
+    rig.driver.step(spoil(rig.fix()))
+    assert not rig.driver.racing
+    with pytest.raises(MfrlError, match="still braking"):
+        rig.driver.start(rig.fix(), FULL)
+    assert_hovers(rig.come_to_rest())
     assert rig.driver.step(rig.fix()) is None
     assert rig.driver.health.level is Level.ERROR and cause in rig.driver.health.summary
 
 
+def test_after_a_long_dropout_the_autopilot_keeps_control():
+    rig = RaceRig()
+    rig.race(1.0)
+    rig.driver.watch(None, rig.fix().time_s + 0.6)
+    assert "could not brake" in rig.driver.health.summary
+    assert rig.driver.step(rig.fix()) is None
+
+
+def test_braking_that_has_no_effect_is_given_up():
+    rig = RaceRig()
+    rig.race(1.0)
+    rig.driver.stop("stopped")
+    fix = rig.fix()
+    for _ in range(350):
+        moved_m = np.add(fix.position_m, 0.02 * np.array(fix.velocity_mps))
+        fix = replace(fix, time_s=fix.time_s + 0.02, position_m=tuple(moved_m))
+        command = rig.driver.step(fix)
+    assert command is None and "no hover" in rig.driver.health.summary
+
+
 def test_a_frozen_pose_with_fresh_stamps_ends_the_race():
-    rig = Rig()
+    rig = RaceRig()
     rig.driver.start(fix := rig.fix(), FULL)
     commands = [rig.driver.step(replace(fix, time_s=fix.time_s + 0.02 * n)) for n in range(8)]
     assert commands[0] and not commands[-1] and "frozen" in rig.driver.health.summary
 
 
 def test_a_frozen_position_ends_the_race_though_the_attitude_changes():
-    rig = Rig()
+    rig = RaceRig()
     rig.driver.start(rig.fix(), FULL)
     rig.fly(20)
     stuck_m, live = rig.fix().position_m, rig.fix
@@ -93,7 +112,7 @@ def test_a_frozen_position_ends_the_race_though_the_attitude_changes():
 
 @pytest.mark.parametrize(("limit", "late_s", "good_s"), [(3.3, 0.04, 0.02), (4.5, 0.02, 0.005)])
 def test_no_race_starts_on_odometry_too_late_to_fly_by(limit, late_s, good_s):
-    rig = Rig(thrust_to_weight=limit)
+    rig = RaceRig(thrust_to_weight=limit)
     rig.driver.step(fix := rig.fix(), fix.time_s + late_s)
     with pytest.raises(MfrlError, match=f"{late_s:.3f} s after its stamp"):
         rig.driver.start(fix, FULL)
@@ -114,7 +133,7 @@ def test_no_race_starts_on_odometry_too_late_to_fly_by(limit, late_s, good_s):
     ],
 )
 def test_a_start_unlike_those_of_training_is_refused(changes, charge, cause):
-    rig = Rig()
+    rig = RaceRig()
     with pytest.raises(MfrlError, match=cause):
         rig.driver.start(replace(rig.fix(), **changes), charge)
     assert rig.driver.step(rig.fix()) is None

@@ -11,6 +11,7 @@ from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.mission import CircleFence
 from mfrl_planner.onboard.gauge import Charge
 from mfrl_planner.vehicle import load_vehicle
+from support.battery_sensors import miscalibrated
 from support.flights import Rig
 
 HARDSHIPS = ("weak pack", "payload", "reported wind", "unreported wind")
@@ -21,6 +22,9 @@ STRONGEST_WIND_MPS = {
     "x500": 9.0,
 }  # about three quarters of the speed that each cruises at
 HEAVIEST_PAYLOAD_KG = {"reference": 0.45, "x500": 0.8}
+AIRCRAFT = (("x500", "px4"), ("x500", "ardupilot"), ("reference", None))
+LEAST_START_SOC, MAX_VOLTAGE_ERROR, MAX_CURRENT_ERROR = 0.3, 0.03, 0.1
+SHORTEST_M = 20.0
 FITTED_STD = 0.03  # a vehicle file that is surer of itself admits longer missions
 HEIGHT_M, WIND_PERIOD_S, STEP_S = 20.0, 2.0, 0.08
 
@@ -31,11 +35,13 @@ class Landing(NamedTuple):
     spare_soc: float  # the true charge over the reserve
     from_home_m: float
     unguarded_spare_soc: float  # had it not turned
+    reserve_soc: float
 
 
 @cache
-def _planner(preset, fitted):
+def _planner(preset, fitted, autopilot=None):
     vehicle = load_vehicle(preset)
+    vehicle = vehicle.with_autopilot(autopilot) if autopilot else vehicle
     power = vehicle.power.model_copy(update={"relative_std": FITTED_STD} if fitted else {})
     return Planner(vehicle.model_copy(update={"power": power}))
 
@@ -55,7 +61,7 @@ def _mission(shape, size_m, bearing_rad):
 
 
 def _longest_admitted_m(planner, shape, bearing_rad, charge):
-    low_m, high_m = 20.0, 20_000.0
+    low_m, high_m = SHORTEST_M, 20_000.0
     for _ in range(11):
         size_m = math.sqrt(low_m * high_m)
         plan = planner.plan(_mission(shape, size_m, bearing_rad))
@@ -64,12 +70,26 @@ def _longest_admitted_m(planner, shape, bearing_rad, charge):
     return low_m
 
 
-def land(seed, index, hardship=None):
-    """The missions are 92 to 99.5 % of the longest that the pilot would start."""
+def range_m(preset, autopilot, fitted, settings=None):
+    """How far out a healthy full pack gets, on the longest out-and-back flight that is admitted."""
+    planner = _planner(preset, fitted, autopilot)
+    rig = Rig(planner, STEP_S, settings=settings)
+    size_m = 0.995 * _longest_admitted_m(planner, "out and back", 0.0, rig.pilot.senses.charge)
+    rig.finish(rig.fly(_mission("out and back", size_m, 0.0)))
+    return max(east_m for east_m, _, _ in rig.positions_m)
+
+
+def land(seed, index, hardship=None, wrong_sensors=False):
+    """The missions are 92 to 99.5 % of the longest that the pilot would start.
+
+    `wrong_sensors` adds errors of gain, a part-used pack that is reported as full, and a named
+    autopilot. The result is then None if no mission at all is admitted.
+    """
     random = np.random.default_rng([seed, index])
     hardship, shape = hardship or HARDSHIPS[index % len(HARDSHIPS)], str(random.choice(SHAPES))
     preset, fitted = str(random.choice(list(STRONGEST_WIND_MPS))), bool(random.random() < 0.75)
-    planner, bearing_rad = _planner(preset, fitted), random.uniform(0, math.tau)
+    preset, autopilot = AIRCRAFT[index % len(AIRCRAFT)] if wrong_sensors else (preset, None)
+    planner, bearing_rad = _planner(preset, fitted, autopilot), random.uniform(0, math.tau)
     severity = math.sqrt(random.random())  # more often bad than mild
     truth = {"soc": random.uniform(0.8, 1.0)}
     if "weak pack" in hardship:
@@ -80,13 +100,20 @@ def land(seed, index, hardship=None):
     blowing_rad = bearing_rad + random.normal(0, 0.3) + math.pi * (random.random() < 0.25)
     wind = severity * STRONGEST_WIND_MPS[preset] * np.exp(1j * blowing_rad)
     begins, rises = random.uniform(0, 0.3), random.uniform(0.3, 0.7)  # shares of the flight
+    sensor = None
+    if wrong_sensors:
+        truth["soc"] = random.uniform(LEAST_START_SOC, 1.0)
+        gains = 1 + random.uniform(-1, 1, 2) * (MAX_VOLTAGE_ERROR, MAX_CURRENT_ERROR)
+        sensor = miscalibrated(*gains.tolist(), percentage=1.0)
 
     def new_rig():
-        return Rig(planner, STEP_S, [seed, index], **truth)
+        return Rig(planner, STEP_S, [seed, index], sensor=sensor, **truth)
 
-    charge = new_rig().pilot.senses.charge
-    size_m = random.uniform(0.92, 0.995) * _longest_admitted_m(planner, shape, bearing_rad, charge)
-    mission = _mission(shape, size_m, bearing_rad)
+    longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().pilot.senses.charge)
+    if longest_m == SHORTEST_M:
+        return None
+    mission = _mission(shape, random.uniform(0.92, 0.995) * longest_m, bearing_rad)
+    reserve_soc = planner.vehicle.battery.reserve_soc
     planned_s = planner.plan(mission).trajectory.duration_s
 
     def flown(rig):
@@ -96,14 +123,18 @@ def land(seed, index, hardship=None):
                 now = wind * np.clip((rig.autopilot.time_s / planned_s - begins) / rises, 0, 1)
                 rig.blow(now.real, now.imag, "unreported" not in hardship)
             rig.run(WIND_PERIOD_S, lambda: goal.ending)
-        spare_soc = float(rig.aircraft.soc) - planner.vehicle.battery.reserve_soc
+        spare_soc = float(rig.aircraft.soc) - reserve_soc
         return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
 
     code, spare_soc, from_home_m = flown(new_rig())
-    unguarded = spare_soc
-    if code != "NONE":  # the same flight, with a pilot that is told of a pack without end
+    if code == "NOT_ENOUGH_CHARGE":
+        return None
+    unguarded = math.nan if wrong_sensors else spare_soc
+    if (
+        code != "NONE" and not wrong_sensors
+    ):  # the same flight, with a pilot that is told of a pack without end
         rig, pack = new_rig(), pack_of(planner.vehicle.battery)
         endless = pack._replace(capacity_as=1e9, resistance_ohm=0 * pack.resistance_ohm)
         rig.false_charge = Charge(1.0, pack=endless)
         unguarded = flown(rig)[1]
-    return Landing(hardship, code, spare_soc, from_home_m, unguarded)
+    return Landing(hardship, code, spare_soc, from_home_m, unguarded, reserve_soc)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.vehicle import Vehicle, load_vehicle, preset_names
 from mfrl_planner.vehicle.saving import save_vehicle
-from support.aircraft import altered
 
 
 @pytest.mark.parametrize("name", preset_names())
@@ -18,17 +17,17 @@ def test_a_preset_reads_back_equal(name: str, tmp_path: Path) -> None:
     assert load_vehicle(tmp_path / "a.yaml") == load_vehicle(name)
 
 
-@given(text=st.text(), mass_kg=st.floats(1e-15, 1e9))
-@example(text="null", mass_kg=1e-7)
-@example(text="a\xa0b\tc: #d\n\x85 höhe ", mass_kg=0.1 + 0.2)
-def test_any_text_and_number_read_back_equal(tmp_path_factory, text: str, mass_kg: float) -> None:
+@given(text=st.text(), force_n=st.floats(1e-15, 1e9))
+@example(text="null", force_n=1e-7)
+@example(text="a\xa0b\tc: #d\n\x85 höhe ", force_n=0.1 + 0.2)
+def test_any_text_and_number_read_back_equal(tmp_path_factory, text: str, force_n: float) -> None:
     residual = {
         "lowest_airspeed_m_per_s": (-1, -1, -1),
         "highest_airspeed_m_per_s": (1, 1, 1),
         "rotor_speed_range_rad_per_s": (0, 1),
-        "force_n": {"1": (0, 0, mass_kg), "y": (0, 1, 0), "x|x|": (1, 0, 0)},
+        "force_n": {"1": (0, 0, force_n), "y": (0, 1, 0), "x|x|": (1, 0, 0)},
     }
-    content = altered("reference", airframe={"mass_kg": mass_kg}).model_dump()
+    content = load_vehicle("reference").model_dump()
     vehicle = Vehicle.model_validate(content | {"name": text, "residual": residual})
     path = tmp_path_factory.mktemp("saved") / "a.yaml"
     save_vehicle(vehicle, path)
