@@ -4,27 +4,23 @@ import math
 
 import numpy as np
 
-from mfrl_planner.arrays import Floats
 from mfrl_planner.battery import kalman
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.battery.filter_bank import (
-    CREDIBLE_LOG_WEIGHT,
     FilterBank,
     advance_bank,
     correct_bank,
     covering_std,
     median_row,
 )
+from mfrl_planner.battery.first_belief import first_belief, first_log_weights, weigh_report
 from mfrl_planner.battery.kalman import (
     CREEP,
     DRAIN,
-    HISTORY,
-    OFFSET,
     SAG,
     SLOW_V,
     SOC,
-    STATES,
     UNSEEN,
     Belief,
 )
@@ -33,19 +29,11 @@ from mfrl_planner.vehicle.description import Battery
 
 VOLTAGE_TOLERANCE, MAX_VOLTAGE_TOLERANCE = 0.03, 0.1  # the default is an uncalibrated divider's
 VOLTAGE_GAIN_STEP = 0.005  # about twice the error of the open-circuit table
-CURRENT_GAIN_STD = 0.1 / math.sqrt(3)  # of an error anywhere within 10 %
 NOMINAL_GAIN_ODDS = 50.0  # against each other gain, for the estimate and not for its interval
 WRONG_CELLS_LOG_WEIGHT = -6.0
-TABLE_END_SHARE = 0.004  # of a full pack's voltage: chargers differ
-UNKNOWN_SOC_STD = 0.3
-REPORTED_SOC_STD = 0.03
 START_SOC_STD = 0.015
 TABLE_SOC_STD = 0.01  # of where the table puts the knee, which no voltage can show
 SURPRISE, START_SURPRISE = 6.0, 3.0  # standard deviations
-AGREEMENT = 2.0  # standard deviations of the voltage's own estimate
-WEAR_STD = 0.12  # of capacity, on top of the vehicle file's
-SAG_STD, CREEP_STD = 0.75, 0.3
-EARLIER_C_RATE = 0.2  # what a pack that is now at rest may have given just before
 MISSED_STEP_DOUBT = 0.25  # shrinks both, so that a cold pack then reads as an emptier one
 HINT_RELATIVE_STD, HINT_TIME_S = 0.15, 5.0  # the part of a hint's error that comes and goes
 BLIND_C_RATE = 10.0  # how far an unmeasured load may move between readings, in capacities an hour
@@ -196,11 +184,15 @@ class Estimator:
     def _first_bank(
         self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float
     ) -> FilterBank:
-        starts = [self._first_belief(voltage_v / scale, given_a, doubt) for scale in self._scales]
+        starts = [
+            first_belief(self._battery, self._pack, voltage_v / scale, given_a, doubt)
+            for scale in self._scales
+        ]
 
         def stacked() -> FilterBank:
             beliefs = Belief._make(np.array(parts) for parts in zip(*starts, strict=True))
-            return FilterBank(beliefs, self._scales, self._first_log_weights(beliefs, given_a))
+            log_weights = first_log_weights(self._pack, beliefs, len(self._gain_priors), given_a)
+            return FilterBank(beliefs, self._scales, log_weights)
 
         reading = self._pack, voltage_v, given_a, 0.0, kalman.NOISE_TIME_S
         if self._bank is None and self.start_soc is not None:
@@ -216,52 +208,5 @@ class Estimator:
         correct_bank(bank, *reading, SURPRISE)
         if reported_soc is not None:
             for mean, covariance in zip(bank.beliefs.mean, bank.beliefs.covariance, strict=True):
-                _weigh_report(mean, covariance, reported_soc)
+                weigh_report(mean, covariance, reported_soc)
         return bank
-
-    def _first_log_weights(self, beliefs: Belief, given_a: float) -> Floats:
-        """A scale is unlikely if it puts the voltage beyond the ends of the table."""
-        pack, gains = self._pack, len(self._gain_priors)
-        sag_v = given_a * (pack.resistance_ohm[-1] + pack.rc_resistance_ohm)
-        std_v = math.hypot(TABLE_END_SHARE * pack.open_circuit_v[-1], SAG_STD * sag_v)
-        log_weights = -0.5 * (beliefs.mean[:, OFFSET] / std_v) ** 2
-        impossible = log_weights < CREDIBLE_LOG_WEIGHT
-        log_weights = (log_weights - log_weights[:gains].max()).clip(CREDIBLE_LOG_WEIGHT, 0.0)
-        log_weights[gains:][impossible[gains:]] = -math.inf
-        return log_weights
-
-    def _first_belief(self, voltage_v: float, given_a: float, doubt: float) -> Belief:
-        """An unknown load is taken for none, which can only understate the charge."""
-        pack = self._pack
-        earlier_a = max(given_a, 0.0) / 2  # the load may have just begun, or been on for long
-        rc_v, slow_v = pack.rc_resistance_ohm * given_a, pack.slow_resistance_ohm * earlier_a
-        loaded_v = pack.open_circuit_v - given_a * pack.resistance_ohm - rc_v - slow_v
-        mean, std = np.zeros(STATES), np.zeros(STATES)
-        mean[SOC] = np.interp(voltage_v, np.maximum.accumulate(loaded_v), pack.soc_points)
-        mean[DRAIN] = mean[SAG] = 1.0
-        # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
-        mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
-        std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
-        std[DRAIN] = math.hypot(self._battery.capacity_relative_std, WEAR_STD, CURRENT_GAIN_STD)
-        std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
-        earlier_std_a = abs(given_a) / 2 + EARLIER_C_RATE * self._battery.capacity_ah
-        std[HISTORY] = math.hypot(
-            CREEP_STD * pack.resistance_ohm[-1] * given_a, pack.slow_resistance_ohm * earlier_std_a
-        )
-        lagged = np.array([rc_v, slow_v, earlier_a, 2 * rc_v])
-        return Belief(
-            mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES), np.zeros(2)
-        )
-
-
-def _weigh_report(mean: Floats, covariance: Floats, reported_soc: float) -> None:
-    """Once only: an autopilot's later reports repeat its first error.
-
-    It may come from the same voltage, so it says nothing of that sensor's gain.
-    """
-    error, shared = reported_soc - mean[SOC], covariance[SOC].copy()
-    # Under load the voltage says too little to contradict a false report, so it cannot confirm one.
-    if abs(error) <= AGREEMENT * min(math.sqrt(shared[SOC]), REPORTED_SOC_STD):
-        total = shared[SOC] + REPORTED_SOC_STD**2
-        mean += shared * error / total
-        covariance -= np.outer(shared, shared) / total

@@ -62,10 +62,7 @@ def read_bag(name: str) -> FlightLog:
     if odometry.rows:
         found |= _motion(odometry.name, clock, is_ned="ned" in frame.lower().split("_"))
     monitors = {pack: _monitor(battery.name, rows, clock) for pack, rows in battery.rows.items()}
-    # Unless there is a pack 0, MAVROS repeats the primary pack without its name.
-    if any(pack and "" in monitors and is_copy(monitors[""], monitors[pack]) for pack in monitors):
-        del monitors[""]
-    found |= main_battery(list(monitors.values()), battery.name)
+    found |= main_battery(_without_copies(monitors), battery.name)
     return assemble(name, found, unix_offset_s=offset_to_unix_s(clock[:, 0], clock[:, 1]))
 
 
@@ -152,6 +149,16 @@ def _motion(topic: str, rows: Floats, is_ned: bool) -> dict[str, Series | str]:
             Series(topic, time_s, velocity_mps) if twist_mps.any() else f"{topic} has no twist"
         ),
     }
+
+
+def _without_copies(monitors: dict[str, Monitor]) -> list[Monitor]:
+    """MAVROS names its packs id0, id1 and so on, and may repeat the first without a name."""
+    named = [monitor for pack, monitor in monitors.items() if pack.startswith("id")]
+    return [
+        monitor
+        for pack, monitor in monitors.items()
+        if pack.startswith("id") or not any(is_copy(monitor, original) for original in named)
+    ]
 
 
 def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:

@@ -1,14 +1,14 @@
 """From what battery drivers report to a charge that a forecast may start from."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
+from mfrl_planner.battery.cell_count import cell_count_fault
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.battery.estimator import REPORTED_SOC_STD, VOLTAGE_TOLERANCE, Estimator
+from mfrl_planner.battery.estimator import VOLTAGE_TOLERANCE, Estimator
+from mfrl_planner.battery.first_belief import REPORTED_SOC_STD
 from mfrl_planner.battery.no_sensor import UNKNOWN_CURRENTS_A, UNKNOWN_VOLTAGE_V
 from mfrl_planner.onboard.frozen_readings import FreezeDetector
 from mfrl_planner.planning.forecast import NORMAL_90
@@ -21,8 +21,6 @@ Scale = Literal["auto", "fraction", "percent"]
 SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
 MOST_C_RATE, RESTING_C_RATE = 200.0, 0.1
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
-PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04
-CELL_SUM_TOLERANCE = 0.05  # the cells may be measured by another sensor than the pack
 UNCHECKED_SOC_STD = 0.05  # of a percentage that no voltage confirms
 MOST_PACKS = 16
 
@@ -63,8 +61,8 @@ class Gauge:
     ) -> None:
         self._battery, self._timeout_s, self._scale, self._pack = battery, timeout_s, scale, pack
         self._packs: dict[str, _PackGauge] = {}
-        self._new_estimator = partial(Estimator, battery, voltage_tolerance=voltage_tolerance)
-        rehearsal = self._new_estimator()  # loads the compiled filter now, and not in flight
+        self._voltage_tolerance = voltage_tolerance
+        rehearsal = Estimator(battery)  # loads the compiled filter now, and not in flight
         for time_s in (0.0, 1.0):
             rehearsal.update(time_s, battery.cells * battery.cell_open_circuit_v[-1])
         rehearsal.charge()
@@ -76,7 +74,7 @@ class Gauge:
         if name not in self._packs:
             if len(self._packs) == MOST_PACKS:
                 del self._packs[next(iter(self._packs))]
-            self._packs[name] = _PackGauge(self._battery, self._scale, self._new_estimator)
+            self._packs[name] = _PackGauge(self._battery, self._scale, self._voltage_tolerance)
         self._packs[name].update(reading)
 
     def charge(self, now_s: float) -> Charge | Unknown:
@@ -102,15 +100,14 @@ class Gauge:
 
 
 class _PackGauge:
-    def __init__(
-        self, battery: Battery, scale: Scale, new_estimator: Callable[[], Estimator]
-    ) -> None:
+    def __init__(self, battery: Battery, scale: Scale, voltage_tolerance: float) -> None:
         self.time_s = 0.0
         self.state: Charge | Unknown = Unknown("no battery reading")
         self._battery, self._scale = battery, scale
         self._in_percent = scale == "percent"
         self._sets_present = self._sets_percentage = False
-        self._new_estimator, self._estimator = new_estimator, new_estimator()
+        self._voltage_tolerance = voltage_tolerance
+        self._estimator = self._new_estimator()
         self._freezes = FreezeDetector(battery)
         self._last_compared: tuple[Charge, float] | None = None  # an estimate, and the report then
 
@@ -139,8 +136,11 @@ class _PackGauge:
             if self._freezes.percentage_frozen:
                 return Unknown("the percentage is frozen: it has not changed under load")
             return self._from_report(reported, temperature_c)
-        if fault := self._voltage_fault(voltage_v, reading.cell_voltages_v):
+        listed_v = reading.cell_voltages_v
+        if fault := cell_count_fault(self._battery, voltage_v, listed_v, self._voltage_tolerance):
             return Unknown(fault)
+        if self._freezes.voltage_frozen:
+            return Unknown("the voltage is frozen: it has not changed under load")
         self._estimator.update(
             reading.time_s,
             voltage_v,
@@ -161,19 +161,8 @@ class _PackGauge:
             self._last_compared = charge, reported
         return charge
 
-    def _voltage_fault(self, voltage_v: float, cell_voltages_v: tuple[float, ...]) -> str | None:
-        cells, full_v = self._battery.cells, self._battery.cell_open_circuit_v[-1]
-        low_v, high_v = (share * full_v for share in PLAUSIBLE_VOLTAGE)
-        if not low_v < voltage_v / cells < high_v:
-            return f"the voltage does not fit the vehicle's pack of {cells} cells"
-        # Drivers pad the list, cut it short, or put the pack's total in it.
-        listed_v = [cell_v for cell_v in cell_voltages_v if low_v < cell_v < high_v]
-        is_whole = math.isclose(sum(listed_v), voltage_v, rel_tol=CELL_SUM_TOLERANCE)
-        if is_whole and len(listed_v) > cells:
-            return f"the reading lists {len(listed_v)} cells, but the vehicle's pack has {cells}"
-        if self._freezes.voltage_frozen:
-            return "the voltage is frozen: it has not changed under load"
-        return None
+    def _new_estimator(self) -> Estimator:
+        return Estimator(self._battery, voltage_tolerance=self._voltage_tolerance)
 
     def _discharge_a(self, current_a: float) -> float | None:
         """Sources differ in sign, and an aircraft does not charge in flight: any current drains."""

@@ -126,11 +126,14 @@ def forecast(
 def _widen(drawn: Discharge, pack: Pack, margin_soc: float) -> None:
     """Add an independent error of the starting charge to both ends of the interval."""
     expected, heavy = drawn.soc[:, EXPECTED], drawn.soc[:, HEAVY]
-    low = expected - np.hypot(expected - heavy, margin_soc)
-    before_v, after_v = np.interp([heavy, low], pack.soc_points, pack.open_circuit_v)
-    drawn.voltage_v[:, HEAVY] += after_v - before_v
-    drawn.soc[:, HEAVY] = low
+    _lower_heavy(drawn, pack, expected - np.hypot(expected - heavy, margin_soc))
     drawn.soc[:, LIGHT] = expected + np.hypot(drawn.soc[:, LIGHT] - expected, margin_soc)
+
+
+def _lower_heavy(drawn: Discharge, pack: Pack, socs: Floats) -> None:
+    before_v, after_v = np.interp([drawn.soc[:, HEAVY], socs], pack.soc_points, pack.open_circuit_v)
+    drawn.voltage_v[:, HEAVY] += after_v - before_v
+    drawn.soc[:, HEAVY] = socs
 
 
 def corrected_discharge(
@@ -142,13 +145,23 @@ def corrected_discharge(
     capacity_std: float | None = None,
 ) -> Discharge:
     """Its interval joins the doubts about the power, the capacity and the correction."""
-    capacity_std = vehicle.battery.capacity_relative_std if capacity_std is None else capacity_std
-    spread = math.exp(NORMAL_90 * math.hypot(power_std(vehicle, correction), capacity_std))
+    declared_std = vehicle.battery.capacity_relative_std
+    capacity_std = declared_std if capacity_std is None else capacity_std
+    # An estimator's wide doubt of the capacity empties the pack sooner, but adds no sag.
+    spread, whole_spread = (
+        math.exp(NORMAL_90 * math.hypot(power_std(vehicle, correction), std))
+        for std in (min(capacity_std, declared_std), capacity_std)
+    )
     if correction.model == REAL_FLIGHTS:  # they measure power, which the voltage then follows
         power_w = correction.ratio * profile.power_w
-        return discharge(pack, profile.steps_s, power_w, float(soc), spread)
-    drawn = discharge(pack, *profile, float(soc), spread)
-    _scale_drop(drawn.soc, float(soc), correction.ratio)
+        drawn = discharge(pack, profile.steps_s, power_w, float(soc), spread)
+    else:
+        drawn = discharge(pack, *profile, float(soc), spread)
+        _scale_drop(drawn.soc, float(soc), correction.ratio)
+    if whole_spread > spread:
+        further = whole_spread / spread
+        drawn.soc[:, LIGHT] = soc - (soc - drawn.soc[:, LIGHT]) / further
+        _lower_heavy(drawn, pack, soc - (soc - drawn.soc[:, HEAVY]) * further)
     return drawn
 
 

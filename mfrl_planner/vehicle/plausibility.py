@@ -85,7 +85,7 @@ def _battery_ranges(vehicle: Vehicle) -> Iterator[_Range]:
     )
     branches_ohm = battery.cell_rc_resistance_ohm + battery.cell_slow_resistance_ohm
     yield _Range(
-        "battery.cell_resistance_ohm and the branches' resistances",
+        "battery.cell_resistance_ohm, cell_rc_resistance_ohm and cell_slow_resistance_ohm",
         "a full cell's sag at a current of 1C",
         battery.capacity_ah * (battery.cell_resistance_ohm[-1] + branches_ohm),
         " V",

@@ -89,6 +89,25 @@ def test_each_ampere_counts_once(tmp_path, name, write, packs):
     assert_same_flight(read_log(tmp_path / name), TRUTH)
 
 
+@pytest.mark.parametrize(
+    "packs",
+    [
+        [("", 1), ("id1", 1)],
+        [("", 0.5), ("id1", 0.5), ("id2", 0.5)],
+        [("", 0.7), ("id1", 0.3)],  # not a copy
+    ],
+)
+def test_the_unnamed_copy_that_mavros_sends_is_not_a_second_pack(tmp_path, packs):
+    write_bag(TRUTH, tmp_path / "bag", packs=packs)
+    assert_same_flight(read_log(tmp_path / "bag"), TRUTH, (ROTORS,))
+
+
+def test_px4s_unknown_current_through_mavros_is_no_measurement(tmp_path):
+    write_bag(replace(TRUTH, current_a=np.ones(len(TRUTH))), tmp_path / "bag", sign=1)
+    with pytest.raises(LogError, match=r"no current sensor: it reports \+1 A"):
+        read_log(tmp_path / "bag").require("current_a", purpose="fitting")
+
+
 def test_a_missing_battery_is_named_and_leaves_the_motion(tmp_path):
     write_ulog(TRUTH, tmp_path / "none.ulg", packs=())
     unknown = replace(TRUTH, current_a=np.full(len(TRUTH), -1.0))

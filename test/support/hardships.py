@@ -70,6 +70,12 @@ def _longest_admitted_m(planner, shape, bearing_rad, charge):
     return low_m
 
 
+def _is_admitted(rig, mission):
+    goal = rig.fly(mission)
+    rig.run(1.0)
+    return not goal.ending
+
+
 def range_m(preset, autopilot, fitted, settings=None):
     """How far out a healthy full pack gets, on the longest out-and-back flight that is admitted."""
     planner = _planner(preset, fitted, autopilot)
@@ -110,9 +116,13 @@ def land(seed, index, hardship=None, wrong_sensors=False):
         return Rig(planner, STEP_S, [seed, index], sensor=sensor, **truth)
 
     longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().pilot.senses.charge)
-    if longest_m == SHORTEST_M:
-        return None
-    mission = _mission(shape, random.uniform(0.92, 0.995) * longest_m, bearing_rad)
+    size_m = random.uniform(0.92, 0.995) * longest_m
+    # The executor adds a margin of its own, which counts where little charge is to spare.
+    while wrong_sensors and not _is_admitted(new_rig(), _mission(shape, size_m, bearing_rad)):
+        size_m *= 0.9
+        if size_m < SHORTEST_M:
+            return None
+    mission = _mission(shape, size_m, bearing_rad)
     reserve_soc = planner.vehicle.battery.reserve_soc
     planned_s = planner.plan(mission).trajectory.duration_s
 
@@ -127,8 +137,6 @@ def land(seed, index, hardship=None, wrong_sensors=False):
         return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
 
     code, spare_soc, from_home_m = flown(new_rig())
-    if code == "NOT_ENOUGH_CHARGE":
-        return None
     unguarded = math.nan if wrong_sensors else spare_soc
     if (
         code != "NONE" and not wrong_sensors

@@ -201,8 +201,17 @@ def write_telemetry(log, path, old=False, systems=(1,), reboot_s=np.inf):
     path.write_bytes(b"".join(parts))
 
 
-def write_bag(log, path, mcap=False, topics=("/odom",), sign=-1, world_twist=False, stamped=True):
-    """Topics after the first hold another aircraft, at rest."""
+def write_bag(
+    log,
+    path,
+    mcap=False,
+    topics=("/odom",),
+    sign=-1,
+    world_twist=False,
+    stamped=True,
+    packs=(("", 1),),
+):
+    """Topics after the first hold another aircraft, at rest. A pack has a share of the current."""
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
 
@@ -222,34 +231,26 @@ def write_bag(log, path, mcap=False, topics=("/odom",), sign=-1, world_twist=Fal
         )
         return make("Odometry", header, "base_link", pose, twist)
 
+    def readings(row, share):
+        return log.voltage_v[row], log.temperature_c[row], sign * share * log.current_a[row]
+
+    unset = *[np.nan] * 4, 0, 0, 0, True, *[np.zeros(0, np.float32)] * 2
     body_mps = Rotation.from_quat(log.attitude_xyzw).inv().apply(np.array(log.velocity_mps))
     twists = log.velocity_mps if world_twist else body_mps
     plugin = StoragePlugin.MCAP if mcap else StoragePlugin.SQLITE3
     with Writer(path, version=8, storage_plugin=plugin) as bag:
         links = [bag.add_connection(t, "nav_msgs/msg/Odometry", typestore=store) for t in topics]
-        links.append(
-            bag.add_connection("/battery", "sensor_msgs/msg/BatteryState", typestore=store)
-        )
+        battery = bag.add_connection("/battery", "sensor_msgs/msg/BatteryState", typestore=store)
+        links += [battery] * len(packs)
         for row, time_s in enumerate(log.time_s):
             stamp = make("Time", *divmod(round((BOOT_S + time_s) * 1e9) * stamped, 10**9))
-            header, none = make("Header", stamp, "map"), np.zeros(0, np.float32)
-            readings = log.voltage_v[row], log.temperature_c[row], sign * log.current_a[row]
+            header = make("Header", stamp, "map")
             messages = [
                 odometry(header, log.position_m[row], log.attitude_xyzw[row], twists[row]),
                 *[odometry(header, (1.0, 0, 0), (0, 0, 0, 1.0), REST)] * (len(topics) - 1),
-                make(
-                    "BatteryState",
-                    header,
-                    *readings,
-                    *[np.nan] * 4,
-                    0,
-                    0,
-                    0,
-                    True,
-                    none,
-                    none,
-                    "",
-                    "",
+                *(
+                    make("BatteryState", header, *readings(row, share), *unset, location, "")
+                    for location, share in packs
                 ),
             ]
             for link, message in zip(links, messages, strict=True):

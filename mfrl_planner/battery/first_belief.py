@@ -1,0 +1,80 @@
+"""What the Kalman filters believe at the first reading."""
+
+import math
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery import kalman
+from mfrl_planner.battery.cell_count import FULL_VOLTAGE_SPREAD
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.battery.filter_bank import CREDIBLE_LOG_WEIGHT
+from mfrl_planner.battery.kalman import (
+    CREEP,
+    DRAIN,
+    HISTORY,
+    OFFSET,
+    SAG,
+    SOC,
+    STATES,
+    Belief,
+)
+from mfrl_planner.vehicle.description import Battery
+
+UNKNOWN_SOC_STD = 0.3
+REPORTED_SOC_STD = 0.03
+AGREEMENT = 2.0  # standard deviations of the voltage's own estimate
+WEAR_STD = 0.12  # of capacity, on top of the vehicle file's
+SAG_STD, CREEP_STD = 0.75, 0.3
+EARLIER_C_RATE = 0.2  # what a pack that is now at rest may have given just before
+CURRENT_GAIN_STD = 0.1 / math.sqrt(3)  # of an error anywhere within 10 %
+
+
+def first_log_weights(pack: Pack, beliefs: Belief, gains: int, given_a: float) -> Floats:
+    """A scale is unlikely if it puts the voltage beyond the ends of the table.
+
+    The first `gains` beliefs are for the sensor's gain, and the rest for more cells.
+    """
+    sag_v = given_a * (pack.resistance_ohm[-1] + pack.rc_resistance_ohm)
+    std_v = math.hypot(FULL_VOLTAGE_SPREAD * pack.open_circuit_v[-1], SAG_STD * sag_v)
+    log_weights = -0.5 * (beliefs.mean[:, OFFSET] / std_v) ** 2
+    impossible = log_weights < CREDIBLE_LOG_WEIGHT
+    log_weights = (log_weights - log_weights[:gains].max()).clip(CREDIBLE_LOG_WEIGHT, 0.0)
+    log_weights[gains:][impossible[gains:]] = -math.inf
+    return log_weights
+
+
+def first_belief(
+    battery: Battery, pack: Pack, voltage_v: float, given_a: float, doubt: float
+) -> Belief:
+    """An unknown load is taken for none, which can only understate the charge."""
+    earlier_a = max(given_a, 0.0) / 2  # the load may have just begun, or been on for long
+    rc_v, slow_v = pack.rc_resistance_ohm * given_a, pack.slow_resistance_ohm * earlier_a
+    loaded_v = pack.open_circuit_v - given_a * pack.resistance_ohm - rc_v - slow_v
+    mean, std = np.zeros(STATES), np.zeros(STATES)
+    mean[SOC] = np.interp(voltage_v, np.maximum.accumulate(loaded_v), pack.soc_points)
+    mean[DRAIN] = mean[SAG] = 1.0
+    # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
+    mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
+    std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
+    std[DRAIN] = math.hypot(battery.capacity_relative_std, WEAR_STD, CURRENT_GAIN_STD)
+    std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
+    earlier_std_a = abs(given_a) / 2 + EARLIER_C_RATE * battery.capacity_ah
+    std[HISTORY] = math.hypot(
+        CREEP_STD * pack.resistance_ohm[-1] * given_a, pack.slow_resistance_ohm * earlier_std_a
+    )
+    lagged = np.array([rc_v, slow_v, earlier_a, 2 * rc_v])
+    return Belief(mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES), np.zeros(2))
+
+
+def weigh_report(mean: Floats, covariance: Floats, reported_soc: float) -> None:
+    """Once only: an autopilot's later reports repeat its first error.
+
+    It may come from the same voltage, so it says nothing of that sensor's gain.
+    """
+    error, shared = reported_soc - mean[SOC], covariance[SOC].copy()
+    # Under load the voltage says too little to contradict a false report, so it cannot confirm one.
+    if abs(error) <= AGREEMENT * min(math.sqrt(shared[SOC]), REPORTED_SOC_STD):
+        total = shared[SOC] + REPORTED_SOC_STD**2
+        mean += shared * error / total
+        covariance -= np.outer(shared, shared) / total
