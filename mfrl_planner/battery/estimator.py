@@ -156,7 +156,10 @@ class Estimator:
     def _central(self) -> tuple[FilterBank, int]:
         if self._bank is None:
             raise ValueError("the estimator has had no reading")
-        return self._bank, median_row(self._bank.log_weights, self._gain_priors)
+        # A cold cell that sags early looks like a fuller one behind a sensor that reads low.
+        # So the estimate never rests on a gain under 1, though its interval covers those.
+        nominal_row = len(self._gain_priors) // 2
+        return self._bank, max(median_row(self._bank.log_weights, self._gain_priors), nominal_row)
 
     def _loosen_load(
         self,
