@@ -57,7 +57,7 @@ install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME}
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # The other suites need the training libraries, which an aircraft does not carry.
-  set(suites onboard nodes)
+  set(suites onboard executor nodes)
   # A suite that skips itself whole counts as failed, so this one is added only where it can run.
   execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import launch_testing"
     RESULT_VARIABLE import_status ERROR_QUIET)

@@ -116,7 +116,7 @@ class OperatingArea:
         self._flight.battery.discard_pending()
 
     def set_fences(self, fences: tuple[Fence, ...], ceiling_m: float) -> None:
-        """Replace all but the autopilot's. Raises `InfeasibleError` if they shut the vehicle out."""
+        """Replace all but the autopilot's. Raises `InfeasibleError` if the vehicle is outside."""
         geofence = replace(
             self.geofence,
             from_goals=(),

@@ -97,8 +97,9 @@ class ReturnPolicy:
 
     def cheapest_landing(self, now: ExecutorSnapshot) -> bool | None:
         """For an unknown charge: True for the goal's own landing, False for home, None to go on."""
-        references = {None: now.reference} if now.reference.lands else {}
-        choices: dict[bool | None, ReferenceTrajectory] = {**references}
+        choices: dict[bool | None, ReferenceTrajectory] = {}
+        if now.reference.lands:
+            choices[None] = now.reference
         for own_landing in (False, True) if now.mission.landing_path else (False,):
             with suppress(InfeasibleError):
                 choices[own_landing] = self._return_now(now, own_landing)
@@ -116,7 +117,7 @@ class ReturnPolicy:
         if short.shortfall == "voltage":
             return (
                 f"may draw the pack down to {short.lowest_voltage_v:.1f} V, under its cut-off, "
-                f"from a charge of {short.soc_start:.0%}"
+                f"from a charge of {short.soc_start:.0%}; the pack may be cold or worn"
             )
         return (
             f"may take the charge from {short.soc_start:.0%} to {short.soc_end_interval[0]:.0%}, "

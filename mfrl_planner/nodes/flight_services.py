@@ -23,7 +23,7 @@ from mfrl_planner.srv import SetFences, SetHome, TakeOff
 
 
 class FlightServices:
-    """`lock` guards the executor; hold it to call `report`. `convert` gives the odometry's frame."""
+    """Hold `lock`, which guards the executor, to call `report`."""
 
     def __init__(
         self,

@@ -7,16 +7,13 @@ import numpy as np
 import pytest
 
 from mfrl_planner import CircleFence, Mission, Options, Planner, PolygonFence
-from mfrl_planner.battery.charge import Charge
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.onboard.flying.correction import Correction
-from mfrl_planner.onboard.flying.course import Course
-from mfrl_planner.onboard.flying.navigator import Navigator
-from mfrl_planner.onboard.flying.situation import Situation
-from mfrl_planner.onboard.keeper import Order
+from mfrl_planner.executor.async_plan import INLINE
+from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.planning.autopilot import fly_as_autopilot
 from mfrl_planner.planning.split import split_autopilot_flight, split_plan
-from mfrl_planner.trajectory.polynomial import State
 from mission.mission_files import RETURN, command, plan, read, takeoff, waypoint
 
 
@@ -99,11 +96,11 @@ def test_the_advised_way_home_is_the_one_that_the_executor_takes(planner):
     mission = Mission(points, fences=[CircleFence((170, 40), 150, False)])
     advice = split_plan(planner, planner.plan(mission)).flights[0]
     outward = Mission(points[1 : advice.last_waypoint + 1], fences=mission.fences)
-    navigator, told = Navigator(planner), Correction.before_flight(planner.vehicle, None)
-    now = Situation(0.0, Course.hold(State(points[0]), 0.0), None, Charge(1.0), told, 40, np.inf)
-    out = navigator.mission(now, 0.0, Order(outward, {}))
-    now = replace(now, course=now.course.then(0.0, 0.0, out.plans), sortie=out.sortie)
-    back = navigator.home(now, now.course.end_s).plans[-1].mission
+    flight = MissionExecutor(planner, FlightSettings(), INLINE).flight
+    now = replace(flight.snapshot(), highest_m=40)
+    out = flight.planner.mission(now, 0.0, FlightRequest(outward))
+    now = replace(now, reference=now.reference_after(out), mission=out.mission)
+    back = flight.planner.return_flight(now, now.reference.end_s).plans[-1].mission
     assert len(back) > 4
     for column in ("positions_m", "speed_mps", "corridor_m"):
         advised = getattr(advice.mission, column)[-len(back) :]

@@ -1,16 +1,18 @@
-"""The pilot, a gauge and the built-in simulator in a loop, as fast as they will go."""
+"""The executor, a gauge and the built-in simulator in a loop, as fast as they will go."""
 
 import math
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from mfrl_planner import Mission
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.onboard.flying.errand import INLINE
-from mfrl_planner.onboard.flying.pilot import Pilot
+from mfrl_planner.executor.async_plan import INLINE
+from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.onboard.gauge import Gauge, Reading
-from mfrl_planner.onboard.keeper import Order
 from mfrl_planner.onboard.odometry import Locator, fix_of
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.simulation.autopilot import Autopilot
@@ -18,48 +20,101 @@ from mfrl_planner.simulation.ground import GroundedFleet
 from mfrl_planner.simulation.scenario import Scenario
 
 BATTERY_PERIOD_S = 0.5
+OF_THE_REQUEST = ("commands", "arm", "land", "below_home")
 
 
 class Rig:
-    """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic."""
+    """`truth` are the fields of a `Scenario`. Switch a sensor off to stop its topic.
+
+    The odometry reads `error_m` more than the truth, whose ground is at z = 0. With `plain`, the
+    executor hears no status. Setpoints arrive `delay_s` late, and are not moved on for it.
+    """
 
     def __init__(
-        self, planner, step_s=0.04, seed=0, settings=None, slow=None, sensor=None, **truth
+        self,
+        planner,
+        step_s=0.04,
+        seed=0,
+        settings=None,
+        slow=None,
+        sensor=None,
+        *,
+        plain=False,
+        error_m=(0.0, 0.0, 0.0),
+        self_arming=True,
+        **truth,
     ):
         self.sensor = sensor or (lambda reading: reading)  # what a faulty one makes of the truth
-        self.vehicle, self.step_s = planner.vehicle, step_s
+        self.planner, self.vehicle, self.step_s = planner, planner.vehicle, step_s
         self.truth = Scenario(vehicle=self.vehicle.name, **truth)
-        settings = settings or FlightSettings()
-        self.warnings = []
-        workers = INLINE._replace(missions=slow or INLINE.missions)
-        self.pilot = Pilot(planner, settings, workers, warn=self.warnings.append)
+        self.settings = settings or FlightSettings()
+        self._workers = INLINE._replace(missions=slow or INLINE.missions)
         place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
         fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
-        self.autopilot = Autopilot(fleet, *controllers_of(self.vehicle)[:1])
+        controller = next(iter(controllers_of(self.vehicle)), None)
+        self.autopilot = Autopilot(fleet, controller, self_arming)
         self.aircraft = self.autopilot.aircraft
-        self.odometry = self.battery = self.current_sensor = self.obeying = True
-        self.false_charge = None
+        self.odometry = self.battery = self.current_sensor = self.obeying = self.link = True
+        self.plain, self.error_m, self.reset_count = plain, np.array(error_m, float), 0
+        self.false_charge, self.delay_s, self._under_way = None, 0.0, deque()
         self.clock_s, self.setpoint, self.setpoints, self.positions_m = 1000.0, None, [], []
-        self.planned = []  # the setpoints without their feed-forward
-        self._gauge = Gauge(
-            self.vehicle.battery,
-            settings.battery_timeout_s,
-            voltage_tolerance=settings.battery_voltage_tolerance,
-        )
-        self._locator = Locator(settings.odom_timeout_s)
+        self.planned = []  # the reference, at the steps when it was followed
+        self.events, self.commands = [], []  # each with the true position at the time
         self._random, self._read_s = np.random.default_rng(seed), -math.inf
         self.autopilot.advance(step_s)
+        self.restart()
         self.run(2.0)
+
+    def restart(self):
+        """A new executor process, which knows nothing."""
+        settings, tolerance = self.settings, self.settings.battery_voltage_tolerance
+        self.executor = MissionExecutor(self.planner, settings, self._workers)
+        self._gauge = Gauge(
+            self.vehicle.battery, settings.battery_timeout_s, voltage_tolerance=tolerance
+        )
+        self._locator, self._read_s = Locator(settings.odom_timeout_s), -math.inf
+
+    @property
+    def phase(self):
+        return self.executor.phase.name
+
+    @property
+    def reference(self):
+        return self.executor.flight.trajectories.reference
+
+    @property
+    def warnings(self):
+        return [event.text for event, _ in self.events if event.kind is EventKind.WARNING]
+
+    @property
+    def is_down(self):
+        """On the ground with the motors off, and told nothing."""
+        parked = self.aircraft.position_m[2] < 0.02 and not self.autopilot.motors_on
+        return parked and self.phase == "IDLE" and self.setpoint is None
 
     def fly(self, mission, **options):
         mission = mission if isinstance(mission, Mission) else Mission(mission)
-        return self.pilot.fly(Order(mission, options))
+        fields = {name: options.pop(name) for name in OF_THE_REQUEST if name in options}
+        return self.executor.fly(FlightRequest(mission, options, **fields))
 
     def blow(self, east_mps, north_mps, reported):
         wind = {"wind_east_mps": float(east_mps), "wind_north_mps": float(north_mps)}
         self.autopilot.backend.setting = self.truth.model_copy(update=wind).setting(self.vehicle)
         if reported:
-            self.pilot.set_wind(tuple(self._random.normal((east_mps, north_mps), 0.2).tolist()))
+            self.executor.set_wind(tuple(self._random.normal((east_mps, north_mps), 0.2).tolist()))
+
+    def carry(self, position_m, speed_mps=4.0):
+        """Someone else flies the aircraft there, with no change of mode."""
+        self.obeying, at_m = False, self.aircraft.position_m.copy()
+        steps = math.ceil(math.dist(at_m, position_m) / speed_mps / self.step_s)
+        for place_m in [
+            *np.linspace(at_m, position_m, steps + 1),
+            *round(2 / self.step_s) * [position_m],
+        ]:
+            self.autopilot.receive(
+                np.array([[*place_m, 0.0], [0.0] * 4, [0.0] * 4]), self.autopilot.time_s
+            )
+            self._step()
 
     def run(self, duration_s, until=lambda: False):
         for _ in range(round(duration_s / self.step_s)):
@@ -68,33 +123,53 @@ class Rig:
             self._step()
 
     def finish(self, goal, most_s=3000.0):
-        self.run(most_s, lambda: goal.ending)
-        assert goal.ending, f"still {self.pilot.phase.name} after {most_s} s"
-        return goal.ending.code.name
+        self.run(most_s, lambda: goal.result)
+        assert goal.result, f"still {self.phase} after {most_s} s"
+        return goal.result.code.name
 
     def _step(self):
-        aircraft, time_s = self.aircraft, self.autopilot.time_s
+        aircraft, time_s, executor = self.aircraft, self.autopilot.time_s, self.executor
         position_m = tuple(aircraft.position_m.tolist())
-        if self.odometry:
+        if self.odometry and self.link:
             attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
-            fix = fix_of(self.clock_s, position_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
+            seen_m = tuple((self.error_m + position_m).tolist())
+            fix = fix_of(self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
             velocity_mps = tuple(aircraft.velocity_mps.tolist())
             self._locator.update(self.clock_s, replace(fix, velocity_mps=velocity_mps))
-        if self.battery and time_s - self._read_s >= BATTERY_PERIOD_S:
+        if self.battery and self.link and time_s - self._read_s >= BATTERY_PERIOD_S:
             self._read_s = time_s
             self._gauge.update(self.sensor(self._reading()))
         charge = self.false_charge or self._gauge.charge(self.clock_s)
-        self.setpoint = self.pilot.step(self.clock_s, self._locator.fix(self.clock_s), charge)
+        self.setpoint = executor.step(
+            self.clock_s, self._locator.fix(self.clock_s), charge, self._status()
+        )
+        if executor.flight.follows_reference:
+            self.planned.append(self.reference.state_at(executor.inputs.time_s).derivatives())
         if self.setpoint:
             self.setpoints.append(self.setpoint.derivatives())
-            self.planned.append(
-                self.pilot.helm.course.state_at(self.pilot.senses.time_s).derivatives()
-            )
             self.positions_m.append(position_m)
-            if self.obeying:
-                self.autopilot.receive(self.setpoints[-1][:3], time_s)
+            rows = self.setpoints[-1][:3].copy()
+            rows[0, :3] -= self.error_m
+            self._under_way.append((time_s + self.delay_s, rows))
+        while self._under_way and self._under_way[0][0] <= time_s + 1e-9:
+            rows = self._under_way.popleft()[1]
+            if self.obeying and self.link:
+                self.autopilot.receive(rows, time_s)
+        while executor.outbox.events:
+            self.events.append((executor.outbox.events.popleft(), position_m))
+        while executor.outbox.commands:
+            self.commands.append((executor.outbox.commands.popleft(), position_m))
+            if self.link and not self.plain:
+                self.autopilot.command(self.commands[-1][0])
         self.autopilot.advance(self.step_s)
         self.clock_s += self.step_s
+
+    def _status(self):
+        if self.plain:
+            return None
+        status = self.autopilot.status()
+        home_m = tuple((self.error_m + status.home_m).tolist())
+        return replace(status, connected=self.link, home_m=home_m, reset_count=self.reset_count)
 
     def _reading(self):
         voltage_v, current_a = self._random.normal(1, (0.001, 0.02)) * (
@@ -106,5 +181,5 @@ class Rig:
             present=True,
             voltage_v=voltage_v,
             current_a=-current_a if self.current_sensor else math.nan,
-            expected_power_w=self.pilot.lookout.expected_power_w,
+            expected_power_w=self.executor.flight.battery.expected_power_w,
         )

@@ -73,20 +73,20 @@ def _longest_admitted_m(planner, shape, bearing_rad, charge):
 def _is_admitted(rig, mission):
     goal = rig.fly(mission)
     rig.run(1.0)
-    return not goal.ending
+    return not goal.result
 
 
 def range_m(preset, autopilot, fitted, settings=None):
     """How far out a healthy full pack gets, on the longest out-and-back flight that is admitted."""
     planner = _planner(preset, fitted, autopilot)
     rig = Rig(planner, STEP_S, settings=settings)
-    size_m = 0.995 * _longest_admitted_m(planner, "out and back", 0.0, rig.pilot.senses.charge)
+    size_m = 0.995 * _longest_admitted_m(planner, "out and back", 0.0, rig.executor.inputs.charge)
     rig.finish(rig.fly(_mission("out and back", size_m, 0.0)))
     return max(east_m for east_m, _, _ in rig.positions_m)
 
 
 def land(seed, index, hardship=None, wrong_sensors=False):
-    """The missions are 92 to 99.5 % of the longest that the pilot would start.
+    """The missions are 92 to 99.5 % of the longest that the executor would start.
 
     `wrong_sensors` adds errors of gain, a part-used pack that is reported as full, and a named
     autopilot. The result is then None if no mission at all is admitted.
@@ -115,7 +115,7 @@ def land(seed, index, hardship=None, wrong_sensors=False):
     def new_rig():
         return Rig(planner, STEP_S, [seed, index], sensor=sensor, **truth)
 
-    longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().pilot.senses.charge)
+    longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().executor.inputs.charge)
     size_m = random.uniform(0.92, 0.995) * longest_m
     # The executor adds a margin of its own, which counts where little charge is to spare.
     while wrong_sensors and not _is_admitted(new_rig(), _mission(shape, size_m, bearing_rad)):
@@ -128,19 +128,19 @@ def land(seed, index, hardship=None, wrong_sensors=False):
 
     def flown(rig):
         goal = rig.fly(mission)
-        while not goal.ending:
+        while not goal.result:
             if "wind" in hardship:
                 now = wind * np.clip((rig.autopilot.time_s / planned_s - begins) / rises, 0, 1)
                 rig.blow(now.real, now.imag, "unreported" not in hardship)
-            rig.run(WIND_PERIOD_S, lambda: goal.ending)
+            rig.run(WIND_PERIOD_S, lambda: goal.result)
         spare_soc = float(rig.aircraft.soc) - reserve_soc
-        return goal.ending.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
+        return goal.result.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
 
     code, spare_soc, from_home_m = flown(new_rig())
     unguarded = math.nan if wrong_sensors else spare_soc
     if (
         code != "NONE" and not wrong_sensors
-    ):  # the same flight, with a pilot that is told of a pack without end
+    ):  # the same flight, with an executor that is told of a pack without end
         rig, pack = new_rig(), pack_of(planner.vehicle.battery)
         endless = pack._replace(capacity_as=1e9, resistance_ohm=0 * pack.resistance_ohm)
         rig.false_charge = Charge(1.0, pack=endless)

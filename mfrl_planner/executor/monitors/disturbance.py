@@ -108,7 +108,7 @@ class DisturbanceEstimator:
     def ahead(
         self, physics: Physics, reference: ReferenceTrajectory, time_s: float, hover_s: float
     ) -> tuple[PowerProfile, float]:
-        """The corrected power from that time on, and the relative standard deviation of its energy."""
+        """The corrected power from that time on, and the relative std of its energy."""
 
         def profile(state: Floats) -> PowerProfile:
             steps_s, power_w = reference.power(self._physics(state, physics), time_s, hover_s)

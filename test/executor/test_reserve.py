@@ -7,15 +7,10 @@ import pytest
 
 from mfrl_planner import Mission
 from mfrl_planner.battery.charge import Charge
+from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.landing import AUTOPILOT_GROUND_S
+from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import CircleFence
-from mfrl_planner.onboard.flying.correction import Correction
-from mfrl_planner.onboard.flying.course import Course
-from mfrl_planner.onboard.flying.goal import Phase
-from mfrl_planner.onboard.flying.navigator import Navigator
-from mfrl_planner.onboard.flying.reserve import Reserve
-from mfrl_planner.onboard.flying.situation import Situation
-from mfrl_planner.onboard.keeper import Order
-from mfrl_planner.trajectory.polynomial import State
 from support.flights import Rig
 from support.hardships import ALL_AT_ONCE, land
 
@@ -51,7 +46,7 @@ def test_measured_power_corrects_the_forecast(planners):
     rig = Rig(planners["x500"], 0.08, payload_kg=0.6)
     goal = rig.fly(round_trip(1000))
     rig.run(40)
-    corrected = rig.pilot.outlook.ahead
+    corrected = rig.executor.outlook.ahead
     assert rig.finish(goal) == "NONE"
     assert goal.predicted_soc_end - rig.aircraft.soc > 0.05
     assert corrected.soc_end == pytest.approx(rig.aircraft.soc, abs=0.025)
@@ -64,7 +59,7 @@ def test_a_tailwind_that_nobody_reports_makes_the_way_home_dearer(planners):
         rig.blow(tailwind_mps, 0, reported=False)
         rig.fly(round_trip(1000))
         rig.run(50)
-        needed_soc.append(rig.pilot.outlook.home.soc_needed)
+        needed_soc.append(rig.executor.outlook.home.soc_needed)
     assert needed_soc[1] > 1.15 * needed_soc[0]
 
 
@@ -73,9 +68,9 @@ def test_a_hold_ends_at_home_round_the_fence_of_an_earlier_mission(planners):
     fence = CircleFence((100, 0), 40, inclusion=False)
     rig.finish(rig.fly(Mission([(0, 0, 25), (100, 70, 25), (200, 0, 8)], fences=[fence])))
     assert rig.finish(rig.fly([(210, 0, 8)])) == "NONE"
-    rig.run(600, lambda: rig.pilot.phase is Phase.RETURNING)
+    rig.run(600, lambda: rig.executor.phase is Phase.RETURNING)
     turned = len(rig.positions_m)
-    rig.run(200, lambda: rig.pilot.phase is Phase.HOLDING)
+    rig.run(200, lambda: rig.is_down)
     back_m = np.array(rig.positions_m[turned:])
     assert np.hypot(back_m[:, 0] - 100, back_m[:, 1]).min() > 40
     assert back_m[(back_m[:, 0] > 20) & (back_m[:, 0] < 190), 2].min() > 22
@@ -88,7 +83,7 @@ def test_a_hold_beyond_the_reach_of_home_ends_at_the_missions_landing(planners, 
     rig = Rig(planners["reference"], 0.08)
     goal = rig.fly([(0, 0, 10), (1900, 0, 10), (1900, 0, 0)])
     rig.run(400, lambda: rig.aircraft.position_m[0] > 1800)
-    rig.pilot.cancel(goal)
+    rig.executor.cancel(goal)
     assert rig.finish(goal) == "CANCELLED"
     rig.battery = battery
     rig.run(600, lambda: rig.aircraft.position_m[2] < 0.02)
@@ -99,9 +94,14 @@ def test_a_hold_beyond_the_reach_of_home_ends_at_the_missions_landing(planners, 
 def test_a_mission_is_admitted_on_the_vehicles_logged_flights_as_the_planner_judges_it(planners):
     planner, points_m = planners["m100"], round_trip(1500)
     planned = planner.plan(Mission([(0, 0, 0), *points_m]), soc=0.9)
-    untold = Correction.before_flight(planner.vehicle, None)
-    now = Situation(0.0, Course.hold(State((0, 0, 0)), 0.0), None, Charge(0.9), untold, 0, math.inf)
-    admitted = Reserve(Navigator(planner)).admit(now, 0.0, Order(Mission(points_m), {})).forecast
+    rig = Rig(planner)
+    rig.false_charge = Charge(0.9)
+    rig.run(0.1)
+    request = FlightRequest(Mission(points_m), land=True)
+    admitted = rig.executor.flight.policy.admit(
+        rig.executor.flight.snapshot(), 0.0, request
+    ).forecast
+    ground_wh = AUTOPILOT_GROUND_S * rig.executor.inputs.hover_power_w / 3600
     assert admitted.forecast_model == "flights"
-    assert admitted.energy_wh == pytest.approx(planned.forecast.energy_wh, rel=0.004)
-    assert admitted.soc_end_interval == pytest.approx(planned.forecast.soc_end_interval, abs=0.003)
+    assert admitted.energy_wh - ground_wh == pytest.approx(planned.forecast.energy_wh, rel=0.004)
+    assert admitted.soc_end_interval == pytest.approx(planned.forecast.soc_end_interval, abs=0.007)

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from mfrl_planner import Mission, Planner
+from mfrl_planner.executor.async_plan import InlineWorker
+from mfrl_planner.executor.goal import ResultCode
+from mfrl_planner.executor.goal_queue import MAX_WAITING
+from mfrl_planner.executor.health import flight_health
+from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import CircleFence, PolygonFence
-from mfrl_planner.onboard.flying.errand import InlineWorker
-from mfrl_planner.onboard.flying.goal import Code, Phase
-from mfrl_planner.onboard.flying.pilot import MOST_WAITING
-from mfrl_planner.onboard.flying.report import flight_health
 from mfrl_planner.onboard.settings import FlightSettings
 from support.flights import Rig
 
@@ -32,15 +33,10 @@ class LateWorker(InlineWorker):
         return late
 
 
-@pytest.fixture
-def rig(planners):
-    return Rig(planners["reference"])
-
-
 def cruising(rig, mission=FAR_M):
     goal = rig.fly(mission)
     rig.run(15)
-    assert rig.pilot.phase is Phase.FLYING and math.hypot(*rig.aircraft.velocity_mps) > 5
+    assert rig.executor.phase is Phase.FLYING and math.hypot(*rig.aircraft.velocity_mps) > 5
     return goal
 
 
@@ -55,7 +51,7 @@ def assert_smooth(rig, roughness=1):
 
 def assert_holds(rig):
     rig.run(3)
-    assert rig.pilot.phase is Phase.HOLDING and not rig.planned[-1][1:].any()
+    assert rig.executor.phase is Phase.HOLDING and not rig.planned[-1][1:].any()
     assert math.dist(rig.aircraft.position_m, rig.setpoint.position_m) < 0.1
 
 
@@ -115,7 +111,7 @@ def test_a_vehicle_moved_during_planning_is_planned_for_again(planners):
 def test_the_way_home_counts_unless_the_mission_lands(planners):
     rig, out_m = Rig(planners["reference"], soc=0.7), [(0, 0, 10), (1000, 0, 10)]
     refused = rig.fly(out_m)
-    assert rig.finish(refused) == "NOT_ENOUGH_CHARGE" and "way home" in refused.ending.reason
+    assert rig.finish(refused) == "NOT_ENOUGH_CHARGE" and "way home" in refused.result.reason
     assert rig.finish(rig.fly([*out_m, (1000, 0, 0)])) == "NONE"
     rig.battery = False
     rig.run(20)
@@ -127,7 +123,7 @@ def test_a_cancel_is_a_smooth_stop(rig, after_s):
     goal = rig.fly(TOUR_M)
     rig.run(after_s)
     at_m = rig.aircraft.position_m.copy()
-    assert rig.pilot.cancel(goal)
+    assert rig.executor.cancel(goal)
     assert rig.finish(goal, 8) == "CANCELLED" and math.dist(at_m, rig.aircraft.position_m) < 20
     assert_holds(rig)
     assert_smooth(rig)
@@ -139,7 +135,7 @@ def test_a_cancel_just_short_of_a_fence_does_not_stop_in_it(planners):
         rig = Rig(planners["reference"])
         goal = rig.fly(Mission(TOUR_M, fences=[fence]))
         rig.run(after_s)
-        rig.pilot.cancel(goal)
+        rig.executor.cancel(goal)
         assert rig.finish(goal, 10) == "CANCELLED" and np.max(rig.positions_m, axis=0)[0] < 63
 
 
@@ -148,7 +144,7 @@ def test_a_new_goal_takes_over_without_a_jump_however_late_its_plan(planners, de
     worker = LateWorker(delay_s)
     rig = worker.rig = Rig(planners["reference"], slow=worker)
     first, second = cruising(rig), rig.fly([(20, 60, 15)])
-    assert (rig.finish(second), first.ending.code) == ("NONE", Code.PREEMPTED)
+    assert (rig.finish(second), first.result.code) == ("NONE", ResultCode.PREEMPTED)
     assert rig.aircraft.position_m == pytest.approx([20, 60, 15], abs=0.3)
     assert_smooth(rig)
 
@@ -159,10 +155,10 @@ def test_refused_goals_leave_the_flight_as_it_was(planners):
     barred = Mission([(0, 90, 9)], fences=[CircleFence((0, 90), 5, inclusion=False)])
     homeless = Mission([(300, 0, 9)], fences=[CircleFence((300, 0), 290, inclusion=True)])
     refused = [pestered.fly(barred), pestered.fly(homeless), pestered.fly(FAR_M, corridor_m=-1.0)]
-    refused += [pestered.fly([(9000, 0, 9)]) for _ in range(MOST_WAITING - 2)]
-    assert pestered.pilot.cancel(refused[-2])
+    refused += [pestered.fly([(9000, 0, 9)]) for _ in range(MAX_WAITING - 2)]
+    assert pestered.executor.cancel(refused[-2])
     assert (calm.finish(goals[0]), pestered.finish(goals[1])) == ("NONE", "NONE")
-    codes = [goal.ending.code.name for goal in refused]
+    codes = [goal.result.code.name for goal in refused]
     assert codes[:4] == ["INFEASIBLE", "NO_WAY_HOME", "INVALID_MISSION", "NOT_ENOUGH_CHARGE"]
     assert codes[-2:] == ["CANCELLED", "BUSY"]
     assert np.array_equal(calm.setpoints, pestered.setpoints)
@@ -171,12 +167,12 @@ def test_refused_goals_leave_the_flight_as_it_was(planners):
 def test_a_sudden_headwind_is_planned_for_though_the_cruise_is_past_its_limit(rig):
     goal = cruising(rig)
     rig.blow(-4, 0, reported=False)
-    rig.pilot.set_wind((-4.0, 0.0))
+    rig.executor.set_wind((-4.0, 0.0))
     rig.run(12)
-    assert rig.pilot.helm.course.plan.options.wind_mps == pytest.approx((-4, 0), abs=1.0)
+    assert rig.reference.plan.options.wind_mps == pytest.approx((-4, 0), abs=1.0)
     x, y, _, _ = rig.aircraft.attitude_xyzw
     assert math.degrees(2 * math.asin(math.hypot(x, y))) < 52
-    assert goal.ending is None
+    assert goal.result is None
     assert_smooth(rig)
 
 
@@ -191,20 +187,22 @@ def test_lost_odometry_stops_the_flight_and_the_next_can_start_once_it_is_back(r
     assert_smooth(rig)
 
 
-def test_no_return_is_begun_blind(rig):
+@pytest.mark.parametrize("plain", [False, True])
+def test_with_no_odometry_a_return_that_falls_due_is_a_landing_in_place(planners, plain):
+    rig = Rig(planners["reference"], plain=plain)
     cruising(rig)
     rig.odometry = rig.battery = False
-    rig.run(15)
-    assert (rig.pilot.phase, rig.setpoint) == (Phase.IDLE, None)
+    rig.run(80)
+    assert rig.is_down and rig.aircraft.position_m[0] > 50
 
 
 def test_a_battery_topic_that_stops_turns_home_for_good(rig):
     goal = cruising(rig)
     rig.battery = False
     rig.run(12)
-    assert rig.pilot.phase is Phase.RETURNING and rig.pilot.outlook is None
+    assert rig.executor.phase is Phase.RETURNING and rig.executor.outlook is None
     rig.battery = True
-    assert not rig.pilot.cancel(goal) and rig.finish(rig.fly(TOUR_M)) == "RETURNING_HOME"
+    assert not rig.executor.cancel(goal) and rig.finish(rig.fly(TOUR_M)) == "RETURNING_HOME"
     assert rig.finish(goal) == "RETURNED_CHARGE_UNKNOWN" and len(rig.warnings) == 1
     assert_at_home(rig)
     assert_smooth(rig)
@@ -228,49 +226,60 @@ def test_a_clock_that_jumps_moves_no_setpoint(rig, jump_s):
 
 def test_a_vehicle_that_falls_behind_is_held_where_it_is(rig):
     goal = cruising(rig)
-    rig.aircraft.position_m[0] -= 40
-    rig.run(0.7)
+    rig.obeying = False
+    rig.run(10, lambda: rig.phase == "STOPPING")
     assert math.dist(rig.setpoint.position_m, rig.aircraft.position_m) < 1
+    rig.obeying = True
     assert rig.finish(goal, 10) == "TRACKING_LOST"
     assert_holds(rig)
 
 
-def test_a_vehicle_that_never_obeys_does_not_succeed(rig):
+def test_a_vehicle_that_never_obeys_does_not_succeed(planners):
+    rig = Rig(planners["reference"], plain=True)
     rig.obeying = False
     assert rig.finish(rig.fly([(0, 0, 3)])) == "TRACKING_LOST"
     assert rig.finish(rig.fly(FAR_M)) == "TRACKING_LOST"
     assert math.hypot(*rig.setpoint.position_m) < 0.1
 
 
-def test_a_vehicle_that_is_taken_from_its_hold_is_let_go(rig):
+def test_with_plain_topics_a_vehicle_that_is_taken_from_its_hold_is_handed_over(planners):
+    rig = Rig(planners["reference"], plain=True)
     rig.finish(rig.fly([(0, 0, 10)]))
-    rig.obeying, rig.aircraft.position_m[0] = False, 30.0
-    rig.run(2)
-    assert (rig.pilot.phase, rig.setpoint) == (Phase.IDLE, None)
+    rig.carry((30.0, 0.0, 10.0))
+    assert (rig.phase, rig.setpoint) == ("IDLE", None)
+    assert rig.executor.area.home_m == pytest.approx((0, 0, 0), abs=0.01)
+
+
+def test_a_vehicle_that_cannot_keep_its_hold_in_offboard_mode_is_landed(rig):
+    rig.finish(rig.fly([(0, 0, 10)]))
+    rig.carry((60.0, 0.0, 10.0), 2.0)
+    rig.run(40)
+    assert rig.is_down
 
 
 def test_a_return_that_falls_behind_goes_on_more_slowly(rig):
     goal = cruising(rig)
     rig.battery = False
     rig.run(22)
-    before_mps, count = -rig.aircraft.velocity_mps[0], len(rig.setpoints)
-    rig.aircraft.position_m[0] += 40
+    before_mps, rig.obeying = -rig.aircraft.velocity_mps[0], False
+    rig.run(10, lambda: len(rig.warnings) == 2)
+    rig.obeying, count = True, len(rig.setpoints)
     assert rig.finish(goal) == "RETURNED_CHARGE_UNKNOWN"
     assert np.abs(np.array(rig.setpoints)[count + 100 :, 1, 0]).max() < 0.85 * before_mps
     assert_at_home(rig)
 
 
 def test_standby_setpoints_stay_with_an_idle_vehicle(planners):
-    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True))
+    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True), plain=True)
     rig.obeying, rig.aircraft.position_m[0] = False, 30.0
     rig.run(0.1)
-    assert rig.setpoint.position_m == pytest.approx([30, 0, 0]) and rig.pilot.phase is Phase.IDLE
+    assert rig.setpoint.position_m == pytest.approx([30, 0, 0]) and rig.executor.phase is Phase.IDLE
 
 
 def test_a_fault_in_the_watch_turns_home(rig, monkeypatch):
     goal = cruising(rig)
-    monkeypatch.setattr("mfrl_planner.onboard.flying.reserve.forecast", lambda *_, **__: 1 / 0)
-    assert rig.finish(goal) == "INTERNAL_ERROR" and "ZeroDivisionError" in goal.ending.reason
+    monkeypatch.setattr("mfrl_planner.executor.return_policy.forecast", lambda *_, **__: 1 / 0)
+    assert rig.finish(goal) == "INTERNAL_ERROR" and "ZeroDivisionError" in goal.result.reason
     assert_at_home(rig)
 
 
@@ -288,45 +297,49 @@ def test_any_run_of_goals_cancels_and_winds_is_flown_smoothly_and_ends_at_home(p
             )
             goals.append(rig.fly(mission, yaw=str(random.choice(["free", "path"]))))
         elif event < 0.75:
-            rig.pilot.cancel(goals[-1])
+            rig.executor.cancel(goals[-1])
         else:
             rig.blow(*random.uniform(-2.5, 2.5, 2), reported=True)
         rig.run(random.choice([0.04, 0.2, 1.0, 4.0, 8.0]))
     rig.battery = False
-    rig.run(60)
-    assert {goal.ending.code.name for goal in goals} <= {
+    rig.run(70)
+    assert {goal.result.code.name for goal in goals} <= {
         *("NONE", "PREEMPTED", "CANCELLED", "RETURNED_CHARGE_UNKNOWN")
     }
     assert_at_home(rig)
     assert_smooth(rig, roughness=5)
 
 
-def test_letting_go_stops_standby_setpoints_too(planners, monkeypatch):
-    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True))
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_fault_in_the_planner_ends_in_a_landing(planners, monkeypatch, plain):
+    rig = Rig(planners["reference"], plain=plain)
     goal = cruising(rig)
     monkeypatch.setattr(Planner, "stop", lambda *_, **__: 1 / 0)
-    rig.pilot.cancel(goal)
-    waiting = rig.fly(TOUR_M)
-    assert rig.finish(goal) == "INTERNAL_ERROR"
+    rig.executor.cancel(goal)
+    assert rig.finish(goal, 40) == "INTERNAL_ERROR" and rig.is_down
+
+
+def test_a_hand_over_stops_standby_setpoints_for_a_while(planners):
+    rig = Rig(planners["reference"], settings=FlightSettings(standby_setpoints=True), plain=True)
+    rig.finish(rig.fly([(0, 0, 10)]))
+    rig.carry((10.0, 0.0, 10.0))
     count = len(rig.setpoints)
     rig.run(5)  # longer than either autopilot waits for a setpoint
-    assert len(rig.setpoints) == count and waiting.ending.code is Code.NOT_AT_START
+    assert len(rig.setpoints) == count
     rig.run(10)
     assert not np.array(rig.setpoints)[count:, 1:].any()
     assert math.dist(rig.setpoint.position_m, rig.aircraft.position_m) < 0.5
 
 
 @pytest.mark.parametrize(("end_up_m", "home_north_m"), [(0.0, 3.0), (10.0, 0.0)])
-def test_a_vehicle_moved_from_its_hold_starts_where_it_is(rig, end_up_m, home_north_m):
+def test_a_vehicle_that_was_moved_starts_where_it_is(rig, end_up_m, home_north_m):
     rig.finish(rig.fly([(0, 0, 10), (20, 0, 10), (20, 0, end_up_m)]))
-    rig.run(1)
-    rig.obeying, rig.aircraft.position_m[1] = False, 3.0
-    rig.autopilot.receive(np.array([[20, 3, end_up_m, 0], [0] * 4, [0] * 4]), rig.autopilot.time_s)
-    rig.run(2)
+    rig.carry((20.0, 3.0, 10.0))
+    rig.carry((20.0, 3.0, end_up_m))
     goal = rig.fly([(20, 3, 15)])
-    rig.run(1, lambda: rig.pilot.goal is goal)
+    rig.run(1, lambda: goal.accepted)
     assert rig.setpoint.position_m == pytest.approx([20, 3, end_up_m], abs=0.1)
-    assert rig.pilot.helm.sortie.homeward.home_m[1] == pytest.approx(home_north_m, abs=0.1)
+    assert rig.executor.area.home_m[1] == pytest.approx(home_north_m, abs=0.1)
 
 
 def test_the_ground_is_left_straight_up_and_met_slowly(rig):
@@ -343,9 +356,9 @@ def test_the_ground_is_left_straight_up_and_met_slowly(rig):
 
 def test_a_wind_that_no_plan_stands_is_reported_and_the_old_plan_flown(rig):
     goal = cruising(rig)
-    plan = rig.pilot.helm.course.plan
-    rig.pilot.lookout.watch = lambda *_: None  # which would turn home
-    rig.pilot.set_wind((-900.0, 0.0))
+    plan = rig.reference.plan
+    rig.executor.flight.battery.return_decision = lambda *_: None  # which would turn home
+    rig.executor.set_wind((-900.0, 0.0))
     rig.run(0.2)
-    assert "another wind" in flight_health(rig.pilot).summary
-    assert rig.pilot.helm.course.plan is plan and goal.ending is None
+    assert "another wind" in flight_health(rig.executor).summary
+    assert rig.reference.plan is plan and goal.result is None
