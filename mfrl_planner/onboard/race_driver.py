@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.records import Table
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.onboard.health import Health, Level
@@ -58,6 +59,13 @@ class RacePhase(Enum):
 
 class RaceDriver:
     """It commands a race and the braking after it. No race goes on again by itself."""
+
+    phase: RacePhase
+    health: Health
+    _command: Floats  # the last one
+    _progress: Table
+    _stopping_s: float  # since the race ended
+    _settled_s: float  # since the speed became that of a hover
 
     def __init__(self, settings: RaceSettings) -> None:
         for name in ("vehicle", "track"):
@@ -194,7 +202,7 @@ class RaceDriver:
         self._take(fix)
         offset_rad = math.radians(settings.camera_offset_deg)
         self._progress = starting(self._aircraft, settings.thrust_to_weight, offset_rad)
-        self._command: Floats = self._brake.command(self._aircraft)
+        self._command = self._brake.command(self._aircraft)
         self.phase, self.health = RacePhase.RACING, Health(Level.OK, "racing")
 
     def _take(self, fix: Fix) -> None:
