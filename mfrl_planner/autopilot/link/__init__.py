@@ -1,1 +1,1 @@
-"""The MAVLink link to a PX4 or ArduPilot multirotor. No call blocks or reads a clock."""
+"""The MAVLink link to a PX4 or ArduPilot multirotor. No call blocks."""

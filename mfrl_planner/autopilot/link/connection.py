@@ -1,10 +1,10 @@
 """Commands and setpoints to one autopilot, over any byte stream."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
-from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.link.modes import MODE_NUMBERS, FlightMode
@@ -22,6 +22,7 @@ from mfrl_planner.mission.mavlink.items import Item
 
 HEARTBEAT_PERIOD_S = 1.0
 ONBOARD_COMPUTER = 1, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER
+IGNORE_POSITION = 0b111  # in a setpoint's type mask
 Kind = TypeVar("Kind", bound=Transaction)
 
 
@@ -39,7 +40,8 @@ class AutopilotLink:
     """Call `poll` often. Requests need a first heartbeat, which sets `state.firmware`.
 
     A request returns a `Transaction`, which later polls complete. PX4 sends its warnings only to a
-    `ground_station`, but then counts the link as one in its data-link failsafe.
+    `ground_station`, but then counts the link as one in its data-link failsafe. The link keeps to
+    the first autopilot that it hears, which must be `target_system` unless that is 0.
     """
 
     def __init__(
@@ -47,14 +49,16 @@ class AutopilotLink:
         transport: Transport,
         address: Address = ONBOARD_COMPUTER,
         ground_station: bool = False,
+        target_system: int = 0,
     ) -> None:
         self._kind = mavlink.MAV_TYPE_GCS if ground_station else mavlink.MAV_TYPE_ONBOARD_CONTROLLER
         self.state = AutopilotState()
         self.answered_ping = -1
+        self.listeners: list[Callable[[Message, float], None]] = []  # given each message and time
         self._transport = transport
         self._codec = mavlink.MAVLink(transport, *address)
         self._codec.robust_parsing = True
-        self._target: Address = (0, 0)
+        self.target: Address = (target_system, 0)
         self._pending: list[Transaction] = []
         self._now_s, self._heartbeat_s, self._pings = 0.0, -math.inf, 0
 
@@ -78,9 +82,15 @@ class AutopilotLink:
         self._codec.send(message)
 
     def send_setpoint(self, setpoint: Floats) -> None:
-        """Rows of position, velocity and acceleration, each x, y, z, yaw in the estimator's ENU."""
+        """Rows of position, velocity and acceleration, each x, y, z, yaw in the estimator's ENU.
+
+        With a position of NaN, the autopilot follows the velocity alone.
+        """
         (x, y, z, yaw), (vx, vy, vz, yaw_rate), (ax, ay, az, _) = setpoint.tolist()
-        header = int(1000 * self._now_s) % 2**32, *self._target, mavlink.MAV_FRAME_LOCAL_NED, 0
+        mask = 0
+        if math.isnan(x):
+            mask, x, y, z = IGNORE_POSITION, 0.0, 0.0, 0.0
+        header = int(1000 * self._now_s) % 2**32, *self.target, mavlink.MAV_FRAME_LOCAL_NED, mask
         heading = yaw_from_heading(yaw)  # the conversion is its own inverse
         self._codec.set_position_target_local_ned_send(
             *header, y, x, -z, vy, vx, -vz, ay, ax, -az, heading, -yaw_rate
@@ -94,7 +104,7 @@ class AutopilotLink:
 
     def command(self, command: int, *parameters: float) -> Transaction:
         """Any `MAV_CMD`. Answers name only the command, so send one of a kind at a time."""
-        return self._begin(CommandTransaction(self._target, command, parameters))
+        return self.begin(CommandTransaction(self.target, command, parameters))
 
     def set_mode(self, mode: FlightMode) -> Transaction:
         """PX4 enters `OFFBOARD` only while setpoints arrive."""
@@ -124,12 +134,12 @@ class AutopilotLink:
 
     def upload_mission(self, items: Sequence[Item]) -> MissionUpload:
         """ArduPilot takes the first item as home, and does not fly it."""
-        return self._begin(MissionUpload(self._target, items))
+        return self.begin(MissionUpload(self.target, items))
 
     def parameter(self, name: str, value: float | None = None) -> ParameterTransaction:
         """Read a parameter, or with `value` set it."""
         bytewise = self.state.firmware == PX4
-        return self._begin(ParameterTransaction(self._target, name, value, bytewise))
+        return self.begin(ParameterTransaction(self.target, name, value, bytewise))
 
     def stream_message(self, message_id: int, rate_hz: float) -> Transaction:
         """Ask for a message at a steady rate."""
@@ -139,7 +149,8 @@ class AutopilotLink:
         """Ask for a message once."""
         return self.command(mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
 
-    def _begin(self, transaction: Kind) -> Kind:
+    def begin(self, transaction: Kind) -> Kind:
+        """Send a request now, and again until it is answered."""
         self._pending.append(transaction)
         self.send(transaction.due(self._now_s))
         return transaction
@@ -147,14 +158,19 @@ class AutopilotLink:
     def _receive(self, message: Message) -> None:
         kind, source = message.get_type(), (message.get_srcSystem(), message.get_srcComponent())
         if self.state.firmware is None and kind == "HEARTBEAT" and message.autopilot in FIRMWARES:
-            self._target = source
-        if source != self._target or kind == "BAD_DATA":
+            self.target = source if self.target[0] in (0, source[0]) else self.target
+        from_payload = kind == "COMMAND_ACK" and source[0] == self.target[0]
+        if (source != self.target and not from_payload) or kind == "BAD_DATA":
             return
+        if getattr(message, "target_component", 0) not in (0, self._codec.srcComponent):
+            return  # an answer to another program on the same link
         if kind == "PING":
             if message.target_component == self._codec.srcComponent:
                 self.answered_ping = message.seq
             return
         self.state.update(message, self._now_s)
+        for listener in self.listeners:
+            listener(message, self._now_s)
         for transaction in self._pending:
             if not transaction.done:
                 transaction.receive(message)

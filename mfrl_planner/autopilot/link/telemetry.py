@@ -13,6 +13,12 @@ from mfrl_planner.mission.geodesy import Home, yaw_from_heading
 
 FIRMWARES = {mavlink.MAV_AUTOPILOT_PX4: PX4, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA: ARDUPILOT}
 KEPT_TEXTS = 50
+_GEOFENCE = mavlink.MAV_SYS_STATUS_GEOFENCE
+_FAILSAFE_STATES = (
+    mavlink.MAV_STATE_CRITICAL,
+    mavlink.MAV_STATE_EMERGENCY,
+    mavlink.MAV_STATE_FLIGHT_TERMINATION,
+)
 Message = Any  # pymavlink makes a class for each kind
 Enu = tuple[float, float, float]
 
@@ -25,7 +31,12 @@ class AutopilotState:
     heartbeat_time_s: float = -math.inf
     armed: bool = False
     mode: FlightMode = FlightMode.OTHER
+    custom_mode: int = -1  # tells apart the modes that `mode` calls OTHER
+    critical: bool = False  # a failsafe is active
     landed: bool = True
+    landed_time_s: float = -math.inf
+    fence_enabled: bool = False  # ArduPilot only, where a switch can enable it
+    fence_breached: bool = False
     position_m: Enu = (math.nan, math.nan, math.nan)
     velocity_mps: Enu = (math.nan, math.nan, math.nan)
     position_time_s: float = -math.inf
@@ -35,6 +46,7 @@ class AutopilotState:
     rates_rad_per_s: tuple[float, float, float] = (math.nan, math.nan, math.nan)
     origin: Home | None = None
     home: Home | None = None
+    home_m: Enu | None = None
     current_item: int = 0
     reached_item: int = -1
     mission_complete: bool = False
@@ -55,12 +67,20 @@ class AutopilotState:
                 self.firmware, self.heartbeat_time_s = FIRMWARES[message.autopilot], now_s
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 self.mode = mode_of(self.firmware, message.custom_mode)
+                self.custom_mode = message.custom_mode
+                self.critical = message.system_status in _FAILSAFE_STATES
+            case "SYS_STATUS":
+                self.fence_enabled = bool(message.onboard_control_sensors_enabled & _GEOFENCE)
+                healthy = message.onboard_control_sensors_health & _GEOFENCE
+                self.fence_breached = self.fence_enabled and not healthy
             case "EXTENDED_SYS_STATE":
                 self.landed = message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND
+                self.landed_time_s = now_s
             case "GPS_GLOBAL_ORIGIN":
                 self.origin = _place(message)
             case "HOME_POSITION":
-                self.home = _place(message)
+                self.home, home_m = _place(message), (message.y, message.x, -message.z)
+                self.home_m = home_m if math.isfinite(sum(home_m)) else None
             case "MISSION_CURRENT":
                 self.current_item = message.seq
                 self.mission_complete = message.mission_state == mavlink.MISSION_STATE_COMPLETE

@@ -1,4 +1,4 @@
-"""Requests that the autopilot must answer: commands, parameters and mission uploads."""
+"""Requests that the autopilot must answer: commands, parameters, missions and fences."""
 
 import math
 import struct
@@ -12,11 +12,14 @@ from mfrl_planner.mission.mavlink.items import Item
 RETRY_S = 1.0
 MAX_ATTEMPTS = 5
 NO_COORDINATE = 2**31 - 1
+_FENCE = mavlink.MAV_MISSION_TYPE_FENCE
 Address = tuple[int, int]  # system and component
 
 
 class Transaction:
     """The link sends `outgoing` until it is answered. Once `done`, `error` is None or the cause."""
+
+    retry_s, max_attempts = RETRY_S, MAX_ATTEMPTS
 
     def __init__(self, outgoing: Message) -> None:
         self.done = False
@@ -25,9 +28,9 @@ class Transaction:
 
     def due(self, now_s: float) -> Message | None:
         """The message to send now, if any."""
-        if self.done or now_s < self._sent_s + RETRY_S:
+        if self.done or now_s < self._sent_s + self.retry_s:
             return None
-        if self._attempts == MAX_ATTEMPTS:
+        if self._attempts == self.max_attempts:
             self._finish("no answer")
             return None
         self._sent_s, self._attempts = now_s, self._attempts + 1
@@ -36,6 +39,11 @@ class Transaction:
     def receive(self, message: Message) -> None:
         """Take in one of the autopilot's messages, which may be about something else."""
         raise NotImplementedError
+
+    def cancel(self) -> None:
+        """Send it no more."""
+        if not self.done:
+            self._finish("cancelled")
 
     def _send_next(self, outgoing: Message) -> None:
         self.outgoing, self._sent_s, self._attempts = outgoing, -math.inf, 0
@@ -103,6 +111,34 @@ class MissionUpload(Transaction):
         # An item that was sent twice draws this answer, and the upload goes on.
         elif kind == "MISSION_ACK" and message.type != mavlink.MAV_MISSION_INVALID_SEQUENCE:
             self._finish(_refusal("MAV_MISSION_RESULT", message.type))
+
+
+class FenceDownload(Transaction):
+    """Reads the fence into `items`. The caller then sends `receipt`, which ends the transfer."""
+
+    def __init__(self, target: Address) -> None:
+        super().__init__(mavlink.MAVLink_mission_request_list_message(*target, _FENCE))
+        self.items: list[Message] = []
+        self.receipt = mavlink.MAVLink_mission_ack_message(*target, 0, _FENCE)
+        self._target, self._count = target, -1
+
+    def receive(self, message: Message) -> None:
+        kind = message.get_type()
+        if getattr(message, "mission_type", None) != _FENCE:
+            return
+        if kind == "MISSION_COUNT" and self._count < 0:
+            self._count = message.count
+        elif kind == "MISSION_ITEM_INT" and message.seq == len(self.items) < self._count:
+            self.items.append(message)
+        else:
+            if kind == "MISSION_ACK" and message.type != mavlink.MAV_MISSION_ACCEPTED:
+                self._finish(_refusal("MAV_MISSION_RESULT", message.type))
+            return
+        if len(self.items) == self._count:
+            self._finish()
+        else:
+            wanted = *self._target, len(self.items), _FENCE
+            self._send_next(mavlink.MAVLink_mission_request_int_message(*wanted))
 
 
 def _item_message(target: Address, sequence: int, item: Item) -> Message:
