@@ -48,6 +48,7 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 install(PROGRAMS scripts/executor DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/planner scripts/mfrl DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/mavlink_bridge scripts/mavros_bridge DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/racer DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/simulator DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME}

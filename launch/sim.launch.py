@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
@@ -27,6 +28,7 @@ def generate_launch_description() -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument("namespace", default_value="", description="For nodes and topics"),
         DeclareLaunchArgument("params_file", default_value=defaults, description="Node parameters"),
+        DeclareLaunchArgument("respawn", default_value="false", description="Restart the executor"),
     ]
     for name, default in DEFAULTS.items():
         text, meaning = (
@@ -56,6 +58,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
         "executor": [*onboard, {"mavros_setpoint_topic": ""}],
         "simulator": [truth | names | {"firmware": firmware, "publish_clock": True}],
     }
+    if port := truth.get("mavlink_port"):
+        # The simulator gives the true pack, which ArduPilot cannot be told of.
+        bridge = {"connection": f"udpout:127.0.0.1:{port}", "publish_battery": False}
+        common = {"frame_id": given["frame_id"], "use_sim_time": True}
+        own_parameters["mavlink_bridge"] = [LaunchConfiguration("params_file"), bridge | common]
     by_profile = os.environ.get(DISCOVERY) == "SYSTEM_DEFAULT"  # the user's own DDS settings
     # On SIGTERM, `ros2 launch` exits without stopping its nodes, so the kernel has to.
     prefix = "setpriv --pdeathsig TERM" if shutil.which("setpriv") else None
@@ -71,6 +78,8 @@ def _nodes(context: LaunchContext) -> list[Node]:
             prefix=prefix,
             exec_name=name,  # the label in the log, which would otherwise be the prefix
             on_exit=Shutdown() if name == "simulator" else None,
+            respawn=name == "executor"
+            and IfCondition(LaunchConfiguration("respawn")).evaluate(context),
         )
         for name, parameters in own_parameters.items()
     ]

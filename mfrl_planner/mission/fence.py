@@ -36,6 +36,10 @@ class PolygonFence:
         if not self._polygon.is_valid:
             raise MissionError("a polygon fence must enclose an area and not cross itself")
 
+    def shifted(self, shift_m: Floats) -> "PolygonFence":
+        """The same fence, moved by x, y."""
+        return PolygonFence(self.vertices_m + shift_m, self.inclusion)
+
     def clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
         """Distance from each leg (rows of x, y) to the forbidden side; 0 where it reaches it."""
         import shapely
@@ -63,6 +67,10 @@ class CircleFence:
             raise MissionError(f"a circle fence's radius must be above 0 m, not {radius_m}")
         self.radius_m = float(radius)
         self.inclusion = bool(inclusion)
+
+    def shifted(self, shift_m: Floats) -> "CircleFence":
+        """The same fence, moved by x, y."""
+        return CircleFence(self.centre_m + shift_m, self.radius_m, self.inclusion)
 
     def clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
         """Distance from each leg (rows of x, y) to the forbidden side; negative by its depth."""

@@ -47,6 +47,7 @@ FLIGHT_EVENTS = Topic(msg.FlightEvent, "flight_events", QoSProfile(depth=100))
 AUTOPILOT_STATUS = Topic(msg.AutopilotStatus, "autopilot_status", NEWEST)
 AUTOPILOT_CONFIGURATION = Topic(msg.AutopilotConfiguration, "autopilot_configuration", LATCHED)
 AUTOPILOT_COMMAND = Topic(msg.AutopilotCommand, "autopilot_command", QoSProfile(depth=100))
+GROUND_TRUTH = Topic(Odometry, "ground_truth", RELIABLE)
 RACE_SERVICE = "race"
 FLY_ACTION = "fly_mission"
 PLAN_SERVICE = "plan"

@@ -3,11 +3,12 @@
 from typing import Protocol
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.interface import AutopilotInterface
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
 
 
-class SimulatedAutopilot(Protocol):
+class SimulatedAutopilot(AutopilotInterface, Protocol):
     """Times are the sum of all that `advance` was given."""
 
     aircraft: Aircraft  # the true state and the pack

@@ -9,6 +9,7 @@ from mfrl_planner.autopilot.stream_limits import controllers_of
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.battery.circuit import with_resistance
 from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.simulation.autopilot import Autopilot
 from mfrl_planner.simulation.autopilot_interface import SimulatedAutopilot
 from mfrl_planner.simulation.controller import controller_of
@@ -44,6 +45,16 @@ class Scenario(BaseModel):
         1.0, description="Speed of time; needs publish_clock", ge=0.01, le=1000
     )
     battery_rate_hz: float = _at_start(5.0, "Of battery_state", gt=0, le=50)
+    self_arming: bool = _at_start(True, "A take-off also arms; false is as on a real aircraft")
+    report_status: bool = _at_start(True, "False leaves out the autopilot's three topics")
+    mavlink_port: int = _at_start(
+        0, "Offer the firmware's MAVLink on this UDP port, for mavlink_bridge", ge=0, le=65535
+    )
+
+    origin_latitude_deg: float = _at_start(47.397742, "Of x = y = 0", ge=-85, le=85)
+    origin_longitude_deg: float = _at_start(8.545594, "Of x = y = 0", ge=-180, le=180)
+    ground_altitude_m: float = _at_start(0.0, "Of the ground, above sea level", ge=-400, le=5000)
+    ground_up_m: float = _at_start(0.0, "The odometry's z of the ground", ge=-1e4, le=1e4)
 
     start_east_m: Metres = _at_start(0.0, "Where the aircraft starts")
     start_north_m: Metres = _at_start(0.0, "Where the aircraft starts")
@@ -60,6 +71,19 @@ class Scenario(BaseModel):
         None, "Unset leaves it to the vehicle file", ge=-60, le=100
     )
 
+    pilot_mode: Literal["", "hold", "land", "return"] = Field(
+        "", description="Setting it in flight is a pilot's change of mode"
+    )
+    link_up: bool = Field(True, description="False cuts the link to the autopilot, both ways")
+    gnss_offset_east_m: float = Field(
+        0.0, description="An error of the fixes; a change resets the estimator", ge=-1e3, le=1e3
+    )
+
+    @property
+    def origin(self) -> Home:
+        """The place on the ground at x = y = 0."""
+        return Home(self.origin_latitude_deg, self.origin_longitude_deg, self.ground_altitude_m)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not self.vehicle:
@@ -68,11 +92,12 @@ class Scenario(BaseModel):
             raise OptionError("time_scale needs publish_clock, and use_sim_time in the other nodes")
         if self.window and self.simulator != "gazebo":
             raise OptionError("window is Gazebo's, and needs simulator:=gazebo")
-        if self.firmware and not self.publish_clock:
-            raise OptionError(
-                "firmware needs publish_clock, and use_sim_time in the other nodes, "
-                "because the clock waits while it arms and spools up"
-            )
+        if self.firmware and not self.report_status:
+            raise OptionError("firmware needs report_status, since setpoints alone cannot arm it")
+        if self.mavlink_port and not self.firmware:
+            raise OptionError("mavlink_port needs firmware; the built-in model has no MAVLink")
+        if self.mavlink_port and self.ground_up_m:
+            raise OptionError("with mavlink_port, the firmware's estimator sets ground_up_m")
         if self.firmware and self.window:
             raise OptionError("window cannot be used with firmware")
         return self
@@ -97,7 +122,7 @@ class Scenario(BaseModel):
             fleet = GazeboFleet(setting, place, soc=self.soc, ground=True, window=self.window)
         else:
             fleet = GroundedFleet(setting, place, soc=self.soc)
-        autopilot = Autopilot(fleet, *controllers_of(declared)[:1])
+        autopilot = Autopilot(fleet, *controllers_of(declared)[:1], self_arming=self.self_arming)
         autopilot.warm_up()
         return declared, autopilot
 
@@ -110,7 +135,9 @@ class Scenario(BaseModel):
         simulation = FirmwareSimulation(
             declared,
             self.firmware,
-            FlightSite((self.start_east_m, self.start_north_m, 0.0), self.start_yaw_rad),
+            FlightSite(
+                (self.start_east_m, self.start_north_m, 0.0), self.start_yaw_rad, home=self.origin
+            ),
             soc=self.soc,
             wind_mps=(self.wind_east_mps, self.wind_north_mps),
             payload_kg=self.payload_kg,
@@ -119,4 +146,4 @@ class Scenario(BaseModel):
             true_pack=setting.pack,
         )
         atexit.register(simulation.close)
-        return FirmwareAutopilot(simulation, self.start_up_m)
+        return FirmwareAutopilot(simulation, self.start_up_m, self.self_arming, self.mavlink_port)

@@ -11,8 +11,8 @@ from rclpy.qos import QoSProfile
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
 from mfrl_planner.nodes.from_messages import nanoseconds
+from mfrl_planner.nodes.motion_messages import setpoint_from
 from mfrl_planner.nodes.sandbox import node_process, private_network
-from mfrl_planner.nodes.simulator_messages import setpoint_from
 from nodes.running import NAMESPACE, waypoints
 
 Result, Feedback = FlyMission.Result, FlyMission.Feedback

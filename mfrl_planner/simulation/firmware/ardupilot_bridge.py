@@ -88,7 +88,8 @@ class ArduPilotBridge(FirmwareBridge):
         datagrams, listener = process.start(
             arguments, [(socket.SOCK_DGRAM, PHYSICS_PORT), (socket.SOCK_STREAM, LINK_PORT)]
         )
-        self.link = AutopilotLink(SocketTransport(process.accept(listener)))
+        self.transport = SocketTransport(process.accept(listener))
+        self.link = AutopilotLink(self.transport)
         process.wait_for(datagrams)
         datagrams.connect(datagrams.recvfrom(1, socket.MSG_PEEK)[1])
         self._use_for_physics(datagrams)

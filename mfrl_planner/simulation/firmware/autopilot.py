@@ -1,53 +1,62 @@
-"""Real firmware as a `SimulatedAutopilot`: it is armed and landed as the setpoints imply."""
+"""Real firmware as a `SimulatedAutopilot`, commanded through `MavlinkAutopilot`."""
 
 import math
 
 import numpy as np
-from pymavlink.dialects.v20 import common as mavlink
-from scipy.spatial.transform import Rotation
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.interface import (
+    AutopilotCommand,
+    AutopilotConfiguration,
+    AutopilotStatus,
+)
+from mfrl_planner.autopilot.link.adapter import MavlinkAutopilot
+from mfrl_planner.autopilot.link.local_frame import projected_m
+from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
 from mfrl_planner.simulation.firmware.bridge import PERIOD_S
-from mfrl_planner.simulation.firmware.procedures import ARRIVED_M, FlightProcedures
+from mfrl_planner.simulation.firmware.procedures import READY_TIMEOUT_S, FlightProcedures
+from mfrl_planner.simulation.firmware.relay import MavlinkRelay
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 from mfrl_planner.simulation.fleet import JERK
 from mfrl_planner.simulation.setpoint_buffer import SetpointBuffer
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.simulation.state import Aircraft
 
-TAKE_OFF_MPS = 0.02  # well over the climb that still counts as rest, so the two cannot alternate
-
 
 class FirmwareAutopilot:
-    """Boots the firmware until it is ready, over level ground at z = 0.
+    """Boots the firmware until it has a position, over level ground.
 
-    Arming and spooling up take seconds of the firmware's time, within one `advance`. They do not
-    count in `time_s`, so a plan that is paced by it waits for the lift-off.
+    Positions are in the estimator's own frame. `shift_m` moves them to where the site's home is
+    the origin and the ground is at z = 0. With a `mavlink_port`, a bridge node commands the
+    firmware, and the adapter here stays idle.
     """
 
     rates_age_s: float | None = None
 
-    def __init__(self, simulation: FirmwareSimulation, start_up_m: float = 0.0) -> None:
+    def __init__(
+        self,
+        simulation: FirmwareSimulation,
+        start_up_m: float = 0.0,
+        self_arming: bool = True,
+        mavlink_port: int = 0,
+    ) -> None:
         self.simulation, self.aircraft, self.time_s = simulation, simulation.aircraft, 0.0
         self._procedures = procedures = FlightProcedures(simulation)
-        self._link, self._state = simulation.link, simulation.link.state
-        self._landing = False
+        self._state, self._served = simulation.link.state, bool(mavlink_port)
+        self._forget_setpoints()
         procedures.prepare()
-        procedures.insist(
-            lambda: self._link.stream_message(mavlink.MAVLINK_MSG_ID_ATTITUDE, 1 / PERIOD_S),
-            "start its telemetry",
-        )
-        procedures.wait(lambda: math.isfinite(self._state.euler_rad[2]), "report its attitude")
-        self._zero_height()
+        firmware, home, origin, _ = procedures.frame
+        east_m, north_m = projected_m(firmware, home, *np.array(origin[:2]))
+        self.shift_m = np.array([east_m, north_m, -self._state.position_m[2]])
         if start_up_m > GROUND_TOLERANCE_M:
-            start_m = np.add(simulation.site.start_m, (0.0, 0.0, start_up_m))
-            hover = SetpointBuffer(start_m, simulation.site.yaw_rad)
-            procedures.lift_off()
-            procedures.fly_to(self._for_firmware(hover.latest))
+            self._climb(start_up_m)
+        self.relay = MavlinkRelay(simulation.transport, mavlink_port)
+        self._adapter = MavlinkAutopilot(self.relay, self_arming=self_arming)
+        if not mavlink_port:
+            procedures.wait(self._is_ready, "give its parameters and fences", READY_TIMEOUT_S)
         procedures.held_soc = None
-        self._hold()
 
     @property
     def motors_on(self) -> bool:
@@ -61,15 +70,34 @@ class FirmwareAutopilot:
     def periods_behind(self) -> float:
         return self._setpoints.periods_behind(self.time_s)
 
+    def status(self) -> AutopilotStatus:
+        return self._adapter.status()
+
+    def configuration(self) -> AutopilotConfiguration | None:
+        return self._adapter.configuration()
+
+    def command(self, command: AutopilotCommand) -> None:
+        self._adapter.command(command)
+
     def estimate(self) -> Aircraft:
-        state, estimate = self._state, np.zeros(1, Aircraft.dtype)[0]
-        estimate.position_m[:], estimate.velocity_mps[:] = self._position_m(), state.velocity_mps
-        estimate.attitude_xyzw[:] = Rotation.from_euler("xyz", state.euler_rad).as_quat()
-        estimate.rates_rad_per_s[:] = state.rates_rad_per_s
+        odometry, estimate = self._adapter.measurements.odometry, np.zeros(1, Aircraft.dtype)[0]
+        assert odometry is not None
+        estimate.velocity_mps[:] = odometry.velocity_mps
+        age_s = min(self.simulation.time_s - odometry.time_s, 5 * PERIOD_S)
+        estimate.position_m[:] = odometry.position_m + age_s * estimate.velocity_mps
+        estimate.attitude_xyzw[:] = odometry.attitude_xyzw
+        estimate.rates_rad_per_s[:] = odometry.rates_rad_per_s
         return estimate
+
+    def true_position_m(self) -> Floats:
+        """Where an estimator without error would put the aircraft."""
+        frame = self._procedures.frame._replace(origin_height_m=float(self.shift_m[2]))
+        return frame.from_mission(self.aircraft.position_m)
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
         self._setpoints.receive(setpoint, stamp_s, self.time_s)
+        if not self._served:
+            self._adapter.send_setpoint(self._setpoints.extrapolated(self.time_s)[:JERK])
 
     def receive_rates(self, command: Floats) -> None:
         raise OptionError("real firmware is sent only setpoints")
@@ -80,54 +108,38 @@ class FirmwareAutopilot:
     def advance(self, duration_s: float) -> None:
         for _ in range(round(duration_s / PERIOD_S)):
             if self._setpoints.timed_out(self.time_s):
-                self._hold()
-            self._command()
+                self._forget_setpoints()
+            self.relay.serve()
             self._procedures.advance()
             self.time_s += PERIOD_S
-            if not self._state.armed:
-                self._zero_height()
+            if self._served:
+                self.relay.serve()
+            else:
+                self._adapter.report_charge(float(self.aircraft.soc))
+                self._adapter.poll(self.simulation.time_s)
             if self.simulation.crashed and self.aircraft.soc > 0:
                 raise self._procedures.refusal("crashed the aircraft", 0.0)
 
-    def _command(self) -> None:
-        """Take off or land where the setpoint asks for it, and choose what to send."""
-        procedures, setpoints = self._procedures, self._setpoints
-        flying = self._state.armed and not self._landing
-        if not flying and self._asks_for_take_off():
-            procedures.land()  # a landing that has begun is finished first
-            procedures.lift_off(self._state.euler_rad[2])
-            self._landing, flying = False, True
-        elif flying and self._asks_for_landing():
-            self._link.land()
-            self._landing, flying = True, False
-        target = setpoints.extrapolated(self.time_s)
-        procedures.setpoint = self._for_firmware(target) if flying else None
+    def close(self) -> None:
+        """End the firmware, and free the port."""
+        self.relay.close()
+        self.simulation.close()
 
-    def _asks_for_take_off(self) -> bool:
-        up_m, up_mps = self._setpoints.latest[:2, 2]
-        rises = up_mps > TAKE_OFF_MPS or (up_m > GROUND_TOLERANCE_M and up_mps >= 0)
-        return bool(rises and self.streaming and self.aircraft.soc > 0)
+    def _is_ready(self) -> bool:
+        self._adapter.poll(self.simulation.time_s)
+        status, odometry = self._adapter.status(), self._adapter.measurements.odometry
+        return bool(status.ready and status.home_m and status.origin and odometry)
 
-    def _asks_for_landing(self) -> bool:
-        """A firmware lands where it is, so the aircraft must first reach the setpoint."""
-        if not self._setpoints.rests_below(GROUND_TOLERANCE_M):
-            return False
-        place_m = [*self._setpoints.latest[0, :2], 0.0]
-        return math.dist(self._position_m(), place_m) < ARRIVED_M
+    def _climb(self, height_m: float) -> None:
+        """An operator takes off, and leaves the aircraft in its hold mode."""
+        procedures, site, hover = self._procedures, self.simulation.site, np.zeros((JERK, 4))
+        place_m = np.add(site.start_m, (0.0, 0.0, height_m))
+        hover[0] = *procedures.frame.from_mission(place_m), math.remainder(site.yaw_rad, math.tau)
+        hover[0, 2] = place_m[2] - self.shift_m[2]
+        procedures.lift_off()
+        procedures.fly_to(hover)
+        procedures.insist(lambda: self.simulation.link.set_mode(FlightMode.HOLD), "hold")
+        procedures.setpoint = None
 
-    def _position_m(self) -> Floats:
-        position_m = self._state.position_at_m(self.simulation.time_s)
-        return self._procedures.frame.to_mission(np.array(position_m))
-
-    def _for_firmware(self, setpoint: Floats) -> Floats:
-        rows = setpoint[:JERK].copy()
-        rows[0, :3] = self._procedures.frame.from_mission(rows[0, :3])
-        return rows
-
-    def _zero_height(self) -> None:
-        """The estimated height drifts by more than the tolerance for being on the ground."""
-        frame = self._procedures.frame
-        self._procedures.frame = frame._replace(origin_height_m=-self._state.position_m[2])
-
-    def _hold(self) -> None:
-        self._setpoints = SetpointBuffer(self._position_m(), self._state.euler_rad[2])
+    def _forget_setpoints(self) -> None:
+        self._setpoints = SetpointBuffer(np.zeros(3), 0.0)

@@ -3,7 +3,7 @@
 import socket
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,16 +32,20 @@ class SocketTransport:
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
-        self.written = False
+        self.written = bytearray()  # since it was last cleared
+        self.tap: Callable[[bytes], object] | None = None  # is given all that is read
 
     def read(self) -> bytes:
         try:
-            return self.connection.recv(BUFFER_BYTES)
+            data = self.connection.recv(BUFFER_BYTES)
         except (BlockingIOError, ConnectionError):
             return b""
+        if self.tap:
+            self.tap(data)
+        return data
 
     def write(self, data: bytes) -> None:
-        self.written = True
+        self.written += data
         with suppress(BlockingIOError, ConnectionError):
             self.connection.send(data)
 
@@ -53,7 +57,8 @@ class FirmwareBridge(ABC):
     log_pattern: str  # within the process's folder
     curve: ThrustCurve
     outputs: Outputs
-    link: AutopilotLink  # from `start`
+    link: AutopilotLink  # from `start`, as is the transport under it
+    transport: SocketTransport
 
     def __init__(
         self, process: FirmwareProcess, vehicle: Vehicle, plant: Plant, home: Home, seed: int
@@ -81,8 +86,9 @@ class FirmwareBridge(ABC):
     def send_battery(self, cells: int) -> None:  # noqa: B027
         """Report the pack, to a firmware that takes such a report."""
 
-    def synchronise(self) -> None:  # noqa: B027
+    def synchronise(self) -> None:
         """Return when the firmware has read what the link has sent, where that takes a wait."""
+        self.transport.written.clear()
 
     def log_file(self) -> Path | None:
         """The longest of the firmware's logs, if it has written any."""

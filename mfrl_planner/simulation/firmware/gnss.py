@@ -35,13 +35,15 @@ class GnssReceiver:
         self._home, self._random = home, np.random.default_rng([seed, 2])
         self._drift_m = self._random.normal(0, GNSS_DRIFT_M, 3)
         self._held: GnssFix | None = None
+        self.offset_m = np.zeros(3)  # a fault: it is added to every fix
 
     def sample(self, aircraft: Aircraft) -> GnssFix | None:
         """Take a fix, and give the one before."""
         wander, position, velocity = self._random.standard_normal((3, 3))
         decay = math.exp(-GNSS_PERIOD_S / GNSS_DRIFT_TIME_S)
         self._drift_m = decay * self._drift_m + GNSS_DRIFT_M * math.sqrt(1 - decay**2) * wander
-        x_m, y_m, z_m = (aircraft.position_m + self._drift_m + GNSS_NOISE_M * position).tolist()
+        place_m = aircraft.position_m + self._drift_m + GNSS_NOISE_M * position
+        x_m, y_m, z_m = (place_m + self.offset_m).tolist()
         fix = GnssFix(
             *coordinates_deg(self._home, x_m, y_m),
             self._home.altitude_m + z_m,

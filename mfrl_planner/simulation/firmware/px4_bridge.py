@@ -1,6 +1,7 @@
 """PX4's simulator interface: `HIL_SENSOR` and `HIL_GPS` in, `HIL_ACTUATOR_CONTROLS` out, on TCP."""
 
 import math
+import re
 import secrets
 import socket
 import struct
@@ -22,7 +23,9 @@ STEP_US = 1_000_000 // px4_startup.IMU_RATE_HZ
 SLOW_SENSOR_STRIDE = 5  # the magnetometer and barometer run at 50 Hz
 BOOT_STEP_WALL_S = 0.005
 MAX_BOOT_STEPS = 2000
-PING_WALL_S = 1.0
+PING_WALL_S, STREAM_REQUEST_WALL_S = 1.0, 0.005
+# A COMMAND_LONG with SET_MESSAGE_INTERVAL, which PX4 answers only after simulated time has passed.
+_STREAM_REQUEST = re.compile(rb"\xfd.{6}\x4c\x00\x00.{28}\xff\x01", re.DOTALL)
 _CONTROLS_ID = mavlink.MAVLINK_MSG_ID_HIL_ACTUATOR_CONTROLS
 _TIME = struct.Struct("<Q")
 
@@ -52,8 +55,8 @@ class Px4Bridge(FirmwareBridge):
             [f"/tmp/px4_lock-{instance}", f"/tmp/px4-sock-{instance}"],
         )
         datagrams.connect(("127.0.0.1", px4_startup.FIRMWARE_LINK_PORT))
-        self._transport = SocketTransport(datagrams)
-        self.link = AutopilotLink(self._transport, ground_station=True)
+        self.transport = SocketTransport(datagrams)
+        self.link = AutopilotLink(self.transport, ground_station=True)
         self._use_for_physics(process.accept(listener))
         self._boot()
 
@@ -97,13 +100,15 @@ class Px4Bridge(FirmwareBridge):
 
     def synchronise(self) -> None:
         """PX4 reads MAVLink in a thread outside the lock-step, so a ping marks how far it is."""
-        if not (self._transport.written and self.link.state.firmware):
+        if not (self.transport.written and self.link.state.firmware):
             return
         number, now_s = self.link.ping(), self.steps * self.step_s
-        self._transport.written = False
+        asks_for_stream = _STREAM_REQUEST.search(self.transport.written)
+        wait_s = STREAM_REQUEST_WALL_S if asks_for_stream else PING_WALL_S
+        self.transport.written.clear()
         # Some requests make that thread wait for simulated time, so the wait must be able to end.
         while self.link.answered_ping < number:
-            if not self.process.has_data(self._transport.connection, PING_WALL_S):
+            if not self.process.has_data(self.transport.connection, wait_s):
                 return
             self.link.poll(now_s)
 

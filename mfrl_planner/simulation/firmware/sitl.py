@@ -18,7 +18,7 @@ from mfrl_planner.planning.options import Options
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.affinity import on_one_core
 from mfrl_planner.simulation.firmware.ardupilot_bridge import ArduPilotBridge
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S, FirmwareBridge
+from mfrl_planner.simulation.firmware.bridge import PERIOD_S, FirmwareBridge, SocketTransport
 from mfrl_planner.simulation.firmware.frame_parameters import frame_parameters, listed_parameters
 from mfrl_planner.simulation.firmware.gazebo_physics import GazeboPhysics
 from mfrl_planner.simulation.firmware.gnss import GNSS_PERIOD_S, GnssReceiver
@@ -82,7 +82,7 @@ class FirmwareSimulation:
         self.site, self.wind_mps = site, np.array([*options.wind_mps, 0.0])
         self.on_ground, self.crashed = True, False
         self._cells, self._periods, seed = vehicle.battery.cells, 0, int(disturbances.seed)
-        self._receiver = GnssReceiver(site.home, seed)
+        self.receiver = GnssReceiver(site.home, seed)
 
         with ExitStack() as stack:
             self.process = FirmwareProcess(FIRMWARE_NAMES[self.firmware], path)
@@ -108,6 +108,11 @@ class FirmwareSimulation:
         return self._bridge.link
 
     @property
+    def transport(self) -> SocketTransport:
+        """The connection under `link`."""
+        return self._bridge.transport
+
+    @property
     def step_s(self) -> float:
         """The physics step, of which `advance` takes a whole number."""
         return self._bridge.step_s
@@ -120,7 +125,7 @@ class FirmwareSimulation:
     def advance(self) -> None:
         """Let `PERIOD_S` pass. Raises `SimulatorError` if the firmware hangs or dies."""
         bridge, aircraft = self._bridge, self.aircraft
-        if self._periods % _GNSS_STRIDE == 0 and (fix := self._receiver.sample(aircraft)):
+        if self._periods % _GNSS_STRIDE == 0 and (fix := self.receiver.sample(aircraft)):
             bridge.send_fix(fix)
             bridge.send_battery(self._cells)
         bridge.synchronise()
