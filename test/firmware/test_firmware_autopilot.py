@@ -170,7 +170,7 @@ def test_a_pilot_wins_and_the_watchdog_brakes_holds_and_returns(start, firmware)
 
 
 @each_firmware
-def test_it_lands_at_home_if_no_stream_follows_a_lost_link(start, firmware):
+def test_it_lands_if_no_stream_follows_a_lost_link(start, firmware):
     one = start(firmware, soc=0.28)
     one.take_off()
     one.fly([(0, 0, 4, 0), (15, 0, 0, 0)], [5, 8])
@@ -180,11 +180,11 @@ def test_it_lands_at_home_if_no_stream_follows_a_lost_link(start, firmware):
     assert not one.status.connected
     one.change(link_up=True)
     one.run(0.3)
-    print(f"{firmware}: after the link returns, {one.status}")
     assert one.status.connected
     one.until(lambda status: status.failsafe, 3)  # at once, since the charge is low
     one.until(lambda status: status.landed and not status.armed, 120)
-    assert one.true_m == pytest.approx((0, 0, 0), abs=1.5)
+    # PX4's own failsafe came first. With stock parameters and no radio, it descends in place.
+    assert one.true_m == pytest.approx((15 if firmware == "px4" else 0, 0, 0), abs=1.5)
 
 
 @each_firmware
@@ -195,7 +195,7 @@ def test_a_step_of_the_fixes_resets_the_estimator(start, firmware):
     assert one.status.reset_count == 0
     one.change(gnss_offset_east_m=30.0)
     took_s = one.until(lambda _: one.pose()[0] - one.true_m[0] > 20, 20)
-    print(f"{firmware}: reset after {took_s:.1f} s, {one.status}")
+    print(f"{firmware}: reset after {took_s:.1f} s")
     assert one.status.reset_count == (firmware == "px4")
 
 

@@ -28,6 +28,8 @@ class ConfigurationReader:
         self._link, self._state = link, link.state
         self._reading: Generator[None, None, None] | None = None
         self._values: dict[str, float] = {}
+        self._last_heard: dict[str, float] = {}  # as in the message, whatever the type
+        self._asked: set[str] = set()
         self._absent: set[str] = set()
         self._stale, self._read_s = True, -math.inf
         self._watched: object = None
@@ -57,8 +59,10 @@ class ConfigurationReader:
     def _receive(self, message: Message, _: float) -> None:
         """Both firmwares announce a changed parameter, and PX4 a changed fence."""
         kind = message.get_type()
-        if kind == "PARAM_VALUE" and self._reading is None:
-            self._stale |= message.param_id in self._values
+        if kind == "PARAM_VALUE" and message.param_id in self._asked:
+            name, value = message.param_id, message.param_value
+            self._stale |= value != self._last_heard.get(name, value)
+            self._last_heard[name] = value
         elif kind == "MISSION_CURRENT":
             self._fence_id = getattr(message, "fence_id", 0)
 
@@ -112,6 +116,7 @@ class ConfigurationReader:
                 name = waiting.pop()
                 spellings = [name, *(new for new, (old, _) in RENAMED.items() if old == name)]
                 known = [one for one in spellings if one in self._values and self.configuration]
+                self._asked.update(spellings)
                 reads[name] = {one: self._link.parameter(one) for one in known or spellings}
             yield
             for name, group in list(reads.items()):

@@ -9,14 +9,10 @@ from pymavlink.dialects.v20 import common as mavlink
 from mfrl_planner.autopilot.link.connection import AutopilotLink
 from mfrl_planner.autopilot.link.transactions import CommandTransaction
 from mfrl_planner.autopilot.parameters import PX4
+from mfrl_planner.mission.payload import PAYLOAD_COMMANDS
 
 # PX4 leaves these to a MAVLink camera, as in its own missions. ArduPilot handles them itself.
 _CAMERA_PROTOCOL = {529, 530, 531, 532, 534, 2000, 2001, 2500, 2501, 2502, 2503}
-_CAMERA_TRIGGER = {200, 202, 203, 206, 214, 260, 2003}
-_GIMBAL = {204, 205, 220, 1000, 1001}
-_REGION_OF_INTEREST = {195, 196, 197, 198, 201}
-_ACTUATORS = {181, 182, 183, 184, 187, 211, 216, 42600}
-PAYLOAD_COMMANDS = _CAMERA_PROTOCOL | _CAMERA_TRIGGER | _GIMBAL | _REGION_OF_INTEREST | _ACTUATORS
 _WITH_LOCATION = {195, 201}
 _SENT_ONCE = {182, 184, 203, 531, 532, 2000, 42600}  # a repeat would act a second time
 RETRY_S, MAX_ATTEMPTS, MAX_QUEUED = 0.3, 3, 100
