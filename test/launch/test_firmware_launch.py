@@ -10,6 +10,12 @@ import subprocess
 from contextlib import contextmanager, suppress
 
 import psutil
+from mfrl_planner.action import FlyMission
+from mfrl_planner.msg import AutopilotStatus
+from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
 
 from firmware.firmware_cases import each_firmware, processes_in, program_of
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
@@ -17,12 +23,13 @@ from mfrl_planner.nodes.demo.flight import Log, fly
 from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S, private_network
 from nodes.running import waypoints
 from nodes.simulated_flight import POINTS_M
+from support.ports import free_port
 
 
 @contextmanager
-def launched(folder, program):
+def launched(folder, program, *more):
     """The launch process and a client. Its output goes to `launch.log` in the folder."""
-    arguments = f"firmware:={program}", "simulator:=builtin"
+    arguments = f"firmware:={program}", "simulator:=builtin", *more
     with (
         private_network(),
         (folder / "launch.log").open("w") as log,
@@ -63,6 +70,30 @@ def test_a_goal_is_flown_from_ground_to_ground_and_a_signal_ends_all(firmware, n
         assert flown.positions[-1, 1:] == pytest.approx(POINTS_M[-1], abs=0.5)
         assert flown.tracking_m.max() < 1.0
         check_that_all_ends(launch, tmp_path, lambda: launch.send_signal(number))
+
+
+@each_firmware
+def test_a_goal_is_flown_through_the_mavlink_bridge(firmware, tmp_path):
+    with launched(tmp_path, program_of(firmware), f"mavlink_port:={free_port()}") as (
+        launch,
+        client,
+    ):
+        statuses, truths = [], []
+        client.node.create_subscription(AutopilotStatus, "autopilot_status", statuses.append, 10)
+        client.node.create_subscription(Odometry, "ground_truth", truths.append, 10)
+        action = ActionClient(client.node, FlyMission, "fly_mission")
+        client.wait_for(action.server_is_ready, START_TIMEOUT_S)
+        client.wait_for(lambda: statuses and statuses[-1].ready and truths, START_TIMEOUT_S)
+        faster = Parameter("time_scale", value=5.0).to_parameter_msg()
+        client.request(SetParameters, "simulator/set_parameters", parameters=[faster])
+        mission = waypoints([(0.0, 0.0, 5.0), (20.0, 10.0, 5.0)])
+        accepted = action.send_goal_async(FlyMission.Goal(mission=mission, arm=True, land=True))
+        result = client.wait_for(client.wait_for(accepted.result).get_result_async().result).result
+        assert result.error_code == FlyMission.Result.NONE, result.error_msg
+        client.wait_for(lambda: statuses[-1].landed and not statuses[-1].armed)
+        at = truths[-1].pose.pose.position
+        assert (at.x, at.y, at.z) == pytest.approx((20, 10, 0), abs=0.8)
+        check_that_all_ends(launch, tmp_path, lambda: launch.send_signal(signal.SIGINT))
 
 
 @each_firmware

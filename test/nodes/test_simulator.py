@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from geometry_msgs.msg import Quaternion, Transform, Twist, Vector3
+from mfrl_planner.msg import AutopilotStatus
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
@@ -127,6 +128,39 @@ def test_it_keeps_wall_time_survives_bad_setpoints_and_takes_a_new_wind():
         assert [result.successful for result in results] == [False, False, False, True]
         client.wait_for(lambda: client.odometry[-1].pose.pose.orientation.y < -0.1)  # leans west
         assert xyz(client.odometry[-1].pose.pose.position) == pytest.approx([0, 0, 5], abs=0.5)
+
+
+def test_it_reports_its_status_over_raised_ground_and_rehearses_faults():
+    with running_simulator(
+        start_up_m=3, ground_up_m=20, publish_clock=True, time_scale=4
+    ) as client:
+        statuses, truths = [], []
+        client.node.create_subscription(AutopilotStatus, "autopilot_status", statuses.append, 100)
+        client.node.create_subscription(Odometry, "ground_truth", truths.append, 100)
+
+        def change(name, value):
+            parameters = [Parameter(name, value=value).to_parameter_msg()]
+            client.request(SetParameters, "simulator/set_parameters", parameters=parameters)
+
+        client.wait_for(lambda: statuses and truths)
+        status = statuses[-1]
+        assert (status.armed, status.landed, status.home.z) == (True, False, 20)
+        assert (status.origin_latitude_deg, status.origin_altitude_m) == (47.397742, -20)
+
+        change("gnss_offset_east_m", 9.0)
+        client.wait_for(
+            lambda: statuses[-1].reset_count and client.odometry[-1].pose.pose.position.x > 8
+        )
+        assert xyz(truths[-1].pose.pose.position) == pytest.approx([0, 0, 23], abs=0.1)
+
+        change("link_up", False)
+        change("pilot_mode", "land")
+        client.wait_for(lambda: truths[-1].pose.pose.position.z < 20.01)
+        assert (statuses[-1].connected, statuses[-1].landed) == (False, False)
+        assert client.odometry[-1].pose.pose.position.z > 22.9
+        change("link_up", True)
+        client.wait_for(lambda: statuses[-1].connected)
+        assert (statuses[-1].mode, statuses[-1].landed) == (AutopilotStatus.LAND, True)
 
 
 def test_a_bad_parameter_ends_it_with_the_cause():

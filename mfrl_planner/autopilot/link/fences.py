@@ -87,7 +87,9 @@ def _item_fences(state: AutopilotState, items: Sequence[Message]) -> Iterator[Fe
     while index < len(items):
         item, count = items[index], 1
         if item.command in _POLYGONS:
-            count = int(item.param1) if 1 <= item.param1 <= len(items) - index else 1
+            count = int(item.param1) if 1 <= item.param1 <= len(items) else 1
+            if [one.command for one in items[index : index + count]] != [item.command] * count:
+                raise MissionError(f"the polygon at item {index} lacks some of its vertices")
             yield PolygonFence(points_m[index : index + count], _POLYGONS[item.command])
         elif item.command in _CIRCLES:
             yield CircleFence(points_m[index], item.param1, _CIRCLES[item.command])
