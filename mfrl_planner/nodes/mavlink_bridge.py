@@ -26,7 +26,7 @@ class MavlinkBridgeNode(Node):
 
     def __init__(self) -> None:
         super().__init__("mavlink_bridge")
-        declare_settings(self, MavlinkBridgeSettings, read_only=True)
+        declare_settings(self, MavlinkBridgeSettings, read_only=True, shared=True)
         try:
             settings = checked(MavlinkBridgeSettings, parameter_values(self, MavlinkBridgeSettings))
             self._transport = open_transport(settings.connection)

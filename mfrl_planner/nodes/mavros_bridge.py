@@ -83,7 +83,7 @@ class MavrosBridgeNode(Node):
 
     def __init__(self) -> None:
         super().__init__("mavros_bridge")
-        declare_settings(self, MavrosBridgeSettings, read_only=True)
+        declare_settings(self, MavrosBridgeSettings, read_only=True, shared=True)
         try:
             settings = checked(MavrosBridgeSettings, parameter_values(self, MavrosBridgeSettings))
             if not find_spec("mavros_msgs"):

@@ -10,8 +10,9 @@ from mfrl_planner.onboard.settings import Settings, checked_settings
 
 
 def declare_settings(
-    node: Node, model: type[BaseModel] = Settings, read_only: bool = False
+    node: Node, model: type[BaseModel] = Settings, read_only: bool = False, shared: bool = False
 ) -> None:
+    """With `shared`, the node's parameter file may give all nodes the planner's settings."""
     for name, field in model.model_fields.items():
         # With a fixed type, `corridor_m:=3` would end the process for want of a decimal point.
         descriptor = ParameterDescriptor(
@@ -23,7 +24,7 @@ def declare_settings(
         node.declare_parameter(name, field.default, descriptor)
     # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.
     for name in node._parameter_overrides:
-        if not node.has_parameter(name):
+        if not (node.has_parameter(name) or (shared and name in Settings.model_fields)):
             node.get_logger().warning(f"{name} is no parameter of this node, and is ignored")
 
 

@@ -83,7 +83,7 @@ def test_a_goal_is_flown_through_the_mavlink_bridge(firmware, tmp_path):
         client.node.create_subscription(Odometry, "ground_truth", truths.append, 10)
         action = ActionClient(client.node, FlyMission, "fly_mission")
         client.wait_for(action.server_is_ready, START_TIMEOUT_S)
-        client.wait_for(lambda: statuses and statuses[-1].ready and truths, START_TIMEOUT_S)
+        client.wait_for(lambda: sum(one.ready for one in statuses) > 10 and truths, START_TIMEOUT_S)
         faster = Parameter("time_scale", value=5.0).to_parameter_msg()
         client.request(SetParameters, "simulator/set_parameters", parameters=[faster])
         mission = waypoints([(0.0, 0.0, 5.0), (20.0, 10.0, 5.0)])

@@ -83,7 +83,6 @@ class MockAutopilot:
         level, cells = [1, 0, 0, 0], [4000] * 4 + [65535] * 6
         fields = {
             "EXTENDED_SYS_STATE": (0, 1 if self.landed else 2),
-            "SYSTEM_TIME": (0, boot_ms),
             "ATTITUDE": (boot_ms, *[0] * 6),
             "LOCAL_POSITION_NED": (boot_ms, *motion),
             "ODOMETRY": (

@@ -86,16 +86,12 @@ class Measurements:
         """Take in one of the autopilot's messages."""
         state = self._state
         match message.get_type():
-            case "SYSTEM_TIME":
-                if message.time_boot_ms / 1000 < self.uptime_s - REBOOT_S:
-                    self.reboots, self.reset_count = self.reboots + 1, self.reset_count + 1
-                    self.odometry, self._clock = None, ClockOffset()
-                self.uptime_s, self.clock_heard_s = message.time_boot_ms / 1000, now_s
             case "ODOMETRY" if state.firmware == PX4:
+                self._take_uptime(message.time_usec / 1e6, now_s)
                 self._take_odometry(message, now_s)
-            case "LOCAL_POSITION_NED" if state.firmware != PX4 and not math.isnan(
-                state.euler_rad[0]
-            ):
+            case "ATTITUDE" if state.firmware != PX4:  # it comes even without a position
+                self._take_uptime(message.time_boot_ms / 1000, now_s)
+            case "LOCAL_POSITION_NED" if now_s - self.clock_heard_s < 1 and state.firmware != PX4:
                 attitude = _quaternion(*state.euler_rad)
                 time_s = self._clock.local_s(state.position_boot_time_s, now_s)
                 motion = state.position_m, state.velocity_mps, attitude, state.rates_rad_per_s
@@ -108,6 +104,12 @@ class Measurements:
                 source, speed = math.radians(message.direction), message.speed
                 east, north = -speed * math.sin(source), -speed * math.cos(source)
                 self.wind = WindReport(now_s, east, north, -1.0)
+
+    def _take_uptime(self, uptime_s: float, now_s: float) -> None:
+        if uptime_s < self.uptime_s - REBOOT_S:
+            self.reboots, self.reset_count = self.reboots + 1, self.reset_count + 1
+            self.odometry, self._clock = None, ClockOffset()
+        self.uptime_s, self.clock_heard_s = uptime_s, now_s
 
     def _take_odometry(self, message: Message, now_s: float) -> None:
         """One message holds the state and its reset counter, so the two cannot disagree."""
