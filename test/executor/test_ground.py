@@ -8,7 +8,7 @@ import pytest
 from mfrl_planner import Mission
 from mfrl_planner.autopilot.interface import Request
 from mfrl_planner.autopilot.link.modes import FlightMode
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 
 RESERVE_SOC = 0.2
 HOP_M = [(0, 0, 10), (40, 0, 10), (40, 0, 0)]
@@ -19,7 +19,7 @@ def requests(rig):
 
 
 def test_a_home_in_the_air_is_landed_under_by_the_reserve(new_rig):
-    rig = new_rig(start_up_m=10.0, soc=0.55)
+    rig = new_rig(start_up_m=10.0, soc=0.45, settings=CALIBRATED)
     assert rig.finish(rig.fly([(20, 0, 10), (0, 0, 10)])) == "NONE"
     rig.run(900, lambda: rig.is_down)
     assert rig.is_down and rig.aircraft.soc > RESERVE_SOC
@@ -33,7 +33,6 @@ def test_a_landing_finds_ground_that_is_lower_or_higher(new_rig, lower_m):
     for _ in range(100):  # slowly, as ground that slopes looks to a vehicle that keeps its height
         rig.run(0.08)
         rig.error_m[2] -= lower_m / 100 * (rig.aircraft.position_m[2] > 1)
-    rig.error_m[2] = -lower_m if abs(rig.error_m[2] + lower_m) < 0.4 else rig.error_m[2]
     assert abs(rig.error_m[2]) > 1
     assert rig.finish(goal, 120) == "NONE"
     rig.run(1)
@@ -53,7 +52,7 @@ def test_the_take_off_is_vertical_from_ground_at_any_height(new_rig, ground_m):
 
 @pytest.mark.parametrize("silent", [True, False])
 def test_a_vehicle_that_landed_away_from_home_stays_down(new_rig, silent):
-    rig = new_rig(error_m=(0, 0, 0.3), soc=0.6)
+    rig = new_rig(error_m=(0, 0, 0.3))
     assert rig.finish(rig.fly([(0, 0, 10), (80, 0, 10), (80, 0, 0.3)])) == "NONE"
     rig.battery, rig.step_s, highest_m = not silent, 0.4, 0.0
     rig.aircraft.soc = 0.15  # as half an hour of avionics would leave it
@@ -142,7 +141,7 @@ def test_ground_that_is_met_in_mid_flight_ends_it(planners):
 
 
 def test_a_vehicle_that_nobody_flies_is_landed_by_the_reserve(planners):
-    rig = Rig(planners["x500"], 0.08, start_up_m=20.0, soc=0.3)
+    rig = Rig(planners["x500"], 0.08, start_up_m=20.0, soc=0.3, settings=CALIBRATED)
     rig.run(300, lambda: rig.is_down)
     assert rig.is_down and rig.aircraft.soc > RESERVE_SOC - 0.02
 

@@ -13,7 +13,7 @@ from mfrl_planner.executor.goal import GoalError
 from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.mission import CircleFence, PolygonFence
 from mfrl_planner.mission.payload import PayloadCommand
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 
 ROUND_TRIP_M = [(0, 0, 10), (200, 0, 10), (0, 0, 10), (0, 0, 0)]
 SERVO, TRIGGER_DISTANCE = 183, 206
@@ -28,7 +28,7 @@ def events(rig, kind):
     return [(event, place_m) for event, place_m in rig.events if event.kind is kind]
 
 
-@pytest.mark.parametrize("after_s", [0.12, 3.0, 15.0, 55.0])
+@pytest.mark.parametrize("after_s", [0.12, 3.0, 15.0, 45.0])
 @pytest.mark.parametrize("mode", [FlightMode.OTHER, FlightMode.LAND, FlightMode.RETURN])
 def test_a_pilots_change_of_mode_stops_the_stream_at_once(x500, mode, after_s):
     goal = x500.fly(ROUND_TRIP_M)
@@ -61,7 +61,7 @@ def test_a_new_goal_takes_control_back_and_home_is_still_home(x500):
 def test_a_landing_by_hand_stops_the_stream(new_rig):
     rig = new_rig()
     rig.finish(rig.fly([(0, 0, 4)]))
-    rig.carry((0.0, 0.0, -0.05), 1.0)
+    rig.carry((0.0, 0.0, -1.0), 1.0)
     rig.run(20)
     assert rig.is_down and rig.warnings
 
@@ -128,7 +128,7 @@ def test_one_wild_position_is_no_reset(x500):
 
 @pytest.mark.parametrize("returning", [False, True])
 def test_a_restart_in_flight_keeps_home_and_the_fences(new_rig, returning):
-    rig, fence = new_rig(error_m=(5, -3, 0.4), soc=0.8), CircleFence((305, -3), 40, inclusion=False)
+    rig, fence = new_rig(error_m=(5, -3, 0.4)), CircleFence((305, -3), 40, inclusion=False)
     rig.finish(rig.fly(Mission([(5, -3, 20), (305, 70, 20), (605, -3, 20)], fences=[fence])))
     if returning:
         rig.executor.return_home()
@@ -137,7 +137,10 @@ def test_a_restart_in_flight_keeps_home_and_the_fences(new_rig, returning):
     rig.restart()
     rig.run(4)
     restore(rig.executor, FlightRecord.model_validate_json(stored))
-    rig.run(100 if returning else 1200, lambda: rig.is_down)
+    rig.run(10)
+    assert rig.phase == ("RETURNING" if returning else "HOLDING")
+    rig.battery = returning
+    rig.run(150, lambda: rig.is_down)
     assert rig.is_down and math.hypot(*rig.aircraft.position_m) < 0.5 and rig.aircraft.soc > 0.2
     assert np.hypot(*(np.array(rig.positions_m)[:, :2] - (300, 0)).T).min() > 40
 
@@ -180,7 +183,7 @@ def test_a_paused_goal_resumes_and_misses_no_waypoint(x500, after_s):
 
 
 def test_a_pause_ends_in_a_return_by_the_reserve(planners):
-    rig = Rig(planners["x500"], 0.08, soc=0.6)
+    rig = Rig(planners["x500"], 0.08, soc=0.42, settings=CALIBRATED)
     goal = rig.fly(ROUND_TRIP_M)
     rig.run(20)
     rig.executor.pause()

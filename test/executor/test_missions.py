@@ -14,7 +14,7 @@ from mfrl_planner.executor.health import flight_health
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import CircleFence, PolygonFence
 from mfrl_planner.onboard.settings import FlightSettings
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 
 TOUR_M = [(0, 0, 10), (60, 0, 10), (60, 40, 14), (0, 0, 10), (0, 0, 0)]
 FAR_M = [(0, 0, 10), (500, 0, 10)]
@@ -109,7 +109,10 @@ def test_a_vehicle_moved_during_planning_is_planned_for_again(planners):
 
 
 def test_the_way_home_counts_unless_the_mission_lands(planners):
-    rig, out_m = Rig(planners["reference"], soc=0.7), [(0, 0, 10), (1000, 0, 10)]
+    rig, out_m = (
+        Rig(planners["reference"], soc=0.7, settings=CALIBRATED),
+        [(0, 0, 10), (1000, 0, 10)],
+    )
     refused = rig.fly(out_m)
     assert rig.finish(refused) == "NOT_ENOUGH_CHARGE" and "way home" in refused.result.reason
     assert rig.finish(rig.fly([*out_m, (1000, 0, 0)])) == "NONE"
@@ -252,7 +255,7 @@ def test_with_plain_topics_a_vehicle_that_is_taken_from_its_hold_is_handed_over(
 
 def test_a_vehicle_that_cannot_keep_its_hold_in_offboard_mode_is_landed(rig):
     rig.finish(rig.fly([(0, 0, 10)]))
-    rig.carry((60.0, 0.0, 10.0), 2.0)
+    rig.carry((28.0, 0.0, 10.0), 2.0)
     rig.run(40)
     assert rig.is_down
 

@@ -11,7 +11,7 @@ from mfrl_planner.executor.goal import FlightRequest
 from mfrl_planner.executor.landing import AUTOPILOT_GROUND_S
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import CircleFence
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 from support.hardships import ALL_AT_ONCE, land
 
 RESERVE_SOC = 0.2
@@ -64,7 +64,7 @@ def test_a_tailwind_that_nobody_reports_makes_the_way_home_dearer(planners):
 
 
 def test_a_hold_ends_at_home_round_the_fence_of_an_earlier_mission(planners):
-    rig = Rig(planners["reference"], 0.08, soc=0.65)
+    rig = Rig(planners["reference"], 0.08, soc=0.65, settings=CALIBRATED)
     fence = CircleFence((100, 0), 40, inclusion=False)
     rig.finish(rig.fly(Mission([(0, 0, 25), (100, 70, 25), (200, 0, 8)], fences=[fence])))
     assert rig.finish(rig.fly([(210, 0, 8)])) == "NONE"
@@ -97,6 +97,7 @@ def test_a_mission_is_admitted_on_the_vehicles_logged_flights_as_the_planner_jud
     rig = Rig(planner)
     rig.false_charge = Charge(0.9)
     rig.run(0.1)
+    rig.executor.area.prepare_flight()
     request = FlightRequest(Mission(points_m), land=True)
     admitted = rig.executor.flight.policy.admit(
         rig.executor.flight.snapshot(), 0.0, request

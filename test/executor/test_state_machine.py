@@ -15,7 +15,7 @@ from mfrl_planner.errors import MfrlError
 from mfrl_planner.executor.flight_record import AircraftSession, record_of, restore
 from mfrl_planner.executor.states import TRANSITIONS, Phase, StateMachine, Trigger
 from mfrl_planner.mission import CircleFence
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 
 KEEP_OUT = CircleFence((30, 0), 8, inclusion=False)
 RESERVE_SOC = 0.2
@@ -51,7 +51,8 @@ class RandomDay:
             0.08,
             seed,
             self_arming=False,
-            soc=0.62,
+            soc=0.5,
+            settings=CALIBRATED,
             error_m=(0, 0, self.random.uniform(-9, 9)),
         )
         self.rig.executor.area.set_fences((KEEP_OUT,), 40.0)

@@ -20,6 +20,7 @@ from mfrl_planner.simulation.ground import GroundedFleet
 from mfrl_planner.simulation.scenario import Scenario
 
 BATTERY_PERIOD_S = 0.5
+CALIBRATED = FlightSettings(battery_voltage_tolerance=0.0)  # so that a low pack may be flown
 OF_THE_REQUEST = ("commands", "arm", "land", "below_home")
 
 
