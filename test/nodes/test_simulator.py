@@ -160,7 +160,7 @@ def test_it_reports_its_status_over_raised_ground_and_rehearses_faults():
         assert client.odometry[-1].pose.pose.position.z > 22.9
         change("link_up", True)
         client.wait_for(lambda: statuses[-1].connected)
-        assert (statuses[-1].mode, statuses[-1].landed) == (AutopilotStatus.LAND, True)
+        assert (statuses[-1].armed, statuses[-1].landed) == (False, True)
 
 
 def test_a_bad_parameter_ends_it_with_the_cause():
