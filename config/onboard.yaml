@@ -22,6 +22,7 @@
     battery_scale: auto
     battery_timeout_s: 5.0
     battery_use_stamp: true
+    battery_voltage_tolerance: 0.03
     odom_timeout_s: 1.0
     odom_use_stamp: true
 
