@@ -38,7 +38,7 @@ class MavlinkAutopilot:
     def __init__(
         self, transport: Transport, settings: LinkSettings | None = None, self_arming: bool = False
     ) -> None:
-        self._settings = settings = settings or LinkSettings()
+        self._settings = settings = settings or LinkSettings.model_validate({})
         address = settings.source_system, settings.source_component
         self._link = link = AutopilotLink(transport, address, target_system=settings.target_system)
         self._state, self._self_arming = link.state, self_arming
