@@ -24,6 +24,7 @@ NAMES = (
     "cells",
     "reserve",
     "executor",
+    "whole_flights",
     "refusals",
     "workers",
     "fitting",

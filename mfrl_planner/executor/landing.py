@@ -16,7 +16,7 @@ from mfrl_planner.planning.via_points import VERTICAL_SPEED_MPS
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
-HAND_OVER_HEIGHT_M = 1.0  # above the end of a plan, at which its descent becomes a landing
+HAND_OVER_HEIGHT_M = 0.4  # above the end of a plan, at which its descent becomes a landing
 # In hover time: an autopilot's spool-up, its slowing near the ground and its landing detector.
 AUTOPILOT_GROUND_S, IDEAL_GROUND_S = 4.0, 0.5
 ACCELERATION_MPS2 = 2.0

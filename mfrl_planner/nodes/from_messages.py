@@ -170,6 +170,7 @@ def reading_from(
         voltage_v=message.voltage,
         current_a=message.current,
         temperature_c=message.temperature,
+        gauged=message.charge > 0,
         cell_voltages_v=tuple(message.cell_voltage),
         charging=message.power_supply_status == BatteryState.POWER_SUPPLY_STATUS_CHARGING,
         failed=message.power_supply_health in FAILED_HEALTH,

@@ -17,13 +17,13 @@ def fill_aircraft(message: Odometry, aircraft: Aircraft) -> None:
 
 
 def battery_message(aircraft: Aircraft, declared: Battery, temperature_c: float) -> BatteryState:
-    """`percentage` is the truth. The true capacity is left out, as a real power module must."""
+    """`percentage` is the truth, as from a fuel gauge that knows only the declared capacity."""
     voltage_v, soc = float(aircraft.voltage_v), max(float(aircraft.soc), 0.0)
     return BatteryState(
         voltage=voltage_v,
         temperature=float(temperature_c),
         current=-float(aircraft.current_a),
-        charge=math.nan,
+        charge=soc * declared.capacity_ah,
         capacity=math.nan,
         design_capacity=float(declared.capacity_ah),
         percentage=soc,

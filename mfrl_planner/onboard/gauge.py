@@ -21,6 +21,7 @@ Scale = Literal["auto", "fraction", "percent"]
 SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
 MOST_C_RATE, RESTING_C_RATE = 200.0, 0.1
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
+MAX_CONFIRMING_SOC = 0.9  # above this, a gauge may be counting down from an assumed full pack
 UNCHECKED_SOC_STD = 0.05  # of a percentage that no voltage confirms
 MOST_PACKS = 16
 
@@ -36,6 +37,7 @@ class Reading:
     current_a: float = math.nan
     temperature_c: float = math.nan
     cell_voltages_v: tuple[float, ...] = ()
+    gauged: bool = False  # whether a fuel gauge gives the percentage, and not the voltage
     charging: bool = False
     failed: bool = False
     location: str = ""
@@ -105,7 +107,7 @@ class _PackGauge:
         self.state: Charge | Unknown = Unknown("no battery reading")
         self._battery, self._scale = battery, scale
         self._in_percent = scale == "percent"
-        self._sets_present = self._sets_percentage = False
+        self._sets_present = self._sets_percentage = self._has_read = False
         self._voltage_tolerance = voltage_tolerance
         self._estimator = self._new_estimator()
         self._freezes = FreezeDetector(battery)
@@ -141,6 +143,9 @@ class _PackGauge:
             return Unknown(fault)
         if self._freezes.voltage_frozen:
             return Unknown("the voltage is frozen: it has not changed under load")
+        if reading.gauged and not self._has_read and reported and reported < MAX_CONFIRMING_SOC:
+            self._estimator.start_soc = reported  # if the voltage agrees, its sensor is right
+        self._has_read = True
         self._estimator.update(
             reading.time_s,
             voltage_v,

@@ -27,6 +27,13 @@ def test_a_voltage_that_reads_high_does_not_cost_the_reserve(soc, voltage_gain, 
     assert rig.positions_m or soc < 0.4  # a fuller pack is still flown
 
 
+@pytest.mark.parametrize(("percentage", "code"), [(0.3, "NONE"), (1.0, "NOT_ENOUGH_CHARGE")])
+def test_only_a_fuel_gauge_that_agrees_with_the_voltage_confirms_it(percentage, code):
+    sensor = miscalibrated(1.0, 1.0, percentage=percentage)
+    rig = Rig(PLANNER, STEP_S, sensor=sensor, fuel_gauge=True, soc=0.3)
+    assert rig.finish(rig.fly(out_and_back(20))) == code
+
+
 def test_frozen_readings_bring_it_home():
     rig = Rig(PLANNER, STEP_S, sensor=frozen("voltage_v", "current_a"))
     assert rig.finish(rig.fly(out_and_back(1500))) == "RETURNED_CHARGE_UNKNOWN"

@@ -19,7 +19,7 @@ def requests(rig):
 
 
 def test_a_home_in_the_air_is_landed_under_by_the_reserve(new_rig):
-    rig = new_rig(start_up_m=10.0, soc=0.45, settings=CALIBRATED)
+    rig = new_rig(start_up_m=10.0, soc=0.35, fuel_gauge=True)
     assert rig.finish(rig.fly([(20, 0, 10), (0, 0, 10)])) == "NONE"
     rig.run(900, lambda: rig.is_down)
     assert rig.is_down and rig.aircraft.soc > RESERVE_SOC

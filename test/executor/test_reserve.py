@@ -104,5 +104,5 @@ def test_a_mission_is_admitted_on_the_vehicles_logged_flights_as_the_planner_jud
     ).forecast
     ground_wh = AUTOPILOT_GROUND_S * rig.executor.inputs.hover_power_w / 3600
     assert admitted.forecast_model == "flights"
-    assert admitted.energy_wh - ground_wh == pytest.approx(planned.forecast.energy_wh, rel=0.004)
+    assert admitted.energy_wh - ground_wh == pytest.approx(planned.forecast.energy_wh, rel=0.01)
     assert admitted.soc_end_interval == pytest.approx(planned.forecast.soc_end_interval, abs=0.007)

@@ -6,8 +6,7 @@ pytest.importorskip("ros2launch")
 
 import os
 import signal
-import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import psutil
 from mfrl_planner.action import FlyMission
@@ -18,35 +17,13 @@ from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 
 from firmware.firmware_cases import each_firmware, processes_in, program_of
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S
 from mfrl_planner.nodes.demo.flight import Log, fly
-from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S, private_network
+from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S
 from nodes.running import waypoints
 from nodes.simulated_flight import POINTS_M
+from support.launching import launched
 from support.ports import free_port
-
-
-@contextmanager
-def launched(folder, program, *more):
-    """The launch process and a client. Its output goes to `launch.log` in the folder."""
-    arguments = f"firmware:={program}", "simulator:=builtin", *more
-    with (
-        private_network(),
-        (folder / "launch.log").open("w") as log,
-        subprocess.Popen(
-            ["ros2", "launch", "-n", "mfrl_planner", "sim.launch.py", *arguments],
-            stdout=log,
-            stderr=log,
-            env=os.environ | {"TMPDIR": str(folder)},
-            # A test run in the background would hand on an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as launch,
-        PlannerClient(alive=lambda: launch.poll() is None) as client,
-    ):
-        try:
-            yield launch, client
-        finally:
-            launch.terminate()
 
 
 def check_that_all_ends(launch, folder, stop):

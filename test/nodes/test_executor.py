@@ -32,6 +32,7 @@ def assert_smooth(flying):
     """Each step is what the velocities at its two ends give, and those never leap."""
     rows, steps_s = np.array(flying.setpoints)[..., :3], np.diff(flying.stamps_s)[:, None]
     regular = (steps_s[:, 0] > 0) & (steps_s[:, 0] < 0.11)  # a busy computer drops some
+    regular &= rows[:-1, 0, 2] > 0.3  # below that, the autopilot lifts off by itself
     assert regular.sum() > 100
     for order, tolerance in ((0, 0.01), (1, 0.1)):
         expected = steps_s * (rows[1:, order + 1] + rows[:-1, order + 1]) / 2

@@ -43,8 +43,10 @@ class Rig:
         plain=False,
         error_m=(0.0, 0.0, 0.0),
         self_arming=True,
+        fuel_gauge=False,
         **truth,
     ):
+        self.fuel_gauge = fuel_gauge  # as the simulator node has
         self.sensor = sensor or (lambda reading: reading)  # what a faulty one makes of the truth
         self.planner, self.vehicle, self.step_s = planner, planner.vehicle, step_s
         self.truth = Scenario(vehicle=self.vehicle.name, **truth)
@@ -180,6 +182,8 @@ class Rig:
         return Reading(
             time_s=self.clock_s,
             present=True,
+            percentage=float(self.aircraft.soc) if self.fuel_gauge else math.nan,
+            gauged=self.fuel_gauge,
             voltage_v=voltage_v,
             current_a=-current_a if self.current_sensor else math.nan,
             expected_power_w=self.executor.flight.battery.expected_power_w,
