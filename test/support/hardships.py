@@ -81,6 +81,10 @@ def range_m(preset, autopilot, fitted, settings=None):
     planner = _planner(preset, fitted, autopilot)
     rig = Rig(planner, STEP_S, settings=settings)
     size_m = 0.995 * _longest_admitted_m(planner, "out and back", 0.0, rig.executor.inputs.charge)
+    while not _is_admitted(
+        Rig(planner, STEP_S, settings=settings), _mission("out and back", size_m, 0.0)
+    ):
+        size_m *= 0.995
     rig.finish(rig.fly(_mission("out and back", size_m, 0.0)))
     return max(east_m for east_m, _, _ in rig.positions_m)
 
