@@ -49,7 +49,7 @@ def _flying(program, ground_up_m=None, **arguments):
 
 
 def _survey(user, seed):
-    """Whether it was flown, the worst miss of a corner, the drift under 2 m, and the landing's miss."""
+    """Whether it was flown, and its errors: at a corner, in the first 2 m, and on landing."""
     path, corners_m = survey_file(user.folder, [SEED, seed])
     first, start_m, was_armed = len(user.truths), user.position_m, user.status.armed
     status, output = user.send_mission(path, "--arm")

@@ -37,3 +37,7 @@
     ceiling_m: 0.0  # above home; 0 sets none
     standby_setpoints: false  # with no bridge, PX4 needs them before it enters offboard mode
     mavros_setpoint_topic: mavros/setpoint_raw/local
+
+/**/mavlink_bridge:  # docs/autopilot_bridges.md has the others
+  ros__parameters:
+    publish_battery: true  # false if another node publishes battery_state

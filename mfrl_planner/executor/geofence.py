@@ -104,12 +104,7 @@ def translated(fences: Iterable[Fence], shift_m: Floats) -> tuple[Fence, ...]:
     """The fences, moved by the east and north parts of `shift_m`."""
     if not shift_m[:2].any():
         return tuple(fences)
-    return tuple(
-        CircleFence(fence.centre_m + shift_m[:2], fence.radius_m, fence.inclusion)
-        if isinstance(fence, CircleFence)
-        else PolygonFence(fence.vertices_m + shift_m[:2], fence.inclusion)
-        for fence in fences
-    )
+    return tuple(fence.shifted(shift_m[:2]) for fence in fences)
 
 
 def fence_numbers_m(fence: Fence) -> list[float]:

@@ -12,10 +12,10 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.executor.goal import Goal, GoalResult
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.outbox import FlightEvent
+from mfrl_planner.nodes.motion_messages import BODY_FRAME
 from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.trajectory.polynomial import State
 
-BODY_FRAME = "base_link"
 
 
 def blank_setpoint(header: Header) -> MultiDOFJointTrajectory:

@@ -18,8 +18,9 @@ def requests(rig):
     return [command.request for command, _ in rig.commands]
 
 
-def test_a_home_in_the_air_is_landed_under_by_the_reserve(new_rig):
-    rig = new_rig(start_up_m=10.0, soc=0.35, fuel_gauge=True)
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_home_in_the_air_is_landed_under_by_the_reserve(planners, plain):
+    rig = Rig(planners["x500"], 0.08, plain=plain, start_up_m=10.0, soc=0.35, fuel_gauge=True)
     assert rig.finish(rig.fly([(20, 0, 10), (0, 0, 10)])) == "NONE"
     rig.run(900, lambda: rig.is_down)
     assert rig.is_down and rig.aircraft.soc > RESERVE_SOC
