@@ -142,9 +142,8 @@ def _restart(user):
     user.cruise(ROUND_TRIP_M)
     user.wait(8.0)
     user.simulate(time_scale=1.0)  # a restart takes real time
-    first = len(user.events)
     _kill_executor(user)
-    held = user.wait(40.0, lambda: any(event.text == "holding" for event in user.events[first:]))
+    held = user.wait(40.0, lambda: user.flight == "holding")
     user.simulate(time_scale=TIME_SCALE)
     if held:
         user.trigger("return_home")

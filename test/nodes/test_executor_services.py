@@ -75,10 +75,12 @@ def test_the_services_and_a_restart_in_flight(tmp_path):
         assert user.code(handle) == "NONE"
 
         user.simulate(time_scale=1.0)
-        flying.client._alive, first = lambda: True, len(user.events)
+        flying.client._alive = lambda: True
         processes["executor"].kill()
+        user.wait(1.0)
+        user.flight = ""
         stack.enter_context(node_process("executor", *ARGUMENTS))
-        assert user.wait(120.0, lambda: any(one.text == "holding" for one in user.events[first:]))
+        assert user.wait(120.0, lambda: user.flight == "holding")
         user.simulate(time_scale=8.0)
         user.trigger("return_home")
         assert user.wait_until_down() and math.dist(user.position_m, (-5, 0, 7)) < 0.3

@@ -54,11 +54,13 @@ class Integrator:
 
     def __init__(self, client):
         self.client, self.truths, self.events, self.status = client, [], [], None
+        self.flight = ""  # the executor's last word on /diagnostics
         self.action = ActionClient(client.node, FlyMission, topics.FLY_ACTION)
         for (kind, name, qos), keep in (
             (topics.GROUND_TRUTH, self._on_truth),
             (topics.FLIGHT_EVENTS, self.events.append),
             (topics.AUTOPILOT_STATUS, lambda status: setattr(self, "status", status)),
+            (topics.DIAGNOSTICS, self._on_diagnostics),
             (topics.BATTERY_STATE, lambda reading: setattr(self, "soc", reading.percentage)),
         ):
             client.node.create_subscription(kind, name, keep, qos)
@@ -124,6 +126,11 @@ class Integrator:
             finally:
                 sender.kill()
             return sender.returncode, sender.stdout.read()
+
+    def _on_diagnostics(self, message):
+        for status in message.status:
+            if status.name.endswith("executor: flight"):
+                self.flight = status.message
 
     def _on_truth(self, message):
         at_m, linear = message.pose.pose.position, message.twist.twist.linear
