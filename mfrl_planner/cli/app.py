@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from mfrl_planner import __version__
-from mfrl_planner.cli.batch import Answer, answer_each
+from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.batch import answer_each
 from mfrl_planner.cli.flags import (
     AUTOPILOT_OPTION,
     PlanningFlags,
