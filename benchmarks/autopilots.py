@@ -188,22 +188,13 @@ def advice(firmwares):
 def retuned(firmwares):
     if "ardupilot" not in firmwares:
         return
-    vehicle, rows = (
-        X500.with_autopilot(AutopilotSection(firmware="ardupilot", parameters=RETUNED)),
-        [],
-    )
+    vehicle = X500.with_autopilot(AutopilotSection(firmware="ardupilot", parameters=RETUNED))
+    rows = []
     for family in FAMILIES:
-        energies_wh = own_energies_wh(vehicle, missions_of(family, IN_HARDSHIP, SEED))
-        rows.append(
-            [
-                f"`{family}`",
-                IN_HARDSHIP,
-                saved(energies_wh, baseline_wh("ardupilot", family)[:IN_HARDSHIP]),
-            ]
-        )
-    table(
-        ["ArduPilot's mission mode, with five parameters raised", "Flights", "Energy saved"], rows
-    )
+        energies_wh = own_energies_wh(vehicle, missions_of(family, MISSIONS, SEED))
+        rows.append([f"`{family}`", MISSIONS, saved(energies_wh, baseline_wh("ardupilot", family))])
+    header = ["ArduPilot's mission mode, with five parameters raised", "Flights", "Energy saved"]
+    table(header, rows)
 
 
 def run():
