@@ -15,7 +15,7 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 # Shares of the firmware's own limits. They were set by flying the models in each hardship.
-SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE, JERK_SHARE = 0.97, 0.9, 0.8, 0.98
+SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE, JERK_SHARE = 0.97, 0.95, 0.8, 0.98
 UNNAMED_SPEED_SHARE = 0.88  # PX4 lags more without a feed-forward of its own
 TILT_SHARE, DEMAND_SHARE = 0.92, 0.965  # of the tangent: as declared, and with more drag
 GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from this wind on

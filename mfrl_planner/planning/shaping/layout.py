@@ -49,10 +49,10 @@ def on_floor(points: Floats, legs: Table, moving: bool) -> Bools:
 
 @kernel
 def lay_spans(
-    agility: Agility, cruise_mps: Floats, pace: Pace, touching: Bools, moving: bool
+    agility: Agility, cruise_mps: Floats, pace: Pace, touching: Bools, moving: bool, scale: float
 ) -> tuple[Floats, Ints, Ints]:
-    """Each span's duration and owner, and each leg's first span."""
-    times_s, count, slow = pace.durations_s, len(cruise_mps), agility.sluggishness
+    """Each span's duration and owner, and each leg's first span. `scale` shortens the spans."""
+    times_s, count, slow = pace.durations_s, len(cruise_mps), scale * agility.sluggishness
     corner_s = CORNER_SPAN_S * slow
     room = count * (2 * MOST_RUNGS + 1) + REACH
     durations_s, owners = np.empty(room), np.empty(room, np.int64)

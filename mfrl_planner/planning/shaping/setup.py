@@ -27,6 +27,9 @@ from mfrl_planner.trajectory.bspline import clamped_knots, fix_start
 # Snap turns the body, so these two stand in for the rotors' limits.
 SNAP_WEIGHT = 5e-7  # s^8 / m^2
 SNAP_MPS4 = 700.0
+# An autopilot's limits bind for most of a flight. Shorter spans and lighter barriers let a plan
+# come nearer to them, which saves about 0.6 % of the energy.
+AUTOPILOT_SPAN_SCALE, AUTOPILOT_BARRIER_SCALE = 0.55, 0.3
 
 
 def set_up(stretch: Stretch, durations_s: Floats) -> tuple[Problem, Spline]:
@@ -34,9 +37,15 @@ def set_up(stretch: Stretch, durations_s: Floats) -> tuple[Problem, Spline]:
     points, legs, cruise_mps = stretch.points, stretch.legs, stretch.cruise_mps
     pace = Pace(np.maximum(durations_s, 1.03 * legs["least_duration_s"]), stretch.guess.corner_mps)
     touching = on_floor(points, legs, stretch.moving)
-    spans_s, owners, first_span = lay_spans(agility, cruise_mps, pace, touching, stretch.moving)
+    under_autopilot = stretch.envelope.tracking is not None
+    scale = AUTOPILOT_SPAN_SCALE if under_autopilot else 1.0
+    spans_s, owners, first_span = lay_spans(
+        agility, cruise_mps, pace, touching, stretch.moving, scale
+    )
     spans = np.zeros(len(spans_s), Span.dtype)
     _set_aims(limits, agility, legs, cruise_mps, spans_s, owners, first_span, spans)
+    if under_autopilot:
+        spans["limit_weight_s"] *= AUTOPILOT_BARRIER_SCALE
     tail = DEGREE - 1 + stretch.settled_end
     control, level = _first_control(
         agility, points, cruise_mps, pace, spans_s, first_span, touching, stretch.start, tail
