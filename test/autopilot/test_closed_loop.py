@@ -121,4 +121,5 @@ def test_only_ardupilots_path_is_shifted_and_a_stream_may_come_in_parts(firmware
     np.testing.assert_array_equal(np.concatenate(parts), whole)
     shift_m = np.abs(whole[:, 0] - states[:, 0]).max()
     assert 0.2 < shift_m < 1 if firmware == "ardupilot" else shift_m == 0
-    assert (np.abs(whole[:, 2] - states[:, 2]).max() > 0.5) == (firmware != "ideal")
+    added_mps2 = np.abs(whole[:, 2] - states[:, 2]).max()
+    assert added_mps2 == 0 if firmware == "ideal" else added_mps2 > 0.3

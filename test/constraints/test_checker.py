@@ -70,7 +70,7 @@ def extremes(trajectory):
         "vertical_jerk_mps3": np.abs(jerk[:, 2]).max(),
         "demand_mps2": (
             length(acceleration[:, :2] + 1.5 * drag * dense.airflow[:, :2])
-            / (1 + acceleration[:, 2:] / 9.81)
+            / (1 + acceleration[:, 2:3] / 9.81)
         ).max(),
         "load": dense.rotor_thrusts.sum(axis=1).max() / (4 * HOVER_N),
         "top_rotor_thrust_n": dense.rotor_thrusts.max(),
