@@ -18,7 +18,7 @@ from support.firmware_missions import HARDSHIPS, conditions_of, missions_of, new
 VARIABLES = {"px4": "MFRL_PX4", "ardupilot": "MFRL_ARDUCOPTER"}
 NAMES = {"px4": "PX4", "ardupilot": "ArduPilot"}
 FAMILIES = ("paper", "survey")
-MISSIONS, IN_HARDSHIP, FEW = 20, 10, 3  # of each family
+MISSIONS, RETUNED_MISSIONS, IN_HARDSHIP, FEW = 20, 10, 2, 1  # of each family
 BASELINE_MPS = 12.0
 RETUNED = {
     "WPNAV_SPEED": 1200,
@@ -77,6 +77,11 @@ def baseline_wh(firmware, family):
     return own_energies_wh(X500.with_autopilot(firmware), missions_of(family, MISSIONS, SEED))
 
 
+@cache
+def stock_flights(firmware, family):
+    return streamed(X500.with_autopilot(firmware), missions_of(family, MISSIONS, SEED))
+
+
 def mixed(count):
     return [points for family in FAMILIES for points in missions_of(family, count, SEED)]
 
@@ -104,7 +109,7 @@ def savings(firmwares):
     rows = []
     for firmware in firmwares:
         for family in FAMILIES:
-            flown = streamed(X500.with_autopilot(firmware), missions_of(family, MISSIONS, SEED))
+            flown = stock_flights(firmware, family)
             error = 100 * np.abs(flown.energy_wh / flown.forecast_wh - 1).max()
             cells = [saved(flown.energy_wh, baseline_wh(firmware, family)), f"{error:.2f} %"]
             rows.append(
@@ -116,14 +121,14 @@ def savings(firmwares):
 
 def hardships(firmwares):
     rows = []
-    for airframe, count in (
-        (X500, IN_HARDSHIP),
-        (physics_alone("m100"), FEW),
-        (new_hexarotor(), FEW),
+    for airframe, missions in (
+        (X500, mixed(IN_HARDSHIP)),
+        (physics_alone("m100"), missions_of("paper", FEW, SEED)),
+        (new_hexarotor(), missions_of("paper", FEW, SEED)),
     ):
         for firmware in firmwares:
             for hardship in list(HARDSHIPS)[airframe is X500 :]:
-                flown = streamed(airframe.with_autopilot(firmware), mixed(count), hardship)
+                flown = streamed(airframe.with_autopilot(firmware), missions, hardship)
                 rows.append(
                     [
                         f"`{airframe.name}`",
@@ -191,10 +196,13 @@ def retuned(firmwares):
     vehicle = X500.with_autopilot(AutopilotSection(firmware="ardupilot", parameters=RETUNED))
     rows = []
     for family in FAMILIES:
-        energies_wh = own_energies_wh(vehicle, missions_of(family, MISSIONS, SEED))
-        rows.append([f"`{family}`", MISSIONS, saved(energies_wh, baseline_wh("ardupilot", family))])
-    header = ["ArduPilot's mission mode, with five parameters raised", "Flights", "Energy saved"]
-    table(header, rows)
+        raised_wh = own_energies_wh(vehicle, missions_of(family, RETUNED_MISSIONS, SEED))
+        stock_wh = baseline_wh("ardupilot", family)[:RETUNED_MISSIONS]
+        streamed_wh = stock_flights("ardupilot", family).energy_wh[:RETUNED_MISSIONS]
+        cells = saved(raised_wh, stock_wh), saved(streamed_wh, stock_wh)
+        rows.append([f"`{family}`", RETUNED_MISSIONS, *cells])
+    savers = ["Mission mode, five parameters raised", "Streamed plans, stock parameters"]
+    table(["Energy saved on ArduPilot", "Missions", *savers], rows)
 
 
 def run():
