@@ -18,7 +18,7 @@ from support.firmware_missions import HARDSHIPS, conditions_of, missions_of, new
 VARIABLES = {"px4": "MFRL_PX4", "ardupilot": "MFRL_ARDUCOPTER"}
 NAMES = {"px4": "PX4", "ardupilot": "ArduPilot"}
 FAMILIES = ("paper", "survey")
-MISSIONS, RETUNED_MISSIONS, IN_HARDSHIP, FEW = 20, 10, 2, 1  # of each family
+MISSIONS, RETUNED_MISSIONS, FEW = 20, 10, 1  # of each family
 BASELINE_MPS = 12.0
 RETUNED = {
     "WPNAV_SPEED": 1200,
@@ -122,7 +122,7 @@ def savings(firmwares):
 def hardships(firmwares):
     rows = []
     for airframe, missions in (
-        (X500, mixed(IN_HARDSHIP)),
+        (X500, mixed(FEW)),
         (physics_alone("m100"), missions_of("paper", FEW, SEED)),
         (new_hexarotor(), missions_of("paper", FEW, SEED)),
     ):

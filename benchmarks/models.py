@@ -9,7 +9,7 @@ from mfrl_planner.simulation import controller_of, simulate
 from support.aircraft import physics_alone
 from support.firmware_missions import HARDSHIPS, conditions_of, missions_of, new_hexarotor
 
-MISSIONS = 50  # of each family
+MISSIONS = 15  # of each family
 
 
 def flown(vehicle, hardships, wind_is_told=True):
