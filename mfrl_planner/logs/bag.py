@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.no_sensor import UNKNOWN_CURRENTS_A, UNKNOWN_VOLTAGE_V
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import MAX_SAMPLES, assemble, offset_to_unix_s
 from mfrl_planner.logs.frames import attitude_from_ned_frd, enu_from_ned, world_from_body
 from mfrl_planner.logs.library import parsing
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.logs.packs import Monitor, main_battery
+from mfrl_planner.logs.packs import Monitor, is_copy, main_battery
 from mfrl_planner.logs.series import Series
 from mfrl_planner.mission.text import listed
 
@@ -27,7 +28,6 @@ _USUAL = {
 _NOT_MEASURED = ("estimate", "setpoint", "reference", "desired", "target", "goal")
 _MOST_SOURCES = 32
 _CHARGING = 1
-_UNKNOWN_VOLTAGE_V = np.float32(65.535)
 _SAME_CLOCK_S = 2.0
 
 
@@ -61,8 +61,8 @@ def read_bag(name: str) -> FlightLog:
     )
     if odometry.rows:
         found |= _motion(odometry.name, clock, is_ned="ned" in frame.lower().split("_"))
-    monitors = [_monitor(battery.name, rows, clock) for rows in battery.rows.values()]
-    found |= main_battery(monitors, battery.name)
+    monitors = {pack: _monitor(battery.name, rows, clock) for pack, rows in battery.rows.items()}
+    found |= main_battery(_without_copies(monitors), battery.name)
     return assemble(name, found, unix_offset_s=offset_to_unix_s(clock[:, 0], clock[:, 1]))
 
 
@@ -151,12 +151,22 @@ def _motion(topic: str, rows: Floats, is_ned: bool) -> dict[str, Series | str]:
     }
 
 
+def _without_copies(monitors: dict[str, Monitor]) -> list[Monitor]:
+    """MAVROS names its packs id0, id1 and so on, and may repeat the first without a name."""
+    named = [monitor for pack, monitor in monitors.items() if pack.startswith("id")]
+    return [
+        monitor
+        for pack, monitor in monitors.items()
+        if pack.startswith("id") or not any(is_copy(monitor, original) for original in named)
+    ]
+
+
 def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:
     arrival_s, stamp_s, voltage_v, current_a, temperature_c, status = rows.T
     time_s = arrival_s + np.interp(arrival_s, clock[:, 0], clock[:, 1] - clock[:, 0])
     if _stamps_run(rows) and np.median(np.abs(stamp_s - time_s)) < _SAME_CLOCK_S:
         time_s = stamp_s
-    voltage_v = np.where(voltage_v == _UNKNOWN_VOLTAGE_V, np.nan, voltage_v)
+    voltage_v = np.where(voltage_v == np.float32(UNKNOWN_VOLTAGE_V), np.nan, voltage_v)
     # Discharge is negative by definition, but Gazebo and PX4's bridges send it positive.
     known = np.isfinite(voltage_v + current_a)
     is_flipped = (
@@ -164,6 +174,13 @@ def _monitor(topic: str, rows: Floats, clock: Floats) -> Monitor:
         and not (status == _CHARGING).all()
         and voltage_v[known][-1] <= voltage_v[known][0]
     )
-    # -1 throughout is those bridges' word for unknown, and no steady discharge of 1 A.
-    sign = 1.0 if is_flipped or (current_a == -1).all() else -1.0
-    return Monitor(topic, time_s, voltage_v, sign * current_a, temperature_c)
+    monitor = Monitor(
+        topic, time_s, voltage_v, current_a if is_flipped else -current_a, temperature_c
+    )
+    sent_a = current_a[np.isfinite(current_a)]
+    unmeasured = np.isclose(sent_a[:, None], UNKNOWN_CURRENTS_A, rtol=1e-6).any(axis=1)
+    # A charger may really hold 1 A.
+    if len(sent_a) and unmeasured.all() and not (status == _CHARGING).all():
+        reason = f"{topic} has no current sensor: it reports {sent_a[-1]:+g} A throughout"
+        return monitor._replace(no_current_because=reason)
+    return monitor
