@@ -97,9 +97,16 @@ def test_a_replan_in_the_last_hold_has_no_waypoint_ahead(planned, replanned):
 
 
 def test_replans_follow_one_another_to_the_end(planned, replanned):
+    """A new wind in mid-turn may be refused. As the manual says, ask again a moment later."""
     plan, replans = planned(ZIGZAG, "x500", yaw="path", start=STARTS["away"]), 0
-    while plan.trajectory.duration_s > 1.3 and replans < 60:
-        plan, replans = replanned(plan, 1.3, wind_mps=(np.sin(replans), 0)), replans + 1
+    time_s = 1.3
+    while plan.trajectory.duration_s > time_s and replans < 60:
+        try:
+            plan = replanned(plan, time_s, wind_mps=(np.sin(replans), 0))
+            replans, time_s = replans + 1, 1.3
+        except InfeasibleError:
+            time_s += 0.5
+            assert time_s < 6
     assert 10 < replans < 40
 
 
