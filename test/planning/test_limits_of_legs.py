@@ -47,10 +47,11 @@ def test_a_wider_corridor_saves_energy(planned):
 
 
 @pytest.mark.parametrize(
-    ("options", "limits_mps"), [({}, (2.7, 1.35)), ({"climb_mps": 1, "descent_mps": 9}, (1, 1.35))]
+    ("options", "limits_mps"),
+    [({}, (2.85, 1.425)), ({"climb_mps": 1, "descent_mps": 9}, (1, 1.425))],
 )
 def test_climb_and_descent_are_held_to_the_tighter_limit(planned, method, options, limits_mps):
-    """The vehicle's are nine tenths of PX4's own, which are 3 and 1.5 m/s."""
+    """The vehicle's are 95 % of PX4's own, which are 3 and 1.5 m/s."""
     plan = planned([[0, 0, 9], [0, 0, 39], [9, 0, 39], [9, 0, 9]], "x500", method=method, **options)
     shares = np.divide(
         [on_leg(plan, 0, 1)[:, 2].max(), -on_leg(plan, 2, 1)[:, 2].min()], limits_mps
