@@ -61,9 +61,12 @@ class Failsafes:
     def recover(self, phase: Phase) -> None:
         """Stop where the vehicle is, and go on with the return or landing of that phase."""
         flight, sample = self._flight, self._inputs.odometry
-        if not isinstance(sample, Fix):
-            return
-        flight.stop_at_vehicle(sample)
+        if isinstance(sample, Fix):
+            flight.stop_at_vehicle(sample)
+        elif flight.phase is Phase.ENGAGING:
+            flight.stop_at_start()
+        else:
+            return  # no place is known since the link was lost, so the autopilot's failsafe acts
         if phase is Phase.RETURNING:
             result = GoalResult(ResultCode.RETURNED_ON_REQUEST, "the interrupted return goes on")
             flight.return_home(result, flight.own_landing)

@@ -113,7 +113,7 @@ class FlightController:
         """Take control of a vehicle in the air, and call `then` once it follows setpoints."""
         if self.phase is Phase.IDLE:
             self._fire(Trigger.ENGAGE)
-            self._begin_s, self.new_flight = self.inputs.time_s, False
+            self._begin_s, self.new_flight, self.restarts = self.inputs.time_s, False, 0
         engagement = (
             self._engagement[0] if self._engagement else Engagement(self.inputs.status, self.outbox)
         )
@@ -126,8 +126,18 @@ class FlightController:
 
     def stop(self, result: GoalResult) -> None:
         """Stop along the reference. The goal ends at rest."""
-        self._fire(Trigger.STOP, result)
-        self.trajectories.plan_stop()
+        if self.phase is Phase.ENGAGING:
+            self.result = result
+            self.engage(self.stop_at_start)
+        else:
+            self._fire(Trigger.STOP, result)
+            self.trajectories.plan_stop()
+
+    def stop_at_start(self) -> None:
+        """End an engagement in the hold that it has streamed. It needs no odometry."""
+        start = self.trajectories.reference.state_at(self._begin_s)
+        self.trajectories.hold(start, self.inputs.time_s)
+        self._fire(Trigger.RECOVER)
 
     def stop_at_vehicle(self, sample: Fix, result: GoalResult | None = None) -> None:
         """Stop from where the vehicle is. A return then goes on, and anything else ends."""

@@ -49,7 +49,9 @@ class FlightRecord(BaseModel):
     options: dict[str, Any]
     goal_fences: list[StoredFence]
     operator_fences: list[StoredFence]
-    ceiling_m: float | None
+    ceiling_m: float | None  # of `set_fences`; the parameter may differ after a restart
+    landing_route_m: list[Triple] | None = None
+    own_landing: bool = False
 
 
 def record_key(executor: MissionExecutor) -> tuple[object, ...]:
@@ -63,6 +65,9 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
     """The executor's present record. It copies references only, so it is quick."""
     flight, mission = executor.flight, executor.flight.trajectories.mission
     geofence, chosen_m = mission.geofence, executor.area.chosen_home_m
+    ceiling_m, route_m = geofence.operator_ceiling_m, mission.landing_route_m
+    if route_m is not None and not geofence.fences:
+        route_m = route_m[[route_m[:, 2].argmax(), -1]]
     return FlightRecord.model_construct(
         session=session,
         phase=flight.phase.name,
@@ -76,9 +81,9 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         options=mission.options,
         goal_fences=_stored(geofence.from_goals),
         operator_fences=_stored(geofence.from_operator),
-        ceiling_m=geofence.operator_ceiling_m
-        if math.isfinite(geofence.operator_ceiling_m)
-        else None,
+        ceiling_m=None if ceiling_m in (executor.settings.ceiling_m, math.inf) else ceiling_m,
+        landing_route_m=None if route_m is None else list(map(tuple, route_m.tolist())),
+        own_landing=flight.own_landing,
     )
 
 
@@ -99,8 +104,10 @@ def restore(executor: MissionExecutor, record: FlightRecord) -> None:
         physics=physics_of(flight.planner.planner.vehicle, record.options.get("payload_kg", 0.0)),
         geofence=geofence,
         trail_m=np.array(record.trail_m),
+        landing_route_m=np.array(record.landing_route_m) if record.landing_route_m else None,
         clearance_m=record.clearance_m,
     )
+    flight.own_landing = record.own_landing
     trajectories.highest_m, flight.new_flight = record.highest_m, record.new_flight
     executor.area.move_frame(np.array(record.offset_m))
     if record.chosen_home_m is not None:

@@ -5,10 +5,12 @@ from collections import deque
 from functools import partial
 from typing import NamedTuple
 
+from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.executor.async_plan import AsyncPlan, Workers
 from mfrl_planner.executor.flight_controller import FlightController
 from mfrl_planner.executor.goal import Goal, GoalError, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.states import Phase
+from mfrl_planner.executor.take_off import mode_change
 from mfrl_planner.onboard.gauge import Unknown
 from mfrl_planner.onboard.odometry import Fix
 
@@ -57,7 +59,10 @@ class GoalQueue:
 
     def step(self) -> None:
         """Begin or refuse the first goal, if its plan is ready."""
-        flight = self._flight
+        flight, status = self._flight, self._flight.inputs.status
+        overruled = flight.phase is Phase.IDLE and flight.inputs.switched
+        if overruled and status and status.mode is not FlightMode.OFFBOARD:
+            self.refuse_all(mode_change(status).result)  # they were sent before the pilot acted
         if not self._waiting or flight.phase in (Phase.TAKING_OFF, Phase.ENGAGING):
             return
         goal, waypoint_count, plan = self._waiting[0]
@@ -78,7 +83,7 @@ class GoalQueue:
                 goal.result = result
         self._waiting.popleft()
 
-    def check_ready(self, arm: bool) -> Fix:
+    def check_ready(self, arm: bool, needs_charge: bool = True) -> Fix:
         """The vehicle's odometry. Raises `GoalError` unless a flight could begin now."""
         flight, inputs = self._flight, self._flight.inputs
         if flight.phase in (Phase.RETURNING, Phase.LANDING):
@@ -89,7 +94,7 @@ class GoalQueue:
         self._check_autopilot(arm)
         if isinstance(inputs.odometry, Unknown):
             raise GoalError(ResultCode.NO_ODOMETRY, inputs.odometry.reason)
-        if isinstance(inputs.charge, Unknown):
+        if needs_charge and isinstance(inputs.charge, Unknown):
             raise GoalError(
                 ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {inputs.charge.reason}"
             )

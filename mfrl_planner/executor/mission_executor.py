@@ -50,7 +50,7 @@ class MissionExecutor:
     """
 
     def __init__(self, planner: Planner, settings: FlightSettings, workers: Workers) -> None:
-        self._settings, vehicle = settings, planner.vehicle
+        self.settings, vehicle = settings, planner.vehicle
         physics = physics_of(vehicle, settings.payload_kg)
         geofence = Geofence(operator_ceiling_m=settings.ceiling_m or math.inf)
         options = lasting_options(settings.plan_options())
@@ -94,7 +94,7 @@ class MissionExecutor:
             # A waiting goal's plan takes the wind into account by itself.
             busy = flight.trajectories.manoeuvring or self.queue
             if self.phase in (Phase.FLYING, Phase.RETURNING) and not busy:
-                flight.trajectories.follow_wind(flight.snapshot(), self._settings.wind_change_mps)
+                flight.trajectories.follow_wind(flight.snapshot(), self.settings.wind_change_mps)
         except Exception as error:
             self._failsafes.on_error(error)
         if self.phase is Phase.IDLE and before is not Phase.IDLE:
@@ -124,9 +124,7 @@ class MissionExecutor:
         """Queue a goal that climbs vertically from the ground, and holds."""
         here_m = self.area.vehicle_m or (0.0, 0.0, 0.0)
         mission = Mission([np.add(here_m, (0.0, 0.0, height_m))])
-        request = FlightRequest(
-            mission, self._settings.plan_options(), arm=arm, lands_at_zero=False
-        )
+        request = FlightRequest(mission, self.settings.plan_options(), arm=arm, lands_at_zero=False)
         if self.phase is Phase.IDLE and self.inputs.landed is not False:
             return self.fly(request)
         return Goal(request, result=GoalResult(ResultCode.BUSY, "the vehicle is in the air"))
@@ -137,13 +135,12 @@ class MissionExecutor:
         self.queue.remove(goal)
         if goal is not flight.goal:
             goal.result = goal.result or CANCELLED
-        elif self.phase in (Phase.FLYING, Phase.PAUSED):
+        elif flight.result.code is ResultCode.LANDED_ON_REQUEST:
+            return False
+        elif self.phase in (Phase.ENGAGING, Phase.FLYING, Phase.PAUSED):
             flight.stop(CANCELLED)
         elif self.phase is Phase.TAKING_OFF:
             flight.land(CANCELLED)
-        elif self.phase is Phase.ENGAGING:
-            flight.result = CANCELLED
-            flight.engage(partial(self._failsafes.recover, Phase.HOLDING))
         else:
             return self.phase is Phase.STOPPING
         return True
@@ -155,6 +152,7 @@ class MissionExecutor:
         else:
             self._require(self.phase is Phase.FLYING, "pause")
             self.flight.pause()
+        self.queue.refuse_all(GoalResult(ResultCode.BUSY, "a pause was asked for"))
 
     def resume(self) -> None:
         """Plan the rest of the paused goal, and fly it."""
@@ -180,6 +178,8 @@ class MissionExecutor:
         result = GoalResult(ResultCode.LANDED_ON_REQUEST, "on request")
         if self.phase is Phase.IDLE and self.inputs.landed is False:
             self._engage(Phase.LANDING)
+        elif self.phase is Phase.IDLE and self.queue:
+            self.queue.refuse_all(result)
         elif self.phase is Phase.ENGAGING:
             self.flight.result = result
             self.flight.engage(partial(self._failsafes.recover, Phase.LANDING))
@@ -191,7 +191,7 @@ class MissionExecutor:
         """After a restart in that phase, go on if the autopilot still follows setpoints."""
         status, idle = self.inputs.status, self.phase is Phase.IDLE
         following = status is None or (status.connected and status.mode is FlightMode.OFFBOARD)
-        if idle and following and not self.inputs.landed and phase is not Phase.IDLE:
+        if idle and following and not self.area.seems_landed and phase is not Phase.IDLE:
             self.outbox.warn(f"restarted while {phase.name.lower()}; taking control again")
             self.flight.engage(partial(self._failsafes.recover, phase))
 
@@ -214,7 +214,8 @@ class MissionExecutor:
             raise GoalError(ResultCode.BUSY, f"cannot {action} while {self.phase.name.lower()}")
 
     def _engage(self, phase: Phase) -> None:
-        self.queue.check_ready(arm=False)
+        self.queue.check_ready(arm=False, needs_charge=False)
+        self.flight.own_landing = False
         self.queue.refuse_all(GoalResult(ResultCode.RETURNING_HOME, "a landing was asked for"))
         self._start_from_vehicle()
         self.flight.engage(partial(self._failsafes.recover, phase))
@@ -232,7 +233,7 @@ class MissionExecutor:
     def _standby_setpoint(self) -> State | None:
         """Only with plain topics, where PX4 needs a stream before a pilot can choose offboard."""
         inputs = self.inputs
-        wanted = self._settings.standby_setpoints and inputs.time_s >= self._silent_until_s
+        wanted = self.settings.standby_setpoints and inputs.time_s >= self._silent_until_s
         if (
             wanted
             and self.phase is Phase.IDLE

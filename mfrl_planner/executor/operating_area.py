@@ -12,14 +12,15 @@ from mfrl_planner.autopilot.parameters import PX4
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.executor.flight_controller import LOW_M, FlightController
 from mfrl_planner.executor.geofence import Geofence, sampled_path_m, translated
-from mfrl_planner.executor.goal import GoalResult, ResultCode
+from mfrl_planner.executor.goal import SUCCESS, GoalResult, ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import Fence
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.mission.mission import MAX_EXTENT_M
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M
 from mfrl_planner.onboard.odometry import Fix, Triple
 
 LANDED_S = 1.0  # on the ground after a hand-over, for the flight to count as over
+_UNCONTROLLED = (Phase.IDLE, Phase.DISCONNECTED)
 
 
 class OperatingArea:
@@ -65,12 +66,19 @@ class OperatingArea:
             return home_m
         return home_m[0], home_m[1], min(home_m[2], float(inputs.frame.offset_m[2]))
 
+    @property
+    def seems_landed(self) -> bool:
+        """Where nothing shows whether the vehicle has landed, its height decides."""
+        landed, sample = self._inputs.landed, self._inputs.odometry
+        is_low = isinstance(sample, Fix) and sample.position_m[2] < LOW_M
+        return is_low if landed is None else landed
+
     def update(self) -> None:
         """Call at every step. While the executor is idle, the reference follows the vehicle."""
         flight, inputs, sample = self._flight, self._inputs, self._inputs.odometry
         if not isinstance(sample, Fix):
             return
-        if inputs.status and inputs.status.origin and inputs.status.origin != self._origin:
+        if inputs.status and inputs.status.origin:
             self._follow_origin(inputs.status, inputs.status.origin)
         if flight.phase is Phase.IDLE:
             flight.new_flight |= inputs.on_ground.elapsed_s > LANDED_S
@@ -82,11 +90,10 @@ class OperatingArea:
         flight, inputs, trajectories = self._flight, self._inputs, self._trajectories
         if not isinstance(inputs.odometry, Fix):
             return
-        is_low = inputs.odometry.position_m[2] < LOW_M
-        flight.new_flight |= bool(inputs.landed) or (inputs.landed is None and is_low)
+        flight.new_flight |= self.seems_landed
         flight.may_be_landed = inputs.landed is not False
         if flight.new_flight:
-            self._find_ground(inputs.odometry)
+            self._find_ground()
             here_m, home_m = np.array(inputs.odometry.position_m), self._next_home_m()
             trail_m = np.array([here_m if home_m is None else home_m, here_m])
             trajectories.mission = replace(
@@ -109,6 +116,8 @@ class OperatingArea:
                 f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle"
             )
         home_m = position_m - self._inputs.frame.offset_m
+        if abs(position_m[2]) <= GROUND_TOLERANCE_M:  # as in a goal, z = 0 stands for the ground
+            home_m[2] = self._ground_m()
         if violation := self.geofence.violation(np.array([home_m, home_m])):
             raise InfeasibleError(f"that home is {violation}")
         mission, self.chosen_home_m = self._trajectories.mission, home_m
@@ -156,10 +165,11 @@ class OperatingArea:
         flight, trajectories = self._flight, self._trajectories
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
         flight.battery.discard_pending()
-        if flight.phase not in (Phase.FLYING, Phase.RETURNING, Phase.TAKING_OFF):
-            return
         reference, taking_off = trajectories.reference, flight.phase is Phase.TAKING_OFF
-        from_s = 0.0 if taking_off else self._inputs.time_s - reference.start_s
+        engaging = flight.phase is Phase.ENGAGING and flight.goal and flight.result is SUCCESS
+        if not (taking_off or engaging or flight.phase in (Phase.FLYING, Phase.RETURNING)):
+            return
+        from_s = 0.0 if taking_off or engaging else self._inputs.time_s - reference.start_s
         if violation := geofence.violation(sampled_path_m(reference.trajectory, from_s)):
             result = GoalResult(ResultCode.FENCE_BREACH, f"the plan would now go {violation}")
             if flight.phase is Phase.RETURNING:
@@ -175,23 +185,30 @@ class OperatingArea:
         In flight, a new origin shows as a jump of the position, which the frame follows.
         """
         before, self._origin = self._origin, origin
-        if before is None or self._flight.phase is not Phase.IDLE or not status.landed:
+        if before is None or self._flight.phase not in _UNCONTROLLED or not status.landed:
+            return
+        up_m = before.altitude_m - origin.altitude_m
+        up_m = up_m if math.isfinite(up_m) else 0.0  # an altitude may be unknown
+        if before[:2] == origin[:2] and not up_m:
             return
         east_m, north_m = projected_m(status.firmware or PX4, origin, *np.array(before[:2]))
-        up_m = np.nan_to_num(before.altitude_m - origin.altitude_m)
         self.move_frame(np.add(self._inputs.frame.offset_m, (east_m, north_m, up_m)))
 
-    def _find_ground(self, sample: Fix) -> None:
-        """With nothing to show where the ground is, it is at the odometry's z = 0 or lower."""
-        inputs, status = self._inputs, self._inputs.status
+    def _ground_m(self) -> float:
+        """In the flight frame. With nothing to show it, it is at the odometry's z = 0 or lower."""
+        inputs, status, sample = self._inputs, self._inputs.status, self._inputs.odometry
         zero_m = -float(inputs.frame.offset_m[2])
+        if not (self._flight.new_flight and isinstance(sample, Fix)):
+            return 0.0
         if inputs.landed:
-            ground_m = sample.position_m[2]
-        elif status and status.home_m:
-            ground_m = status.home_m[2] + zero_m
-        else:
-            ground_m = min(sample.position_m[2], zero_m)
-        self.move_frame(np.add(inputs.frame.offset_m, (0.0, 0.0, ground_m)))
+            return sample.position_m[2]
+        if status and status.home_m:
+            return status.home_m[2] + zero_m
+        return min(sample.position_m[2], zero_m)
+
+    def _find_ground(self) -> None:
+        ground_m = self._ground_m()
+        self.move_frame(np.add(self._inputs.frame.offset_m, (0.0, 0.0, ground_m)))
         if self.chosen_home_m is not None:
             self.chosen_home_m = np.subtract(self.chosen_home_m, (0.0, 0.0, ground_m))
 

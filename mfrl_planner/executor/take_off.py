@@ -26,6 +26,8 @@ class TakeOff:
     def step(self, inputs: InputMonitor, status: AutopilotStatus) -> bool:
         """Whether the vehicle is in the air and following setpoints. Raises `GoalError`."""
         self._elapsed_s += inputs.step_s
+        if inputs.switched and status.mode is FlightMode.OTHER:  # no arming asks for that mode
+            raise mode_change(status)
         if not self._commanded:
             if status.armed or status.self_arming:
                 self._commanded = True

@@ -17,7 +17,6 @@ from mfrl_planner.onboard.gauge import Charge, Unknown
 from mfrl_planner.trajectory.polynomial import State
 
 
-
 def blank_setpoint(header: Header) -> MultiDOFJointTrajectory:
     point = MultiDOFJointTrajectoryPoint(
         transforms=[Transform()], velocities=[Twist()], accelerations=[Twist()]

@@ -20,6 +20,7 @@ from mfrl_planner.executor.flight_record import (
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.files import replacing
 from mfrl_planner.nodes import topics
+from mfrl_planner.onboard.gauge import Charge
 from mfrl_planner.onboard.odometry import Fix
 
 
@@ -39,6 +40,10 @@ class FlightRecordFile:
         """Restore the record once the aircraft is heard, and from then on write each change."""
         inputs = self._executor.inputs
         if not isinstance(inputs.odometry, Fix) or (inputs.status and not inputs.status.connected):
+            return
+        # With plain topics, only the battery's power shows that the vehicle has landed meanwhile.
+        heard = inputs.status or isinstance(inputs.charge, Charge) or inputs.charge_timed_out
+        if self._stored and not heard:
             return
         stored, self._stored = self._stored, None
         if stored and stored.session.continues_in(self._session()):

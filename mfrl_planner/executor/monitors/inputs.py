@@ -1,6 +1,7 @@
 """The executor's own time, and what it makes of the odometry, the battery and the autopilot."""
 
 import math
+from dataclasses import replace
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.interface import AutopilotStatus
@@ -31,6 +32,7 @@ class InputMonitor:
         self.landed: bool | None = None  # None where nothing shows it
         self.off_track, self.no_odometry = ConditionTimer(), ConditionTimer()
         self.no_charge, self.on_ground = ConditionTimer(), ConditionTimer()
+        self.switched = False  # whether the last update found an armed vehicle in a new mode
         self._clock_s = math.nan
 
     def update(
@@ -46,6 +48,8 @@ class InputMonitor:
         step_s, self._clock_s = clock_s - self._clock_s, clock_s
         self.step_s = step_s = step_s if 0 <= step_s <= MAX_STEP_S else 0.0
         self.time_s += step_s
+        before, status = self.status, status and _without_faulty_places(status)
+        self.switched = bool(before and status and status.armed and status.mode is not before.mode)
         self.odometry, self.charge, self.status = odometry or NO_ODOMETRY, charge, status
         self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
         if isinstance(odometry, Fix):
@@ -96,3 +100,12 @@ class InputMonitor:
         if isinstance(self.charge, Charge) and self.charge.power_w is not None:
             return self.charge.power_w < IDLE_POWER_SHARE * self.hover_power_w
         return None
+
+
+def _without_faulty_places(status: AutopilotStatus) -> AutopilotStatus:
+    """One NaN in the flight frame's offset would stay there for good."""
+    if status.home_m and not math.isfinite(sum(status.home_m)):
+        status = replace(status, home_m=None)
+    if status.origin and not math.isfinite(sum(status.origin[:2])):
+        status = replace(status, origin=None)
+    return status
