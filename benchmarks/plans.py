@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.measure import SEED, duration, seconds, table, yardstick_s
 from mfrl_planner import Mission, Planner, load_vehicle
-from mfrl_planner.planning.policy import Policy
+from mfrl_planner.planning.methods.policy import Policy
 from support.missions import box
 
 MISSIONS = 300

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measure import SEED, duration, median_seconds, seconds, table
-from mfrl_planner.onboard.health import Level
+from mfrl_planner.onboard.health import HealthLevel
 from mfrl_planner.racing.policy import RacePolicy
 from mfrl_planner.racing.runs import Heat, race, scores_of
 from mfrl_planner.racing.senses import observe
@@ -45,7 +45,7 @@ def stop_rows(limit):
     rig.race()
     times_s = np.linspace(0.2, rig.autopilot.time_s, STOPS)
     rig.come_to_rest()
-    for cause, level in (("Request or finish", Level.OK), ("Fault", Level.ERROR)):
+    for cause, level in (("Request or finish", HealthLevel.OK), ("Fault", HealthLevel.ERROR)):
         lowest_m, clearance_m, commanded_s, *_ = np.transpose(
             [rig.stop_after(time_s, level) for time_s in times_s]
         )

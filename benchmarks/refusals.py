@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.measure import SEED, command_cost, duration, table
 from mfrl_planner.logs import write_log
-from mfrl_planner.planning.onnx_model import SHIPPED_MODELS
+from mfrl_planner.models.onnx_model import SHIPPED_MODELS
 from mission.mission_files import command, takeoff, waypoint, wpl
 from support.logs import SORTIE, flight, write_bag, write_dataflash, write_telemetry, write_ulog
 from support.models import with_damaged_weights, with_external_weights

@@ -29,7 +29,7 @@ WORLDS, BATCH_STEPS, ROUNDS = 1024, 50, 3
 HOSTILE_MISSIONS = 600
 
 
-def least_seconds(call, repeats):
+def min_seconds(call, repeats):
     return min(timeit.repeat(call, number=1, repeat=repeats))
 
 
@@ -44,8 +44,8 @@ def flight_speed(planner):
     for options in ({"method": "shaped"}, {"method": "minsnap", "unconstrained": True}):
         paths = [plan.trajectory for plan in paper_plans(planner, 30, **options)]
         steps = sum(flight.steps for flight in simulate_many(vehicle, paths))
-        times_s = [least_seconds(partial(simulate, vehicle, path), 7) for path in paths]
-        both_s = least_seconds(partial(simulate_many, vehicle, paths, threads=2), 7)
+        times_s = [min_seconds(partial(simulate, vehicle, path), 7) for path in paths]
+        both_s = min_seconds(partial(simulate_many, vehicle, paths, threads=2), 7)
         rates = [f"{steps / time_s / 1e6:.1f}" for time_s in (sum(times_s), both_s)]
         rows.append([options["method"], *map(duration, np.percentile(times_s, [50, 100])), *rates])
     table(["Paper missions", "Median", "Longest", "Million steps/s", "On two threads"], rows)
@@ -66,7 +66,7 @@ def batch_speed():
             printed = subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)
         rates["Crazyflow"].append(float(printed.split()[-1]))
         for name, call in calls.items():
-            rates[name].append(WORLDS * BATCH_STEPS / least_seconds(call, 30))
+            rates[name].append(WORLDS * BATCH_STEPS / min_seconds(call, 30))
     theirs = max(rates["Crazyflow"])
     rows = [[name, f"{max(r) / 1e6:.2f}", f"{max(r) / theirs:.1f}x"] for name, r in rates.items()]
     table([f"{WORLDS:,} aircraft", "Million steps/s", "Against Crazyflow"], rows)

@@ -26,17 +26,17 @@ from mfrl_planner.srv import PlanMission
 
 from benchmarks.measure import SEED, table
 from mfrl_planner import Planner, msg
-from mfrl_planner.executor.goal import ResultCode
+from mfrl_planner.executor.goals.goal import ResultCode
 from mfrl_planner.nodes import topics
 from mfrl_planner.vehicle.saving import save_vehicle
 from nodes.flying import Result, running_suite
 from nodes.running import battery, odometry, path, waypoints, wind
 
 NODES = ("planner", "executor", "simulator")
-PLANS_A_ROUND, LEAST_ROUNDS = 4, 6
+PLANS_A_ROUND, MIN_ROUNDS = 4, 6
 # From the second third to the last. The first also fills caches and starts the worker threads.
-MOST_GROWTH_MB, MOST_SLOWING = 3.0, 1.3
-LONGEST_GAP_S = 0.5  # PX4 leaves offboard mode after about that
+MAX_GROWTH_MB, MAX_SLOWING = 3.0, 1.3
+MAX_GAP_S = 0.5  # PX4 leaves offboard mode after about that
 REFUSAL = re.compile(r"refused: |\w+ ignored: |new wind: the odometry's position")
 FAULT = re.compile(r"\[ERROR\]|\[FATAL\]|Traceback|internal error|INTERNAL_ERROR|Warning")
 FLOWN = {Result.NONE, Result.PREEMPTED, Result.CANCELLED}
@@ -167,14 +167,14 @@ def _wear(rounds):
     cells = [[title, *(f"{x:.1f}" for x in each(key, rank))] for key, title, rank in rows]
     table(["Third of the run", "First", "Second", "Last"], cells)
     for name in NODES:
-        for what, most in (("MB", MOST_GROWTH_MB), ("threads", 0), ("descriptors", 0)):
+        for what, most in (("MB", MAX_GROWTH_MB), ("threads", 0), ("descriptors", 0)):
             _, second, last = each((name, what), 50)
             if last - second > most:
                 yield f"{name}: from {second:.1f} to {last:.1f} {what}"
     *earlier, last = each("cpu_ms", 50)
-    if last > MOST_SLOWING * min(earlier):
+    if last > MAX_SLOWING * min(earlier):
         yield f"a plan's CPU time grew from {min(earlier):.1f} to {last:.1f} ms"
-    if (gap_ms := max(each("gap_ms", 100))) > 1000 * LONGEST_GAP_S:
+    if (gap_ms := max(each("gap_ms", 100))) > 1000 * MAX_GAP_S:
         yield f"the setpoints stopped for {gap_ms:.0f} ms"
 
 
@@ -202,7 +202,7 @@ def soak(minutes, folder):
             process.cpu_percent()
         until = time.monotonic() + 60 * minutes
         try:
-            while time.monotonic() < until or len(run.rounds) < LEAST_ROUNDS:
+            while time.monotonic() < until or len(run.rounds) < MIN_ROUNDS:
                 run.round()
             run.finish()
             cpu = {name: process.cpu_percent() for name, process in users.items()}
@@ -227,7 +227,7 @@ def main():
     print(f"{len(run.rounds)} rounds in {minutes:g} minutes; load {os.getloadavg()[2]:.1f}")
     print(f"Goals: {dict(run.endings)}\n% of a core: {cpu}")
     print(f"Log: {len(refusals)} refusals of bad input, {len(errors) - len(refusals)} errors\n")
-    if len(run.rounds) >= LEAST_ROUNDS:
+    if len(run.rounds) >= MIN_ROUNDS:
         faults += _wear(run.rounds)
     print("\n".join(["FAILED", *faults[:20]] if faults else ["No error, death, leak or growth"]))
     sys.exit(bool(faults))

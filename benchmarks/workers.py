@@ -11,7 +11,7 @@ from distributed import Client
 from benchmarks.measure import seconds, table
 from mfrl_training.config import load_config
 from mfrl_training.data.shards import generate
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 
 FLIGHTS = 600
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -36,7 +36,7 @@ def run():
         for workers in (1, 2):
             stack.enter_context(dask("worker", "--nthreads", 1, "--no-nanny", *meeting))
             client.wait_for_workers(workers, timeout=60)
-            data = Run(config, Path(folder, str(workers))).flights("paper", "high", FLIGHTS)
+            data = TrainingRun(config, Path(folder, str(workers))).flights("paper", "high", FLIGHTS)
             client.run(data.make, range(1))  # each worker loads its kernels
             rates.append(FLIGHTS / seconds(lambda data=data: generate(client, [data])))
     rows = [

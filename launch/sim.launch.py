@@ -14,8 +14,12 @@ from launch_ros.substitutions import FindPackageShare
 
 from launch import LaunchContext, LaunchDescription
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.simulation.firmware.program import matching_autopilot
-from mfrl_planner.simulation.scenario import DEFAULT_FIRMWARE_VEHICLE, DEFAULT_VEHICLE, Scenario
+from mfrl_planner.simulation.firmware.runner.program import matching_autopilot
+from mfrl_planner.simulation.live.scenario import (
+    DEFAULT_FIRMWARE_VEHICLE,
+    DEFAULT_VEHICLE,
+    Scenario,
+)
 from mfrl_planner.vehicle import load_vehicle
 
 DEFAULTS = Scenario.model_construct(simulator="gazebo").model_dump(exclude={"publish_clock"})

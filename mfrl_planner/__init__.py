@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mfrl_planner.planning.options import Options
     from mfrl_planner.planning.plan import Plan
     from mfrl_planner.planning.planner import Planner, plan
-    from mfrl_planner.planning.stretch import Outcome
+    from mfrl_planner.planning.problem.segment import Outcome
     from mfrl_planner.trajectory.polynomial import State, Trajectory
     from mfrl_planner.vehicle import Vehicle, load_vehicle
 
@@ -39,7 +39,7 @@ _HOMES = (
     "mission",
     "vehicle",
     "trajectory.polynomial",
-    "planning.stretch",
+    "planning.problem.segment",
     "planning.planner",
 )
 

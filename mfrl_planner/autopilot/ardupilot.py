@@ -22,7 +22,7 @@ from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 TILT_THROTTLE = 0.8  # the firmware lowers its tilt limit to keep the throttle under this
-LEAST_TILT_RAD = math.radians(10)
+MIN_TILT_RAD = math.radians(10)
 TILT_LIMIT_LAG_S = 1.0  # ATC_ANG_LIM_TC
 # An inner loop on the vertical acceleration removes an error of thrust in about this time.
 THRUST_LOOP_S = 1.0
@@ -63,8 +63,8 @@ def ardupilot_controller(values: dict[str, float]) -> ControllerParameters:
         climb_mps=math.inf,
         descent_mps=math.inf,
         landing_mps=values["LAND_SPEED"] / 100,
-        least_throttle=0.0,
-        most_throttle=TILT_THROTTLE,
+        min_throttle=0.0,
+        max_throttle=TILT_THROTTLE,
         jerk_mps3=min(values["PSC_JERK_XY"], attitude_jerk_mps3 if smooths else math.inf),
         vertical_jerk_mps3=values["PSC_JERK_Z"],
         correction_mps2=correction_mps2,
@@ -135,12 +135,12 @@ def _smoothed(
 
 
 @inlined
-def _within_tilt(demand: Vec3, velocity: Vec3, most_mps2: float) -> Vec3:
+def _within_tilt(demand: Vec3, velocity: Vec3, max_mps2: float) -> Vec3:
     """The part across the path comes first, so the aircraft falls behind before it strays."""
     along = velocity * (1 / (norm(velocity) + 1e-9))
     ahead = dot(demand, along)
-    across = limited(demand - along * ahead, most_mps2)
-    left_mps2 = math.sqrt(max(most_mps2**2 - dot(across, across), 0.0))
+    across = limited(demand - along * ahead, max_mps2)
+    left_mps2 = math.sqrt(max(max_mps2**2 - dot(across, across), 0.0))
     return across + along * clipped(ahead, -left_mps2, left_mps2)
 
 
@@ -179,15 +179,15 @@ def ardupilot_thrust(
     bias = state.integral_mps2[2] + (upward - estimate.acceleration.z) * (step_s / THRUST_LOOP_S)
     bias = clipped(bias, -GRAVITY_MPS2, full_thrust_mps2 - GRAVITY_MPS2)
     lift = clipped(GRAVITY_MPS2 + upward + bias, 0.1 * GRAVITY_MPS2, full_thrust_mps2)
-    allowed_rad = math.acos(min(lift / (parameters.most_throttle * full_thrust_mps2), 1.0))
+    allowed_rad = math.acos(min(lift / (parameters.max_throttle * full_thrust_mps2), 1.0))
     state.tilt_limit_rad += (allowed_rad - state.tilt_limit_rad) * (step_s / TILT_LIMIT_LAG_S)
 
-    tilt_rad = min(parameters.tilt_rad, max(state.tilt_limit_rad, LEAST_TILT_RAD))
-    most_mps2 = GRAVITY_MPS2 * math.tan(tilt_rad)
-    saturated = norm(demand) > most_mps2
+    tilt_rad = min(parameters.tilt_rad, max(state.tilt_limit_rad, MIN_TILT_RAD))
+    max_mps2 = GRAVITY_MPS2 * math.tan(tilt_rad)
+    saturated = norm(demand) > max_mps2
     put(state.saturation, demand if saturated else zero())
     if saturated:
-        demand = _within_tilt(demand, horizontal(target.velocity), most_mps2)
+        demand = _within_tilt(demand, horizontal(target.velocity), max_mps2)
     put(state.filtered_velocity_mps, filtered)
     put(state.derivative_mps2, derivative)
     put(state.integral_mps2, integral + vec(0.0, 0.0, bias))

@@ -36,8 +36,8 @@ class ControllerParameters(Record):
     climb_mps: float
     descent_mps: float
     landing_mps: float
-    least_throttle: float  # shares of the rotors' full thrust
-    most_throttle: float  # past which the tilt is given up to hold the height
+    min_throttle: float  # shares of the rotors' full thrust
+    max_throttle: float  # past which the tilt is given up to hold the height
     # ArduPilot smooths each setpoint under these before it follows it.
     jerk_mps3: float
     vertical_jerk_mps3: float

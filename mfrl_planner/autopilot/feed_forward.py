@@ -28,7 +28,7 @@ from mfrl_planner.vehicle.physics import (
 )
 
 STREAM_PERIOD_S = 0.02
-LONGEST_FILTER_STEP_S = 0.02
+MAX_FILTER_STEP_S = 0.02
 FILTER_JERK_SHARE = 0.95
 
 
@@ -112,8 +112,8 @@ def _advance_offset(
     taken, per_mass = load(offset, 4), 1 / (1 + kd)
     # Only the input is held back, never the feedback, so the shift stays bounded.
     unmoved = (taken - feedback) * per_mass - load(offset, 3) + jerk * step_s
-    most_mps2 = FILTER_JERK_SHARE * controller.jerk_mps3 * step_s
-    taken += (missing - taken) * _share_that_fits(unmoved, (missing - taken) * per_mass, most_mps2)
+    max_mps2 = FILTER_JERK_SHARE * controller.jerk_mps3 * step_s
+    taken += (missing - taken) * _share_that_fits(unmoved, (missing - taken) * per_mass, max_mps2)
     curvature = (taken - feedback) * per_mass
     store(offset, 4, taken)
     store(offset, 3, curvature)
@@ -132,7 +132,7 @@ def _add_feed_forward(
     sent: Floats,
 ) -> None:
     hover, lag_s = _needed_command(physics, zero(), zero()), controller.attitude_lag_s
-    steps = max(int(np.ceil(period_s / LONGEST_FILTER_STEP_S - 1e-9)), 1)
+    steps = max(int(np.ceil(period_s / MAX_FILTER_STEP_S - 1e-9)), 1)
     for row, state in enumerate(states):
         velocity, acceleration, jerk = vector(state[1]), vector(state[2]), vector(state[3])
         # The tilt is commanded early, by its lag. The thrust answers at once.

@@ -10,7 +10,7 @@ from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.geodesy import Home
 
 
-class Request(Enum):
+class CommandKind(Enum):
     """The names are those of msg/AutopilotCommand.msg, which describes each."""
 
     ARM = auto()
@@ -26,7 +26,7 @@ class Request(Enum):
 class AutopilotCommand(NamedTuple):
     """A request. `PAYLOAD` has a `MAV_CMD` number and its seven parameters."""
 
-    request: Request
+    request: CommandKind
     mav_command: int = 0
     parameters: tuple[float, ...] = ()
 

@@ -48,8 +48,8 @@ def px4_controller(values: dict[str, float]) -> ControllerParameters:
         climb_mps=values["MPC_Z_VEL_MAX_UP"],
         descent_mps=values["MPC_Z_VEL_MAX_DN"],
         landing_mps=values["MPC_LAND_SPEED"],
-        least_throttle=values["MPC_THR_MIN"],
-        most_throttle=values["MPC_THR_MAX"],
+        min_throttle=values["MPC_THR_MIN"],
+        max_throttle=values["MPC_THR_MAX"],
         jerk_mps3=math.inf,
         vertical_jerk_mps3=math.inf,
         correction_mps2=math.inf,
@@ -104,12 +104,10 @@ def px4_thrust(
 
     # The tilt comes from the horizontal demand alone. Height has the first claim on the thrust.
     tangent = limited(demand * (1 / GRAVITY_MPS2), math.tan(parameters.tilt_rad))
-    most = parameters.most_throttle * full_thrust_mps2
-    sideways = tangent * max(lift, parameters.least_throttle * full_thrust_mps2)
+    most = parameters.max_throttle * full_thrust_mps2
+    sideways = tangent * max(lift, parameters.min_throttle * full_thrust_mps2)
     kept = min(norm(sideways), HORIZONTAL_THRUST_MARGIN * full_thrust_mps2, most)
-    given = clipped(
-        lift, parameters.least_throttle * full_thrust_mps2, math.sqrt(most**2 - kept**2)
-    )
+    given = clipped(lift, parameters.min_throttle * full_thrust_mps2, math.sqrt(most**2 - kept**2))
     sideways = limited(sideways, math.sqrt(max(most**2 - given**2, 0.0)))
 
     # Anti-windup: the horizontal integral unwinds by the demand that was not met.

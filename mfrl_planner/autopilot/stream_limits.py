@@ -20,7 +20,7 @@ UNNAMED_SPEED_SHARE = 0.88  # PX4 lags more without a feed-forward of its own
 TILT_SHARE, DEMAND_SHARE = 0.92, 0.965  # of the tangent: as declared, and with more drag
 GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from this wind on
 MASS_FACTOR = 1.15  # the true mass, over the declared one, that the thrust must allow for
-LOAD_SHARE, TILT_LOAD_SHARE, LEAST_LOAD, AMPLE_LOAD = 0.98, 0.99, 1.04, 1.15
+LOAD_SHARE, TILT_LOAD_SHARE, MIN_LOAD, AMPLE_LOAD = 0.98, 0.99, 1.04, 1.15
 UPWARD_SHARE, DOWNWARD_SHARE = 0.5, 0.3  # of the acceleration that the range of thrust gives
 OVERSHOOT_SHARE, STOCK_TRAILING_MPS2 = 0.4, 0.75
 TILT_LAG_S = 0.5  # how far back ArduPilot's tilt limit looks at the throttle
@@ -70,15 +70,15 @@ def stream_limits(
 
 
 def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: float) -> StreamLimits:
-    usable_load = controller.most_throttle * top_load
+    usable_load = controller.max_throttle * top_load
     # An aircraft with little thrust to spare keeps half of it for more mass, and half to tilt.
     mass_factor = max(min(MASS_FACTOR, (1 + usable_load) / 2), 1.0)
     # Thrust beyond that of level flight at the tilt limit would only keep a plan at that limit.
     ample_load = max(1 / math.cos(TILT_LOAD_SHARE * controller.tilt_rad), AMPLE_LOAD)
-    load = min(max(LOAD_SHARE * usable_load / mass_factor, LEAST_LOAD), ample_load)
+    load = min(max(LOAD_SHARE * usable_load / mass_factor, MIN_LOAD), ample_load)
     tangent = math.tan(min(controller.tilt_rad, math.acos(1 / load)))
     tangent *= 1 - GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
-    least_load = min(controller.least_throttle * top_load, 0.9)
+    min_load = min(controller.min_throttle * top_load, 0.9)
     lag_jerk_mps3 = GRAVITY_MPS2 * ATTITUDE_ERROR_RAD / controller.attitude_lag_s
     jerk_mps3 = min(JERK_SHARE * controller.jerk_mps3, lag_jerk_mps3)
     if controller.is_ardupilot:
@@ -97,7 +97,7 @@ def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: flo
         body_rate_rad_per_s=RATE_SHARE * controller.body_rate_rad_per_s,
         yaw_rate_rad_per_s=RATE_SHARE * controller.yaw_rate_rad_per_s,
         upward_mps2=UPWARD_SHARE * GRAVITY_MPS2 * (load - 1),
-        downward_mps2=DOWNWARD_SHARE * GRAVITY_MPS2 * (1 - least_load),
+        downward_mps2=DOWNWARD_SHARE * GRAVITY_MPS2 * (1 - min_load),
         jerk_mps3=jerk_mps3,
         vertical_jerk_mps3=min(JERK_SHARE * controller.vertical_jerk_mps3, lag_jerk_mps3),
         load=load,

@@ -9,7 +9,7 @@ from mfrl_planner.vehicle.description import Battery
 PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04
 FULL_VOLTAGE_SPREAD = 0.004  # relative: chargers differ
 CELL_SUM_TOLERANCE = 0.05  # the cells may be measured by another sensor than the pack
-LEAST_FITTED_SOC = 0.05  # nobody fits an emptier pack
+MIN_FITTED_SOC = 0.05  # nobody fits an emptier pack
 
 
 def cell_count_fault(
@@ -27,8 +27,8 @@ def cell_count_fault(
             return f"the reading lists {len(listed_v)} cells, but the vehicle's pack has {cells}"
         return None
     if voltage_v / cells > full_v * (1 + voltage_tolerance + FULL_VOLTAGE_SPREAD):
-        least_v = np.interp(LEAST_FITTED_SOC, battery.soc_points, battery.cell_open_circuit_v)
-        if voltage_v / (cells + 1) > least_v:
+        min_v = np.interp(MIN_FITTED_SOC, battery.soc_points, battery.cell_open_circuit_v)
+        if voltage_v / (cells + 1) > min_v:
             return (
                 f"the voltage is above that of {cells} full cells, and fits {cells + 1}; "
                 "check the vehicle's battery.cells and cell_open_circuit_v, and the sensor"

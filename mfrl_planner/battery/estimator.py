@@ -37,8 +37,8 @@ SURPRISE, START_SURPRISE = 6.0, 3.0  # standard deviations
 MISSED_STEP_DOUBT = 0.25  # shrinks both, so that a cold pack then reads as an emptier one
 HINT_RELATIVE_STD, HINT_TIME_S = 0.15, 5.0  # the part of a hint's error that comes and goes
 BLIND_C_RATE = 10.0  # how far an unmeasured load may move between readings, in capacities an hour
-LONGEST_GAP_S = 30.0  # after it, this may be another pack
-MOST_SURPRISES, MOST_SURPRISED_S = 3, 0.5
+MAX_GAP_S = 30.0  # after it, this may be another pack
+MAX_SURPRISES, MAX_SURPRISED_S = 3, 0.5
 
 
 class Estimator:
@@ -94,7 +94,7 @@ class Estimator:
             (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
         )
         bank, explained = self._bank, False
-        if bank is not None and step_s <= LONGEST_GAP_S:
+        if bank is not None and step_s <= MAX_GAP_S:
             advance_bank(bank, self._pack, (given_a + self._given_a) / 2, step_s)
             self._loosen_load(bank.beliefs, current_a, expected_power_w, given_a, step_s)
             change_a = given_a - self._given_a
@@ -103,8 +103,8 @@ class Estimator:
             )
             self._surprises += 1
             # One wild reading is a glitch. A run of them is another pack.
-            lasting = abs(time_s - self._explained_s) >= MOST_SURPRISED_S
-            lost = not explained and self._surprises >= MOST_SURPRISES and lasting
+            lasting = abs(time_s - self._explained_s) >= MAX_SURPRISED_S
+            lost = not explained and self._surprises >= MAX_SURPRISES and lasting
         else:
             lost = True
         if lost:

@@ -41,7 +41,7 @@ NOISE_TIME_S = 1.0  # readings closer than this share their errors, and tell no 
 SAG_LEEWAY = 0.5  # under a hard load the sag may be this far off, and the pack still the same
 SLOW_NOISE_SHARE = 0.15  # of the slow branch's voltage: diffusion has more than one time constant
 CHORD_SOC, STRIDE_SOC = 0.04, 0.01
-LEAST_SLOPE_SHARE = 0.01  # of a full pack's voltage, over all its charge
+MIN_SLOPE_SHARE = 0.01  # of a full pack's voltage, over all its charge
 
 
 class Belief(NamedTuple):
@@ -120,7 +120,7 @@ def _curve_slope_v(pack: Pack, soc: float) -> float:
     """A chord and not a tangent, so that the table's corners do not jolt the filter."""
     middle = min(max(soc, CHORD_SOC), 1 - CHORD_SOC)
     rise_v = source_at(pack, middle + CHORD_SOC)[0] - source_at(pack, middle - CHORD_SOC)[0]
-    return max(rise_v / (2 * CHORD_SOC), LEAST_SLOPE_SHARE * pack.open_circuit_v[-1])
+    return max(rise_v / (2 * CHORD_SOC), MIN_SLOPE_SHARE * pack.open_circuit_v[-1])
 
 
 @inlined

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from mfrl_planner import __version__
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.batch import answer_each
+from mfrl_planner.cli.commands.race import race_command
 from mfrl_planner.cli.flags import (
     AUTOPILOT_OPTION,
     PlanningFlags,
@@ -15,7 +15,7 @@ from mfrl_planner.cli.flags import (
     value_option,
     with_planning_flags,
 )
-from mfrl_planner.cli.race import race_command
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.summary import summary_text
 from mfrl_planner.cli.vehicle.commands import vehicle_app
 
@@ -63,7 +63,7 @@ def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> 
         missions,
         flags,
         as_json,
-        lambda _path, _planner, plan: Answer(plan.to_dict(), summary_text(plan)),
+        lambda _path, _planner, plan: PlanOutput(plan.to_dict(), summary_text(plan)),
     )
     raise typer.Exit(status)
 
@@ -105,7 +105,10 @@ def _simulate(
 
     Exit status: 0 done; 1 the charge will not last, or the flight failed; 2 something was refused.
     """
-    from mfrl_planner.cli.simulate import SimulationFlags, flown_answer  # `plan` need not wait
+    from mfrl_planner.cli.commands.simulate import (
+        SimulationFlags,
+        flown_answer,
+    )  # `plan` need not wait
 
     own = SimulationFlags(
         missions=missions,
@@ -148,7 +151,7 @@ def _advise(
 
     Nothing is sent to the aircraft. Exit status: 0 done; 2 something was refused.
     """
-    from mfrl_planner.cli.advise import print_advice
+    from mfrl_planner.cli.commands.advise import print_advice
 
     flags = PlanningFlags(
         vehicle=vehicle, autopilot=autopilot, wind=wind, payload=payload, onboard=onboard
@@ -169,7 +172,7 @@ def _predict(
 
     Exit status: 0 done; 2 something was refused.
     """
-    from mfrl_planner.cli.predict import predict_each
+    from mfrl_planner.cli.commands.predict import predict_each
 
     raise typer.Exit(predict_each(logs, vehicle, payload, as_json))
 
@@ -183,6 +186,6 @@ def _soc(
     ] = None,
 ) -> None:
     """Replay a log through the onboard estimator, and print CSV: time,soc,soc_std."""
-    from mfrl_planner.cli.soc import print_soc
+    from mfrl_planner.cli.commands.soc import print_soc
 
     raise typer.Exit(print_soc(log, vehicle, soc))

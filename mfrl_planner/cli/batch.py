@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.flags import PlanningFlags
 from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, show, tell
 from mfrl_planner.cli.own_flight import with_own_flight
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.warm import WarmPlanner, announcing_compilation
 from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import read_mission
@@ -23,7 +23,7 @@ def answer_each(
     paths: Sequence[str],
     flags: PlanningFlags,
     as_json: bool,
-    answer: Callable[[str, Planner, Plan], Answer],
+    answer: Callable[[str, Planner, Plan], PlanOutput],
     check_own_flags: Callable[[Vehicle], None] = lambda _: None,
 ) -> Status:
     """Even a fault of ours is a refusal: Python's own status for one would read as "planned"."""
@@ -78,9 +78,9 @@ def _plan_file(warm: WarmPlanner, path: str, above_home: bool) -> Plan:
     )
 
 
-def _split_advice(planner: Planner, plan: Plan) -> Answer:
+def _split_advice(planner: Planner, plan: Plan) -> PlanOutput:
     if plan.forecast.enough_charge:
-        return Answer({"split": None}, "")
+        return PlanOutput({"split": None}, "")
     from mfrl_planner.cli.split import split_answer  # here, so that other plans need not wait
     from mfrl_planner.planning.split import split_plan
 
@@ -89,14 +89,14 @@ def _split_advice(planner: Planner, plan: Plan) -> Answer:
 
 def _export_step(
     flags: PlanningFlags, paths: Sequence[str]
-) -> Callable[[str, Planner, Plan], Answer]:
+) -> Callable[[str, Planner, Plan], PlanOutput]:
     if flags.export is not None:
         from mfrl_planner.cli.export import Exporter
 
         return Exporter(flags.export, flags, paths).export
     if flags.export_format is not None or flags.export_rate is not None:
         raise OptionError("--export-format and --export-rate need --export FILE")
-    return lambda *_: Answer({}, "")
+    return lambda *_: PlanOutput({}, "")
 
 
 def _reports(flags: PlanningFlags, paths: Sequence[str]) -> "Reports | None":

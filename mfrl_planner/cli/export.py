@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from mfrl_planner.autopilot.feed_forward import FeedForward
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.destinations import destinations, refuse_overwriting
 from mfrl_planner.cli.flags import EXPORT_FORMATS, PlanningFlags, number_of
 from mfrl_planner.cli.own_flight import flight_record
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import charge_text, duration_text, energy_text, fact_lines
 from mfrl_planner.errors import OptionError
@@ -62,8 +62,8 @@ class Exporter:
         self._paths = destinations("--export", name, ending or Path(name).suffix, missions)
         refuse_overwriting("--export", [*self._paths.values()], [*missions, *flags.files()])
 
-    def export(self, mission: str, planner: Planner, plan: Plan) -> Answer:
-        path, notes, flown = self._paths[mission], [], Answer({}, "")
+    def export(self, mission: str, planner: Planner, plan: Plan) -> PlanOutput:
+        path, notes, flown = self._paths[mission], [], PlanOutput({}, "")
         replaced = Path(path).exists()
         if self._format == "json":
             export_json(plan, path)
@@ -83,10 +83,10 @@ class Exporter:
         lines = [f"{verb} {path}: {_CONTENTS[self._format]}.", flown.text]
         lines += fact_lines([("Note", note) for note in notes])
         text = "\n".join(filter(None, lines))
-        return Answer({"export": record | flown.record}, text, flown.failed)
+        return PlanOutput({"export": record | flown.record}, text, flown.failed)
 
 
-def _flown_answer(planner: Planner, export: AutopilotExport) -> Answer:
+def _flown_answer(planner: Planner, export: AutopilotExport) -> PlanOutput:
     flight, own, speeds_mps = export.flight, export.own_flight, export.added_speeds_mps
     forecast = flight.forecast
     if forecast.enough_charge:
@@ -118,4 +118,4 @@ def _flown_answer(planner: Planner, export: AutopilotExport) -> Answer:
         "own_flight": flight_record(own),
     }
     lines = [verdict, *fact_lines(facts), *filter(None, [split.text])]
-    return Answer(record | split.record, "\n".join(lines), not forecast.enough_charge)
+    return PlanOutput(record | split.record, "\n".join(lines), not forecast.enough_charge)

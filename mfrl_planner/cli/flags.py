@@ -10,7 +10,7 @@ from typer import Option
 
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import OptionError
-from mfrl_planner.planning.models import load_models
+from mfrl_planner.planning.model_files import load_models
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
 from mfrl_planner.vehicle import Vehicle, load_vehicle, preset_names
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.summary import shortfall_text
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot, without_caps
+from mfrl_planner.planning.mission_mode import AutopilotFlight, fly_as_autopilot, without_caps
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle import Vehicle
 
@@ -33,10 +33,10 @@ def flight_record(flight: AutopilotFlight) -> dict[str, Any]:
     }
 
 
-def with_own_flight(said: Answer, plan: Plan, vehicle: Vehicle, onboard: bool) -> Answer:
+def with_own_flight(said: PlanOutput, plan: Plan, vehicle: Vehicle, onboard: bool) -> PlanOutput:
     """A good verdict must not head the summary of a file that will not finish as it stands."""
     as_filed = own_flight(plan, vehicle)
-    said = said.followed_by(Answer({"own_flight": as_filed and flight_record(as_filed)}, ""))
+    said = said.followed_by(PlanOutput({"own_flight": as_filed and flight_record(as_filed)}, ""))
     if onboard or not plan.forecast.enough_charge or (as_filed and as_filed.forecast.enough_charge):
         return said
     if as_filed is None:

@@ -5,23 +5,23 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from mfrl_planner.cli.answer import Answer
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.summary import duration_text, energy_text
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.text import listed
-from mfrl_planner.planning.sortie import Sortie
 from mfrl_planner.planning.split import Split
+from mfrl_planner.routing.sub_mission import SubMission
 
 
-def split_answer(mission: Mission, find: Callable[[], Split | None], subject: str) -> Answer:
+def split_answer(mission: Mission, find: Callable[[], Split | None], subject: str) -> PlanOutput:
     """A mission that cannot be split has still been planned, so that is no refusal."""
     try:
         split = find()
     except MfrlError as error:
-        return Answer({"split": {"error": str(error)}}, f"{subject} cannot be split: {error}.")
+        return PlanOutput({"split": {"error": str(error)}}, f"{subject} cannot be split: {error}.")
     if split is None:
-        return Answer({"split": None}, "")
+        return PlanOutput({"split": None}, "")
     record = {"flights": list(map(_record, split.flights)), "unreachable": split.unreachable}
     count = len(split.flights)
     lines = [
@@ -36,10 +36,10 @@ def split_answer(mission: Mission, find: Callable[[], Split | None], subject: st
         lines.append(f"{flown} fits in {flights}, with the way from home and back counted:")
     for number, flight in enumerate(split.flights, 1):
         lines += _flight_lines(mission, number, flight)
-    return Answer({"split": record}, "\n".join(lines))
+    return PlanOutput({"split": record}, "\n".join(lines))
 
 
-def _record(flight: Sortie) -> dict[str, Any]:
+def _record(flight: SubMission) -> dict[str, Any]:
     return {
         "first_waypoint": flight.first_waypoint,
         "last_waypoint": flight.last_waypoint,
@@ -52,7 +52,7 @@ def _record(flight: Sortie) -> dict[str, Any]:
     }
 
 
-def _flight_lines(mission: Mission, number: int, flight: Sortie) -> list[str]:
+def _flight_lines(mission: Mission, number: int, flight: SubMission) -> list[str]:
     forecast, indent = flight.forecast, " " * 12
     pack = "a full pack" if forecast.soc_start == 1 else f"{100 * forecast.soc_start:.1f} %"
     lines = [

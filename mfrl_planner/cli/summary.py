@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.mission import Mission
-from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.planning.stretch import Outcome
+from mfrl_planner.planning.problem.segment import Outcome
 
-MOST_TABLE_ROWS = 12
+MAX_TABLE_ROWS = 12
 ON_THE_GROUND_M = 0.5
 _OUTCOMES = {
     Outcome.OPTIMISED: "optimised within every limit",
@@ -127,7 +127,7 @@ def outcome_text(plan: Plan) -> str:
 def _waypoint_table(plan: Plan) -> list[str]:
     """A long mission shows its two ends, and the waypoint that the charge does not last to."""
     count, shortfall = len(plan.mission), plan.forecast.shortfall_waypoint
-    ahead, half = range(plan.passed, count), MOST_TABLE_ROWS // 2
+    ahead, half = range(plan.passed, count), MAX_TABLE_ROWS // 2
     shown = {*ahead[:half], *ahead[-half:], *([] if shortfall is None else [shortfall])}
     lines = [f"  Waypoint {'East m':>10} {'North m':>10} {'Up m':>8} {'Arrival s':>10}"]
     for index in sorted(shown):

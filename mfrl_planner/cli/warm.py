@@ -19,7 +19,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
 
-MOST_REHEARSALS = 20  # under a budget, each may get only one kernel further than the last
+MAX_REHEARSALS = 20  # under a budget, each may get only one kernel further than the last
 LONG_MISSION_WAYPOINTS = 100
 
 
@@ -37,7 +37,7 @@ class WarmPlanner:
         if self._cold and len(mission) > LONG_MISSION_WAYPOINTS:
             # Most of the code is loaded more cheaply by a tiny mission than by a second solve.
             self.planner.warm_up(self._options.method, everything=False)
-        for _ in range(MOST_REHEARSALS):
+        for _ in range(MAX_REHEARSALS):
             modules = len(sys.modules)
             # numba takes this lock both to compile a kernel and to load one from its cache.
             with event.install_listener("numba:compiler_lock", _Counter()) as kernels:

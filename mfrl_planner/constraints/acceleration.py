@@ -18,14 +18,14 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 ACCELERATION_SHARE = 0.96
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     acceleration = flight.acceleration
     vertical_mps2 = limits.upward_mps2 if acceleration.z > 0 else limits.downward_mps2
     horizontal = (acceleration.x**2 + acceleration.y**2) / limits.acceleration_mps2**2

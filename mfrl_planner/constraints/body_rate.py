@@ -22,14 +22,14 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
 LIGHTEST_LOAD = 0.26  # the barrier also keeps this much of the weight on the rotors
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     rates = flight.rates
     return math.sqrt(max(rates.x**2 + rates.y**2, rates.z**2)) / limits.body_rate_rad_per_s
 

@@ -11,7 +11,7 @@ from mfrl_planner.compiled.vectors import Vec3
 class Limits(Record):
     """What holds for the whole flight."""
 
-    least_rotor_thrust_n: float
+    min_rotor_thrust_n: float
     climb_mps: float
     descent_mps: float
     tilt_rad: float
@@ -61,7 +61,7 @@ class Leg(Record):
     corridor_m: float
     floor_m: float
     speed_mps: float
-    least_duration_s: float
+    min_duration_s: float
 
 
 @inlined

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.constraints.barrier import BarrierSums, MotionSample
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 Aims = Any  # a span's record, which has the `aim_fields` of every constraint
@@ -54,7 +54,7 @@ class Constraint(NamedTuple):
 
     name: str  # as in "no plan was found that keeps the tilt limit"
     # The check: the share of the limit that an instant uses. Above 1 is a breach.
-    usage: Callable[[Physics, Limits, Leg, Flight], float]
+    usage: Callable[[Physics, Limits, Leg, FlatState], float]
     # Flying k times slower divides the usage by about k to this power. 0 for a limit on the path.
     slowing_power: float
     aim_fields: tuple[str, ...] = ()

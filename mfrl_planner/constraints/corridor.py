@@ -18,14 +18,14 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 CORRIDOR_SHARE, VERY_LONG_SPAN_CORRIDOR_SHARE = 0.98, 0.9
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return norm(offset_from(leg, flight.position)) / leg.corridor_m
 
 

@@ -26,7 +26,7 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
 DRAG_FACTOR = 1.5
@@ -42,7 +42,7 @@ def demand_mps2(physics: Physics, airflow: Vec3, acceleration: Vec3) -> float:
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     if limits.demand_mps2 == math.inf:
         return 0.0
     share = demand_mps2(physics, flight.airflow, flight.acceleration) / limits.demand_mps2

@@ -18,12 +18,12 @@ from mfrl_planner.constraints.constraint import (
     Constraint,
     SpanContext,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return max(1 + leg.floor_m - flight.position.z, -1e6)  # so that the excess is in metres
 
 

@@ -18,14 +18,14 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 JERK_SHARE = 0.95  # it changes fast, so it passes its aim between quadrature points
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     jerk = flight.jerk
     horizontal = (jerk.x**2 + jerk.y**2) / limits.jerk_mps3**2
     return math.sqrt(horizontal + (jerk.z / limits.vertical_jerk_mps3) ** 2)

@@ -21,28 +21,28 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, rotor_thrust
 
 AMPLE_LOAD = 3.0  # no plan comes near a thrust above this many times the weight
 
 
 @inlined
-def _high_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
-    most_n = -math.inf
+def _high_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
+    max_n = -math.inf
     for rotor in range(physics.rotor_count):
-        most_n = max(most_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
+        max_n = max(max_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
     hover_n = physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count
-    return (most_n - hover_n) / (physics.top_rotor_thrust_n - hover_n)
+    return (max_n - hover_n) / (physics.top_rotor_thrust_n - hover_n)
 
 
 @inlined
-def _low_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
-    least_n = math.inf
+def _low_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
+    min_n = math.inf
     for rotor in range(physics.rotor_count):
-        least_n = min(least_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
+        min_n = min(min_n, rotor_thrust(physics, rotor, flight.thrust_n, flight.torque))
     hover_n = physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count
-    return (hover_n - least_n) / (hover_n - limits.least_rotor_thrust_n)
+    return (hover_n - min_n) / (hover_n - limits.min_rotor_thrust_n)
 
 
 @inlined

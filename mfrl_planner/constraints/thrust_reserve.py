@@ -22,14 +22,14 @@ from mfrl_planner.constraints.barrier import (
 )
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
 from mfrl_planner.constraints.constraint import Aims, Constraint, SpanContext, tightened
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
 RESERVE_SHARE = 0.97  # of the load above hover
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     thrust_mps2 = flight.thrust_n / physics.mass_kg - flight.jerk.z / limits.tilt_recovery_per_s
     return (thrust_mps2 / GRAVITY_MPS2 - 1) / (limits.load - 1)
 

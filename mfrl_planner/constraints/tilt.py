@@ -20,14 +20,14 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 TILT_SHARE, LONG_SPAN_TILT_SHARE = 0.987, 0.98
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return (1 - flight.up.z) / limits.tilt_versine
 
 

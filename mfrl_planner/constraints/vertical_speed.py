@@ -18,7 +18,7 @@ from mfrl_planner.constraints.constraint import (
     SpanContext,
     tightened,
 )
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 VERTICAL_SPEED_SHARE = 0.988
@@ -33,7 +33,7 @@ def _add_bound(sums: BarrierSums, sample: MotionSample, bound_mps: float) -> Non
 
 
 @inlined
-def _climb_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _climb_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return flight.velocity.z / limits.climb_mps
 
 
@@ -53,7 +53,7 @@ def _climb_repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None
 
 
 @inlined
-def _descent_usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _descent_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return -flight.velocity.z / limits.descent_mps
 
 

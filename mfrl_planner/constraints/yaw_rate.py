@@ -3,12 +3,12 @@
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.constraints.bounds import Leg, Limits
 from mfrl_planner.constraints.constraint import Constraint
-from mfrl_planner.trajectory.flatness import Flight
+from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
 
 @inlined
-def _usage(physics: Physics, limits: Limits, leg: Leg, flight: Flight) -> float:
+def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> float:
     return abs(flight.yaw_rate) / limits.yaw_rate_rad_per_s
 
 

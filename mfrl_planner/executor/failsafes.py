@@ -4,12 +4,12 @@ import numpy as np
 
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, LOW_M, FlightController
-from mfrl_planner.executor.goal import GoalResult, ResultCode, result_of
+from mfrl_planner.executor.goals.goal import GoalResult, ResultCode, result_of
 from mfrl_planner.executor.monitors.battery import LAST_RESORT_SHARE
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.states import TRACKING, Phase, Trigger
 from mfrl_planner.executor.take_off import mode_change
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import OdometrySample
 
 MAX_RESTARTS = 3
 GROUND_CONTACT_S, PLAIN_GROUND_CONTACT_S = 1.0, 3.0
@@ -61,7 +61,7 @@ class Failsafes:
     def recover(self, phase: Phase) -> None:
         """Stop where the vehicle is, and go on with the return or landing of that phase."""
         flight, sample = self._flight, self._inputs.odometry
-        if isinstance(sample, Fix):
+        if isinstance(sample, OdometrySample):
             flight.stop_at_vehicle(sample)
         elif flight.phase is Phase.ENGAGING:
             flight.stop_at_start()
@@ -101,14 +101,14 @@ class Failsafes:
             flight.land(stop_first=False)
         elif inputs.on_ground.elapsed_s > limit_s and (self._has_flown or inputs.status):
             result = GoalResult(ResultCode.GROUND_CONTACT, "the vehicle is on the ground")
-            if isinstance(inputs.odometry, Fix):
+            if isinstance(inputs.odometry, OdometrySample):
                 flight.trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
             flight.land(None if flight.phase is Phase.LANDING else result, stop_first=False)
 
     def _check_odometry(self) -> None:
         flight, sample = self._flight, self._inputs.odometry
         has_goal = flight.phase in (Phase.FLYING, Phase.PAUSED)
-        if has_goal and self._inputs.odometry_timed_out and not isinstance(sample, Fix):
+        if has_goal and self._inputs.odometry_timed_out and not isinstance(sample, OdometrySample):
             flight.stop(GoalResult(ResultCode.ODOMETRY_LOST, sample.reason))
 
     def _check_tracking(self) -> None:
@@ -117,7 +117,7 @@ class Failsafes:
         plain_hold = inputs.status is None and flight.phase in (Phase.HOLDING, Phase.PAUSED)
         off = inputs.tracking_error_m > 2 * ARRIVAL_SHARE * inputs.tracking_limit_m
         left_hold = self._off_hold.update(plain_hold and off, inputs.step_s) > OFF_HOLD_S
-        if not ((inputs.tracking_lost or left_hold) and isinstance(sample, Fix)):
+        if not ((inputs.tracking_lost or left_hold) and isinstance(sample, OdometrySample)):
             return
         reason = f"the vehicle is {inputs.tracking_error_m:.1f} m from its setpoint"
         result = GoalResult(ResultCode.TRACKING_LOST, reason)
@@ -138,7 +138,7 @@ class Failsafes:
         if self._fence_due.update(True, self._inputs.step_s) < FENCE_PERIOD_S:
             return
         self._fence_due.reset()
-        if flight.phase is Phase.FLYING and isinstance(sample, Fix):
+        if flight.phase is Phase.FLYING and isinstance(sample, OdometrySample):
             here_m = np.array(2 * [sample.position_m])
             geofence, time_s = flight.trajectories.mission.geofence, self._inputs.time_s
             # A goal may bring a vehicle down from above the ceiling.

@@ -4,21 +4,25 @@ import math
 from collections.abc import Callable
 
 from mfrl_planner.autopilot.parameters import autopilots_of
-from mfrl_planner.executor.async_plan import Workers
-from mfrl_planner.executor.flight_planner import FlightPlanner
-from mfrl_planner.executor.goal import SUCCESS, Goal, GoalError, GoalResult, ResultCode
+from mfrl_planner.executor.goals.goal import SUCCESS, Goal, GoalError, GoalResult, ResultCode
+from mfrl_planner.executor.goals.progress import GoalProgress
 from mfrl_planner.executor.landing import HAND_OVER_HEIGHT_M, Landing
 from mfrl_planner.executor.monitors.battery import BatteryMonitor
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.outbox import EventKind, Outbox
-from mfrl_planner.executor.progress import GoalProgress
 from mfrl_planner.executor.return_policy import ReturnPolicy
-from mfrl_planner.executor.snapshot import ActiveMission, ExecutorSnapshot, TrajectoryChange
 from mfrl_planner.executor.states import TRACKING, Phase, StateMachine, Trigger
 from mfrl_planner.executor.take_off import Engagement, TakeOff, climb_joined_s
-from mfrl_planner.executor.trajectory_manager import TrajectoryManager
-from mfrl_planner.onboard.odometry import Fix
-from mfrl_planner.planning.via_points import VERTICAL_CORRIDOR_M, VERTICAL_HEIGHT_M
+from mfrl_planner.executor.trajectories.async_plan import Workers
+from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner
+from mfrl_planner.executor.trajectories.manager import TrajectoryManager
+from mfrl_planner.executor.trajectories.snapshot import (
+    ActiveMission,
+    ExecutorSnapshot,
+    TrajectoryChange,
+)
+from mfrl_planner.onboard.odometry import OdometrySample
+from mfrl_planner.planning.problem.via_points import VERTICAL_CORRIDOR_M, VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import YAW, State
 
 ARRIVAL_SHARE, ARRIVAL_TIMEOUT_S = 0.2, 10.0  # the share is of the tracking limit
@@ -139,7 +143,7 @@ class FlightController:
         self.trajectories.hold(start, self.inputs.time_s)
         self._fire(Trigger.RECOVER)
 
-    def stop_at_vehicle(self, sample: Fix, result: GoalResult | None = None) -> None:
+    def stop_at_vehicle(self, sample: OdometrySample, result: GoalResult | None = None) -> None:
         """Stop from where the vehicle is. A return then goes on, and anything else ends."""
         self.trajectories.stop_at_vehicle(self.snapshot(), sample)
         self.inputs.off_track.reset()
@@ -225,7 +229,7 @@ class FlightController:
 
     def _near_ground(self) -> bool:
         sample, reference = self.inputs.odometry, self.trajectories.reference
-        if not (isinstance(sample, Fix) and self.on_final_descent()):
+        if not (isinstance(sample, OdometrySample) and self.on_final_descent()):
             return False
         x, y, z = reference.position_at_m(self.inputs.time_s)
         above = (

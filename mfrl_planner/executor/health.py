@@ -1,9 +1,9 @@
 """How a flight is going, in words for an operator."""
 
-from mfrl_planner.executor.goal import SUCCESS
+from mfrl_planner.executor.goals.goal import SUCCESS
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.states import Phase
-from mfrl_planner.onboard.health import Health, Level
+from mfrl_planner.onboard.health import Health, HealthLevel
 
 
 def flight_health(executor: MissionExecutor) -> Health:
@@ -20,31 +20,33 @@ def flight_health(executor: MissionExecutor) -> Health:
     if outlook and outlook.home:
         values["soc_needed_home"] = f"{outlook.home.soc_needed:.3g}"
     if flight.result is not SUCCESS:
-        return Health(Level.WARN, f"{phase}: {flight.result.reason}", values)
+        return Health(HealthLevel.WARN, f"{phase}: {flight.result.reason}", values)
     if executor.phase is Phase.DISCONNECTED:
-        return Health(Level.ERROR, "disconnected in flight", values)
+        return Health(HealthLevel.ERROR, "disconnected in flight", values)
     if outlook and not outlook.home:
-        return Health(Level.ERROR, f"{phase}, and no way home is known", values)
+        return Health(HealthLevel.ERROR, f"{phase}, and no way home is known", values)
     if outlook and executor.phase is Phase.FLYING and not outlook.finish.enough_charge:
-        return Health(Level.WARN, "flying, but the mission may not last", values)
+        return Health(HealthLevel.WARN, "flying, but the mission may not last", values)
     if flight.trajectories.wind_refused and executor.phase is Phase.FLYING:
-        return Health(Level.WARN, "flying a plan that was made for another wind", values)
-    return Health(Level.OK, phase, values)
+        return Health(HealthLevel.WARN, "flying a plan that was made for another wind", values)
+    return Health(HealthLevel.OK, phase, values)
 
 
 def autopilot_health(executor: MissionExecutor) -> Health:
     """The autopilot's own state, if a bridge reports it."""
     if (status := executor.inputs.status) is None:
-        return Health(Level.OK, "plain topics; no autopilot_status")
+        return Health(HealthLevel.OK, "plain topics; no autopilot_status")
     if not status.connected:
-        return Health(Level.ERROR, "the autopilot is silent")
+        return Health(HealthLevel.ERROR, "the autopilot is silent")
     values = {"firmware": status.firmware, "mode": status.mode.value, "message": status.message}
     if executor.queue.configuration_error:
-        return Health(Level.ERROR, executor.queue.configuration_error, values)
+        return Health(HealthLevel.ERROR, executor.queue.configuration_error, values)
     if not status.ready or status.configuration_id != executor.queue.configuration_id:
-        return Health(Level.WARN, "reading the parameters and fences", values)
+        return Health(HealthLevel.WARN, "reading the parameters and fences", values)
     armed, landed = (
         "armed" if status.armed else "disarmed",
         "landed" if status.landed else "airborne",
     )
-    return Health(Level.WARN if status.failsafe else Level.OK, f"ready, {armed}, {landed}", values)
+    return Health(
+        HealthLevel.WARN if status.failsafe else HealthLevel.OK, f"ready, {armed}, {landed}", values
+    )

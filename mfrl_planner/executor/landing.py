@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from mfrl_planner.autopilot.interface import AutopilotStatus, Request
+from mfrl_planner.autopilot.interface import AutopilotStatus, CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.autopilot.parameters import ARDUPILOT, autopilots_of, parameter_values
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.outbox import Outbox
 from mfrl_planner.executor.take_off import mode_change
-from mfrl_planner.onboard.odometry import Fix
-from mfrl_planner.planning.via_points import VERTICAL_SPEED_MPS
+from mfrl_planner.onboard.odometry import OdometrySample
+from mfrl_planner.planning.problem.via_points import VERTICAL_SPEED_MPS
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -64,7 +64,7 @@ class Landing:
         self.setpoint = self._descend(inputs)
         if inputs.status:
             return self._under_autopilot(inputs, inputs.status)
-        if not isinstance(inputs.odometry, Fix):
+        if not isinstance(inputs.odometry, OdometrySample):
             return inputs.no_odometry.elapsed_s > self._blind_limit_s
         height_m = inputs.odometry.position_m[2]
         if not self._stalled.update(height_m > self._lowest_m - STALL_M, inputs.step_s):
@@ -85,9 +85,9 @@ class Landing:
         if inputs.time_s >= self._sent_s + RETRY_S:
             self._sent_s = inputs.time_s
             if on_ground_s > DISARM_AFTER_S:
-                self._outbox.request(Request.DISARM)
+                self._outbox.request(CommandKind.DISARM)
             elif not self._accepted:
-                self._outbox.request(Request.LAND)
+                self._outbox.request(CommandKind.LAND)
         if on_ground_s > GIVE_UP_AFTER_S:
             self._outbox.warn("the vehicle has landed, but the autopilot does not disarm")
         return (status.landed and not status.armed) or on_ground_s > GIVE_UP_AFTER_S
@@ -100,7 +100,7 @@ class Landing:
             self._velocity_mps + share * change_mps / 2
         )
         self._velocity_mps = self._velocity_mps + share * change_mps
-        if isinstance(inputs.odometry, Fix):
+        if isinstance(inputs.odometry, OdometrySample):
             lowest_m = inputs.odometry.position_m[2] - MAX_LEAD_M
             self._position_m[2] = max(self._position_m[2], lowest_m)
         acceleration_mps2 = share * change_mps / max(inputs.step_s, 1e-9)

@@ -9,12 +9,10 @@ import numpy as np
 from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotStatus
 from mfrl_planner.autopilot.link.modes import FlightMode
-from mfrl_planner.executor.async_plan import Workers
 from mfrl_planner.executor.failsafes import Failsafes
 from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, FlightController
-from mfrl_planner.executor.flight_planner import FlightPlanner, lasting_options
 from mfrl_planner.executor.geofence import Geofence
-from mfrl_planner.executor.goal import (
+from mfrl_planner.executor.goals.goal import (
     FlightRequest,
     Goal,
     GoalError,
@@ -22,20 +20,22 @@ from mfrl_planner.executor.goal import (
     ResultCode,
     result_of,
 )
-from mfrl_planner.executor.goal_queue import GoalQueue
+from mfrl_planner.executor.goals.queue import GoalQueue
+from mfrl_planner.executor.goals.requests import in_flight_frame, remaining
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.operating_area import OperatingArea
 from mfrl_planner.executor.outbox import EventKind
-from mfrl_planner.executor.requests import in_flight_frame, remaining
-from mfrl_planner.executor.snapshot import ActiveMission, ChargeOutlook
 from mfrl_planner.executor.states import Phase, Trigger
+from mfrl_planner.executor.trajectories.async_plan import Workers
+from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner, lasting_options
+from mfrl_planner.executor.trajectories.snapshot import ActiveMission, ChargeOutlook
 from mfrl_planner.mission import Mission
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.keeper import Wind
-from mfrl_planner.onboard.odometry import STILL_MPS, Fix, Located
+from mfrl_planner.onboard.odometry import STILL_MPS, Located, OdometrySample
+from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import FlightSettings
-from mfrl_planner.planning.envelope import hover_power
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.physics import physics_of
 
@@ -225,7 +225,7 @@ class MissionExecutor:
         inputs, sample = self.inputs, self.inputs.odometry
         if self.phase is Phase.IDLE:
             self.area.prepare_flight()
-        elif self.phase is Phase.HOLDING and isinstance(sample, Fix):
+        elif self.phase is Phase.HOLDING and isinstance(sample, OdometrySample):
             off = inputs.tracking_error_m > ARRIVAL_SHARE * inputs.tracking_limit_m
             if off and math.hypot(*sample.velocity_mps) < STILL_MPS:
                 self.flight.trajectories.anchor(sample, inputs.time_s, exactly=True)
@@ -238,7 +238,7 @@ class MissionExecutor:
             wanted
             and self.phase is Phase.IDLE
             and not inputs.status
-            and isinstance(inputs.odometry, Fix)
+            and isinstance(inputs.odometry, OdometrySample)
         ):
             return self.flight.trajectories.reference.state_at(inputs.time_s)
         return None

@@ -12,12 +12,12 @@ from mfrl_planner.autopilot.parameters import PX4
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.executor.flight_controller import LOW_M, FlightController
 from mfrl_planner.executor.geofence import Geofence, sampled_path_m, translated
-from mfrl_planner.executor.goal import SUCCESS, GoalResult, ResultCode
+from mfrl_planner.executor.goals.goal import SUCCESS, GoalResult, ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import Fence
 from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M
-from mfrl_planner.onboard.odometry import Fix, Triple
+from mfrl_planner.onboard.odometry import OdometrySample, Triple
 
 LANDED_S = 1.0  # on the ground after a hand-over, for the flight to count as over
 _UNCONTROLLED = (Phase.IDLE, Phase.DISCONNECTED)
@@ -41,7 +41,11 @@ class OperatingArea:
     def vehicle_m(self) -> Triple | None:
         """Where the vehicle is, if that is known."""
         sample = self._inputs.odometry
-        return self._in_odometry(np.array(sample.position_m)) if isinstance(sample, Fix) else None
+        return (
+            self._in_odometry(np.array(sample.position_m))
+            if isinstance(sample, OdometrySample)
+            else None
+        )
 
     @property
     def home_m(self) -> Triple | None:
@@ -70,13 +74,13 @@ class OperatingArea:
     def seems_landed(self) -> bool:
         """Where nothing shows whether the vehicle has landed, its height decides."""
         landed, sample = self._inputs.landed, self._inputs.odometry
-        is_low = isinstance(sample, Fix) and sample.position_m[2] < LOW_M
+        is_low = isinstance(sample, OdometrySample) and sample.position_m[2] < LOW_M
         return is_low if landed is None else landed
 
     def update(self) -> None:
         """Call at every step. While the executor is idle, the reference follows the vehicle."""
         flight, inputs, sample = self._flight, self._inputs, self._inputs.odometry
-        if not isinstance(sample, Fix):
+        if not isinstance(sample, OdometrySample):
             return
         if inputs.status and inputs.status.origin:
             self._follow_origin(inputs.status, inputs.status.origin)
@@ -88,7 +92,7 @@ class OperatingArea:
     def prepare_flight(self) -> None:
         """Before an idle executor takes control: find home and the ground, if they are new."""
         flight, inputs, trajectories = self._flight, self._inputs, self._trajectories
-        if not isinstance(inputs.odometry, Fix):
+        if not isinstance(inputs.odometry, OdometrySample):
             return
         flight.new_flight |= self.seems_landed
         flight.may_be_landed = inputs.landed is not False
@@ -157,7 +161,7 @@ class OperatingArea:
             self.geofence, from_autopilot=translated(self._autopilot_fences, -offset_m)
         )
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
-        if isinstance(inputs.odometry, Fix):
+        if isinstance(inputs.odometry, OdometrySample):
             trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
 
     def _apply(self, geofence: Geofence) -> None:
@@ -198,7 +202,7 @@ class OperatingArea:
         """In the flight frame. With nothing to show it, it is at the odometry's z = 0 or lower."""
         inputs, status, sample = self._inputs, self._inputs.status, self._inputs.odometry
         zero_m = -float(inputs.frame.offset_m[2])
-        if not (self._flight.new_flight and isinstance(sample, Fix)):
+        if not (self._flight.new_flight and isinstance(sample, OdometrySample)):
             return 0.0
         if inputs.landed:
             return sample.position_m[2]
@@ -219,7 +223,11 @@ class OperatingArea:
             return self.chosen_home_m
         if status and status.home_m and not status.landed:
             return status.home_m - inputs.frame.offset_m
-        return np.array(inputs.odometry.position_m) if isinstance(inputs.odometry, Fix) else None
+        return (
+            np.array(inputs.odometry.position_m)
+            if isinstance(inputs.odometry, OdometrySample)
+            else None
+        )
 
     def _in_odometry(self, position_m: Floats) -> Triple:
         x, y, z = (position_m + self._inputs.frame.offset_m).tolist()

@@ -4,7 +4,7 @@ from collections import deque
 from enum import Enum, auto
 from typing import NamedTuple
 
-from mfrl_planner.autopilot.interface import AutopilotCommand, Request
+from mfrl_planner.autopilot.interface import AutopilotCommand, CommandKind
 from mfrl_planner.executor.states import Phase
 
 MAX_KEPT = 1000
@@ -37,7 +37,7 @@ class Outbox:
         self.events: deque[FlightEvent] = deque(maxlen=MAX_KEPT)
         self.phase, self.waypoint = Phase.IDLE, 0
 
-    def request(self, request: Request) -> None:
+    def request(self, request: CommandKind) -> None:
         """Queue a command for the autopilot."""
         self.commands.append(AutopilotCommand(request))
 

@@ -8,20 +8,24 @@ from functools import partial
 import numpy as np
 
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.executor.flight_planner import FlightPlanner
-from mfrl_planner.executor.goal import FlightRequest, GoalError, ResultCode
-from mfrl_planner.executor.landing import landing_duration_s
-from mfrl_planner.executor.reference import ReferenceTrajectory
-from mfrl_planner.executor.snapshot import ChargeOutlook, ExecutorSnapshot, TrajectoryChange
-from mfrl_planner.onboard.gauge import Unknown
-from mfrl_planner.planning.forecast import (
+from mfrl_planner.energy.forecast import (
     PHYSICS_ALONE,
     REAL_FLIGHTS,
-    Correction,
+    EnergyCorrection,
     Forecast,
     forecast,
 )
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCode
+from mfrl_planner.executor.landing import landing_duration_s
+from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner
+from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.executor.trajectories.snapshot import (
+    ChargeOutlook,
+    ExecutorSnapshot,
+    TrajectoryChange,
+)
+from mfrl_planner.onboard.soc_monitor import Unknown
 from mfrl_planner.vehicle.description import Vehicle
 
 OUTLOOK_PERIOD_S = 2.0
@@ -58,7 +62,7 @@ class ReturnPolicy:
         plan, model = change.plans[-1], PHYSICS_ALONE
         if now.new_flight and (made := plan.forecast).forecast_model == REAL_FLIGHTS:
             ratio = made.energy_wh / plan.power.energy_wh
-            model = Correction(REAL_FLIGHTS, ratio, made.model_relative_std)
+            model = EnergyCorrection(REAL_FLIGHTS, ratio, made.model_relative_std)
         # The same uncertainty as `mfrl plan` has, unless the flight so far has reduced it.
         judge = partial(self._forecast, then, max_std=self._vehicle.power.relative_std, model=model)
         if not (finish := judge(whole)).enough_charge:
@@ -149,7 +153,7 @@ class ReturnPolicy:
         allowance_s: float = 0.0,
         max_std: float = math.inf,
         std_share: float = 1.0,
-        model: Correction = PHYSICS_ALONE,
+        model: EnergyCorrection = PHYSICS_ALONE,
     ) -> Forecast:
         charge, vehicle, plan = now.charge, self._vehicle, reference.plan
         if isinstance(charge, Unknown):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mfrl_planner.autopilot.interface import AutopilotStatus, Request
+from mfrl_planner.autopilot.interface import AutopilotStatus, CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
-from mfrl_planner.executor.goal import GoalError, ResultCode
+from mfrl_planner.executor.goals.goal import GoalError, ResultCode
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.outbox import Outbox
-from mfrl_planner.executor.reference import ReferenceTrajectory
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.trajectory.polynomial import State
 
 TAKE_OFF_TIMEOUT_S, ENGAGE_TIMEOUT_S = 30.0, 5.0
@@ -31,10 +31,10 @@ class TakeOff:
         if not self._commanded:
             if status.armed or status.self_arming:
                 self._commanded = True
-                self._outbox.request(Request.TAKE_OFF)
+                self._outbox.request(CommandKind.TAKE_OFF)
             elif self._arm:
                 self._arm = False
-                self._outbox.request(Request.ARM)
+                self._outbox.request(CommandKind.ARM)
         elif status.armed and not status.landed and status.mode is FlightMode.OFFBOARD:
             return True
         self._seen |= status.mode is FlightMode.TAKEOFF or not status.landed
@@ -63,7 +63,7 @@ class Engagement:
     def __init__(self, status: AutopilotStatus | None, outbox: Outbox) -> None:
         self._first_mode, self._elapsed_s = status.mode if status else None, 0.0
         if status:
-            outbox.request(Request.OFFBOARD)
+            outbox.request(CommandKind.OFFBOARD)
 
     def step(self, inputs: InputMonitor) -> bool:
         """Whether the autopilot follows setpoints. Raises `GoalError`."""
@@ -98,7 +98,7 @@ def climb_joined_s(reference: ReferenceTrajectory, begin_s: float, inputs: Input
 
 
 def _height_gained_m(inputs: InputMonitor, ground_m: float) -> float:
-    if not isinstance(inputs.odometry, Fix):
+    if not isinstance(inputs.odometry, OdometrySample):
         return 0.0
     return min(max(inputs.odometry.position_m[2] - ground_m, 0.0), MAX_LIFT_OFF_M)
 

@@ -3,13 +3,13 @@
 from mfrl_planner.autopilot.interface import AutopilotConfiguration
 from mfrl_planner.autopilot.parameter_list import ParameterEntry, ParameterList, autopilot_section
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.executor.async_plan import INLINE
-from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.trajectories.async_plan import INLINE
 from mfrl_planner.mission import Mission, PolygonFence
-from mfrl_planner.onboard.gauge import Charge
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.onboard.settings import FlightSettings
+from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.planning.planner import Planner
 
 STEP_S, STEPS = 0.25, 12
@@ -40,11 +40,11 @@ def warm_up(planner: Planner, settings: FlightSettings) -> None:
     executor = MissionExecutor(planner, settings.model_copy(update={"ceiling_m": 9.0}), INLINE)
     fence = PolygonFence([(-9.0, -9.0), (9.0, -9.0), (0.0, 9.0)], inclusion=True)
     mission = Mission([(0.0, 0.0, 1.0), (1.0, 0.0, 1.0)], fences=[fence])
-    executor.step(0.0, Fix(0.0, _STILL, _STILL, 0.0), Charge(1.0))
+    executor.step(0.0, OdometrySample(0.0, _STILL, _STILL, 0.0), Charge(1.0))
     goal = executor.fly(FlightRequest(mission, settings.plan_options()))
     x = y = z = 0.0
     for step in range(STEPS):
-        sample = Fix(step * STEP_S, (x, y, z), _STILL, 0.0)
+        sample = OdometrySample(step * STEP_S, (x, y, z), _STILL, 0.0)
         charge = Charge(1.0, power_w=executor.flight.battery.expected_power_w)
         if (setpoint := executor.step(sample.time_s, sample, charge)) is None:
             raise MfrlError(f"a flight of 2 m fails: {goal.result and goal.result.reason}")

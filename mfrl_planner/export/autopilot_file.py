@@ -10,15 +10,15 @@ from mfrl_planner.errors import ExportError, MissionError
 from mfrl_planner.export.destination import PathLike, write_text
 from mfrl_planner.export.speed_commands import speed_commands
 from mfrl_planner.files import same_file
-from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, Command
+from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, MavCommand
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
-from mfrl_planner.mission.mavlink.interpreter import Run, interpret
-from mfrl_planner.mission.mavlink.items import Autopilot, Item, MissionFile
+from mfrl_planner.mission.mavlink.interpreter import MissionRun, interpret
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, MissionFile
 from mfrl_planner.mission.mavlink.writer import plan_text, speed_item, wpl_text
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
-from mfrl_planner.planning.autopilot import (
+from mfrl_planner.planning.mission_mode import (
     AutopilotFlight,
     AutopilotModel,
     fly_as_autopilot,
@@ -104,19 +104,19 @@ def _parsed(text: str) -> MissionFile:
     return file
 
 
-def _take_off_waypoints(run: Run) -> dict[int, Item]:
+def _take_off_waypoints(run: MissionRun) -> dict[int, Item]:
     """PX4 flies on to a take-off's position. A WPL file needs a waypoint to say so."""
-    if run.file.autopilot is not Autopilot.PX4:
+    if run.file.autopilot is not FirmwareKind.PX4:
         return {}
     return {
-        step.item + 1: item._replace(label="a waypoint", command=Command.WAYPOINT, param1=0)
+        step.item + 1: item._replace(label="a waypoint", command=MavCommand.WAYPOINT, param1=0)
         for step in run.steps
-        if (item := run.file.items[step.item]).command == Command.TAKEOFF
+        if (item := run.file.items[step.item]).command == MavCommand.TAKEOFF
         and np.diff(run.mission.positions_m[step.legs.start : step.legs.stop + 1, :2], axis=0).any()
     }
 
 
-def _read_back(text: str, run: Run, return_height_m: float) -> Mission:
+def _read_back(text: str, run: MissionRun, return_height_m: float) -> Mission:
     """The mission with the speeds of the new text, once that text is seen to fly its route."""
     advice = "export it in its own format"
     try:
@@ -134,7 +134,7 @@ def _read_back(text: str, run: Run, return_height_m: float) -> Mission:
     return written
 
 
-def _notes(file: MissionFile, run: Run, changes_speeds: bool) -> list[str]:
+def _notes(file: MissionFile, run: MissionRun, changes_speeds: bool) -> list[str]:
     kinds = {PASSIVE_COMMANDS.get(item.command) for item in file.items}
     notes = []
     if run.file.items != file.items:
@@ -144,6 +144,6 @@ def _notes(file: MissionFile, run: Run, changes_speeds: bool) -> list[str]:
             "Speed changes the blur and spacing of photos, the dose of a sprayer and where timed "
             "commands run. If the payload needs a speed, cap it with --speed or in the file."
         )
-    if any(item.command == Command.RETURN_TO_LAUNCH for item in file.items):
+    if any(item.command == MavCommand.RETURN_TO_LAUNCH for item in file.items):
         notes.append("The return to launch keeps the autopilot's own speed.")
     return notes

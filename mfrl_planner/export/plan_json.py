@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, FiniteFloat
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.errors import ExportError, MfrlError, MissionError
 from mfrl_planner.export.destination import PathLike, write_text
 from mfrl_planner.mission.mission import Mission
@@ -22,14 +23,13 @@ from mfrl_planner.mission.stored import (
     validated,
 )
 from mfrl_planner.mission.text import parse_json, read_text
-from mfrl_planner.planning.forecast import Forecast
 from mfrl_planner.planning.options import Options, refuse_unknown
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.planning.stretch import Outcome
+from mfrl_planner.planning.problem.segment import Outcome
 from mfrl_planner.trajectory.polynomial import TERMS, State, Trajectory
 
 MAX_PLAN_CHARACTERS = 256_000_000
-LONGEST_PIECE_S = 1e9
+MAX_PIECE_S = 1e9
 JOIN_M = 0.001  # the most by which a piece may miss the next, or a waypoint
 
 Terms = Annotated[list[FiniteFloat], Field(min_length=1, max_length=TERMS)]
@@ -52,7 +52,7 @@ class StoredPlan:
 
 
 class _Piece(Stored):
-    duration: Annotated[FiniteFloat, Field(gt=0, le=LONGEST_PIECE_S)]
+    duration: Annotated[FiniteFloat, Field(gt=0, le=MAX_PIECE_S)]
     x: Terms
     y: Terms
     z: Terms

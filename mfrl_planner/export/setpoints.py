@@ -12,8 +12,8 @@ from mfrl_planner.trajectory.polynomial import YAW, Trajectory
 
 COLUMNS = ("time", "x", "y", "z", "vx", "vy", "vz", "ax", "ay", "az", "yaw", "yaw_rate")
 USUAL_RATE_HZ = 50.0
-LEAST_RATE_HZ, MOST_RATE_HZ = 1.0, 1000.0
-MOST_ROWS = 10_000_000
+MIN_RATE_HZ, MAX_RATE_HZ = 1.0, 1000.0
+MAX_ROWS = 10_000_000
 _CHUNK_ROWS = 20_000
 _ROW = ",".join(["%.6f"] * len(COLUMNS)) + "\n"
 
@@ -30,16 +30,16 @@ def export_setpoints(
     """
     check_rate(rate_hz)
     count = math.ceil(trajectory.duration_s * rate_hz) + 1
-    if count > MOST_ROWS:
-        raise ExportError(f"{count:,} setpoints is past the limit of {MOST_ROWS:,}; lower the rate")
+    if count > MAX_ROWS:
+        raise ExportError(f"{count:,} setpoints is past the limit of {MAX_ROWS:,}; lower the rate")
     write_text(path, _lines(trajectory, count, rate_hz, feed_forward))
 
 
 def check_rate(rate_hz: float) -> None:
-    if not LEAST_RATE_HZ <= rate_hz <= MOST_RATE_HZ:
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise ExportError(
             f"the rate of setpoints is {rate_hz:g}, "
-            f"but must be from {LEAST_RATE_HZ:g} to {MOST_RATE_HZ:g} Hz"
+            f"but must be from {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz"
         )
 
 

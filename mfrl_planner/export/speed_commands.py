@@ -15,20 +15,20 @@ from mfrl_planner.mission.mavlink.commands import (
     DESTINATION_COMMANDS,
     JUMP_COMMANDS,
     NAVIGATION_COMMANDS,
-    Command,
+    MavCommand,
 )
-from mfrl_planner.mission.mavlink.interpreter import Run
+from mfrl_planner.mission.mavlink.interpreter import MissionRun
 from mfrl_planner.mission.mavlink.items import Item
-from mfrl_planner.planning.autopilot import AutopilotModel
+from mfrl_planner.planning.mission_mode import AutopilotModel
 
 SPEED_STEP_MPS = 0.25
 WORTH_AN_ITEM = 0.002  # of a leg's energy; an autopilot has room for only so many items
 # A take-off, a circle and a return are flown at speeds of the autopilot's own.
-_OBEYING = DESTINATION_COMMANDS - {Command.TAKEOFF, Command.LOITER_TURNS}
-_CONDITIONS = (112, 114, Command.CONDITION_YAW, 4501)  # they hold back the commands after them
+_OBEYING = DESTINATION_COMMANDS - {MavCommand.TAKEOFF, MavCommand.LOITER_TURNS}
+_CONDITIONS = (112, 114, MavCommand.CONDITION_YAW, 4501)  # they hold back the commands after them
 
 
-def speed_commands(run: Run, model: AutopilotModel) -> dict[int, float]:
+def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:
     """Each speed, by the index of the item that it goes before."""
     tops_mps = model.top_speeds_mps
     legs_of_step = {
@@ -82,18 +82,18 @@ def speed_commands(run: Run, model: AutopilotModel) -> dict[int, float]:
     return added
 
 
-def _runs_on(run: Run, at: int) -> bool:
+def _runs_on(run: MissionRun, at: int) -> bool:
     """Whether the mission comes to this step through the gap above it."""
     return at > 0 and not run.steps[at - 1].jumps
 
 
-def _gap_before(run: Run, at: int) -> int:
+def _gap_before(run: MissionRun, at: int) -> int:
     """The last gap on the way to a step, or an earlier one that no condition holds back."""
     items, steps = run.file.items, run.steps
     while not _runs_on(run, at):
         at -= 1
     gap = at
-    barriers = NAVIGATION_COMMANDS | JUMP_COMMANDS | {Command.DO_CHANGE_SPEED}
+    barriers = NAVIGATION_COMMANDS | JUMP_COMMANDS | {MavCommand.DO_CHANGE_SPEED}
     while _runs_on(run, at) and items[steps[at - 1].item].command not in barriers:
         at -= 1
         if items[steps[at].item].command in _CONDITIONS and _runs_on(run, at):
@@ -101,7 +101,7 @@ def _gap_before(run: Run, at: int) -> int:
     return steps[gap].item
 
 
-def _caps_in_gaps(run: Run) -> dict[int, float]:
+def _caps_in_gaps(run: MissionRun) -> dict[int, float]:
     """The lowest speed that the file has set, on any pass through each gap."""
     caps_mps: dict[int, float] = defaultdict(lambda: math.inf)
     for at, step in enumerate(run.steps):
@@ -115,9 +115,9 @@ def _speed_after(item: Item, speed_mps: float) -> float:
 
     PX4 takes a climb or descent speed for a horizontal one, and -1 for the default.
     """
-    if item.command == Command.DO_CHANGE_SPEED:
+    if item.command == MavCommand.DO_CHANGE_SPEED:
         return item.param2 if item.param1 in (0, 1) and item.param2 > 0 else math.nan
-    return math.nan if item.command == Command.TAKEOFF else speed_mps
+    return math.nan if item.command == MavCommand.TAKEOFF else speed_mps
 
 
 def _rounded_down(speeds_mps: Floats) -> Floats:

@@ -14,9 +14,9 @@ from mfrl_planner.logs.stillness import Stillness, runs, stillness
 
 # A flight rises or travels at least this much. Beside one that a person could not have made by
 # carrying the aircraft, it takes the second figures.
-_LEAST_RISE_M, _LEAST_SPEED_MPS = 0.4, 1.0
+_MIN_RISE_M, _MIN_SPEED_MPS = 0.4, 1.0
 _CARRIED_RISE_M, _CARRIED_SPEED_MPS = 2.0, 2.5
-_LONGEST_TAKE_OFF_RUN_M = 10.0
+_MAX_TAKE_OFF_RUN_M = 10.0
 _HEIGHT_DRIFT_M, _HEIGHT_DRIFT_OF_RANGE = 1.0, 0.05
 
 
@@ -65,7 +65,7 @@ def _is_held_aloft(position_m: Floats | None, velocity_mps: Floats) -> bool:
     """A hover with no noise at all is a simulation's, whose ground is at z = 0."""
     if position_m is None or np.abs(velocity_mps).max() > 1e-9 or np.ptp(position_m, axis=0).any():
         return False
-    return bool(position_m[:, 2].min() > _LEAST_RISE_M)
+    return bool(position_m[:, 2].min() > _MIN_RISE_M)
 
 
 def _track_m(log: FlightLog, velocity_mps: Floats, at_rest: Bools) -> Floats:
@@ -78,8 +78,8 @@ def _track_m(log: FlightLog, velocity_mps: Floats, at_rest: Bools) -> Floats:
 
 def _climbs(track_m: Floats, by_attitude: bool) -> bool:
     """Whether the way out of a rest, forward or back in time, is a climb or goes nowhere."""
-    rise_m = _CARRIED_RISE_M if by_attitude else _LEAST_RISE_M
-    run_m = np.inf if by_attitude else _LONGEST_TAKE_OFF_RUN_M
+    rise_m = _CARRIED_RISE_M if by_attitude else _MIN_RISE_M
+    run_m = np.inf if by_attitude else _MAX_TAKE_OFF_RUN_M
     # In blocks, or many rests in a long log would each cost the whole of it.
     for start in range(0, len(track_m), 4096):
         moved_m = track_m[start : start + 4096] - track_m[0]
@@ -95,4 +95,4 @@ def _flights(spans: Ints, heights_m: Floats, still: Stillness, is_flagged: bool)
     if beyond_carrying.any() and not is_flagged:
         return spans[beyond_carrying]
     hovers = np.array([still.hovering[start:end].any() for start, end in spans], bool)
-    return spans[(rises_m > _LEAST_RISE_M) | (speeds_mps > _LEAST_SPEED_MPS) | hovers]
+    return spans[(rises_m > _MIN_RISE_M) | (speeds_mps > _MIN_SPEED_MPS) | hovers]

@@ -7,13 +7,13 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs.log import SHORTEST_GAP_S, FlightLog, is_gap
+from mfrl_planner.logs.log import MIN_GAP_S, FlightLog, is_gap
 from mfrl_planner.logs.series import SLOW_FIELDS, Series, cleaned
 
 MAX_SAMPLES = 2_000_000
 MAX_DURATION_S = 100 * 86_400.0
-LONGEST_SHORT_HOLE_S = 5.0
-MOST_IN_LONG_HOLES = 0.1
+MAX_SHORT_HOLE_S = 5.0
+MAX_IN_LONG_HOLES = 0.1
 AT_REST_MPS = 0.5
 UNIX_S = (1e9, 4e9)  # from 2001 to 2096
 
@@ -76,8 +76,8 @@ def _time_base(usable: dict[str, Series], absent: dict[str, str]) -> Floats:
         return base_s
     # An estimator starts later than the battery monitor, and that time costs energy too.
     battery_s = usable["voltage_v"].time_s
-    before_s = battery_s[battery_s < base_s[0] - SHORTEST_GAP_S]
-    after_s = battery_s[battery_s > base_s[-1] + SHORTEST_GAP_S]
+    before_s = battery_s[battery_s < base_s[0] - MIN_GAP_S]
+    after_s = battery_s[battery_s > base_s[-1] + MIN_GAP_S]
     return np.concatenate([before_s, base_s, after_s])
 
 
@@ -108,12 +108,12 @@ def _long_hole(field: str, series: Series, base_s: Floats) -> str | None:
     # Time in which nothing at all was logged is a gap of the log, and no fault of this series.
     logged_s = np.append(0, np.cumsum(np.diff(base_s) * ~is_gap(base_s)))
     holes_s = np.diff(np.interp(edges_s, base_s, logged_s))
-    holes_s[holes_s <= min(LONGEST_SHORT_HOLE_S, logged_s[-1] / 2)] = 0
+    holes_s[holes_s <= min(MAX_SHORT_HOLE_S, logged_s[-1] / 2)] = 0
     counted_s = holes_s.copy()
     for end in (0, -1):
         if _may_be_held(field, series.values[end]) and holes_s[end] < logged_s[-1] / 2:
             counted_s[end] = 0
-    if counted_s.sum() <= MOST_IN_LONG_HOLES * logged_s[-1]:
+    if counted_s.sum() <= MAX_IN_LONG_HOLES * logged_s[-1]:
         return None
     start_s, end_s = edges_s[np.argmax(counted_s) :][:2] - base_s[0]
     return (

@@ -7,8 +7,8 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.vehicle.description import Battery
 
-MOST_OVER_FULL = 1.07  # a high-voltage LiPo cell has 1.04 times the usual
-MOST_CELLS = 200
+MAX_OVER_FULL = 1.07  # a high-voltage LiPo cell has 1.04 times the usual
+MAX_CELLS = 200
 FEWEST_STEPS = 10
 
 
@@ -35,8 +35,8 @@ def top_voltage_v(voltage_v: Floats) -> float:
 def possible_cells(battery: Battery, top_v: float, lowest_cell_v: float | None = None) -> list[int]:
     """The counts at which a cell is neither over full nor always under the cut-off, or this."""
     low_v = lowest_cell_v or battery.cell_cutoff_v
-    high_v = MOST_OVER_FULL * battery.cell_open_circuit_v[-1]
-    return [count for count in range(1, MOST_CELLS + 1) if low_v <= top_v / count < high_v]
+    high_v = MAX_OVER_FULL * battery.cell_open_circuit_v[-1]
+    return [count for count in range(1, MAX_CELLS + 1) if low_v <= top_v / count < high_v]
 
 
 def wrong_cells(top_v: float, cells: int, possible: list[int]) -> str:

@@ -22,7 +22,7 @@ QUANTITIES = {
     "rotor_speeds_rad_per_s": "rotor speeds",
     "landed": "landed flag",
 }
-SHORTEST_GAP_S = 1.0
+MIN_GAP_S = 1.0
 GAP_IN_USUAL_STEPS = 5.0
 
 
@@ -109,4 +109,4 @@ def is_gap(time_s: Floats) -> Bools:
     steps_s = np.diff(time_s)
     if len(steps_s) == 0:
         return np.zeros(0, bool)
-    return steps_s > max(SHORTEST_GAP_S, GAP_IN_USUAL_STEPS * float(np.median(steps_s)))
+    return steps_s > max(MIN_GAP_S, GAP_IN_USUAL_STEPS * float(np.median(steps_s)))

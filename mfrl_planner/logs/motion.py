@@ -12,16 +12,16 @@ from mfrl_planner.logs.airborne import airborne
 from mfrl_planner.logs.log import FlightLog, is_gap
 from mfrl_planner.logs.stillness import runs
 
-SHORTEST_STEP_S, LONGEST_STEP_S = 0.01, 0.25
-MOST_SAMPLES = 1_000_000
+MIN_STEP_S, MAX_STEP_S = 0.01, 0.25
+MAX_SAMPLES = 1_000_000
 SMOOTHING_STEPS = 0.75
 MARGIN_STEPS = 6  # the reach of that smoothing and of two differences
 CLEAR_OF_GROUND_S = 1.0
-MOVING_MPS, LONGEST_SPIN_UP_S = 0.3, 8.0
+MOVING_MPS, MAX_SPIN_UP_S = 0.3, 8.0
 _LEVEL = np.array([0.0, 0.0, 0.0, 1.0])
 
 
-class Samples(NamedTuple):
+class MotionSamples(NamedTuple):
     """A row for each instant, in the log's frames. Without a measurement, a column is a filler."""
 
     time_s: Floats
@@ -35,14 +35,14 @@ class Samples(NamedTuple):
     payload_kg: Floats
     trusted: Bools  # clear of the ground and of gaps, and so fit to learn from
 
-    def take(self, rows: Any) -> "Samples":
-        return Samples(*(np.ascontiguousarray(column[rows]) for column in self))
+    def take(self, rows: Any) -> "MotionSamples":
+        return MotionSamples(*(np.ascontiguousarray(column[rows]) for column in self))
 
-    def with_rotors(self, columns: Sequence[int]) -> "Samples":
+    def with_rotors(self, columns: Sequence[int]) -> "MotionSamples":
         speeds = np.ascontiguousarray(self.rotor_speeds_rad_per_s[:, columns])
         return self._replace(rotor_speeds_rad_per_s=speeds)
 
-    def thinned(self, step_s: float) -> "Samples":
+    def thinned(self, step_s: float) -> "MotionSamples":
         stride = max(round(step_s / self.step_s[0]), 1)
         kept = self.take(slice(None, None, stride))
         return kept._replace(step_s=stride * kept.step_s)
@@ -51,17 +51,17 @@ class Samples(NamedTuple):
         return float(self.step_s @ values / self.step_s.sum())
 
 
-def joined(parts: Sequence[Samples]) -> Samples:
+def joined(parts: Sequence[MotionSamples]) -> MotionSamples:
     """It has rotor speeds only if every part has as many."""
     if len({part.rotor_speeds_rad_per_s.shape[1] for part in parts}) > 1:
         parts = [part.with_rotors([]) for part in parts]
-    return Samples(*map(np.concatenate, zip(*parts, strict=True)))
+    return MotionSamples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Motion(NamedTuple):
     """It never depends on the battery's columns."""
 
-    samples: Samples
+    samples: MotionSamples
     has_attitude: bool
     ground_s: float
     spin_up_s: float | None  # and down, on the ground; only an attitude shows it
@@ -77,8 +77,8 @@ def motion_of(log: FlightLog) -> Motion:
     borders_s = np.concatenate([log.time_s[:1], (log.time_s[1:] + log.time_s[:-1]) / 2])
     spans_s, running_s = np.append(borders_s, log.time_s[-1])[np.array([edges, running])]
     airborne_s, spinning_s = float(np.diff(spans_s).sum()), float(np.diff(running_s).sum())
-    usual_s = float(np.clip(np.median(np.diff(log.time_s)), SHORTEST_STEP_S, LONGEST_STEP_S))
-    step_s = max(usual_s, airborne_s / MOST_SAMPLES)
+    usual_s = float(np.clip(np.median(np.diff(log.time_s)), MIN_STEP_S, MAX_STEP_S))
+    step_s = max(usual_s, airborne_s / MAX_SAMPLES)
     attitude_xyzw = _measured_attitude(log)
     samples = joined([_resampled(log, attitude_xyzw, span, step_s) for span in spans_s])
     in_gap = is_gap(log.time_s)[np.searchsorted(log.time_s, samples.time_s) - 1]
@@ -101,7 +101,7 @@ def _lifted(log: FlightLog, start: int, end: int) -> tuple[int, int]:
     if len(moving) < 2:
         return start, end
     waits_s = log.time_s[[moving[0], end - 1]] - log.time_s[[start, moving[-1]]]
-    spins_up, spins_down = (waits_s < LONGEST_SPIN_UP_S) & [start > 0, end < len(log)]
+    spins_up, spins_down = (waits_s < MAX_SPIN_UP_S) & [start > 0, end < len(log)]
     return moving[0] if spins_up else start, moving[-1] + 1 if spins_down else end
 
 
@@ -114,7 +114,9 @@ def _measured_attitude(log: FlightLog) -> Floats | None:
     return attitude * np.append(1.0, np.where(jumps, -1.0, 1.0).cumprod())[:, None]
 
 
-def _resampled(log: FlightLog, attitude: Floats | None, span_s: Floats, step_s: float) -> Samples:
+def _resampled(
+    log: FlightLog, attitude: Floats | None, span_s: Floats, step_s: float
+) -> MotionSamples:
     """Every column is smoothed alike, so that forces and the motion that they cause still agree."""
     start_s, end_s = span_s
     count = math.ceil((end_s - start_s) / step_s)
@@ -132,7 +134,7 @@ def _resampled(log: FlightLog, attitude: Floats | None, span_s: Floats, step_s: 
     rotors, payload_kg = log.rotor_speeds_rad_per_s, log.payload_kg
     margin_s = max(CLEAR_OF_GROUND_S * (start_s > log.time_s[0]), MARGIN_STEPS * step_s / 2)
     last_margin_s = max(CLEAR_OF_GROUND_S * (end_s < log.time_s[-1]), MARGIN_STEPS * step_s / 2)
-    return Samples(
+    return MotionSamples(
         time_s,
         np.full(len(time_s), step_s),
         velocity_mps,

@@ -14,7 +14,7 @@ from mfrl_planner.logs.autopilot.dataflash import last_parameters
 from mfrl_planner.logs.autopilot.dataflash_records import read_records
 from mfrl_planner.logs.autopilot.telemetry_records import read_packets
 from mfrl_planner.logs.autopilot.ulog import parse_ulog
-from mfrl_planner.logs.library import parsing
+from mfrl_planner.logs.formats.library import parsing
 from mfrl_planner.logs.reader import check_size
 
 _AUTOPILOTS = (3, 12)  # MAV_AUTOPILOT of ArduPilot and of PX4

@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.forecast import NORMAL_90, REAL_FLIGHTS, EnergyCorrection, power_std
+from mfrl_planner.energy.real_flights import FlightSummary, Wind, over_winds, real_flights_of
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.logs.motion import Motion, Samples, motion_of
+from mfrl_planner.logs.motion import Motion, MotionSamples, motion_of
 from mfrl_planner.logs.replay import modelled_power
 from mfrl_planner.logs.wind import rms_speed, wind_along
-from mfrl_planner.planning.forecast import NORMAL_90, REAL_FLIGHTS, Correction, power_std
-from mfrl_planner.planning.real_flights import Sketch, Wind, over_winds, real_flights_of
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import Physics
 
 GAP_STD = 0.25  # of the power through a gap, where the motion is a guess
 GROUND_STD = 0.5  # of the power on the ground, where the motors may idle or not
-MOST_PAYLOAD_SHARE = 5.0  # of the aircraft's mass
+MAX_PAYLOAD_SHARE = 5.0  # of the aircraft's mass
 WIDEST_INTERVAL = 100.0  # its high end over its low
 
 
@@ -33,9 +33,9 @@ class EnergyPrediction(NamedTuple):
     wind_mps: float | None  # its rms speed, where the attitude shows it
 
 
-def check_payload(name: str, samples: Samples, vehicle: Vehicle) -> None:
+def check_payload(name: str, samples: MotionSamples, vehicle: Vehicle) -> None:
     payload_kg, mass_kg = samples.payload_kg.max(), vehicle.airframe.mass_kg
-    if payload_kg > MOST_PAYLOAD_SHARE * mass_kg:
+    if payload_kg > MAX_PAYLOAD_SHARE * mass_kg:
         raise LogError(
             f"{name}: no aircraft of {mass_kg:g} kg lifts its payload of {payload_kg:g} kg; "
             "check the mass, or name the payload's unit, as in payload_g"
@@ -50,8 +50,8 @@ def spin_up_wh(motion: Motion, take_off_wh: float, spin_up_w: float | None) -> f
 
 
 def sketch_of(
-    physics: Physics, samples: Samples, wind_mps: Floats | None, usual_wind_mps: float
-) -> Sketch:
+    physics: Physics, samples: MotionSamples, wind_mps: Floats | None, usual_wind_mps: float
+) -> FlightSummary:
     def energy_wh_in(wind: Floats | Wind) -> float:
         each_mps = np.zeros_like(samples.velocity_mps)
         each_mps[:, :2] = np.asarray(wind)[..., :2]
@@ -64,7 +64,7 @@ def sketch_of(
         energy_wh, std = energy_wh_in(wind_mps), 0.0
     speed_mps = samples.mean(np.linalg.norm(samples.velocity_mps, axis=1))
     airborne_s, payload_kg = float(samples.step_s.sum()), samples.mean(samples.payload_kg)
-    return Sketch(energy_wh, airborne_s, payload_kg, wind_speed_mps, speed_mps, std)
+    return FlightSummary(energy_wh, airborne_s, payload_kg, wind_speed_mps, speed_mps, std)
 
 
 class EnergyPredictor:
@@ -95,9 +95,11 @@ class EnergyPredictor:
         sketch = sketch_of(self._plant.physics, motion.samples, wind_mps, usual_mps)
         ground_wh = (flights.ground_w if flights else vehicle.power.avionics_w) * motion.ground_s
         ground_wh /= 3600
-        energy_wh, correction = sketch.energy_wh + ground_wh, Correction("physics", 1.0, 0.0)
+        energy_wh, correction = sketch.energy_wh + ground_wh, EnergyCorrection("physics", 1.0, 0.0)
         if self._real:
-            correction = Correction(REAL_FLIGHTS, *self._real.ratio(sketch, motion.start_unix_s))
+            correction = EnergyCorrection(
+                REAL_FLIGHTS, *self._real.ratio(sketch, motion.start_unix_s)
+            )
             flights = self._real.flights
             energy_wh += spin_up_wh(motion, flights.take_off_wh, flights.spin_up_w)
         unseen = GAP_STD * motion.gap_share, GROUND_STD * ground_wh / energy_wh

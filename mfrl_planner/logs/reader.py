@@ -9,9 +9,9 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.logs.autopilot.dataflash import read_dataflash
 from mfrl_planner.logs.autopilot.telemetry import read_telemetry
 from mfrl_planner.logs.autopilot.ulog import read_ulog
-from mfrl_planner.logs.bag import read_bag
+from mfrl_planner.logs.formats.bag import read_bag
+from mfrl_planner.logs.formats.matlab import read_matlab
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.logs.matlab import read_matlab
 from mfrl_planner.logs.table.reader import read_table
 
 MAX_FILE_BYTES = 400_000_000

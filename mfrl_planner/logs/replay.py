@@ -8,10 +8,10 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import dot, zero
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, scratch, store
-from mfrl_planner.logs.motion import Samples
-from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
-from mfrl_planner.simulation.plant import Plant, accelerations, loads_on
-from mfrl_planner.simulation.state import each_times
+from mfrl_planner.logs.motion import MotionSamples
+from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.physics.plant import Plant, accelerations, loads_on
+from mfrl_planner.simulation.physics.state import each_times
 from mfrl_planner.trajectory.flatness import flight_power, follow_piece
 from mfrl_planner.trajectory.polynomial import TERMS
 from mfrl_planner.vehicle.description import MAX_ROTORS
@@ -27,7 +27,7 @@ class Missed(NamedTuple):
 
 
 @kernel
-def modelled_power(physics: Physics, samples: Samples, wind_mps: Floats) -> Floats:
+def modelled_power(physics: Physics, samples: MotionSamples, wind_mps: Floats) -> Floats:
     """In watts, as a plan's forecast has it. `physics` is for still air and no payload."""
     power_w, empty_kg, empty_drag = np.empty(len(wind_mps)), physics.mass_kg, physics.rotor_drag
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
@@ -43,7 +43,7 @@ def modelled_power(physics: Physics, samples: Samples, wind_mps: Floats) -> Floa
 
 
 @kernel
-def missed_loads(plant: Plant, samples: Samples, wind_mps: Floats) -> Missed:
+def missed_loads(plant: Plant, samples: MotionSamples, wind_mps: Floats) -> Missed:
     """As the simulator has them. Rotors whose speeds were not logged share the measured thrust."""
     physics, count = plant.physics, len(wind_mps)
     missed = Missed(np.empty((count, 3)), np.empty((count, 3)), np.empty((count, 3)))

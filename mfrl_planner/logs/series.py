@@ -25,8 +25,8 @@ _POSSIBLE = {
     "landed": (0.0, 1.0),
 }
 _NO_CURRENT_SENSOR_A = (-1.0, -0.01, 0.0)  # PX4's, MAVLink's, and a field left unset
-_MOST_DISORDER_S = 2.0
-_LEAST_OVERLAP, _SPIKE_WINDOW = 10, 5  # samples
+_MAX_DISORDER_S = 2.0
+_MIN_OVERLAP, _SPIKE_WINDOW = 10, 5  # samples
 _SPIKE_MPS, _SPIKE_MPS2 = 2.0, 20.0
 
 
@@ -76,7 +76,7 @@ def without_strays(series: Series) -> Series:
     padded_s = np.pad(series.time_s, 1, mode="reflect")
     usual_s = np.median([padded_s[:-2], padded_s[1:-1], padded_s[2:]], axis=0)
     step_s = abs(np.median(np.diff(series.time_s)))
-    kept = np.abs(series.time_s - usual_s) < _MOST_DISORDER_S + 3 * step_s
+    kept = np.abs(series.time_s - usual_s) < _MAX_DISORDER_S + 3 * step_s
     return Series(series.source, series.time_s[kept], series.values[kept])
 
 
@@ -98,18 +98,18 @@ def _is_spike(time_s: Floats, velocity_mps: Floats) -> Bools:
     if len(time_s) < _SPIKE_WINDOW:
         return np.zeros(len(time_s), bool)
     usual_mps = median_filter(velocity_mps, (_SPIKE_WINDOW, 1), mode="nearest")
-    most_mps = _SPIKE_MPS + _SPIKE_MPS2 * np.gradient(time_s)
-    return np.asarray(np.linalg.norm(velocity_mps - usual_mps, axis=1) > most_mps)
+    max_mps = _SPIKE_MPS + _SPIKE_MPS2 * np.gradient(time_s)
+    return np.asarray(np.linalg.norm(velocity_mps - usual_mps, axis=1) > max_mps)
 
 
 def _start_of_overlap(time_s: Floats, rows: Floats) -> float | None:
     """Rows out of order can be sorted, but sorting would shuffle two logs into each other."""
     bounds = np.concatenate([[0], np.flatnonzero(np.diff(time_s) < 0) + 1, [len(time_s)]])
-    long = np.flatnonzero(np.diff(bounds) > 2 * _LEAST_OVERLAP)
+    long = np.flatnonzero(np.diff(bounds) > 2 * _MIN_OVERLAP)
     for earlier, later in pairwise(slice(bounds[run], bounds[run + 1]) for run in long):
         first_s, second_s = time_s[earlier], time_s[later]
         inside = (second_s > first_s[1]) & (second_s < first_s[-2])
         repeated = rows[earlier][np.searchsorted(first_s, second_s[inside], side="right") - 1]
-        if (repeated != rows[later][inside]).any(axis=1).sum() > _LEAST_OVERLAP:
+        if (repeated != rows[later][inside]).any(axis=1).sum() > _MIN_OVERLAP:
             return float(second_s[0])
     return None

@@ -8,13 +8,13 @@ import numpy as np
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.logs.frames import world_from_body
 
-_SHORTEST_REST_S = 1.0
+_MIN_REST_S = 1.0
 _SLOW_MPS, _DRIFTING_MPS = 0.3, 1.0
-_LONGEST_CREEP_S = 4.0
+_MAX_CREEP_S = 4.0
 _TILT_STEP_S = 0.2
 _FROZEN_RAD_PER_S = math.radians(0.4)
 _FROZEN_OF_FLYING = 0.3
-_LEAST_REVERSALS = 0.15
+_MIN_REVERSALS = 0.15
 
 
 class Stillness(NamedTuple):
@@ -33,7 +33,7 @@ def runs(flags: Bools) -> Ints:
 
 
 def stillness(time_s: Floats, velocity_mps: Floats, attitude_xyzw: Floats | None) -> Stillness:
-    smooth_mps = _mean_over(_SHORTEST_REST_S, time_s, velocity_mps)
+    smooth_mps = _mean_over(_MIN_REST_S, time_s, velocity_mps)
     speed_mps = np.linalg.norm(smooth_mps, axis=1)
     slow = _lasting(time_s, speed_mps < _slow_mps(time_s, velocity_mps))
     hovering = np.zeros_like(slow)
@@ -68,7 +68,7 @@ def _mean_over(window_s: float, time_s: Floats, values: Floats) -> Floats:
 def _lasting(time_s: Floats, flags: Bools) -> Bools:
     kept = flags.copy()
     for start, end in runs(flags):
-        kept[start:end] = time_s[end - 1] - time_s[start] >= _SHORTEST_REST_S
+        kept[start:end] = time_s[end - 1] - time_s[start] >= _MIN_REST_S
     return kept
 
 
@@ -84,10 +84,10 @@ def _frozen(time_s: Floats, lean: Floats, speed_mps: Floats) -> Bools:
     )
     reverses = np.einsum("ij,ij->i", lean - earlier, later - lean) < 0
     moving = speed_mps > np.clip(speed_mps.max() / 3, _SLOW_MPS, _DRIFTING_MPS)
-    if not moving.any() or reverses[moving].mean() < _LEAST_REVERSALS:
+    if not moving.any() or reverses[moving].mean() < _MIN_REVERSALS:
         return np.zeros(len(time_s), bool)
     limit = min(_FROZEN_RAD_PER_S, _FROZEN_OF_FLYING * float(np.quantile(rate[moving], 0.25)))
-    share = _mean_over(_SHORTEST_REST_S, time_s, (rate < limit)[:, None].astype(float))[:, 0]
+    share = _mean_over(_MIN_REST_S, time_s, (rate < limit)[:, None].astype(float))[:, 0]
     return (share > 0.5) & (speed_mps < _DRIFTING_MPS)
 
 
@@ -97,9 +97,7 @@ def _without_creep(time_s: Floats, speed_mps: Floats, slow: Bools) -> Bools:
     for start, end in runs(slow):
         speeds_mps, times_s = speed_mps[start:end], time_s[start:end]
         calm = speeds_mps <= 2 * np.quantile(speeds_mps, 0.25) + 0.005
-        calm |= (times_s > times_s[0] + _LONGEST_CREEP_S) & (
-            times_s < times_s[-1] - _LONGEST_CREEP_S
-        )
+        calm |= (times_s > times_s[0] + _MAX_CREEP_S) & (times_s < times_s[-1] - _MAX_CREEP_S)
         first, last = np.flatnonzero(calm)[[0, -1]]
         at_rest[start + (first if start else 0) : start + last + 1 if end < len(slow) else end] = (
             True
@@ -108,12 +106,12 @@ def _without_creep(time_s: Floats, speed_mps: Floats, slow: Bools) -> Bools:
 
 
 def _accelerates_with(lean: Floats, time_s: Floats, level_mps: Floats) -> bool:
-    if time_s[-1] - time_s[0] < 4 * _SHORTEST_REST_S:
+    if time_s[-1] - time_s[0] < 4 * _MIN_REST_S:
         return False
     push_mps2 = np.gradient(level_mps, time_s, axis=0)
-    pull_mps2 = 9.8 * _mean_over(_SHORTEST_REST_S, time_s, lean - lean.mean(axis=0))
+    pull_mps2 = 9.8 * _mean_over(_MIN_REST_S, time_s, lean - lean.mean(axis=0))
     # Less the slow part, which leans against the wind.
-    pull_mps2 -= _mean_over(4 * _SHORTEST_REST_S, time_s, pull_mps2)
+    pull_mps2 -= _mean_over(4 * _MIN_REST_S, time_s, pull_mps2)
     size = np.linalg.norm(push_mps2) * np.linalg.norm(pull_mps2)
     is_felt = np.median(np.linalg.norm(pull_mps2, axis=1)) > 0.01
     return bool(is_felt and np.vdot(push_mps2, pull_mps2) > 0.5 * size)

@@ -8,26 +8,26 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.logs.motion import Samples
+from mfrl_planner.logs.motion import MotionSamples
 from mfrl_planner.logs.replay import missed_loads
-from mfrl_planner.simulation.plant import Plant
+from mfrl_planner.simulation.physics.plant import Plant
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 STEP_S = 0.5
 LEAN_STD_RAD = 0.02  # of the lean that no steady wind explains, averaged over a second
-WIND_STD_MPS, MOST_WIND_MPS = 4.0, 25.0
+WIND_STD_MPS, MAX_WIND_MPS = 4.0, 25.0
 GUST_SPAN_S = 20.0
 PASSES = 4
 NUDGE_MPS = 1e-3
 NUDGES_MPS = NUDGE_MPS * np.eye(3)[:2]
 
 
-def rms_speed(samples: Samples, wind_mps: Floats) -> float:
+def rms_speed(samples: MotionSamples, wind_mps: Floats) -> float:
     return math.sqrt(samples.mean(np.einsum("ij,ij->i", wind_mps, wind_mps)))
 
 
 def missed_lean(
-    plant: Plant, level_rad: Sequence[float], samples: Samples, wind_mps: Floats
+    plant: Plant, level_rad: Sequence[float], samples: MotionSamples, wind_mps: Floats
 ) -> Floats:
     """The force along the body's x and y that the model misses, over the weight.
 
@@ -40,7 +40,10 @@ def missed_lean(
 
 
 def likeliest_wind(
-    plant: Plant, level_rad: Sequence[float], samples: Samples, pooled: Callable[[Floats], Floats]
+    plant: Plant,
+    level_rad: Sequence[float],
+    samples: MotionSamples,
+    pooled: Callable[[Floats], Floats],
 ) -> Floats:
     """By Gauss-Newton. `pooled` sums each of its rows over the samples that share a wind."""
     wind_mps = np.zeros((len(samples.time_s), 3))
@@ -58,7 +61,7 @@ def likeliest_wind(
     return wind_mps
 
 
-def wind_along(plant: Plant, level_rad: Sequence[float], samples: Samples) -> Floats | None:
+def wind_along(plant: Plant, level_rad: Sequence[float], samples: MotionSamples) -> Floats | None:
     """For each sample of one log, or None where no wind could explain its attitude.
 
     It follows changes slower than GUST_SPAN_S.
@@ -67,6 +70,6 @@ def wind_along(plant: Plant, level_rad: Sequence[float], samples: Samples) -> Fl
     span = max(round(GUST_SPAN_S / few.step_s[0]), 1) | 1
     boxcar = partial(uniform_filter1d, size=span, mode="constant")
     wind_mps = likeliest_wind(plant, level_rad, few, lambda rows: span * boxcar(boxcar(rows)))
-    if not rms_speed(few, wind_mps) < MOST_WIND_MPS:
+    if not rms_speed(few, wind_mps) < MAX_WIND_MPS:
         return None
     return np.column_stack([np.interp(samples.time_s, few.time_s, axis) for axis in wind_mps.T])

@@ -94,13 +94,13 @@ def leg_clearances_m(points_m: Floats, fences: Sequence[Fence]) -> tuple[Floats,
     """
     ground_m = np.asarray(points_m, dtype=np.float64)[:, :2]
     starts_m, ends_m = ground_m[:-1], ground_m[1:]
-    least_m = np.full(len(starts_m), np.inf)
+    min_m = np.full(len(starts_m), np.inf)
     nearest = np.full(len(starts_m), -1, dtype=np.int64)
     for index, fence in enumerate(fences):
         clearances_m = fence.clearances_m(starts_m, ends_m)
-        nearest[clearances_m < least_m] = index
-        least_m = np.minimum(least_m, clearances_m)
-    return least_m, nearest
+        nearest[clearances_m < min_m] = index
+        min_m = np.minimum(min_m, clearances_m)
+    return min_m, nearest
 
 
 def _coordinates(given: ArrayLike, name: str) -> Floats:

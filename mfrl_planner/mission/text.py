@@ -15,18 +15,18 @@ MAX_LINE_CHARACTERS = 10_000
 NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 
-def read_text(path: Path, most_characters: int = MAX_FILE_CHARACTERS) -> str:
+def read_text(path: Path, max_characters: int = MAX_FILE_CHARACTERS) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(most_characters + 1)
+            text = file.read(max_characters + 1)
     except UnicodeDecodeError as error:
         raise MissionError(
             "it is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')"
         ) from error
     except (OSError, ValueError) as error:
         raise MissionError(f"cannot read it: {getattr(error, 'strerror', error)}") from error
-    if len(text) > most_characters:
-        raise MissionError(f"its size is past the limit of {most_characters // 10**6} MB")
+    if len(text) > max_characters:
+        raise MissionError(f"its size is past the limit of {max_characters // 10**6} MB")
     return text
 
 

@@ -12,7 +12,7 @@ from mfrl_planner import msg
 from mfrl_planner.autopilot.interface import AutopilotInterface, AutopilotStatus
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.autopilot_messages import (
+from mfrl_planner.nodes.conversions.autopilot_messages import (
     command_from,
     configuration_message,
     status_message,

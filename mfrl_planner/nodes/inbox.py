@@ -8,8 +8,8 @@ from rclpy.node import Node
 
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.clock import received_s
-from mfrl_planner.nodes.from_messages import decoded
-from mfrl_planner.nodes.topics import MOST_READING_BYTES, Topic
+from mfrl_planner.nodes.conversions.from_messages import decoded
+from mfrl_planner.nodes.topics import MAX_READING_BYTES, Topic
 
 
 class _NeverExecuted(CallbackGroup):
@@ -48,7 +48,7 @@ class Inbox:
 
     def _deliver(self, data: bytes, info: dict[str, Any]) -> None:
         try:
-            message = decoded(data, self._topic.kind, MOST_READING_BYTES)
+            message = decoded(data, self._topic.kind, MAX_READING_BYTES)
             self._receive(message, received_s(self._node, info))
         except MfrlError as error:
             text = f"{self._topic.name} ignored: {error}"

@@ -1,4 +1,4 @@
-"""`Settings` as a node's ROS parameters."""
+"""`PlannerSettings` as a node's ROS parameters."""
 
 from pydantic import BaseModel
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -6,11 +6,14 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.settings import Settings, checked_settings
+from mfrl_planner.onboard.settings import PlannerSettings, checked_settings
 
 
 def declare_settings(
-    node: Node, model: type[BaseModel] = Settings, read_only: bool = False, shared: bool = False
+    node: Node,
+    model: type[BaseModel] = PlannerSettings,
+    read_only: bool = False,
+    shared: bool = False,
 ) -> None:
     """With `shared`, the node's parameter file may give all nodes the planner's settings."""
     for name, field in model.model_fields.items():
@@ -24,7 +27,7 @@ def declare_settings(
         node.declare_parameter(name, field.default, descriptor)
     # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.
     for name in node._parameter_overrides:
-        if not (node.has_parameter(name) or (shared and name in Settings.model_fields)):
+        if not (node.has_parameter(name) or (shared and name in PlannerSettings.model_fields)):
             node.get_logger().warning(f"{name} is no parameter of this node, and is ignored")
 
 
@@ -32,21 +35,23 @@ def parameter_values(node: Node, model: type[BaseModel]) -> dict[str, object]:
     return {name: node.get_parameter(name).value for name in model.model_fields}
 
 
-def read_settings(node: Node) -> Settings:
-    return checked_settings(parameter_values(node, Settings))
+def read_settings(node: Node) -> PlannerSettings:
+    return checked_settings(parameter_values(node, PlannerSettings))
 
 
-def judge_changes(changes: list[Parameter], in_use: Settings | None) -> SetParametersResult:
+def judge_changes(changes: list[Parameter], in_use: PlannerSettings | None) -> SetParametersResult:
     """Only the new values are checked, so that several bad ones can be corrected one by one."""
     values = {
-        change.name: change.value for change in changes if change.name in Settings.model_fields
+        change.name: change.value
+        for change in changes
+        if change.name in PlannerSettings.model_fields
     }
     try:
         checked_settings(values)
     except OptionError as error:
         return SetParametersResult(successful=False, reason=str(error))
     for name, value in values.items():
-        if in_use and Settings.model_fields[name].frozen and value != getattr(in_use, name):
+        if in_use and PlannerSettings.model_fields[name].frozen and value != getattr(in_use, name):
             reason = f"{name} is read in configure: deactivate and clean up the node first"
             return SetParametersResult(successful=False, reason=reason)
     return SetParametersResult(successful=True)

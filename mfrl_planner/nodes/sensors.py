@@ -10,15 +10,21 @@ from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
 from mfrl_planner.errors import OptionError
-from mfrl_planner.nodes import from_messages, topics
+from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import now_s
-from mfrl_planner.nodes.from_messages import fix_from, measured_s, nanoseconds, reading_from
+from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes.conversions.from_messages import (
+    fix_from,
+    measured_s,
+    nanoseconds,
+    reading_from,
+)
 from mfrl_planner.nodes.inbox import Inbox
-from mfrl_planner.onboard.gauge import Charge, Gauge, Unknown
-from mfrl_planner.onboard.keeper import Wind
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
-from mfrl_planner.onboard.odometry import Located, Locator
+from mfrl_planner.onboard.odometry import Located, OdometryMonitor
+from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import SensorSettings
+from mfrl_planner.onboard.soc_monitor import Charge, SocMonitor, Unknown
 from mfrl_planner.vehicle.description import Battery
 
 
@@ -31,14 +37,14 @@ class BatteryListener:
     def __init__(self, node: Node, on_reading: Callable[[], None] | None = None) -> None:
         self.expected_power_w: float | None = None
         self._node, self._on_reading = node, on_reading
-        self._gauge: Gauge | None = None
+        self._gauge: SocMonitor | None = None
         self._use_stamp = True
         self._inbox = Inbox(node, topics.BATTERY_STATE, self._receive, polled=not on_reading)
 
     def configure(self, battery: Battery, settings: SensorSettings) -> None:
         """Start afresh. Readings from before the first call are dropped."""
         self._use_stamp = settings.battery_use_stamp
-        self._gauge = Gauge(
+        self._gauge = SocMonitor(
             battery,
             settings.battery_timeout_s,
             settings.battery_scale,
@@ -65,11 +71,11 @@ class OdometryListener:
 
     def __init__(self, node: Node, on_fix: Callable[[], None] | None = None) -> None:
         self._node, self._on_fix = node, on_fix
-        self._settings, self._locator = SensorSettings(), Locator(math.inf)
+        self._settings, self._locator = SensorSettings(), OdometryMonitor(math.inf)
         self._inbox = Inbox(node, topics.ODOM, self._receive, polled=not on_fix)
 
     def configure(self, settings: SensorSettings) -> None:
-        self._settings, self._locator = settings, Locator(settings.odom_timeout_s)
+        self._settings, self._locator = settings, OdometryMonitor(settings.odom_timeout_s)
 
     def fix(self) -> Located:
         if not self._on_fix:

@@ -19,7 +19,7 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 # On the wire. 20,000 waypoints take about 2 MB, and odometry 0.7 kB.
-MOST_MISSION_BYTES, MOST_READING_BYTES = 4_000_000, 64_000
+MAX_MISSION_BYTES, MAX_READING_BYTES = 4_000_000, 64_000
 
 
 class Topic(NamedTuple):

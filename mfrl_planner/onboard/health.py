@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from mfrl_planner.onboard.gauge import Charge, Unknown
+from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.onboard.odometry import Located
-from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
 
 WEAK_CAPACITY = 0.85  # of the declared one
 
 
-class Level(IntEnum):
+class HealthLevel(IntEnum):
     """Numbered as in diagnostic_msgs."""
 
     OK = 0
@@ -22,14 +22,14 @@ class Level(IntEnum):
 
 @dataclass(frozen=True)
 class Health:
-    level: Level
+    level: HealthLevel
     summary: str
     values: dict[str, str] = field(default_factory=dict)
 
 
 def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
     if isinstance(charge, Unknown):
-        return Health(Level.ERROR, f"the charge is unknown: {charge.reason}")
+        return Health(HealthLevel.ERROR, f"the charge is unknown: {charge.reason}")
     capacity_ah = charge.pack.capacity_as / 3600 if charge.pack else battery.capacity_ah
     numbers = {
         "soc": charge.soc,
@@ -40,28 +40,31 @@ def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
     }
     values = {name: f"{value:.4g}" for name, value in numbers.items() if value is not None}
     if charge.soc <= battery.reserve_soc:
-        return Health(Level.WARN, "the charge is within the reserve", values)
+        return Health(HealthLevel.WARN, "the charge is within the reserve", values)
     if capacity_ah < WEAK_CAPACITY * battery.capacity_ah:
-        return Health(Level.WARN, "the pack is weaker than the vehicle file says", values)
+        return Health(HealthLevel.WARN, "the pack is weaker than the vehicle file says", values)
     if charge.voltage_v is None:
-        return Health(Level.WARN, "no voltage confirms the reported percentage", values)
-    return Health(Level.OK, f"{100 * charge.soc:.0f} % charged", values)
+        return Health(HealthLevel.WARN, "no voltage confirms the reported percentage", values)
+    return Health(HealthLevel.OK, f"{100 * charge.soc:.0f} % charged", values)
 
 
 def odometry_health(fix: Located) -> Health:
     if fix is None:
-        return Health(Level.WARN, "no fresh odometry")
+        return Health(HealthLevel.WARN, "no fresh odometry")
     if isinstance(fix, Unknown):
-        return Health(Level.ERROR, fix.reason)
-    return Health(Level.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*fix.position_m)})
+        return Health(HealthLevel.ERROR, fix.reason)
+    return Health(
+        HealthLevel.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*fix.position_m)}
+    )
 
 
 def forecast_health(plan: Plan, forecast: Forecast | Unknown) -> Health:
     if isinstance(forecast, Unknown):
-        return Health(Level.WARN, f"the charge is unknown: {forecast.reason}")
+        return Health(HealthLevel.WARN, f"the charge is unknown: {forecast.reason}")
     if forecast.enough_charge:
-        return Health(Level.OK, f"{100 * forecast.soc_end:.0f} % left at the end")
+        return Health(HealthLevel.OK, f"{100 * forecast.soc_end:.0f} % left at the end")
     waypoint = plan.mission.describe(forecast.shortfall_waypoint or 0)
     return Health(
-        Level.ERROR, f"not enough charge: the {forecast.shortfall} limit is reached by {waypoint}"
+        HealthLevel.ERROR,
+        f"not enough charge: the {forecast.shortfall} limit is reached by {waypoint}",
     )

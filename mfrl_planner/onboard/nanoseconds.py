@@ -10,7 +10,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.trajectory.polynomial import TERMS
 
 NS_PER_S = 10**9
-LONGEST_S = 2**31 - 1
+MAX_S = 2**31 - 1
 _POWERS = np.arange(1.0, TERMS)
 
 
@@ -27,7 +27,7 @@ def on_nanoseconds(plan: Plan) -> TimedPieces:
     then moved to its new origin, so that it still begins where the one before it ends.
     """
     trajectory = plan.trajectory
-    if trajectory.duration_s > LONGEST_S:
+    if trajectory.duration_s > MAX_S:
         raise MissionError(f"the flight lasts {trajectory.duration_s:.3g} s, too long for ROS time")
     breaks_ns = np.rint(trajectory.breaks_s * NS_PER_S)
     shifts_s = (breaks_ns / NS_PER_S - trajectory.breaks_s)[:-1, None, None]

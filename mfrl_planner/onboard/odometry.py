@@ -8,9 +8,9 @@ import numpy as np
 from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.autopilot.stream_limits import VERTICAL_SPEED_SHARE
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.gauge import Unknown
-from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.onboard.soc_monitor import Unknown
 from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.trajectory.polynomial import State
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -23,7 +23,7 @@ INSIDE_SHARE = 0.95  # of a limit: room for a plan to turn away from it
 
 
 @dataclass(frozen=True)
-class Fix:
+class OdometrySample:
     """East, north, up."""
 
     time_s: float
@@ -34,7 +34,9 @@ class Fix:
     orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 
-Located = Fix | Unknown | None  # `Unknown` for faulty odometry, None with none that is fresh
+Located = (
+    OdometrySample | Unknown | None
+)  # `Unknown` for faulty odometry, None with none that is fresh
 
 
 def yaw_of(orientation: Quaternion) -> float:
@@ -45,9 +47,9 @@ def yaw_of(orientation: Quaternion) -> float:
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
-def fix_of(
+def odometry_sample(
     time_s: float, position_m: Triple, orientation: Quaternion, body_velocity_mps: Triple
-) -> Fix:
+) -> OdometrySample:
     yaw_rad = yaw_of(orientation)
     if math.isnan(yaw_rad):
         raise OptionError("the odometry's orientation is not a unit quaternion")
@@ -58,17 +60,17 @@ def fix_of(
     a, b, c = twice * (y * t - z * v), twice * (z * u - x * t), twice * (x * v - y * u)
     velocity_mps = u + w * a + y * c - z * b, v + w * b + z * a - x * c, t + w * c + x * b - y * a
     lean = twice * (x * z + w * y), twice * (y * z - w * x)
-    return Fix(time_s, position_m, velocity_mps, yaw_rad, lean, orientation)
+    return OdometrySample(time_s, position_m, velocity_mps, yaw_rad, lean, orientation)
 
 
-class Locator:
+class OdometryMonitor:
     """The latest fix, while it is fresh."""
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s, self._time_s = timeout_s, 0.0
         self._latest: Located = None
 
-    def update(self, time_s: float, fix: Fix | Unknown) -> None:
+    def update(self, time_s: float, fix: OdometrySample | Unknown) -> None:
         self._time_s, self._latest = time_s, fix
 
     def fix(self, now_s: float) -> Located:
@@ -78,7 +80,7 @@ class Locator:
         return self._latest
 
 
-def start_state(fix: Fix, vehicle: Vehicle, options: Options) -> State:
+def start_state(fix: OdometrySample, vehicle: Vehicle, options: Options) -> State:
     """Noise is not motion, and does not take a vehicle that flies at a limit past it."""
     velocity_mps = np.array(fix.velocity_mps, dtype=np.float64)
     speed_mps = float(np.linalg.norm(velocity_mps))

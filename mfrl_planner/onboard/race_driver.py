@@ -10,10 +10,10 @@ from pydantic import Field
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.health import Health, Level
-from mfrl_planner.onboard.odometry import Fix, Located
+from mfrl_planner.onboard.health import Health, HealthLevel
+from mfrl_planner.onboard.odometry import Located, OdometrySample
 from mfrl_planner.onboard.settings import SensorSettings
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.racing.braking import HOVER_SPEED_MPS, Brake
 from mfrl_planner.racing.course import course_of, starting
 from mfrl_planner.racing.judge import FAULTS, judge
@@ -21,13 +21,13 @@ from mfrl_planner.racing.policy import RacePolicy
 from mfrl_planner.racing.runs import LAPS, Heat
 from mfrl_planner.racing.starts import START_SPEED_MPS, START_SPREAD
 from mfrl_planner.racing.track import load_track
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.vehicle.loading import load_vehicle
 
-MOST_START_TILT_RAD = math.radians(10)
-MOST_JUMP_M = 0.5  # from where the last fix and the velocity put it
+MAX_START_TILT_RAD = math.radians(10)
+MAX_JUMP_M = 0.5  # from where the last fix and the velocity put it
 # A policy trains with no delay. The shipped one hits gates at 0.04 s, and flat out at 0.02 s.
-MOST_DELAY_S, MOST_DELAY_FLAT_OUT_S, FLAT_OUT_ABOVE = 0.025, 0.01, 3.3
+MAX_DELAY_S, MAX_DELAY_FLAT_OUT_S, FLAT_OUT_ABOVE = 0.025, 0.01, 3.3
 MAX_RUN_OUT_S, MAX_STOPPING_S, SETTLED_S = 1.5, 6.0, 0.3
 MAX_DROPOUT_S = 0.5  # after a longer gap in the odometry, the autopilot keeps control
 FROZEN = "the odometry is frozen"
@@ -45,7 +45,7 @@ class RaceSettings(SensorSettings):
     odom_timeout_s: float = Field(0.1, gt=0, le=0.2, description="Age that ends a race")
 
 
-class Command(NamedTuple):
+class RateSetpoint(NamedTuple):
     thrust_mps2: float
     rates_rad_per_s: tuple[float, float, float]
 
@@ -81,10 +81,10 @@ class RaceDriver:
         self._brake = Brake(self._policy.domain, settings.thrust_to_weight)
         self._aircraft = np.zeros(1, Aircraft.dtype)
         self._aircraft["soc"] = 1.0  # the start is judged on the charge, and the race is not
-        self._begin(Fix(0.0, self._track.start.position_m, (0.0, 0.0, 0.0), 0.0))
+        self._begin(OdometrySample(0.0, self._track.start.position_m, (0.0, 0.0, 0.0), 0.0))
         self.step(self._last)  # these load the compiled code now, and not in flight
         self._brake.has_room(self._aircraft, self._command)
-        self._hand_over(Health(Level.OK, "waiting to be started"))
+        self._hand_over(Health(HealthLevel.OK, "waiting to be started"))
 
     @property
     def racing(self) -> bool:
@@ -97,15 +97,15 @@ class RaceDriver:
             raise OptionError("a race is on already")
         if self.phase is not RacePhase.IDLE:
             raise OptionError("the aircraft is still braking")
-        if not isinstance(fix, Fix):
+        if not isinstance(fix, OdometrySample):
             raise OptionError(_cause_of(fix))
         if isinstance(charge, Unknown):
             raise OptionError(f"the charge is unknown: {charge.reason}")
         flat_out = self._settings.thrust_to_weight > FLAT_OUT_ABOVE
-        if self._delay_s > (most_s := MOST_DELAY_FLAT_OUT_S if flat_out else MOST_DELAY_S):
+        if self._delay_s > (max_s := MAX_DELAY_FLAT_OUT_S if flat_out else MAX_DELAY_S):
             raise OptionError(
                 f"the odometry comes {self._delay_s:.3f} s after its stamp, "
-                f"but a race needs it within {most_s:g} s"
+                f"but a race needs it within {max_s:g} s"
             )
         self._policy.check_within(soc=min(charge.soc, 1.0))
         start = self._track.start
@@ -120,33 +120,35 @@ class RaceDriver:
                 f"{start.yaw_deg:g} deg"
             )
         moving = max(map(abs, fix.velocity_mps)) > START_SPEED_MPS
-        if moving or math.hypot(*fix.orientation[:2]) > math.sin(MOST_START_TILT_RAD / 2):
+        if moving or math.hypot(*fix.orientation[:2]) > math.sin(MAX_START_TILT_RAD / 2):
             raise OptionError("the aircraft must be level, and in a hover")
         self._begin(fix)
 
-    def stop(self, reason: str, level: Level = Level.ERROR) -> None:
+    def stop(self, reason: str, level: HealthLevel = HealthLevel.ERROR) -> None:
         """End the race. After an error it brakes at once, and otherwise where there is room."""
-        if self.racing or (self.phase is RacePhase.RUNNING_OUT and level is Level.ERROR):
-            self.phase = RacePhase.RUNNING_OUT if level is Level.OK else RacePhase.BRAKING
+        if self.racing or (self.phase is RacePhase.RUNNING_OUT and level is HealthLevel.ERROR):
+            self.phase = RacePhase.RUNNING_OUT if level is HealthLevel.OK else RacePhase.BRAKING
             self._ending, self.health = Health(level, reason), Health(level, f"{reason}; braking")
 
     def watch(self, fix: Located, now_s: float | None = None) -> None:
         """Call between fixes too, or a race would outlast its odometry."""
-        if not isinstance(fix, Fix):
+        if not isinstance(fix, OdometrySample):
             self.stop(_cause_of(fix))
             if now_s is not None:
                 self._give_up_after_dropout(now_s)
 
-    def step(self, fix: Located, now_s: float | None = None) -> Command | None:
+    def step(self, fix: Located, now_s: float | None = None) -> RateSetpoint | None:
         """Call as each fix comes, before the race too. Without `now_s`, it counts as on time."""
-        self._delay_s = now_s - fix.time_s if now_s is not None and isinstance(fix, Fix) else 0.0
+        self._delay_s = (
+            now_s - fix.time_s if now_s is not None and isinstance(fix, OdometrySample) else 0.0
+        )
         self.watch(fix, now_s)
-        if self.phase is RacePhase.IDLE or not isinstance(fix, Fix):
+        if self.phase is RacePhase.IDLE or not isinstance(fix, OdometrySample):
             return None
         if doubt := self._doubt(fix):
             self.stop(doubt)
         if doubt == FROZEN:
-            self._hand_over(Health(Level.ERROR, f"{FROZEN}, so it could not brake"))
+            self._hand_over(Health(HealthLevel.ERROR, f"{FROZEN}, so it could not brake"))
         self._give_up_after_dropout(fix.time_s)
         gap_s = max(fix.time_s - self._last.time_s, 0.0)
         self._take(fix)
@@ -155,7 +157,7 @@ class RaceDriver:
         if not self.racing:
             self._come_to_rest(gap_s)
         thrust_mps2, *rates = self._command.tolist()
-        return None if self.phase is RacePhase.IDLE else Command(thrust_mps2, tuple(rates))
+        return None if self.phase is RacePhase.IDLE else RateSetpoint(thrust_mps2, tuple(rates))
 
     def _race(self) -> None:
         judge(self._course, self._aircraft, self._progress)
@@ -163,7 +165,7 @@ class RaceDriver:
         if progress.fault:
             self.stop(f"{FAULTS[progress.fault]}, on the way to gate {progress.gate + 1}")
         elif progress.gates_passed > self._settings.laps * self._course.gate_count:
-            self.stop(f"finished in {progress.passed_s - self._began_s:.2f} s", Level.OK)
+            self.stop(f"finished in {progress.passed_s - self._began_s:.2f} s", HealthLevel.OK)
         if self.phase is RacePhase.RUNNING_OUT and (
             self._stopping_s > MAX_RUN_OUT_S
             or self._brake.has_room(self._aircraft, self._command, self._delay_s)
@@ -190,12 +192,12 @@ class RaceDriver:
             self._give_up("it could not brake without odometry")
 
     def _give_up(self, why: str) -> None:
-        self._hand_over(Health(Level.ERROR, f"{self._ending.summary}; {why}"))
+        self._hand_over(Health(HealthLevel.ERROR, f"{self._ending.summary}; {why}"))
 
     def _hand_over(self, health: Health) -> None:
         self.phase, self.health = RacePhase.IDLE, health
 
-    def _begin(self, fix: Fix) -> None:
+    def _begin(self, fix: OdometrySample) -> None:
         settings, self._last = self._settings, fix
         self._began_s = self._moved_s = fix.time_s
         self._stopping_s = self._settled_s = 0.0
@@ -203,9 +205,9 @@ class RaceDriver:
         offset_rad = math.radians(settings.camera_offset_deg)
         self._progress = starting(self._aircraft, settings.thrust_to_weight, offset_rad)
         self._command = self._brake.command(self._aircraft)
-        self.phase, self.health = RacePhase.RACING, Health(Level.OK, "racing")
+        self.phase, self.health = RacePhase.RACING, Health(HealthLevel.OK, "racing")
 
-    def _take(self, fix: Fix) -> None:
+    def _take(self, fix: OdometrySample) -> None:
         if fix.position_m != self._last.position_m:
             self._moved_s = fix.time_s
         aircraft, self._last = self._aircraft[0], fix
@@ -213,7 +215,7 @@ class RaceDriver:
         aircraft["velocity_mps"] = fix.velocity_mps
         aircraft["attitude_xyzw"] = np.divide(fix.orientation, math.hypot(*fix.orientation))
 
-    def _doubt(self, fix: Fix) -> str | None:
+    def _doubt(self, fix: OdometrySample) -> str | None:
         last, timeout_s = self._last, self._settings.odom_timeout_s
         gap_s = fix.time_s - last.time_s
         if not 0 <= gap_s <= timeout_s:
@@ -224,7 +226,7 @@ class RaceDriver:
         moves = zip(last.position_m, last.velocity_mps, fix.velocity_mps, strict=True)
         expected_m = [at + gap_s * (before + after) / 2 for at, before, after in moves]
         jump_m = math.dist(fix.position_m, expected_m)
-        return f"the odometry jumped by {jump_m:.3g} m" if jump_m > MOST_JUMP_M else None
+        return f"the odometry jumped by {jump_m:.3g} m" if jump_m > MAX_JUMP_M else None
 
 
 def _cause_of(fix: Unknown | None) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.battery.estimator import MAX_VOLTAGE_TOLERANCE, VOLTAGE_TOLERANCE
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.gauge import Scale
+from mfrl_planner.onboard.soc_monitor import Scale
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
@@ -79,7 +79,7 @@ class PlanningSettings(SensorSettings):
         return {"method": self.method, "yaw": self.yaw_mode, **chosen}
 
 
-class Settings(PlanningSettings):
+class PlannerSettings(PlanningSettings):
     """A frozen field is read once, in `configure`. The others apply from the next mission on."""
 
     autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
@@ -124,7 +124,7 @@ def checked(model: type[Model], values: Mapping[str, object]) -> Model:
         raise OptionError("; ".join(faults)) from None
 
 
-def checked_settings(values: Mapping[str, object]) -> Settings:
-    settings = checked(Settings, values)
+def checked_settings(values: Mapping[str, object]) -> PlannerSettings:
+    settings = checked(PlannerSettings, values)
     Options(**settings.plan_options())
     return settings

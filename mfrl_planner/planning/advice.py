@@ -15,16 +15,16 @@ from mfrl_planner.autopilot.parameters import IDEAL, PX4, parameter_values
 from mfrl_planner.autopilot.stream_limits import SPEED_SHARE, VERTICAL_SPEED_SHARE
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import Mission
-from mfrl_planner.planning.autopilot import fly_as_autopilot, without_caps
-from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.mission_mode import fly_as_autopilot, without_caps
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.performance import performance
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 MAX_CHANGES = 5
-LEAST_SAVING = 0.003  # of the energy; a parameter that saves less is not worth a test flight
+MIN_SAVING = 0.003  # of the energy; a parameter that saves less is not worth a test flight
 MAX_TILT_DEG, MAX_SPEED_MPS, MAX_VERTICAL_SPEED_MPS = 45.0, 20.0, 5.0
 CRUISE_ACCELERATION_SHARE = 0.7  # of what the tilt gives; drag takes the rest
 
@@ -77,7 +77,7 @@ def advise(
         }
         ranked = sorted(changes, key=savings_wh.__getitem__, reverse=True)
         if not ranked or (
-            len(ranked) <= MAX_CHANGES and savings_wh[ranked[-1]] >= LEAST_SAVING * before_wh
+            len(ranked) <= MAX_CHANGES and savings_wh[ranked[-1]] >= MIN_SAVING * before_wh
         ):
             break
         del changes[ranked[-1]]

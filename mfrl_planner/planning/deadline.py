@@ -4,19 +4,19 @@ import math
 from collections.abc import Callable
 
 from mfrl_planner.errors import DeadlineError
-from mfrl_planner.planning.flight import Flown
-from mfrl_planner.planning.request import Request
-from mfrl_planner.planning.route import Route
+from mfrl_planner.planning.problem.route import Route
+from mfrl_planner.planning.problem.setup import PlanningProblem
+from mfrl_planner.planning.solver import Solution
 
 FASTEST_PRICE = 300.0  # times the power of hovering; energy then hardly counts
 HALFWAY_PRICE = 2.0
 CLOSE_SHARE = 0.995  # of the deadline: arriving later than this is not worth another solve
-MOST_SOLVES = 8
+MAX_SOLVES = 8
 
 
 def meet_deadline(
-    fly_at: Callable[[float], tuple[Route, Flown]], request: Request
-) -> tuple[Route, Flown]:
+    fly_at: Callable[[float], tuple[Route, Solution]], request: PlanningProblem
+) -> tuple[Route, Solution]:
     """The cheapest flight found that is in time. `fly_at` takes a multiple of the hover power."""
     options = request.options
     deadline_s = math.inf if options.deadline_s is None else options.deadline_s
@@ -37,7 +37,7 @@ def meet_deadline(
 
     # False position on haste = price / (price + HALFWAY_PRICE), along which time falls evenly.
     aim_s, late, early = deadline_s * (1 + CLOSE_SHARE) / 2, 0.0, 1.0
-    for _ in range(0 if options.fastest else MOST_SOLVES):
+    for _ in range(0 if options.fastest else MAX_SOLVES):
         if best[1].duration_s >= CLOSE_SHARE * deadline_s or request.out_of_time():
             break
         haste = late + (early - late) * min(max((late_s - aim_s) / (late_s - early_s), 0.1), 0.8)

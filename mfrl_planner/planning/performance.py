@@ -10,8 +10,8 @@ from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.battery.endurance import endurance_s
 from mfrl_planner.constraints.bounds import Leg
-from mfrl_planner.planning.envelope import Envelope, cruise_speeds, envelope_of
-from mfrl_planner.planning.forecast import PowerProfile, forecast, power_profile
+from mfrl_planner.energy.forecast import PowerProfile, forecast, power_profile
+from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds, envelope_of
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 from mfrl_planner.vehicle.description import Vehicle
 

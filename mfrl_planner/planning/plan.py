@@ -4,12 +4,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.energy.forecast import Forecast, PowerProfile
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.stored import PLAN_FORMAT_VERSION
-from mfrl_planner.planning.forecast import Forecast, PowerProfile
 from mfrl_planner.planning.options import Options
-from mfrl_planner.planning.route import Route
-from mfrl_planner.planning.stretch import Outcome
+from mfrl_planner.planning.problem.route import Route
+from mfrl_planner.planning.problem.segment import Outcome
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.physics import Physics
 

@@ -13,28 +13,28 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.errors import OptionError
-from mfrl_planner.mission import Fence, Mission, read_mission
-from mfrl_planner.planning.deadline import meet_deadline
-from mfrl_planner.planning.envelope import envelope_of
-from mfrl_planner.planning.flight import Flown, NoWay, fly
-from mfrl_planner.planning.forecast import (
+from mfrl_planner.energy.forecast import (
     PHYSICS_ALONE,
     Forecast,
     PowerProfile,
     forecast,
     power_profile,
 )
-from mfrl_planner.planning.gate import arrival_times_s, release
-from mfrl_planner.planning.minsnap import minsnap
-from mfrl_planner.planning.models import load_models
+from mfrl_planner.energy.real_flights import real_flights_of
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission import Fence, Mission, read_mission
+from mfrl_planner.planning.deadline import meet_deadline
+from mfrl_planner.planning.methods.minsnap import minsnap
+from mfrl_planner.planning.model_files import load_models
 from mfrl_planner.planning.options import Options, refuse_unknown
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.planning.real_flights import real_flights_of
-from mfrl_planner.planning.request import Request
-from mfrl_planner.planning.route import Route
-from mfrl_planner.planning.stretch import Attempt, Method, Stretch
-from mfrl_planner.planning.takeover import from_plan, from_state, to_rest
+from mfrl_planner.planning.problem.envelope import envelope_of
+from mfrl_planner.planning.problem.route import Route
+from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
+from mfrl_planner.planning.problem.setup import PlanningProblem
+from mfrl_planner.planning.replanning import from_plan, from_state, to_rest
+from mfrl_planner.planning.solver import SegmentInfeasible, Solution, solve_route
+from mfrl_planner.planning.validation import arrival_times_s, validate
 from mfrl_planner.trajectory.polynomial import State, Trajectory
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 
@@ -76,10 +76,10 @@ class Planner:
             )
         route = request.route(mission)
 
-        def from_rest(price: float) -> tuple[Route, Flown]:
+        def from_rest(price: float) -> tuple[Route, Solution]:
             try:
-                return route, fly(request.stretch(route, None, price), method)
-            except NoWay as failure:
+                return route, solve_route(request.stretch(route, None, price), method)
+            except SegmentInfeasible as failure:
                 raise failure.explained(route) from None
 
         return self._solve(request, from_rest)
@@ -129,8 +129,8 @@ class Planner:
             self.plan(corner, method=method, yaw="path", start=plan.trajectory.state_at(2.0))
             self.plan(Mission(corner, hold_s=1.0), method=method, budget_ms=0)
 
-    def _shaped(self, stretch: Stretch) -> Attempt:
-        from mfrl_planner.planning.shaping.optimiser import shape
+    def _shaped(self, stretch: RouteSegment) -> Attempt:
+        from mfrl_planner.planning.methods.shaping.optimiser import shape
 
         return shape(stretch, self._policy.shaped_start_s(stretch))
 
@@ -161,21 +161,21 @@ class Planner:
             capacity_std=charge.capacity_relative_std,
         )
 
-    def _request(self, options: Options) -> Request:
+    def _request(self, options: Options) -> PlanningProblem:
         began_at = time.perf_counter()
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
-        return Request(self.vehicle, envelope, options, began_at)
+        return PlanningProblem(self.vehicle, envelope, options, began_at)
 
     def _solve(
         self,
-        request: Request,
-        fly_at: Callable[[float], tuple[Route, Flown]],
+        request: PlanningProblem,
+        fly_at: Callable[[float], tuple[Route, Solution]],
         start: State | None = None,
     ) -> Plan:
         options = request.options
         route, flown = meet_deadline(fly_at, request)
-        trajectory = release(route, flown, start or options.start)
+        trajectory = validate(route, flown, start or options.start)
         times_s = arrival_times_s(route, trajectory, flown.curve.leg_of_piece)
         physics = request.envelope.physics
         power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)

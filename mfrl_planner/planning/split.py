@@ -8,24 +8,24 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL
+from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
-from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot
-from mfrl_planner.planning.envelope import envelope_of
-from mfrl_planner.planning.forecast import Forecast
+from mfrl_planner.planning.mission_mode import AutopilotFlight, fly_as_autopilot
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.planning.sortie import Ferry, Fly, Sortie
+from mfrl_planner.planning.problem.envelope import envelope_of
+from mfrl_planner.routing.sub_mission import Fly, SubMission, SubMissionBuilder
 from mfrl_planner.vehicle.description import Vehicle
 
 GUESSES = 3  # from the estimate, before a plain search takes over
-LEAST_POWER_SHARE = 0.5  # of hover; no steady flight takes less
+MIN_POWER_SHARE = 0.5  # of hover; no steady flight takes less
 
 
 @dataclass(frozen=True)
 class Split:
-    flights: list[Sortie]
+    flights: list[SubMission]
     unreachable: list[tuple[int, int]]  # the first and last waypoint of legs that no pack can fly
 
 
@@ -72,8 +72,8 @@ class _Splitter:
         self._mission, self._fly, self._first_soc = mission, fly, options.soc
         limits, battery = vehicle.limits, vehicle.battery
         self._reserve_soc = battery.reserve_soc
-        least_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
-        self._ferry = Ferry(mission, limits.return_height_m, least_m)
+        min_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
+        self._ferry = SubMissionBuilder(mission, limits.return_height_m, min_m)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))
         self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)
@@ -98,16 +98,16 @@ class _Splitter:
             first, soc = flight.last_waypoint if flight else first + 1, 1.0
         return result
 
-    def _is_idle(self, flight: Sortie) -> bool:
+    def _is_idle(self, flight: SubMission) -> bool:
         """A part that only goes up or down over home, which the other flights do anyway."""
         part = slice(flight.first_waypoint, flight.last_waypoint + 1)
         over_home = self._ferry.straight_m[part].max() < MIN_CORRIDOR_M
         is_all = part == slice(0, len(self._mission))
         return bool(over_home and not is_all and not self._mission.hold_s[part][1:].any())
 
-    def _longest(self, first: int, soc: float) -> Sortie | None:
+    def _longest(self, first: int, soc: float) -> SubMission | None:
         usable_soc = soc - self._reserve_soc
-        if usable_soc <= 0 or LEAST_POWER_SHARE * self._ferry_j[first] > self._pack_j:
+        if usable_soc <= 0 or MIN_POWER_SHARE * self._ferry_j[first] > self._pack_j:
             return None
         before_j = self._spent_j[first] - self._ferry_j[first]
         best, enough = None, True

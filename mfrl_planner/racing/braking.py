@@ -12,21 +12,21 @@ from mfrl_planner.compiled.vectors import vec
 from mfrl_planner.racing.course import course_of, starting
 from mfrl_planner.racing.judge import HIT_GATE, HIT_GROUND, LEFT_TRACK, NONE, judge
 from mfrl_planner.racing.policy import RaceDomain
-from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.fleet import Fleet
+from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.setting import setting_of
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 VERTICAL_GAIN_PER_S, HORIZONTAL_GAIN_PER_S, TILT_GAIN_PER_S = 6.0, 3.5, 12.0
-LEAST_LIFT_MPS2, LEAST_THRUST_MPS2 = 0.5 * GRAVITY_MPS2, 0.1 * GRAVITY_MPS2
+MIN_LIFT_MPS2, MIN_THRUST_MPS2 = 0.5 * GRAVITY_MPS2, 0.1 * GRAVITY_MPS2
 HOVER_SPEED_MPS = 0.5
-PREDICTION_STEP_S, LONGEST_PREDICTION_S, MAX_DELAY_S = 0.02, 3.0, 0.1
+PREDICTION_STEP_S, MAX_PREDICTION_S, MAX_DELAY_S = 0.02, 3.0, 0.1
 SPARE_M = 0.2  # for what the prediction misses, such as a mass or drag that is not declared
 
 
 @kernel
 def braking_command(
-    aircraft: Table, most_thrust_mps2: float, top_rate_rad_per_s: float
+    aircraft: Table, max_thrust_mps2: float, top_rate_rad_per_s: float
 ) -> tuple[float, float, float, float]:
     """Return thrust over mass and body rates that stop the first aircraft.
 
@@ -38,15 +38,15 @@ def braking_command(
         axes_of(quaternion(aircraft[0].attitude_xyzw)),
     )
     lift = GRAVITY_MPS2 - VERTICAL_GAIN_PER_S * velocity.z
-    lift = min(max(lift, LEAST_LIFT_MPS2), most_thrust_mps2)
-    most_across = math.sqrt(max(most_thrust_mps2**2 - lift**2, 0.0))
-    gain = min(HORIZONTAL_GAIN_PER_S, most_across / (math.hypot(velocity.x, velocity.y) + 1e-9))
+    lift = min(max(lift, MIN_LIFT_MPS2), max_thrust_mps2)
+    max_across = math.sqrt(max(max_thrust_mps2**2 - lift**2, 0.0))
+    gain = min(HORIZONTAL_GAIN_PER_S, max_across / (math.hypot(velocity.x, velocity.y) + 1e-9))
     wanted = vec(-gain * velocity.x, -gain * velocity.y, lift)
     # While it turns, thrust that points upward at all is used to hold the height.
     thrust = dot(wanted, axes.z)
     if axes.z.z > 0:
-        thrust = max(thrust, min(lift / axes.z.z, most_thrust_mps2 * min(3 * axes.z.z, 1.0)))
-    thrust = min(max(thrust, LEAST_THRUST_MPS2), most_thrust_mps2)
+        thrust = max(thrust, min(lift / axes.z.z, max_thrust_mps2 * min(3 * axes.z.z, 1.0)))
+    thrust = min(max(thrust, MIN_THRUST_MPS2), max_thrust_mps2)
     wanted_in_body = in_body(axes, wanted)
     axis = cross(vec(0.0, 0.0, 1.0), wanted_in_body)
     rate = min(TILT_GAIN_PER_S * math.atan2(norm(axis), wanted_in_body.z), top_rate_rad_per_s)
@@ -82,7 +82,7 @@ class Brake:
         progress = starting(model, 0.0, 0.0)
         if delay_s > 0:
             self._fleet.hold_rates(last_command[0], last_command[1:], min(delay_s, MAX_DELAY_S))
-        for _ in range(round(LONGEST_PREDICTION_S / PREDICTION_STEP_S)):
+        for _ in range(round(MAX_PREDICTION_S / PREDICTION_STEP_S)):
             command = self.command(model)
             self._fleet.hold_rates(command[0], command[1:], PREDICTION_STEP_S)
             judge(self._course, model, progress)

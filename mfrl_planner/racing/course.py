@@ -15,7 +15,7 @@ from mfrl_planner.vehicle.description import Vehicle
 
 # Between two looks the path bends away from its chord, and the chord is searched in steps.
 UNSEEN_M = 0.015
-LEAST_ROOM_M = 0.1
+MIN_ROOM_M = 0.1
 
 
 class Course(Record):
@@ -47,10 +47,10 @@ def course_of(track: Track, vehicle: Vehicle, spare_m: float = 0.0) -> Course:
     """With `spare_m`, the aircraft counts as that much larger."""
     rotors = vehicle.rotors
     reach_m = max(math.hypot(hub.x_m, hub.y_m) for hub in rotors.layout) + rotors.radius_m
-    if reach_m + LEAST_ROOM_M > track.opening_m / 2:
+    if reach_m + MIN_ROOM_M > track.opening_m / 2:
         raise TrackError(
             f"{vehicle.name} is {2 * reach_m:.2f} m across, and needs gates of "
-            f"{2 * (reach_m + LEAST_ROOM_M):.2f} m; those of {track.name} are {track.opening_m:g} m"
+            f"{2 * (reach_m + MIN_ROOM_M):.2f} m; those of {track.name} are {track.opening_m:g} m"
         )
     places_m = np.array([pose.position_m for pose in (*track.gates, track.start)])
     yaws_rad = np.resize(np.radians([gate.yaw_deg for gate in track.gates]), MAX_GATES)

@@ -7,12 +7,12 @@ from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3
 from mfrl_planner.racing.course import Course, Progress, axes_of_gate, centre_of
-from mfrl_planner.simulation.attitude import in_body
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.attitude import in_body
+from mfrl_planner.simulation.physics.state import Aircraft
 
 FAULTS = ("", "hit_gate", "missed_gate", "hit_ground", "left_track", "stalled", "empty_pack")
 NONE, HIT_GATE, MISSED_GATE, HIT_GROUND, LEFT_TRACK, STALLED, EMPTY_PACK = range(len(FAULTS))
-LONGEST_LEG_S = 15.0
+MAX_LEG_S = 15.0
 BESIDE_OPENINGS = 2.0  # further out, a gate's plane may be crossed on the way round to its front
 SEARCH_STEP_M = 0.01
 NEAR_M = 0.6  # a larger clearance is not measured
@@ -30,16 +30,16 @@ def _from_frame(course: Course, at: Vec3) -> float:
 @inner
 def _clearance(course: Course, before: Vec3, after: Vec3) -> float:
     """The least gap between the aircraft and any frame, along a straight move."""
-    least_m, length_m = NEAR_M + course.radius_m, norm(after - before) + 1e-12
+    min_m, length_m = NEAR_M + course.radius_m, norm(after - before) + 1e-12
     for gate in range(course.gate_count):
         axes = axes_of_gate(course, gate)
         start = in_body(axes, before - centre_of(course, gate))
         direction, along_m = in_body(axes, after - before) * (1 / length_m), 0.0
         while along_m <= length_m:
             gap_m = _from_frame(course, start + along_m * direction)
-            least_m = min(least_m, gap_m)
-            along_m += max(gap_m - least_m, SEARCH_STEP_M)  # nothing nearer can lie in between
-    return least_m - course.radius_m
+            min_m = min(min_m, gap_m)
+            along_m += max(gap_m - min_m, SEARCH_STEP_M)  # nothing nearer can lie in between
+    return min_m - course.radius_m
 
 
 @inlined
@@ -68,7 +68,7 @@ def _fault(course: Course, aircraft: Aircraft, progress: Progress) -> int:
             progress.passed_s = progress.seen_s + share * (aircraft.time_s - progress.seen_s)
         elif off_centre_m < 2 * BESIDE_OPENINGS * course.half_opening_m:
             return MISSED_GATE
-    if aircraft.time_s - progress.passed_s > LONGEST_LEG_S:
+    if aircraft.time_s - progress.passed_s > MAX_LEG_S:
         return STALLED
     return EMPTY_PACK if aircraft.soc <= 0 else NONE
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ValidationError
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.records import Table
+from mfrl_planner.energy.surrogate import DOMAIN_KEY, digest_of
 from mfrl_planner.errors import ModelError, OptionError
-from mfrl_planner.planning.onnx_model import SHIPPED_MODELS, OnnxModel
-from mfrl_planner.planning.surrogate import DOMAIN_KEY, digest_of
+from mfrl_planner.models.onnx_model import SHIPPED_MODELS, OnnxModel
 from mfrl_planner.racing.course import Course
 from mfrl_planner.racing.senses import ACTIONS, OBSERVATIONS, commands_of, observe
 from mfrl_planner.racing.track import Track

@@ -15,12 +15,12 @@ from mfrl_planner.racing.senses import PERIOD_S, viewing_offsets_rad
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
-from mfrl_planner.simulation.plant import STEP_S
+from mfrl_planner.simulation.physics.plant import STEP_S
 from mfrl_planner.simulation.setting import Setting, setting_of
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 LAPS = 3
-MOST_RUNS = 1000
+MAX_RUNS = 1000
 _TRACED = ("time_s", "position_m", "velocity_mps", "energy_j", "soc", "voltage_v")
 
 
@@ -36,7 +36,7 @@ class Heat:
 
 
 @dataclass(frozen=True)
-class Run:
+class RaceRun:
     """`trace` has a row for each command, and one for the end."""
 
     fault: str | None
@@ -66,15 +66,15 @@ def race(
     gazebo: bool = False,
     truth: Setting | None = None,
     step_s: float = STEP_S,
-) -> list[Run]:
+) -> list[RaceRun]:
     """`truth` is what is flown, in place of the aircraft that the policy was trained on."""
     policy.check_within(
         thrust_to_weight=heat.thrust_to_weight,
         camera_offset_deg=heat.camera_offset_deg,
         soc=heat.soc,
     )
-    if not 1 <= heat.runs <= MOST_RUNS:
-        raise OptionError(f"runs is {heat.runs}, but must be from 1 to {MOST_RUNS}")
+    if not 1 <= heat.runs <= MAX_RUNS:
+        raise OptionError(f"runs is {heat.runs}, but must be from 1 to {MAX_RUNS}")
     setting = truth or setting_of(policy.domain.vehicle)
     starts = start_setpoints(policy.domain.track, heat.runs, np.random.default_rng(heat.seed))
     if not gazebo:
@@ -86,7 +86,7 @@ def race(
     return runs
 
 
-def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[Run]:
+def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[RaceRun]:
     """From where the aircraft are, to the first gate, and then `LAPS` times round to it."""
     course, aircraft = course_of(policy.domain.track, policy.domain.vehicle), fleet.aircraft
     progress = starting(aircraft, heat.thrust_to_weight, math.radians(heat.camera_offset_deg))
@@ -120,12 +120,12 @@ def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[Run]:
         gate_times_s = np.unique(trace.pop("passed_s"))[1:]
         lap_ends_s = gate_times_s[:: course.gate_count]
         runs.append(
-            Run(FAULTS[end.fault] or None, gate_times_s, lap_ends_s, end.clearance_m, trace)
+            RaceRun(FAULTS[end.fault] or None, gate_times_s, lap_ends_s, end.clearance_m, trace)
         )
     return runs
 
 
-def scores_of(runs: list[Run]) -> dict[str, Any]:
+def scores_of(runs: list[RaceRun]) -> dict[str, Any]:
     """Figures of laps are of the completed runs, and None where there is none."""
     done = [run for run in runs if run.fault is None]
     faults = [run.fault for run in runs if run.fault]

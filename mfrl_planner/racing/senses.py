@@ -11,8 +11,8 @@ from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.racing.course import Course, Progress, axes_of_gate, centre_of
-from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 Singles = NDArray[np.float32]

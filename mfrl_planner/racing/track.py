@@ -12,7 +12,7 @@ from mfrl_planner.vehicle.yaml_format import YamlFormat
 
 FORMAT_VERSION = 1
 MAX_GATES = 32
-LONGEST_LEG_M = 50.0
+MAX_LEG_M = 50.0
 LOWEST_START_M = 0.5
 
 Metres = Annotated[Number, Field(ge=-1000, le=1000)]
@@ -56,10 +56,10 @@ class Track(_Part):
         names = list(places)
         for before, after in zip(names, [*names[1:], names[1]], strict=True):
             leg_m = math.dist(places[before].position_m, places[after].position_m)
-            if not self.opening_m <= leg_m <= LONGEST_LEG_M:
+            if not self.opening_m <= leg_m <= MAX_LEG_M:
                 raise ValueError(
                     f"{before} is {leg_m:.3g} m from {after}, but must be from "
-                    f"opening_m ({self.opening_m:g}) to {LONGEST_LEG_M:g} m away"
+                    f"opening_m ({self.opening_m:g}) to {MAX_LEG_M:g} m away"
                 )
         return self
 

@@ -10,19 +10,19 @@ from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, scratch
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.controller import OUTER_PERIOD_S, Controller, outer_stride
-from mfrl_planner.simulation.controller_model import ControllerModel, fly_setpoint
-from mfrl_planner.simulation.dynamics import Step, advance, step_of
-from mfrl_planner.simulation.plant import STEP_S, Plant, whole_steps
-from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, Controller, outer_stride
+from mfrl_planner.simulation.control.controller_model import ControllerModel, fly_setpoint
+from mfrl_planner.simulation.control.rotor_control import steer
+from mfrl_planner.simulation.control.tracking import hold_rates, target_at, track
+from mfrl_planner.simulation.physics.dynamics import IntegrationStep, advance, step_of
+from mfrl_planner.simulation.physics.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.state import Aircraft
-from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, load_piece
 
 _FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
 ACCELERATION, JERK = 2, 3
-LONGEST_STREAM_GAP_S = 0.1
+MAX_STREAM_GAP_S = 0.1
 NO_ERRORS = np.zeros((2, 3))
 
 
@@ -108,7 +108,7 @@ class Fleet:
         """ROS's setpoints end at acceleration, and a slow aircraft must start to tilt on time."""
         times_s, halves_mps2 = self.aircraft["time_s"].copy(), pieces[:, :YAW, ACCELERATION]
         gaps_s = (times_s - self._last_times_s)[:, None]
-        gaps_s[(gaps_s <= 0) | (gaps_s > LONGEST_STREAM_GAP_S)] = np.inf
+        gaps_s[(gaps_s <= 0) | (gaps_s > MAX_STREAM_GAP_S)] = np.inf
         pieces[:, :YAW, JERK] = (halves_mps2 - self._last_halves_mps2) / (JERK * gaps_s)
         self._last_times_s, self._last_halves_mps2 = times_s, halves_mps2
 
@@ -139,7 +139,12 @@ def _as_pieces(setpoints: ArrayLike) -> Floats:
 
 @inner
 def _fly_demands(
-    plant: Plant, pack: Pack, controller: Controller, fleet: Table, steps: int, step: Step
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    fleet: Table,
+    steps: int,
+    step: IntegrationStep,
 ) -> None:
     """One aircraft's steps wait for each other, but the processor can overlap those of two."""
     for _ in range(steps):

@@ -5,10 +5,10 @@ import math
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.simulation.controller_model import ControllerModel
+from mfrl_planner.simulation.control.controller_model import ControllerModel
 from mfrl_planner.simulation.fleet import NO_ERRORS, Fleet
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.state import Aircraft
 
 
 class GroundedFleet(Fleet):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mfrl_planner.planning.forecast import power_profile
+from mfrl_planner.energy.forecast import power_profile
 from mfrl_planner.planning.options import Options
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle

@@ -6,13 +6,13 @@ from typing import Unpack
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.feed_forward import setpoint_stream, stream_times_s
 from mfrl_planner.mission.mission import Mission
-from mfrl_planner.simulation.firmware.flight import (
+from mfrl_planner.simulation.firmware.recorder import FirmwareFlight
+from mfrl_planner.simulation.firmware.runner.program import PathLike
+from mfrl_planner.simulation.firmware.runs import (
     FlightConditions,
     fly_mission_on_firmware,
     stream_to_firmware,
 )
-from mfrl_planner.simulation.firmware.program import PathLike
-from mfrl_planner.simulation.firmware.recorder import FirmwareFlight
 from mfrl_planner.simulation.result import FlightResult, result_of, track_of
 from mfrl_planner.simulation.streamed import refuse_long_stream
 from mfrl_planner.trajectory.polynomial import Trajectory

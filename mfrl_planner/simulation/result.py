@@ -9,7 +9,7 @@ from mfrl_planner.compiled.algebra import dot, norm
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.state import Aircraft
 
 LOST_M, LOST_S = 5.0, 0.5  # an autopilot trips when it is this far from its plan for this long
 FLYING, EMPTY_PACK, CRASH, LOST_TRACKING = range(4)
@@ -112,13 +112,13 @@ def _greatest_distance_m(points_m: Floats, line_m: Floats) -> float:
     """Of any point from a polyline. Both run the same way, so each search starts at the last."""
     greatest_m, nearest = 0.0, 0
     for row in range(len(points_m)):
-        point, least_m, first = load(points_m, row), np.inf, nearest
+        point, min_m, first = load(points_m, row), np.inf, nearest
         for step in range(len(line_m)):
             segment = (first + step) % len(line_m)
             distance_m = _distance_m(point, line_m, segment)
-            if distance_m < least_m:
-                least_m, nearest = distance_m, segment
-            if least_m <= greatest_m:
+            if distance_m < min_m:
+                min_m, nearest = distance_m, segment
+            if min_m <= greatest_m:
                 break
-        greatest_m = max(greatest_m, least_m)
+        greatest_m = max(greatest_m, min_m)
     return greatest_m

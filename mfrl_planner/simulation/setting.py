@@ -9,11 +9,11 @@ from mfrl_planner.battery.circuit import Pack, pack_of
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.options import Options
-from mfrl_planner.simulation.controller import Controller, controller_for
+from mfrl_planner.simulation.control.controller import Controller, controller_for
+from mfrl_planner.simulation.control.trim import trim
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.plant import Plant, plant_of
-from mfrl_planner.simulation.state import Aircraft
-from mfrl_planner.simulation.trim import trim
+from mfrl_planner.simulation.physics.plant import Plant, plant_of
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.vehicle.description import Vehicle
 
 

@@ -15,16 +15,17 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
-from mfrl_planner.simulation.controller import OUTER_PERIOD_S
-from mfrl_planner.simulation.controller_model import (
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S
+from mfrl_planner.simulation.control.controller_model import (
     ControllerModel,
     estimator_errors,
     fly_setpoint,
     settled_model,
 )
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.dynamics import step_of
-from mfrl_planner.simulation.plant import Plant, whole_steps
+from mfrl_planner.simulation.physics.dynamics import step_of
+from mfrl_planner.simulation.physics.plant import Plant, whole_steps
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.result import (
     CAUSES,
     CRASH,
@@ -39,11 +40,10 @@ from mfrl_planner.simulation.result import (
     write_track,
 )
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.state import Aircraft
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
-LONGEST_STREAM_S = 12 * 3600.0
+MAX_STREAM_S = 12 * 3600.0
 CRASH_SPEED_MPS = 2.5
 
 
@@ -83,10 +83,10 @@ def stream_inputs(
 
 
 def refuse_long_stream(trajectory: Trajectory) -> None:
-    if trajectory.duration_s > LONGEST_STREAM_S:
+    if trajectory.duration_s > MAX_STREAM_S:
         raise OptionError(
             f"the plan lasts {trajectory.duration_s / 3600:.1f} h, past the limit of "
-            f"{LONGEST_STREAM_S / 3600:g} h for a flight under an autopilot"
+            f"{MAX_STREAM_S / 3600:g} h for a flight under an autopilot"
         )
 
 

@@ -15,7 +15,7 @@ from mfrl_planner.trajectory.polynomial import (
     load_piece,
 )
 
-SHORTEST_PIECE_S = 1e-3
+MIN_PIECE_S = 1e-3
 WAYPOINT_TOLERANCE_M = 1e-5
 
 
@@ -57,7 +57,7 @@ def find_flaw(
             if leg_of_piece[piece] != leg or not missed_m < WAYPOINT_TOLERANCE_M:
                 return MISSED_WAYPOINT, max(leg - 1, 0)
         # A plan that takes over in flight may begin with the tail of the old plan's piece.
-        shortest_s = 0.0 if piece == 0 and len(start) == STATE_ORDERS else SHORTEST_PIECE_S
+        shortest_s = 0.0 if piece == 0 and len(start) == STATE_ORDERS else MIN_PIECE_S
         if not shortest_s <= duration_s < math.inf:
             return SHORT_PIECE, leg
         derivatives_at(position, TERMS, 0.0, STATE_ORDERS, begun)

@@ -36,7 +36,7 @@ from mfrl_planner.vehicle.power import power_draw, still_air_power
 RESIDUAL_STEP_S = 1e-4  # for its rate of change
 
 
-class Flight(NamedTuple):
+class FlatState(NamedTuple):
     """One instant of exact tracking. Axes are the body's; rates and torque are in its frame."""
 
     position: Vec3
@@ -96,7 +96,7 @@ def _force_derivatives(
 @inlined
 def _follow(
     physics: Physics, motion: Stack, yaw: Stack, outside: Vec3, outside_rate: Vec3
-) -> Flight:
+) -> FlatState:
     """From position up to snap, and yaw up to its acceleration. Yaw is Z-Y-X, as in REP 103.
 
     `outside` is a further force on the body.
@@ -130,7 +130,7 @@ def _follow(
         inertia[2] * (dot(forward_curvature, left) - p * q) + (inertia[1] - inertia[0]) * p * q,
     )
     thrust_n = thrust_along(physics, force_n, up, airflow)
-    return Flight(
+    return FlatState(
         motion[0],
         motion[1],
         motion[2],
@@ -148,13 +148,13 @@ def _follow(
 
 
 @inlined
-def follow(physics: Physics, motion: Stack, yaw: Stack) -> Flight:
+def follow(physics: Physics, motion: Stack, yaw: Stack) -> FlatState:
     """Without the residual."""
     return _follow(physics, motion, yaw, zero(), zero())
 
 
 @inlined
-def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Flight:
+def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> FlatState:
     """Exact tracking, at a time into a piece from `load_piece`."""
     motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     if is_quintic(position):  # a constant count lets the compiler unroll each branch
@@ -168,7 +168,9 @@ def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -
 
 
 @inner
-def _follow_with_residual(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Flight:
+def _follow_with_residual(
+    physics: Physics, position: Stack, yaw: Stack, time_s: float
+) -> FlatState:
     """The body turns as the residual changes, so its rate counts too.
 
     Its second derivative is left out: that is an impulse at each edge of the residual's ranges.
@@ -189,11 +191,11 @@ def _follow_with_residual(physics: Physics, position: Stack, yaw: Stack, time_s:
         ),
     )
     flight = _follow(physics, motion, heading, force, (later_force - force) * (1 / RESIDUAL_STEP_S))
-    return Flight(*flight[:-3], flight.torque - torque, torque, settled)
+    return FlatState(*flight[:-3], flight.torque - torque, torque, settled)
 
 
 @inlined
-def flight_power(physics: Physics, flight: Flight) -> float:
+def flight_power(physics: Physics, flight: FlatState) -> float:
     still_air_w = still_air_power(physics, flight.thrust_n, flight.torque)
     return power_draw(physics, still_air_w, flight.thrust_n, flight.up, flight.airflow).watts
 

@@ -8,7 +8,7 @@ from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, rotor_speed, thrust_along
 from mfrl_planner.vehicle.residual import residual_wrench
 
-MOST_PASSES = 40
+MAX_PASSES = 40
 TOLERANCE = 2e-4  # of the last pass's change, over the weight
 
 
@@ -20,7 +20,7 @@ class Need(NamedTuple):
     side: Vec3  # level, and to the left of the heading
 
 
-class Guess(NamedTuple):
+class ThrustGuess(NamedTuple):
     """The force across the rotors' axis and along it. Only the first part turns that axis."""
 
     across: Vec3
@@ -30,7 +30,7 @@ class Guess(NamedTuple):
 
 
 @inlined
-def _improved(physics: Physics, need: Need, guess: Guess) -> Guess:
+def _improved(physics: Physics, need: Need, guess: ThrustGuess) -> ThrustGuess:
     pull = need.force - guess.across
     pull_n = norm(pull)
     up = pull * (1 / pull_n)
@@ -44,7 +44,7 @@ def _improved(physics: Physics, need: Need, guess: Guess) -> Guess:
     # A residual is fitted beside rotor drag at the rotors' own speed, and not at that of hover.
     hover = rotor_speed(physics, physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count)
     across = force - (physics.rotor_drag * (speed / hover - 1)) * flow
-    return Guess(across.x * forward + across.y * left, force.z, up, torque)
+    return ThrustGuess(across.x * forward + across.y * left, force.z, up, torque)
 
 
 @inlined
@@ -53,16 +53,16 @@ def settle_residual(physics: Physics, now: Need, later: Need) -> tuple[Vec3, Vec
 
     Both take the same passes, so that their difference is smooth.
     """
-    first = second = Guess(zero(), 0.0, zero(), zero())
-    least_n, settled = TOLERANCE * physics.mass_kg * GRAVITY_MPS2, False
-    for _ in range(MOST_PASSES):
+    first = second = ThrustGuess(zero(), 0.0, zero(), zero())
+    min_n, settled = TOLERANCE * physics.mass_kg * GRAVITY_MPS2, False
+    for _ in range(MAX_PASSES):
         before, first, second = (
             first,
             _improved(physics, now, first),
             _improved(physics, later, second),
         )
         change = first.across - before.across
-        settled = dot(change, change) + (first.along_n - before.along_n) ** 2 < least_n**2
+        settled = dot(change, change) + (first.along_n - before.along_n) ** 2 < min_n**2
         if settled:
             break
     force, later_force = (

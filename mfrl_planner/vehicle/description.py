@@ -35,7 +35,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Section(_Strict):
+class VehicleSection(_Strict):
     """A key ends in its unit; `sources` says, by key, where each number comes from."""
 
     sources: dict[str, str] = {}
@@ -50,7 +50,7 @@ class Section(_Strict):
         return self
 
 
-class Airframe(Section):
+class Airframe(VehicleSection):
     mass_kg: Positive
     inertia_kg_m2: tuple[Positive, Positive, Positive]
     body_drag_n_s2_per_m2: NonNegative
@@ -62,7 +62,7 @@ class RotorMount(_Strict):
     spin: Literal["cw", "ccw"]
 
 
-class Rotors(Section):
+class Rotors(VehicleSection):
     layout: Annotated[tuple[RotorMount, ...], Field(min_length=4, max_length=MAX_ROTORS)]
     radius_m: Positive
     thrust_n_s2_per_rad2: Positive
@@ -81,7 +81,7 @@ class Rotors(Section):
         return min(at_top_speed_n, self.max_thrust_n or at_top_speed_n)
 
 
-class Power(Section):
+class Power(VehicleSection):
     eta_w_per_n1_5: Positive
     induced_share: Fraction = 0.0
     climb_factor: NonNegative = 1.0
@@ -92,7 +92,7 @@ class Power(Section):
     relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.15
 
 
-class Battery(Section):
+class Battery(VehicleSection):
     cells: CellCount
     capacity_ah: Positive
     capacity_relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
@@ -134,7 +134,7 @@ class Battery(Section):
         return self
 
 
-class FlightLimits(Section):
+class FlightLimits(VehicleSection):
     """`null` leaves a speed to the rotors."""
 
     speed_m_per_s: Positive | None
@@ -153,7 +153,7 @@ def _lower_case(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
-class AutopilotSection(Section):
+class AutopilotSection(VehicleSection):
     """Who flies the plans. A parameter that is not listed has the firmware's stock value."""
 
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
@@ -167,7 +167,7 @@ RESIDUAL_TERMS = ("1", *_AIR_TERMS, "ww", *(f"{term}ww" for term in _AIR_TERMS))
 PerAxis = tuple[Number, Number, Number]
 
 
-class Residual(Section):
+class Residual(VehicleSection):
     """What the rotor and drag models leave out, as polynomials in the body's frame."""
 
     lowest_airspeed_m_per_s: PerAxis
@@ -190,7 +190,7 @@ FLIGHT_FEATURES = ("payload_share", "wind_m_per_s", "speed_m_per_s", "power_over
 Doubt = Annotated[Number, Field(ge=0, le=2)]
 
 
-class Flights(Section):
+class Flights(VehicleSection):
     """Real flights against the physics, and the GP through them. docs/fitting.md explains it."""
 
     level_rad: tuple[Number, Number] | None = None

@@ -17,7 +17,7 @@ THRUST_COEFFICIENT = 0.013  # thrust / (density x disc area x tip speed^2)
 FIGURE_OF_MERIT = 0.6
 INDUCED_SHARE = 0.7
 POSSIBLE_EFFICIENCIES = (0.05, 0.8)
-MOST_PACK_WH_PER_KG = 350.0
+MAX_PACK_WH_PER_KG = 350.0
 OWNER = "given by the owner"
 _LI_ION_V = (2.9, 3.15, 3.3, 3.45, 3.55, 3.64, 3.73, 3.82, 3.92, 4.02, 4.08, 4.2)
 
@@ -221,9 +221,9 @@ def _typical_battery(given: Specification) -> Sourced:
 def _check_pack_mass(given: Specification, battery: Battery) -> None:
     """Catches a mass without the pack, and many a wrong unit."""
     pack_wh = stored_wh(battery)
-    if pack_wh > MOST_PACK_WH_PER_KG * given.mass_kg:
+    if pack_wh > MAX_PACK_WH_PER_KG * given.mass_kg:
         raise VehicleError(
-            f"a pack of {pack_wh:.4g} Wh weighs over {pack_wh / MOST_PACK_WH_PER_KG:.3g} kg, "
+            f"a pack of {pack_wh:.4g} Wh weighs over {pack_wh / MAX_PACK_WH_PER_KG:.3g} kg, "
             f"but the mass, which includes the pack, is {given.mass_kg:g} kg"
         )
 

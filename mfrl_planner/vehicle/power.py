@@ -14,7 +14,7 @@ from mfrl_planner.vehicle.physics import (
     thrust_along,
 )
 
-LEAST_THRUST_N = 1e-9
+MIN_THRUST_N = 1e-9
 
 
 class PowerDraw(NamedTuple):
@@ -48,7 +48,7 @@ def power_draw(
     physics: Physics, still_air_w: float, thrust_n: float, axis: Vec3, airflow: Vec3
 ) -> PowerDraw:
     """Power at the battery's terminals, from what the rotors would draw in still air."""
-    thrust_n = max(thrust_n, LEAST_THRUST_N)
+    thrust_n = max(thrust_n, MIN_THRUST_N)
     per_thrust = 1 / thrust_n
     if physics.induced_share == 0 and physics.profile == 0 and physics.axial == 0:
         return PowerDraw(still_air_w + physics.avionics_w, 1.5 * still_air_w * per_thrust, 0.0, 0.0)
@@ -87,7 +87,7 @@ def point_mass_power(physics: Physics, velocity: Vec3, acceleration: Vec3) -> fl
     """Power without the small share that turning the body takes."""
     airflow = air_velocity(physics, velocity)
     force = axis_force(physics, airflow, acceleration)
-    force_n = max(norm(force), LEAST_THRUST_N)
+    force_n = max(norm(force), MIN_THRUST_N)
     axis = force * (1 / force_n)
     thrust_n = thrust_along(physics, force_n, axis, airflow)
     return power_draw(physics, shared_power(physics, thrust_n), thrust_n, axis, airflow).watts

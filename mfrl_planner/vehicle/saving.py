@@ -8,7 +8,7 @@ import yaml
 
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.files import replacing
-from mfrl_planner.vehicle.description import Section, Vehicle
+from mfrl_planner.vehicle.description import Vehicle, VehicleSection
 from mfrl_planner.vehicle.loading import load_vehicle
 from mfrl_planner.vehicle.plausibility import implausibility
 
@@ -41,7 +41,7 @@ def vehicle_text(vehicle: Vehicle) -> str:
     return "".join(parts)
 
 
-def section_text(section: Section) -> str:
+def section_text(section: VehicleSection) -> str:
     return _yaml(_sources_last(section.model_dump()))
 
 

@@ -15,7 +15,7 @@ from mfrl_planner.errors import MfrlError
 
 MAX_FILE_BYTES = 200_000
 MAX_VALUES = 10_000
-MOST_FAULTS_NAMED = 8
+MAX_FAULTS_NAMED = 8
 _NULLS = ("null", "Null", "NULL", "~")
 _NUMBER_HINT = "must be a plain number, with a decimal point and no unit"
 _LAYOUT_HINT = (
@@ -82,7 +82,7 @@ def _read(
         # A list with a bad item is also reported as too short.
         holders = {fault["loc"][:end] for fault in faults for end in range(len(fault["loc"]))}
         causes = [_cause(fault, lines) for fault in faults if fault["loc"] not in holders]
-        raise kind.error(f"{path}: " + "; ".join(causes[:MOST_FAULTS_NAMED])) from None
+        raise kind.error(f"{path}: " + "; ".join(causes[:MAX_FAULTS_NAMED])) from None
 
 
 def _cause(fault: ErrorDetails, lines: dict[Place, int]) -> str:

@@ -12,7 +12,7 @@ from mfrl_planner import Planner, load_vehicle
 from mfrl_planner.autopilot.feed_forward import FeedForward, setpoint_stream
 from mfrl_planner.autopilot.stream_limits import StreamLimits, controllers_of, stream_limits
 from mfrl_planner.errors import VehicleError
-from mfrl_planner.planning.envelope import envelope_of
+from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.vehicle.description import AutopilotSection
 from mfrl_planner.vehicle.physics import physics_of
 from support.curves import piece

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mfrl_planner.autopilot.ardupilot_names import RENAMED
-from mfrl_planner.autopilot.interface import AutopilotCommand, Request
+from mfrl_planner.autopilot.interface import AutopilotCommand, CommandKind
 from mfrl_planner.autopilot.link.adapter import MavlinkAutopilot
 from mfrl_planner.autopilot.link.measurements import ClockOffset
 from mfrl_planner.autopilot.link.modes import FlightMode
@@ -99,20 +99,20 @@ def test_only_a_reset_that_moves_the_position_is_counted():
 
 def test_nothing_but_arm_arms_and_nothing_disarms_in_the_air(bench):
     bench.start().streaming = True
-    for request in set(Request) - {Request.ARM}:
+    for request in set(CommandKind) - {CommandKind.ARM}:
         bench.ask(request, ARM, (1.0,))
         bench.run(0.5)
     assert not bench.mock.got("COMMAND_LONG", ARM) + bench.mock.got(SETPOINT)
-    bench.fly().ask(Request.DISARM)
-    bench.ask(Request.PAYLOAD, ARM, (0.0, 21196.0))
+    bench.fly().ask(CommandKind.DISARM)
+    bench.ask(CommandKind.PAYLOAD, ARM, (0.0, 21196.0))
     assert bench.run(2.0).armed
 
 
 def test_a_take_off_ignores_the_stream_until_the_aircraft_has_risen(bench):
     mock, bench.streaming = bench.start().mock, True
-    bench.ask(Request.ARM)
+    bench.ask(CommandKind.ARM)
     assert bench.run(1.0).mode is FlightMode.HOLD
-    bench.ask(Request.TAKE_OFF)
+    bench.ask(CommandKind.TAKE_OFF)
     assert bench.run(2.0).mode is FlightMode.TAKEOFF
     mock.landed = False
     assert bench.run(1.0).mode is FlightMode.TAKEOFF
@@ -129,15 +129,15 @@ def test_a_take_off_ignores_the_stream_until_the_aircraft_has_risen(bench):
 @pytest.mark.parametrize("streaming", [True, False])
 def test_a_take_off_that_fails_or_loses_its_stream_lands(bench, streaming):
     bench.start().streaming = streaming
-    bench.ask(Request.ARM)
-    bench.ask(Request.TAKE_OFF)
+    bench.ask(CommandKind.ARM)
+    bench.ask(CommandKind.TAKE_OFF)
     assert bench.run(17.0 if streaming else 2.0).mode is FlightMode.LAND
 
 
 @pytest.mark.parametrize("cause", ["time", "pilot", "link"])
 def test_a_refused_arm_is_reported_and_never_happens_late(bench, cause):
     bench.start().mock.refused = {ARM}
-    bench.ask(Request.ARM)
+    bench.ask(CommandKind.ARM)
     assert "MAV_RESULT_DENIED" in bench.run(3.0).message
     if cause == "pilot":
         bench.mock.mode = "pilot"
@@ -150,18 +150,18 @@ def test_a_refused_arm_is_reported_and_never_happens_late(bench, cause):
 @pytest.mark.parametrize("failsafe", [False, True])
 def test_a_change_of_mode_cancels_commands_and_stops_the_stream(bench, failsafe):
     bench.fly().mock.refused = {"land"}
-    bench.ask(Request.LAND)
+    bench.ask(CommandKind.LAND)
     bench.run(1.5)
     bench.mock.mode, bench.mock.critical, bench.mock.refused = "hold", failsafe, set()
     bench.mock.received.clear()
     bench.run(0.1)
-    bench.ask(Request.LAND)
+    bench.ask(CommandKind.LAND)
     bench.streaming = False
     status = bench.run(25.0)
     assert (status.mode, status.failsafe) == (FlightMode.HOLD, failsafe)
     assert not bench.mock.got("COMMAND_LONG", SET_MODE) + bench.mock.got(SETPOINT)
     bench.streaming = True
-    bench.ask(Request.OFFBOARD)
+    bench.ask(CommandKind.OFFBOARD)
     status = bench.run(0.6)
     assert (status.mode, status.failsafe) == (FlightMode.OFFBOARD, False)
 
@@ -248,9 +248,9 @@ def test_only_enabled_fences_count_and_a_malformed_one_stops_the_goals(bench):
 def test_payload_commands_of_one_kind_keep_their_order(bench):
     mock = bench.fly().mock
     for distance_m in (10.0, 0.0, 20.0):
-        bench.ask(Request.PAYLOAD, 206, (distance_m,))
-    bench.ask(Request.PAYLOAD, 195, (0, 0, 0, 0, 47.1234567, 8.7654321, 5.0))
-    bench.ask(Request.PAYLOAD, 2000, (0.0,))
+        bench.ask(CommandKind.PAYLOAD, 206, (distance_m,))
+    bench.ask(CommandKind.PAYLOAD, 195, (0, 0, 0, 0, 47.1234567, 8.7654321, 5.0))
+    bench.ask(CommandKind.PAYLOAD, 2000, (0.0,))
     assert len(mock.got("COMMAND_LONG", 206)) == 1
     bench.run(0.3)
     assert [one.param1 for one in mock.got("COMMAND_LONG", 206)] == [10, 0, 20]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from mfrl_planner import load_vehicle
 from mfrl_planner.battery.circuit import load_for_power, pack_of, rc_voltage_after, source_at
-from mfrl_planner.planning.forecast import EXPECTED, HEAVY, LIGHT, discharge
+from mfrl_planner.energy.forecast import EXPECTED, HEAVY, LIGHT, discharge
 from support.missions import PRESETS
 from support.power import drained
 

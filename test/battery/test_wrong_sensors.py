@@ -8,7 +8,7 @@ import pytest
 
 from mfrl_planner.battery.estimator import Estimator
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.gauge import Charge, Gauge, Reading, Unknown
+from mfrl_planner.onboard.soc_monitor import BatteryReading, Charge, SocMonitor, Unknown
 from support.battery_sensors import frozen, miscalibrated
 from support.packs import BATTERY, flight, replay, resting_v
 
@@ -17,9 +17,9 @@ TAKE_OFF_S = 10.0
 
 def states(sensor, battery=BATTERY, **pack):
     """Each true sample of a flight, with what the gauge makes of it."""
-    gauge = Gauge(battery, 5.0)
+    gauge = SocMonitor(battery, 5.0)
     for sample in flight(**pack):
-        reading = Reading(
+        reading = BatteryReading(
             time_s=sample.time_s,
             present=True,
             voltage_v=sample.voltage_v,
@@ -76,11 +76,13 @@ def test_a_current_that_is_frozen_at_its_idle_value_is_not_counted():
 @pytest.mark.parametrize("step_v", [1e-9, 0.01, 0.1])
 @pytest.mark.parametrize(("current_a", "power_w"), [(0.0, None), (0.3, None), (14.0, 220.0)])
 def test_a_coarse_or_ideal_sensor_under_a_steady_load_is_not_frozen(step_v, current_a, power_w):
-    gauge, soc = Gauge(BATTERY, 5.0), 1.0
+    gauge, soc = SocMonitor(BATTERY, 5.0), 1.0
     for time_s in range(1000):
         soc -= current_a / (3600 * BATTERY.capacity_ah)
         voltage_v = step_v * round((resting_v(soc) - 0.024 * current_a) / step_v)
-        reading = Reading(time_s=time_s, present=True, voltage_v=voltage_v, current_a=current_a)
+        reading = BatteryReading(
+            time_s=time_s, present=True, voltage_v=voltage_v, current_a=current_a
+        )
         gauge.update(replace(reading, percentage=round(soc, 2), expected_power_w=power_w))
         assert isinstance(gauge.charge(time_s), Charge)
 
@@ -94,8 +96,8 @@ def test_a_nearly_empty_pack_with_a_cell_more_is_caught_under_load():
 
 @pytest.mark.parametrize(("cell_v", "known"), [(4.2 * 1.03, True), (3.73 * 7 / 6, False)])
 def test_a_voltage_beyond_the_sensors_tolerance_that_fits_a_cell_more_is_refused(cell_v, known):
-    gauge = Gauge(BATTERY.model_copy(update={"cells": 6}), 5.0)
-    gauge.update(Reading(time_s=0, present=True, voltage_v=6 * cell_v))
+    gauge = SocMonitor(BATTERY.model_copy(update={"cells": 6}), 5.0)
+    gauge.update(BatteryReading(time_s=0, present=True, voltage_v=6 * cell_v))
     assert isinstance(gauge.charge(0.0), Charge) == known
 
 
@@ -112,6 +114,8 @@ def test_a_full_pack_is_not_taken_for_an_empty_one_with_a_cell_more(capacity, re
     [([3.61] * 7, False), ([25.27 / 6] * 6 + [0.0, np.nan], True), ([25.27], True)],
 )
 def test_listed_cells_are_counted_at_rest(cell_voltages_v, known):
-    gauge = Gauge(BATTERY.model_copy(update={"cells": 6}), 5.0)
-    gauge.update(Reading(time_s=0, present=True, voltage_v=25.27, cell_voltages_v=cell_voltages_v))
+    gauge = SocMonitor(BATTERY.model_copy(update={"cells": 6}), 5.0)
+    gauge.update(
+        BatteryReading(time_s=0, present=True, voltage_v=25.27, cell_voltages_v=cell_voltages_v)
+    )
     assert isinstance(gauge.charge(0.0), Charge) == known

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from cli.command import plan_json
-from mfrl_planner.planning.onnx_model import KIND_KEY, SHIPPED_MODELS, VERSION_KEY
-from mfrl_planner.planning.policy import POLICY_FILE, POLICY_KIND, POLICY_VERSION
+from mfrl_planner.models.onnx_model import KIND_KEY, SHIPPED_MODELS, VERSION_KEY
+from mfrl_planner.planning.methods.policy import POLICY_FILE, POLICY_KIND, POLICY_VERSION
 
 SHIPPED = (SHIPPED_MODELS / POLICY_FILE).read_bytes()
 OURS = {KIND_KEY: POLICY_KIND, VERSION_KEY: str(POLICY_VERSION)}

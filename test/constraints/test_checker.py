@@ -22,7 +22,7 @@ from support.recheck import evaluate, length, sample_densely
 VEHICLE = load_vehicle("x500")
 BOUND_OF = {
     "top_rotor_thrust_n": "highest rotor thrust",
-    "least_rotor_thrust_n": "lowest rotor thrust",
+    "min_rotor_thrust_n": "lowest rotor thrust",
     "speed_mps": "speed limit",
     "climb_mps": "climb limit",
     "descent_mps": "descent limit",
@@ -39,17 +39,17 @@ BOUND_OF = {
     "demand_mps2": "tilt reserve for drag",
     "load": "thrust reserve",
 }
-LOWER_BOUNDS = ("least_rotor_thrust_n", "floor_m")
+LOWER_BOUNDS = ("min_rotor_thrust_n", "floor_m")
 HOVER_N = VEHICLE.airframe.mass_kg * 9.81 / 4
 
 
 def breaches(trajectory, **bounds):
     """The kinds broken, on a leg 2 m along x, with no limits but those given."""
     values = dict.fromkeys(BOUND_OF, math.inf) | {"floor_m": -math.inf}
-    values |= {"top_rotor_thrust_n": 1e9, "least_rotor_thrust_n": -1e9} | bounds
+    values |= {"top_rotor_thrust_n": 1e9, "min_rotor_thrust_n": -1e9} | bounds
     physics = physics_of(VEHICLE)
     physics.top_rotor_thrust_n = values["top_rotor_thrust_n"]
-    leg = Leg.of(start_m=(0, 0, 0), direction=(1, 0, 0), length_m=2, least_duration_s=0, **values)
+    leg = Leg.of(start_m=(0, 0, 0), direction=(1, 0, 0), length_m=2, min_duration_s=0, **values)
     curve = trajectory.durations_s, trajectory.coefficients, np.zeros(1, np.int64)
     usage = usage_of(physics, limits_of(**values), np.array([leg], Leg.dtype), *curve)
     return [CONSTRAINTS[kind].name for kind in np.flatnonzero(~(usage[0] <= ALLOWED))]
@@ -74,7 +74,7 @@ def extremes(trajectory):
         ).max(),
         "load": dense.rotor_thrusts.sum(axis=1).max() / (4 * HOVER_N),
         "top_rotor_thrust_n": dense.rotor_thrusts.max(),
-        "least_rotor_thrust_n": dense.rotor_thrusts.min(),
+        "min_rotor_thrust_n": dense.rotor_thrusts.min(),
         "speed_mps": length(dense.velocity).max(),
         "climb_mps": dense.velocity[:, 2].max(),
         "descent_mps": -dense.velocity[:, 2].min(),

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mfrl_planner.autopilot.interface import Request
+from mfrl_planner.autopilot.interface import CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
-from mfrl_planner.executor.async_plan import InlineWorker
 from mfrl_planner.executor.flight_record import AircraftSession, FlightRecord, record_of, restore
-from mfrl_planner.executor.goal import GoalResult, ResultCode
+from mfrl_planner.executor.goals.goal import GoalResult, ResultCode
+from mfrl_planner.executor.trajectories.async_plan import InlineWorker
 from mfrl_planner.mission import CircleFence
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.onboard.odometry import Locator
+from mfrl_planner.onboard.odometry import OdometryMonitor
 from mfrl_planner.onboard.settings import FlightSettings
 from support.flights import Rig
 
@@ -69,7 +69,7 @@ def test_a_pilot_who_acts_during_the_arming_prevents_the_take_off(planners):
     rig.run(1, lambda: rig.commands)
     rig.autopilot.modes.switch(FlightMode.OTHER)
     assert rig.finish(goal) == "PILOT_TAKEOVER"
-    assert [command.request for command, _ in rig.commands] == [Request.ARM]
+    assert [command.request for command, _ in rig.commands] == [CommandKind.ARM]
 
 
 def test_land_ends_a_goal_that_has_not_taken_off_yet(x500):
@@ -91,7 +91,7 @@ def test_a_goal_that_was_sent_before_a_pause_does_not_undo_it(x500):
 @pytest.mark.parametrize("action", ["land", "return_home"])
 def test_odometry_that_stops_while_engaging_does_not_leave_the_vehicle_up(piloted, action):
     getattr(piloted.executor, action)()
-    piloted.odometry, piloted._locator = False, Locator(piloted.settings.odom_timeout_s)
+    piloted.odometry, piloted._locator = False, OdometryMonitor(piloted.settings.odom_timeout_s)
     piloted.run(90, lambda: piloted.is_down)
     assert piloted.is_down
 

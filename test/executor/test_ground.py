@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mfrl_planner import Mission
-from mfrl_planner.autopilot.interface import Request
+from mfrl_planner.autopilot.interface import CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from support.flights import CALIBRATED, Rig
 
@@ -97,7 +97,7 @@ def test_it_arms_only_when_asked_and_ends_disarmed(planners):
         )
         assert rig.finish(goal) == "NONE" and goal.waypoints_passed == 4
         assert not rig.autopilot.status().armed
-    assert requests(rig) == 2 * [Request.ARM, Request.TAKE_OFF, Request.LAND]
+    assert requests(rig) == 2 * [CommandKind.ARM, CommandKind.TAKE_OFF, CommandKind.LAND]
 
 
 def test_an_autopilot_that_will_not_arm_fails_the_take_off(planners):
@@ -105,7 +105,7 @@ def test_an_autopilot_that_will_not_arm_fails_the_take_off(planners):
     rig.autopilot.command = lambda _: None
     goal = rig.fly(HOP_M, arm=True)
     assert rig.finish(goal, 40) == "TAKE_OFF_FAILED" and "did not arm" in goal.result.reason
-    assert requests(rig).count(Request.ARM) == 1 and Request.TAKE_OFF not in requests(rig)
+    assert requests(rig).count(CommandKind.ARM) == 1 and CommandKind.TAKE_OFF not in requests(rig)
 
 
 def test_take_off_hold_and_land_on_request(new_rig):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from mfrl_planner import Mission
-from mfrl_planner.autopilot.interface import Request
+from mfrl_planner.autopilot.interface import CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.executor.flight_record import AircraftSession, FlightRecord, record_of, restore
-from mfrl_planner.executor.goal import GoalError
+from mfrl_planner.executor.goals.goal import GoalError
 from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.mission import CircleFence, PolygonFence
 from mfrl_planner.mission.payload import PayloadCommand
@@ -50,7 +50,7 @@ def test_a_new_goal_takes_control_back_and_home_is_still_home(x500):
     x500.autopilot.modes.switch(FlightMode.HOLD)
     x500.run(15)
     assert x500.finish(x500.fly([(100, 30, 12)])) == "NONE"
-    assert x500.commands[-1][0].request is Request.OFFBOARD
+    assert x500.commands[-1][0].request is CommandKind.OFFBOARD
     x500.autopilot.modes.switch(FlightMode.HOLD)
     x500.run(3)
     x500.executor.return_home()
@@ -205,7 +205,9 @@ def test_payload_commands_are_sent_at_their_places_and_a_pause_stops_the_camera(
     x500.executor.resume()
     assert x500.finish(goal) == "NONE"
     sent = [
-        (one.parameters[-1], at_m) for one, at_m in x500.commands if one.request is Request.PAYLOAD
+        (one.parameters[-1], at_m)
+        for one, at_m in x500.commands
+        if one.request is CommandKind.PAYLOAD
     ]
     assert [value for value, _ in sent] == [10, 0, 10, 1900, 1100, 0, 1500]
     for index, point in ((0, 0), (3, 1), (5, 2), (6, 3)):

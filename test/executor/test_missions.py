@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from mfrl_planner import Mission, Planner
-from mfrl_planner.executor.async_plan import InlineWorker
-from mfrl_planner.executor.goal import ResultCode
-from mfrl_planner.executor.goal_queue import MAX_WAITING
+from mfrl_planner.executor.goals.goal import ResultCode
+from mfrl_planner.executor.goals.queue import MAX_WAITING
 from mfrl_planner.executor.health import flight_health
 from mfrl_planner.executor.states import Phase
+from mfrl_planner.executor.trajectories.async_plan import InlineWorker
 from mfrl_planner.mission import CircleFence, PolygonFence
 from mfrl_planner.onboard.settings import FlightSettings
 from support.flights import CALIBRATED, Rig

@@ -7,7 +7,7 @@ import pytest
 
 from mfrl_planner import Mission
 from mfrl_planner.battery.charge import Charge
-from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.executor.landing import AUTOPILOT_GROUND_S
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import CircleFence

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mfrl_planner import Mission
-from mfrl_planner.autopilot.interface import Request
+from mfrl_planner.autopilot.interface import CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.executor.flight_record import AircraftSession, record_of, restore
@@ -113,8 +113,8 @@ class RandomDay:
             self.phases.add(rig.phase)
             asked = any(goal.accepted and not goal.result for goal in self.goals)
             new = {command.request for command, _ in rig.commands[sent:]}
-            assert asked or not new & {Request.ARM, Request.TAKE_OFF}
-            assert Request.ARM not in new or rig.executor.flight.goal.request.arm
+            assert asked or not new & {CommandKind.ARM, CommandKind.TAKE_OFF}
+            assert CommandKind.ARM not in new or rig.executor.flight.goal.request.arm
             self.low_hold_s = (self.low_hold_s + rig.step_s) * (
                 rig.phase in ("HOLDING", "PAUSED") and rig.aircraft.soc < RESERVE_SOC
             )

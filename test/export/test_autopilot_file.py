@@ -12,7 +12,7 @@ from export.flown import rows_of, run, simple_items
 from mfrl_planner import Options, load_vehicle, read_mission
 from mfrl_planner.errors import ExportError
 from mfrl_planner.export import export_mission
-from mfrl_planner.planning.autopilot import AutopilotModel, fly_as_autopilot
+from mfrl_planner.planning.mission_mode import AutopilotModel, fly_as_autopilot
 from mission.mission_files import (
     ARDUPILOT,
     RETURN,
@@ -54,8 +54,8 @@ def test_each_leg_gets_the_best_speed_for_its_wind(tmp_path):
     assert downwind_mps > upwind_mps + 1
     model = AutopilotModel(DRAGGY, read_mission(source), WINDY)
     tried = np.arange(2, 12.1, 0.5)
-    least_wh = min(model.fly([1, a, b, 1]).forecast.energy_wh for a in tried for b in tried)
-    assert export.flight.forecast.energy_wh < 1.003 * least_wh
+    min_wh = min(model.fly([1, a, b, 1]).forecast.energy_wh for a in tried for b in tried)
+    assert export.flight.forecast.energy_wh < 1.003 * min_wh
     assert export.flight.forecast.energy_wh < 0.9 * export.own_flight.forecast.energy_wh
     again = fly_as_autopilot(DRAGGY, read_mission(path), WINDY)
     assert again.forecast == export.flight.forecast

@@ -11,15 +11,15 @@ import pytest
 
 from firmware.firmware_cases import each_firmware, processes_in, vehicle_with
 from mfrl_planner.errors import OptionError, SimulatorError
-from mfrl_planner.simulation.firmware import process
-from mfrl_planner.simulation.firmware.flight import stream_to_firmware
+from mfrl_planner.simulation.firmware.runner import process
+from mfrl_planner.simulation.firmware.runs import stream_to_firmware
 
 HOVER = np.tile([[0.0, 0, 5, 0], [0, 0, 0, 0], [0, 0, 0, 0]], (10, 1, 1))
 HANGS = "trap '' TERM INT; setsid sleep 600 & echo waiting for ever; : > running; sleep 600"
 OWNER = """
 import socket, sys, time
 from pathlib import Path
-from mfrl_planner.simulation.firmware.process import FirmwareProcess
+from mfrl_planner.simulation.firmware.runner.process import FirmwareProcess
 firmware = FirmwareProcess("PX4", Path(sys.argv[1]))
 try:
     firmware.start([], [(socket.SOCK_STREAM, 4560)])

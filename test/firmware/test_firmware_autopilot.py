@@ -8,13 +8,13 @@ from pymavlink.dialects.v20 import common as mavlink
 from scipy.spatial.transform import Rotation
 
 from firmware.firmware_cases import each_firmware, program_of, stream_through, vehicle_with
-from mfrl_planner.autopilot.interface import AutopilotCommand, Request
+from mfrl_planner.autopilot.interface import AutopilotCommand, CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.mission.geodesy import east_north_m
-from mfrl_planner.simulation.firmware.program import matching_autopilot
-from mfrl_planner.simulation.onboard_link import OnboardLink
-from mfrl_planner.simulation.scenario import Scenario
+from mfrl_planner.simulation.firmware.runner.program import matching_autopilot
+from mfrl_planner.simulation.live.onboard_link import OnboardLink
+from mfrl_planner.simulation.live.scenario import Scenario
 
 PERIOD_S = 0.02
 
@@ -77,13 +77,13 @@ class Operator:
 
     def take_off(self):
         self.hold()
-        self.ask(Request.ARM)
-        self.ask(Request.TAKE_OFF)
+        self.ask(CommandKind.ARM)
+        self.ask(CommandKind.TAKE_OFF)
         return self.until(lambda s: s.armed and s.mode is FlightMode.OFFBOARD, 30)
 
     def resume(self):
         self.hold()
-        self.ask(Request.OFFBOARD)
+        self.ask(CommandKind.OFFBOARD)
         self.until(lambda status: status.mode is FlightMode.OFFBOARD, 2)
 
     def answer(self, transaction):
@@ -109,7 +109,7 @@ def test_it_arms_only_when_asked_takes_off_lands_and_flies_again(start, firmware
     one = start(firmware, start_east_m=30.0, start_yaw_rad=1.0, ground_up_m=-7.0, self_arming=False)
     assert one.status.home_m == pytest.approx((30, 0, -7), abs=0.7)
     assert one.pose() == pytest.approx((30, 0, -7, 1), abs=0.7)
-    one.ask(Request.TAKE_OFF)
+    one.ask(CommandKind.TAKE_OFF)
     one.fly([(0, 0, 3, 0)], [3])
     assert not one.status.armed
     assert "not armed" in one.status.message
@@ -121,19 +121,19 @@ def test_it_arms_only_when_asked_takes_off_lands_and_flies_again(start, firmware
         assert not one.status.landed
         assert one.true_m[2] > ground_m[2] + 0.1
         assert math.dist(one.true_m, ground_m) < 0.8
-        one.ask(Request.DISARM)
+        one.ask(CommandKind.DISARM)
         assert one.fly([(0, 0, 3, 0), (east_m, 5, 0, 1)], [6, 9]) < 1.0
-        one.ask(Request.LAND)
+        one.ask(CommandKind.LAND)
         one.until(lambda status: status.mode is FlightMode.LAND, 1)
         assert not one.status.failsafe
         one.until(lambda status: status.landed and not status.armed, 25)
         assert one.true_m == pytest.approx(ground_m + np.array([east_m, 5, 0]), abs=0.9)
         one.run(1.0)
-    one.ask(Request.ARM)
+    one.ask(CommandKind.ARM)
     one.until(lambda status: status.armed, 5)
     one.fly([(0, 0, 3, 0)], [4])
     assert one.true_m[2] == pytest.approx(-7, abs=0.02)
-    one.ask(Request.DISARM)
+    one.ask(CommandKind.DISARM)
     one.until(lambda status: not status.armed, 1)
 
 
@@ -146,7 +146,7 @@ def test_a_pilot_wins_and_the_watchdog_brakes_holds_and_returns(start, firmware)
     one.resume()
     one.link.switch_mode("hold")
     assert one.until(lambda status: status.mode is FlightMode.HOLD, 1) <= 0.2
-    one.ask(Request.LAND)  # sent before the executor has seen the switch
+    one.ask(CommandKind.LAND)  # sent before the executor has seen the switch
     one.fly([(20, 0, 0, 0)], [4])
     assert (one.status.mode, one.status.failsafe) == (FlightMode.HOLD, False)
     assert one.true_m == pytest.approx((0, 0, 5), abs=1.0)
@@ -242,10 +242,10 @@ def test_parameters_and_fences_are_read_and_payload_commands_arrive(start, firmw
     # PX4's DO_SET_ACTUATOR, ArduPilot's DO_SET_SERVO, and a command that each one refuses.
     accepted, refused = {"px4": (187, 183), "ardupilot": (183, 187)}[firmware]
     before = one.status.message
-    one.ask(Request.PAYLOAD, accepted, (9.0, 1500.0) if accepted == 183 else (0.5,))
+    one.ask(CommandKind.PAYLOAD, accepted, (9.0, 1500.0) if accepted == 183 else (0.5,))
     one.run(2.0)
     assert one.status.message == before
-    one.ask(Request.PAYLOAD, refused, (9.0, 1500.0))
+    one.ask(CommandKind.PAYLOAD, refused, (9.0, 1500.0))
     one.run(2.0)
     assert one.status.message == f"payload command {refused}: MAV_RESULT_UNSUPPORTED"
 

@@ -8,10 +8,13 @@ from mfrl_planner.autopilot.link.local_frame import EstimatorFrame, coordinates_
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import SimulatorError
 from mfrl_planner.mission.geodesy import Home, east_north_m
-from mfrl_planner.simulation.firmware.ardupilot_frames import copter_frame
-from mfrl_planner.simulation.firmware.frame_parameters import frame_parameters, listed_parameters
+from mfrl_planner.simulation.firmware.bridges.ardupilot_frames import copter_frame
+from mfrl_planner.simulation.firmware.bridges.frame_parameters import (
+    frame_parameters,
+    listed_parameters,
+)
 from mfrl_planner.simulation.firmware.site import site_under
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 
 
 def parameters_of(vehicle):

@@ -20,10 +20,10 @@ from mfrl_planner.errors import SimulatorError
 from mfrl_planner.logs import read_log
 from mfrl_planner.mission import Mission, read_mission
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.firmware import process
-from mfrl_planner.simulation.firmware.flight import fly_mission_on_firmware, stream_to_firmware
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
 from mfrl_planner.simulation.firmware.recorder import FlightRecorder
+from mfrl_planner.simulation.firmware.runner import process
+from mfrl_planner.simulation.firmware.runs import fly_mission_on_firmware, stream_to_firmware
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 
 IN_THE_AIR = stream_through([(10, 5, 6, 1), (210, 5, 9, 1), (210, 15, 9, 3)], [36, 6])

@@ -11,13 +11,13 @@ from scipy.spatial.transform import Rotation
 
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.mission.geodesy import east_north_m
-from mfrl_planner.simulation.firmware import packets
-from mfrl_planner.simulation.firmware.esc import ThrustCurve
+from mfrl_planner.simulation.firmware.bridges import packets
+from mfrl_planner.simulation.firmware.bridges.esc import ThrustCurve
 from mfrl_planner.simulation.firmware.gnss import GnssReceiver
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics
 from mfrl_planner.simulation.firmware.sensors import DRAWS, sensor_model
 from mfrl_planner.simulation.firmware.site import DEFAULT_HOME, FlightSite
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import load_vehicle
 
 STEP_S = 0.004

@@ -12,7 +12,7 @@ from fitting.cases import TRUE, WINDS, fitted
 from mfrl_planner import Planner, load_vehicle
 from mfrl_planner.logs.prediction import EnergyPredictor
 from mfrl_training.fitting.editing import NOT_IDENTIFIED, source_at, value_at
-from mfrl_training.fitting.estimates import Misfits, Unknown, estimate
+from mfrl_training.fitting.estimates import FitParameter, Misfits, estimate
 from support.aircraft import altered
 from support.logged_flights import level_log, simulated_log
 
@@ -110,7 +110,7 @@ def test_the_uncertainty_is_that_of_linear_regression(seed):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=400)
     y = 3 * x + rng.normal(0, 0.5, 400)
-    unknowns = [Unknown("slope", 1.0, 10.0), Unknown("idle", 7.0, 1.0)]
+    unknowns = [FitParameter("slope", 1.0, 10.0), FitParameter("idle", 7.0, 1.0)]
     found = estimate(lambda values: [Misfits(y - values["slope"] * x, 1e-6)], unknowns)
     assert found["slope"].std == pytest.approx(0.5 / np.linalg.norm(x), rel=0.45)
     assert found["slope"].value == pytest.approx(x @ y / (x @ x), abs=0.02)

@@ -12,7 +12,7 @@ from mfrl_planner.vehicle.residual import residual_terms
 from mfrl_training.fitting.aerodynamics import pooled_rms
 from mfrl_training.fitting.editing import changed
 from mfrl_training.fitting.flown import flown_of
-from mfrl_training.fitting.loads import Loads
+from mfrl_training.fitting.loads import LoggedLoads
 from mfrl_training.fitting.symmetry import LOPSIDED_STD, prior_root
 from support.aircraft import hexarotor
 from support.logged_flights import simulated_log
@@ -40,7 +40,7 @@ def test_the_loads_of_a_new_flight_come_back_in_any_order_of_the_rotors(logs):
     ]
     fit = fitted(BASE, shuffled)
     assert "The layout's rotors are numbers [1, 3, 0, 2] in the logs." in fit.remarks.notes
-    loads = Loads([flown_of(log) for log in rotor_logs(TRUE, [9])], TRUE)
+    loads = LoggedLoads([flown_of(log) for log in rotor_logs(TRUE, [9])], TRUE)
     true, found, plain = (loads.missed_by(vehicle) for vehicle in (TRUE, fit.vehicle, PLAIN))
     for load in ("force_n", "torque_n_m"):
         errors = [np.std(getattr(missed, load) - getattr(true, load)) for missed in (found, plain)]

@@ -18,7 +18,7 @@ from rclpy.parameter import Parameter
 
 from firmware.firmware_cases import each_firmware, processes_in, program_of
 from mfrl_planner.nodes.client import START_TIMEOUT_S
-from mfrl_planner.nodes.demo.flight import Log, fly
+from mfrl_planner.nodes.demo.run import Log, fly
 from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S
 from nodes.running import waypoints
 from nodes.simulated_flight import POINTS_M

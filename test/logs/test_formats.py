@@ -8,8 +8,9 @@ from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs import airborne, matlab_check, read_log
+from mfrl_planner.logs import airborne, read_log
 from mfrl_planner.logs.autopilot.dataflash_records import read_records
+from mfrl_planner.logs.formats import matlab_check
 from support.logs import (
     assert_same_flight,
     flight,

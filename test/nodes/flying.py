@@ -10,8 +10,8 @@ from rclpy.qos import QoSProfile
 
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
-from mfrl_planner.nodes.from_messages import nanoseconds
-from mfrl_planner.nodes.motion_messages import setpoint_from
+from mfrl_planner.nodes.conversions.from_messages import nanoseconds
+from mfrl_planner.nodes.conversions.motion_messages import setpoint_from
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from nodes.running import NAMESPACE, waypoints
 
@@ -57,9 +57,9 @@ class Flying:
     def result(self, handle):
         return self.client.wait_for(handle.outcome.result).result
 
-    def until_speed(self, least_mps):
+    def until_speed(self, min_mps):
         self.client.wait_for(
-            lambda: self.setpoints and np.linalg.norm(self.setpoints[-1][1, :3]) > least_mps
+            lambda: self.setpoints and np.linalg.norm(self.setpoints[-1][1, :3]) > min_mps
         )
 
     def more_setpoints(self, count):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mfrl_planner.nodes.demo.flight import fly
+from mfrl_planner.nodes.demo.run import fly
 from nodes.running import waypoints
 
 VEHICLE, SOC = "x500", 0.7

@@ -12,13 +12,14 @@ from std_msgs.msg import Header
 
 from mfrl_planner import MfrlError, Options, Outcome, Planner, msg
 from mfrl_planner.mission import CircleFence, Mission, PolygonFence
-from mfrl_planner.nodes import from_messages, to_messages, topics
-from mfrl_planner.nodes.markers import markers_message
-from mfrl_planner.nodes.wire import trajectory_bytes
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.keeper import PlanKeeper
+from mfrl_planner.nodes import topics
+from mfrl_planner.nodes.conversions import from_messages, to_messages
+from mfrl_planner.nodes.planner.markers import markers_message
+from mfrl_planner.nodes.planner.wire import trajectory_bytes
 from mfrl_planner.onboard.nanoseconds import TimedPieces
-from mfrl_planner.onboard.settings import Settings
+from mfrl_planner.onboard.plan_manager import PlanManager
+from mfrl_planner.onboard.settings import PlannerSettings
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from nodes.running import POINTS_M, battery, odometry, path, waypoints
 
 NORTH = Quaternion(z=math.sqrt(0.5), w=math.sqrt(0.5))
@@ -32,12 +33,12 @@ def sent(message):
 def order_of(message, **settings):
     is_path = not isinstance(message, msg.Waypoints)
     read = from_messages.order_from_path if is_path else from_messages.order_from_waypoints
-    return read(sent(message), Settings(**settings))
+    return read(sent(message), PlannerSettings(**settings))
 
 
 @pytest.fixture(scope="module")
 def keeper():
-    keeper = PlanKeeper(Planner("reference"))
+    keeper = PlanManager(Planner("reference"))
     keeper.plan(order_of(waypoints(yaw_mode="path")), (2.0, -1.0), Unknown("no reading"))
     return keeper
 

@@ -14,11 +14,11 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from mfrl_planner import msg
-from mfrl_planner.executor.goal import ResultCode as Code
+from mfrl_planner.executor.goals.goal import ResultCode as Code
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.flight_server import MOST_RESULTS
-from mfrl_planner.nodes.from_messages import nanoseconds
+from mfrl_planner.nodes.conversions.from_messages import nanoseconds
+from mfrl_planner.nodes.executor.action_server import MAX_RESULTS
 from nodes.flying import Feedback, Result, running_suite
 from nodes.running import battery, waypoints
 
@@ -120,7 +120,7 @@ def test_a_flight_outlasts_a_flood_and_is_then_preempted_and_cancelled(tmp_path)
 
         still = Parameter(name="time_scale", value=ParameterValue(type=3, double_value=0.1))
         client.request(SetParameters, "simulator/set_parameters", parameters=[still])
-        assert any(is_rejected() for _ in range(MOST_RESULTS // 4))
+        assert any(is_rejected() for _ in range(MAX_RESULTS // 4))
         assert np.array_equal(flying.more_setpoints(1)[0], held[-1])
 
 

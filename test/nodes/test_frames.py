@@ -13,10 +13,11 @@ from mfrl_planner import msg
 from mfrl_planner.autopilot.interface import AutopilotStatus
 from mfrl_planner.errors import MfrlError, MissionError, OptionError
 from mfrl_planner.mission import Home
-from mfrl_planner.nodes import from_messages, transforms
-from mfrl_planner.nodes.frames import FrameConverter
+from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes.executor import transforms
+from mfrl_planner.nodes.executor.frames import FrameConverter
 from mfrl_planner.nodes.sandbox import private_network
-from mfrl_planner.onboard.settings import Settings
+from mfrl_planner.onboard.settings import PlannerSettings
 from mission.mission_files import HOME, at
 from nodes.running import path, waypoints
 
@@ -111,9 +112,9 @@ def test_a_fence_in_degrees_is_refused_but_a_climb_from_the_odometry_is_not(conv
 def test_the_planner_node_refuses_degrees_too():
     points = [(8.5456, 47.3977, 10.0), (8.5466, 47.3987, 10.0)]
     with pytest.raises(MissionError, match="wgs84"):
-        from_messages.order_from_typed_waypoints(waypoints(points), Settings())
+        from_messages.order_from_typed_waypoints(waypoints(points), PlannerSettings())
     with pytest.raises(MissionError, match="wgs84"):
-        from_messages.order_from_path(path(points), Settings())
+        from_messages.order_from_path(path(points), PlannerSettings())
 
 
 def link(parent, child, shift_m=(0.0, 0.0, 0.0), **quaternion):

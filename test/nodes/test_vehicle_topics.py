@@ -11,8 +11,8 @@ from sensor_msgs.msg import BatteryState
 
 from mfrl_planner import Planner
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.from_messages import trajectory_from
-from mfrl_planner.onboard.health import Level
+from mfrl_planner.nodes.conversions.from_messages import trajectory_from
+from mfrl_planner.onboard.health import HealthLevel
 from nodes.running import POINTS_M, battery, odometry, path, waypoints
 from support.packs import resting_v
 
@@ -39,7 +39,7 @@ def first_state(answer):
 def test_the_voltage_overrules_a_full_percentage_and_sentinels_give_no_estimate(start):
     client = start(vehicle="x500", battery_timeout_s=3600).client
     assert client.state() == "active"
-    diagnosis(client, "battery", Level.ERROR, "no battery reading")
+    diagnosis(client, "battery", HealthLevel.ERROR, "no battery reading")
     client.plan(waypoints())
     for current_a in (-0.4, 0.4):
         reading = BatteryState(
@@ -62,7 +62,7 @@ def test_a_mission_starts_from_fresh_odometry_alone(start):
     client = node.client
     assert client.state() == "active"
     with client.repeating(odometry((5.0, -20.0, 8.0), forward_mps=4.0, yaw_rad=math.pi / 2)):
-        diagnosis(client, "odometry", Level.OK)
+        diagnosis(client, "odometry", HealthLevel.OK)
         state = first_state(client.plan(waypoints()))
         request = {"mission": waypoints(), "from_first_waypoint": True}
         unmoved = client.call(PlanMission, "plan", **request).trajectory
@@ -73,11 +73,11 @@ def test_a_mission_starts_from_fresh_odometry_alone(start):
     elsewhere = odometry((0.0, 0.0, 0.0))
     elsewhere.header.frame_id = "odom"
     with client.repeating(elsewhere):
-        diagnosis(client, "odometry", Level.ERROR)
+        diagnosis(client, "odometry", HealthLevel.ERROR)
         client.send(waypoints())
         assert node.logs("mission refused: the odometry is in frame 'odom'")
 
-    diagnosis(client, "odometry", Level.WARN, "no fresh odometry")
+    diagnosis(client, "odometry", HealthLevel.WARN, "no fresh odometry")
     np.testing.assert_allclose(first_state(client.plan(path())).position_m, POINTS_M[0], atol=1e-9)
 
 
@@ -131,7 +131,7 @@ def test_a_flood_of_malformed_missions_leaves_the_node_working(start):
     flooding = client.node.create_timer(0.01, flood)
     client.wait_for(lambda: node.log.read_text().count("mission refused") > 1000)
     assert client.report(battery(0.9), lambda got: got.known).trajectory_id == good.id
-    diagnosis(client, "planning", Level.WARN, "refused")
+    diagnosis(client, "planning", HealthLevel.WARN, "refused")
     client.node.destroy_timer(flooding)
     assert client.latest[topics.TRAJECTORY.name] == good
     assert client.plan(waypoints(POINTS_M[:2])).id > good.id

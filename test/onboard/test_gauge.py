@@ -2,14 +2,14 @@ import math
 
 import pytest
 
-from mfrl_planner.onboard.gauge import Charge, Gauge, Reading, Unknown
+from mfrl_planner.onboard.soc_monitor import BatteryReading, Charge, SocMonitor, Unknown
 from support.packs import BATTERY, flight, resting_v
 
 
 def charge_after(*readings, now_s=0.0, **settings):
-    gauge = Gauge(BATTERY, 5.0, **settings)
+    gauge = SocMonitor(BATTERY, 5.0, **settings)
     for fields in readings:
-        gauge.update(Reading(**{"time_s": 0.0, "present": True, **fields}))
+        gauge.update(BatteryReading(**{"time_s": 0.0, "present": True, **fields}))
     return gauge.charge(now_s)
 
 
@@ -96,10 +96,12 @@ def test_a_blank_first_message_is_not_another_pack():
 
 def flown(fields):
     """The gauge's charges through a flight from 80 %, and the true ones."""
-    gauge, pairs = Gauge(BATTERY, 5.0), []
+    gauge, pairs = SocMonitor(BATTERY, 5.0), []
     for sample in flight(soc=0.8):
         measured = {"voltage_v": sample.voltage_v, "current_a": sample.current_a}
-        gauge.update(Reading(time_s=sample.time_s, present=True, **measured | fields(sample)))
+        gauge.update(
+            BatteryReading(time_s=sample.time_s, present=True, **measured | fields(sample))
+        )
         pairs.append((gauge.charge(sample.time_s), sample.soc))
     return pairs
 
@@ -151,8 +153,8 @@ def test_another_number_of_cells_is_not_this_vehicles_pack(voltage_v):
 
 
 def test_a_clock_that_jumps_back_does_not_revive_an_old_reading():
-    gauge = Gauge(BATTERY, 5.0)
-    gauge.update(Reading(time_s=100.0, present=True, percentage=0.8))
+    gauge = SocMonitor(BATTERY, 5.0)
+    gauge.update(BatteryReading(time_s=100.0, present=True, percentage=0.8))
     known = [isinstance(gauge.charge(now_s), Charge) for now_s in (100.0, 1.0, 100.0)]
     assert known == [True, False, False]
 

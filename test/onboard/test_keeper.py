@@ -5,8 +5,8 @@ from numpy.polynomial import polynomial
 from mfrl_planner import Mission, Planner
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.errors import InfeasibleError, MissionError, OptionError
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.keeper import Order, PlanKeeper
+from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 
 CALM, GALE = (0.0, 0.0), (60.0, 0.0)
 CHARGE = Charge(0.7)
@@ -15,8 +15,8 @@ POINTS_M = np.random.default_rng(1).uniform((0, 0, 10), (100, 100, 20), (14, 3))
 
 @pytest.fixture
 def keeper():
-    keeper = PlanKeeper(Planner("reference"))
-    keeper.plan(Order(Mission(POINTS_M), {"yaw": "path"}), CALM, Unknown("no reading"))
+    keeper = PlanManager(Planner("reference"))
+    keeper.plan(PlanRequest(Mission(POINTS_M), {"yaw": "path"}), CALM, Unknown("no reading"))
     return keeper
 
 
@@ -41,7 +41,7 @@ def test_whole_nanoseconds_keep_the_curve_continuous_and_on_time(keeper):
 def test_a_refusal_keeps_the_last_plan(keeper):
     before = keeper.latest
     with pytest.raises(MissionError):
-        keeper.plan(Order(Mission([[0, 0, 5]]), {}), CALM, CHARGE)
+        keeper.plan(PlanRequest(Mission([[0, 0, 5]]), {}), CALM, CHARGE)
     assert keeper.latest is before
 
 

@@ -6,21 +6,21 @@ from scipy.spatial.transform import Rotation
 
 from mfrl_planner import Mission, Planner
 from mfrl_planner.errors import InfeasibleError, OptionError
-from mfrl_planner.onboard.gauge import Charge
-from mfrl_planner.onboard.keeper import Order, PlanKeeper
-from mfrl_planner.onboard.odometry import Fix, Locator, fix_of
+from mfrl_planner.onboard.odometry import OdometryMonitor, OdometrySample, odometry_sample
+from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest
+from mfrl_planner.onboard.soc_monitor import Charge
 
 AHEAD_M = [(60.0, 0.0, 10.0), (60.0, 40.0, 12.0)]
 
 
 def planned(keeper, points_m, position_m, velocity_mps, yaw_rad=0.0, **options):
-    fix = Fix(0.0, tuple(position_m), tuple(velocity_mps), yaw_rad)
-    return keeper.plan(Order(Mission(points_m), options), (0.0, 0.0), Charge(1.0), fix).plan
+    fix = OdometrySample(0.0, tuple(position_m), tuple(velocity_mps), yaw_rad)
+    return keeper.plan(PlanRequest(Mission(points_m), options), (0.0, 0.0), Charge(1.0), fix).plan
 
 
 def test_the_velocity_is_turned_into_the_world_frame():
     for turn in Rotation.random(50, 1):
-        fix = fix_of(0.0, (0, 0, 0), tuple(1.005 * turn.as_quat()), (1.0, -2.0, 3.0))
+        fix = odometry_sample(0.0, (0, 0, 0), tuple(1.005 * turn.as_quat()), (1.0, -2.0, 3.0))
         np.testing.assert_allclose(fix.velocity_mps, turn.apply((1, -2, 3)), atol=1e-12)
         assert fix.yaw_rad == pytest.approx(turn.as_euler("ZYX")[0])
 
@@ -35,12 +35,12 @@ def test_the_velocity_is_turned_into_the_world_frame():
 )
 def test_faulty_odometry_is_named(faulty):
     with pytest.raises(OptionError, match="odometry"):
-        fix_of(0.0, *faulty)
+        odometry_sample(0.0, *faulty)
 
 
 @pytest.mark.parametrize("later_s", [101.5, 3.0])
 def test_a_fix_that_went_stale_never_returns(later_s):
-    locator, fix = Locator(1.0), Fix(100.0, (0, 0, 0), (0, 0, 0), 0.0)
+    locator, fix = OdometryMonitor(1.0), OdometrySample(100.0, (0, 0, 0), (0, 0, 0), 0.0)
     locator.update(100.0, fix)
     assert [locator.fix(now_s) for now_s in (100.5, later_s, 100.5)] == [fix, None, None]
 
@@ -48,7 +48,7 @@ def test_a_fix_that_went_stale_never_returns(later_s):
 @pytest.mark.parametrize("vehicle", ["reference", "x500", "crazyflie"])
 @pytest.mark.parametrize("height_m", [0.0, 10.0])
 def test_noise_on_the_ground_or_in_a_hover_is_no_reason_to_refuse(vehicle, height_m):
-    keeper, random = PlanKeeper(Planner(vehicle)), np.random.default_rng(3)
+    keeper, random = PlanManager(Planner(vehicle)), np.random.default_rng(3)
     here_m = (0.0, 0.0, height_m)
     for trial in range(48):
         position_m = random.normal(here_m, 10 ** random.uniform(-4, -0.5))
@@ -61,10 +61,10 @@ def test_noise_on_the_ground_or_in_a_hover_is_no_reason_to_refuse(vehicle, heigh
 
 @pytest.mark.parametrize("velocity_mps", [(12.2, 0, 0), (0, 0, -1.7), (5, 0, 3.2)])
 def test_noise_does_not_take_a_vehicle_past_its_limits(velocity_mps):
-    plan = planned(PlanKeeper(Planner("x500")), AHEAD_M, (0, 0, 20), velocity_mps)
+    plan = planned(PlanManager(Planner("x500")), AHEAD_M, (0, 0, 20), velocity_mps)
     assert math.dist(plan.trajectory.state_at(0.0).velocity_mps, velocity_mps) < 1.2
 
 
 def test_a_vehicle_well_past_a_limit_is_refused():
     with pytest.raises(InfeasibleError, match="already past the descent limit"):
-        planned(PlanKeeper(Planner("x500")), AHEAD_M, (0, 0, 20), (0, 0, -4))
+        planned(PlanManager(Planner("x500")), AHEAD_M, (0, 0, 20), (0, 0, -4))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.health import Level
+from mfrl_planner.onboard.health import HealthLevel
 from mfrl_planner.onboard.race_driver import RaceDriver, RaceSettings
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from support.race_stops import RaceRig
 
 FULL = Charge(1.0)
@@ -31,13 +31,16 @@ def test_a_finish_and_stops_all_along_the_lap_end_in_a_hover(limit, late_steps, 
     rig = RaceRig(late_steps, payload_kg, thrust_to_weight=limit, laps=1)
     rig.race()
     race_s, stops = rig.autopilot.time_s, [rig.come_to_rest()]
-    assert rig.driver.health.summary.startswith("finished") and rig.driver.health.level is Level.OK
+    assert (
+        rig.driver.health.summary.startswith("finished")
+        and rig.driver.health.level is HealthLevel.OK
+    )
     stops += [rig.stop_after(time_s) for time_s in np.linspace(0.5, race_s - 0.3, 12)]
     for stop in stops:
         assert_hovers(stop)
         assert stop.gate_clearance_m > 0
     for time_s in np.linspace(0.8, race_s - 0.6, 7):
-        assert_hovers(rig.stop_after(time_s, Level.ERROR))
+        assert_hovers(rig.stop_after(time_s, HealthLevel.ERROR))
 
 
 def test_a_missed_gate_ends_in_a_hover():
@@ -48,7 +51,7 @@ def test_a_missed_gate_ends_in_a_hover():
         aircraft.position_m[2] += 0.15
         rig.fly(1)
     assert_hovers(rig.come_to_rest())
-    assert rig.driver.health.level is Level.ERROR and "gate" in rig.driver.health.summary
+    assert rig.driver.health.level is HealthLevel.ERROR and "gate" in rig.driver.health.summary
 
 
 @pytest.mark.parametrize(
@@ -70,7 +73,7 @@ def test_one_bad_odometry_message_ends_the_race_and_it_brakes(spoil, cause):
         rig.driver.start(rig.fix(), FULL)
     assert_hovers(rig.come_to_rest())
     assert rig.driver.step(rig.fix()) is None
-    assert rig.driver.health.level is Level.ERROR and cause in rig.driver.health.summary
+    assert rig.driver.health.level is HealthLevel.ERROR and cause in rig.driver.health.summary
 
 
 def test_after_a_long_dropout_the_autopilot_keeps_control():

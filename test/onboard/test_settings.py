@@ -8,18 +8,18 @@ from mfrl_planner import Options
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.settings import (
     FlightSettings,
-    Settings,
+    PlannerSettings,
     checked_settings,
     refuse_misspelt,
 )
-from mfrl_planner.simulation.scenario import Scenario
+from mfrl_planner.simulation.live.scenario import Scenario
 from mfrl_planner.vehicle import load_vehicle
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_the_defaults_are_the_planners_own():
-    assert Options(**Settings().plan_options()) == Options()
+    assert Options(**PlannerSettings().plan_options()) == Options()
 
 
 def test_a_whole_number_serves_as_a_length():
@@ -50,13 +50,13 @@ def test_the_parameter_file_holds_the_defaults():
     shared, planner, executor = (
         nodes[name]["ros__parameters"] for name in ("/**", "/**/planner", "/**/executor")
     )
-    assert checked_settings(shared | planner) == Settings()
+    assert checked_settings(shared | planner) == PlannerSettings()
     assert FlightSettings(**shared, **executor) == FlightSettings()
 
 
 def test_the_manual_lists_every_parameter():
     manual = (ROOT / "docs" / "ros.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name}`" not in manual] == []
+    assert [name for name in PlannerSettings.model_fields if f"`{name}`" not in manual] == []
     manual += (ROOT / "docs" / "flying.md").read_text()
     assert [name for name in FlightSettings.model_fields if f"`{name}`" not in manual] == []
 
@@ -68,7 +68,12 @@ def test_a_name_that_is_nearly_a_parameter_is_refused(name):
 
 
 def test_other_nodes_names_pass():
-    others = [*Settings.model_fields, *Scenario.model_fields, "use_sim_time", "child_frame_id"]
+    others = [
+        *PlannerSettings.model_fields,
+        *Scenario.model_fields,
+        "use_sim_time",
+        "child_frame_id",
+    ]
     refuse_misspelt(others, FlightSettings)
 
 
@@ -81,6 +86,6 @@ def test_the_tracking_limit_suits_the_vehicle(preset, given_m, limit_m):
 
 
 def test_autopilot_replaces_the_vehicles_section():
-    assert Settings(vehicle="x500").loaded_vehicle().autopilot.firmware == "px4"
+    assert PlannerSettings(vehicle="x500").loaded_vehicle().autopilot.firmware == "px4"
     replaced = FlightSettings(vehicle="x500", autopilot="ardupilot").loaded_vehicle()
     assert replaced.autopilot.firmware == "ardupilot"

@@ -9,10 +9,10 @@ import pytest
 from mfrl_planner import Outcome, Planner, State
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.planning import planner as planner_module
-from mfrl_planner.planning.minsnap import minsnap
-from mfrl_planner.planning.policy import Policy
-from mfrl_planner.planning.stretch import Attempt
-from mfrl_planner.planning.time_scale import slowed
+from mfrl_planner.planning.methods.minsnap import minsnap
+from mfrl_planner.planning.methods.policy import Policy
+from mfrl_planner.planning.methods.time_scale import slowed
+from mfrl_planner.planning.problem.segment import Attempt
 from support.missions import ZIGZAG
 from support.recheck import faults_of
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.planning.features import encode
+from mfrl_planner.planning.methods.policy_features import encode
 from support.curves import stretch_of
 from support.missions import PRESETS, ZIGZAG, box, points_of
 

@@ -7,8 +7,8 @@ import pytest
 
 from mfrl_planner import Mission, Planner, State
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.flight import Flown
-from mfrl_planner.planning.gate import release
+from mfrl_planner.planning.solver import Solution
+from mfrl_planner.planning.validation import validate
 from mfrl_planner.trajectory.curve import Curve
 
 START = State((0, 0, 9), yaw_rad=0.5, yaw_rate_rad_per_s=0.1, yaw_acceleration_rad_per_s2=0.2)
@@ -25,8 +25,8 @@ def released(plan, start=START, **changes):
     coefficients = plan.trajectory.coefficients.copy()
     coefficients[:, :3, 0] -= plan.route.origin_m
     curve = Curve(plan.trajectory.durations_s, coefficients, plan.leg_of_piece)
-    return release(
-        replace(plan.route, **changes), Flown(curve, np.zeros(1), plan.outcome, 0), start
+    return validate(
+        replace(plan.route, **changes), Solution(curve, np.zeros(1), plan.outcome, 0), start
     )
 
 
@@ -49,9 +49,7 @@ def test_a_missed_yaw_is_refused(plan, point, waypoint):
 
 def test_a_short_hold_is_refused(plan):
     legs = plan.route.legs.copy()
-    legs[2].least_duration_s = (
-        np.diff(plan.trajectory.breaks_s)[plan.leg_of_piece == 2].sum() + 1e-3
-    )
+    legs[2].min_duration_s = np.diff(plan.trajectory.breaks_s)[plan.leg_of_piece == 2].sum() + 1e-3
     with pytest.raises(InfeasibleError, match="pause at waypoint 2, the hold is too short"):
         released(plan, legs=legs)
 

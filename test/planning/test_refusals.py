@@ -56,10 +56,10 @@ def test_waypoints_that_are_all_in_one_place_are_no_mission(planned):
 def test_the_strongest_wind_in_the_refusal_can_be_flown_in(planned, preset):
     with pytest.raises(InfeasibleError, match=r"cannot beat a wind of 70\.0 m/s") as refusal:
         planned(ZIGZAG, preset, wind_mps=(-70, 0))
-    most_mps = float(re.findall(r"at most ([\d.]+) m/s", str(refusal.value))[0])
-    planned(ZIGZAG, preset, wind_mps=(-most_mps, 0), corridor_m=9)
+    max_mps = float(re.findall(r"at most ([\d.]+) m/s", str(refusal.value))[0])
+    planned(ZIGZAG, preset, wind_mps=(-max_mps, 0), corridor_m=9)
     with pytest.raises(InfeasibleError, match="cannot beat"):
-        planned(ZIGZAG, preset, wind_mps=(-most_mps - 0.1, 0))
+        planned(ZIGZAG, preset, wind_mps=(-max_mps - 0.1, 0))
 
 
 def test_too_much_weight_is_refused_with_the_thrust_there_is(planned):

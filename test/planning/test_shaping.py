@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mfrl_planner import Mission, load_vehicle
-from mfrl_planner.planning.shaping.descent import SCHEDULE, Descent
-from mfrl_planner.planning.shaping.problem import FIXED, Window
-from mfrl_planner.planning.shaping.setup import set_up
+from mfrl_planner.planning.methods.shaping.descent import SCHEDULE, Descent
+from mfrl_planner.planning.methods.shaping.problem import FIXED, Window
+from mfrl_planner.planning.methods.shaping.setup import set_up
 from support.curves import stretch_of
 from support.missions import PRESETS
 from support.shaping_kernels import assembled, direction, merit, system_from

@@ -10,13 +10,13 @@ import pytest
 from mfrl_planner import Mission, Planner, load_vehicle
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.energy.forecast import EXPECTED, EnergyCorrection, discharge, forecast
+from mfrl_planner.energy.profile_features import summarise
+from mfrl_planner.energy.surrogate import DOMAIN_KEY, SURROGATE_FILE
 from mfrl_planner.errors import ModelError
-from mfrl_planner.planning.forecast import EXPECTED, Correction, discharge, forecast
-from mfrl_planner.planning.onnx_model import SHIPPED_MODELS
+from mfrl_planner.models.onnx_model import SHIPPED_MODELS
+from mfrl_planner.planning.methods.policy import POLICY_FILE
 from mfrl_planner.planning.options import METHODS
-from mfrl_planner.planning.policy import POLICY_FILE
-from mfrl_planner.planning.profile_features import summarise
-from mfrl_planner.planning.surrogate import DOMAIN_KEY, SURROGATE_FILE
 from mfrl_planner.simulation import simulate
 from support.aircraft import altered
 from support.missions import ZIGZAG
@@ -96,7 +96,9 @@ def test_the_interval_joins_the_models_doubt_and_the_vehicle_files(planners):
 def test_a_correction_moves_the_whole_forecast(planners):
     plan, pack = planners["reference"].plan(ZIGZAG), pack_of(REFERENCE.battery)
     plain, heavy = (
-        forecast(REFERENCE, pack, plan.power, plan.waypoint_times_s, 1, 0, Correction("", ratio, 0))
+        forecast(
+            REFERENCE, pack, plan.power, plan.waypoint_times_s, 1, 0, EnergyCorrection("", ratio, 0)
+        )
         for ratio in (1.0, 1.1)
     )
     assert heavy.soc_needed == pytest.approx(1.1 * plain.soc_needed)

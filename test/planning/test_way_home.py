@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import CircleFence, PolygonFence
-from mfrl_planner.planning.way_home import Homeward
+from mfrl_planner.routing.return_path import ReturnPathPlanner
 
 
 def length_m(path_m):
@@ -27,7 +27,7 @@ def test_from_anywhere_on_a_trail_the_path_is_clear_and_no_longer_than_going_bac
     fences = [PolygonFence(block.exterior.coords[:-1], inclusion=False) for block in blocks]
     leg = random.integers(len(trail_m) - 1)
     here_m = trail_m[leg] + random.random() * (trail_m[leg + 1] - trail_m[leg])
-    path_m = Homeward(trail_m, fences).ground_path_m(here_m)
+    path_m = ReturnPathPlanner(trail_m, fences).ground_path_m(here_m)
     assert np.array_equal(path_m[[0, -1]], [here_m[:2], trail_m[0, :2]])
     assert not any(block.intersects(shapely.LineString(path_m)) for block in blocks)
     assert length_m(path_m) <= length_m([*trail_m[: leg + 1], here_m]) + 1e-3
@@ -35,7 +35,9 @@ def test_from_anywhere_on_a_trail_the_path_is_clear_and_no_longer_than_going_bac
 
 def test_the_way_round_a_circle_is_nearly_its_tangents_and_arc():
     trail_m = np.array([(0, 0, 0), (0, 900, 9), (400, 900, 9), (400, 0, 9)], float)
-    path_m = Homeward(trail_m, [CircleFence((200, 0), 100, False)]).ground_path_m(trail_m[-1])
+    path_m = ReturnPathPlanner(trail_m, [CircleFence((200, 0), 100, False)]).ground_path_m(
+        trail_m[-1]
+    )
     shortest_m = 2 * math.sqrt(200**2 - 100**2) + 100 * math.pi / 3
     assert shortest_m < length_m(path_m) < 1.03 * shortest_m
 
@@ -44,7 +46,7 @@ def test_a_winding_passage_too_narrow_for_any_corner_is_retraced():
     trail_m = np.array([(10 * (i // 2), 30 * ((i + 1) // 2 % 2), 5) for i in range(200)], float)
     passage = shapely.LineString(trail_m[:, :2]).buffer(0.5, join_style="mitre")
     fence = PolygonFence(passage.exterior.coords[:-1], inclusion=True)
-    homeward = Homeward(trail_m, [fence])
+    homeward = ReturnPathPlanner(trail_m, [fence])
     assert passage.contains(shapely.LineString(homeward.ground_path_m(trail_m[-1])))
     with pytest.raises(InfeasibleError, match="keeps the fences"):
         homeward.ground_path_m(np.array([5.0, 15.0, 5.0]))
@@ -52,5 +54,7 @@ def test_a_winding_passage_too_narrow_for_any_corner_is_retraced():
 
 @pytest.mark.parametrize(("east_m", "level_m"), [(500, 80), (10, 30), (0, 20)])
 def test_it_crosses_at_the_greatest_height_flown_unless_home_is_near(east_m, level_m):
-    waypoints_m = Homeward(np.zeros((1, 3)), []).waypoints_m(np.array([east_m, 0, 20.0]), 80)
+    waypoints_m = ReturnPathPlanner(np.zeros((1, 3)), []).waypoints_m(
+        np.array([east_m, 0, 20.0]), 80
+    )
     assert waypoints_m.tolist() == [[east_m, 0, level_m], [0, 0, level_m], [0, 0, 0]]

@@ -10,7 +10,7 @@ from mfrl_planner import load_vehicle
 from mfrl_planner.racing.course import UNSEEN_M, course_of, starting
 from mfrl_planner.racing.judge import FAULTS, SEARCH_STEP_M, judge
 from mfrl_planner.racing.track import load_track
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.state import Aircraft
 
 TRACK = load_track("split_s")
 COURSE = course_of(TRACK, load_vehicle("racer"))

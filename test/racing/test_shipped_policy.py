@@ -8,8 +8,8 @@ import pytest
 
 from cli.command import mfrl
 from mfrl_planner import load_vehicle
+from mfrl_planner.energy.surrogate import digest_of
 from mfrl_planner.errors import ModelError
-from mfrl_planner.planning.surrogate import digest_of
 from mfrl_planner.racing.policy import RacePolicy
 from mfrl_planner.racing.runs import Heat, race, scores_of
 from mfrl_planner.racing.track import load_track

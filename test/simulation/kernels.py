@@ -2,7 +2,7 @@
 
 from mfrl_planner.compiled.algebra import vector
 from mfrl_planner.compiled.jit import kernel
-from mfrl_planner.simulation.attitude import attitude_of
+from mfrl_planner.simulation.physics.attitude import attitude_of
 from mfrl_planner.vehicle.residual import residual_wrench
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.scenario import Scenario
-from mfrl_planner.simulation.setpoint_buffer import SETPOINT_TIMEOUT_S
+from mfrl_planner.simulation.live.scenario import Scenario
+from mfrl_planner.simulation.live.setpoint_buffer import SETPOINT_TIMEOUT_S
 from support.missions import PRESETS
 from support.streams import SIMULATORS, TICK_S, hop, stream
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-import mfrl_planner.cli.simulate
+import mfrl_planner.cli.commands.simulate
 from cli.command import mfrl, written
 from mfrl_planner.simulation import simulate
 
@@ -54,7 +54,7 @@ def test_a_failed_flight_is_not_done_even_with_enough_charge(corner, monkeypatch
     def crashing(*arguments, **conditions):
         return replace(simulate(*arguments, **conditions), cause="crash", failure_time_s=1.0)
 
-    monkeypatch.setattr(mfrl_planner.cli.simulate, "simulate", crashing)
+    monkeypatch.setattr(mfrl_planner.cli.commands.simulate, "simulate", crashing)
     run = mfrl("simulate", corner, *FLAGS, "--json")
     [record] = run.records
     assert (run.status, record["enough_charge"], record["failure"]) == (1, True, "crash")

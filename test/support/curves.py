@@ -3,8 +3,8 @@
 import numpy as np
 
 from mfrl_planner import Mission, Options, Trajectory
-from mfrl_planner.planning.envelope import envelope_of
-from mfrl_planner.planning.request import Request
+from mfrl_planner.planning.problem.envelope import envelope_of
+from mfrl_planner.planning.problem.setup import PlanningProblem
 
 
 def piece(duration_s=1.0, x=(), y=(), z=(10.0,), yaw=()):
@@ -26,6 +26,6 @@ def lively_piece(rng, duration_s=2.0):
 def stretch_of(vehicle, mission, price=0.0, **options):
     chosen = Options(**options)
     envelope = envelope_of(vehicle, chosen.payload_kg, chosen.wind_mps, chosen.unconstrained)
-    request = Request(vehicle, envelope, chosen, 0.0)
+    request = PlanningProblem(vehicle, envelope, chosen, 0.0)
     mission = mission if isinstance(mission, Mission) else Mission(mission)
     return request.stretch(request.route(mission), None, price)

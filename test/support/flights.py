@@ -8,16 +8,16 @@ import numpy as np
 
 from mfrl_planner import Mission
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.executor.async_plan import INLINE
-from mfrl_planner.executor.goal import FlightRequest
+from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.outbox import EventKind
-from mfrl_planner.onboard.gauge import Gauge, Reading
-from mfrl_planner.onboard.odometry import Locator, fix_of
+from mfrl_planner.executor.trajectories.async_plan import INLINE
+from mfrl_planner.onboard.odometry import OdometryMonitor, odometry_sample
 from mfrl_planner.onboard.settings import FlightSettings
-from mfrl_planner.simulation.autopilot import Autopilot
+from mfrl_planner.onboard.soc_monitor import BatteryReading, SocMonitor
 from mfrl_planner.simulation.ground import GroundedFleet
-from mfrl_planner.simulation.scenario import Scenario
+from mfrl_planner.simulation.live.builtin_autopilot import BuiltinAutopilot
+from mfrl_planner.simulation.live.scenario import Scenario
 
 BATTERY_PERIOD_S = 0.5
 CALIBRATED = FlightSettings(battery_voltage_tolerance=0.0)  # so that a low pack may be flown
@@ -55,7 +55,7 @@ class Rig:
         place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
         fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
         controller = next(iter(controllers_of(self.vehicle)), None)
-        self.autopilot = Autopilot(fleet, controller, self_arming)
+        self.autopilot = BuiltinAutopilot(fleet, controller, self_arming)
         self.aircraft = self.autopilot.aircraft
         self.odometry = self.battery = self.current_sensor = self.obeying = self.link = True
         self.plain, self.error_m, self.reset_count = plain, np.array(error_m, float), 0
@@ -72,10 +72,10 @@ class Rig:
         """A new executor process, which knows nothing."""
         settings, tolerance = self.settings, self.settings.battery_voltage_tolerance
         self.executor = MissionExecutor(self.planner, settings, self._workers)
-        self._gauge = Gauge(
+        self._gauge = SocMonitor(
             self.vehicle.battery, settings.battery_timeout_s, voltage_tolerance=tolerance
         )
-        self._locator, self._read_s = Locator(settings.odom_timeout_s), -math.inf
+        self._locator, self._read_s = OdometryMonitor(settings.odom_timeout_s), -math.inf
 
     @property
     def phase(self):
@@ -125,9 +125,9 @@ class Rig:
                 return
             self._step()
 
-    def finish(self, goal, most_s=3000.0):
-        self.run(most_s, lambda: goal.result)
-        assert goal.result, f"still {self.phase} after {most_s} s"
+    def finish(self, goal, max_s=3000.0):
+        self.run(max_s, lambda: goal.result)
+        assert goal.result, f"still {self.phase} after {max_s} s"
         return goal.result.code.name
 
     def _step(self):
@@ -136,7 +136,7 @@ class Rig:
         if self.odometry and self.link:
             attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
             seen_m = tuple((self.error_m + position_m).tolist())
-            fix = fix_of(self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
+            fix = odometry_sample(self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
             velocity_mps = tuple(aircraft.velocity_mps.tolist())
             self._locator.update(self.clock_s, replace(fix, velocity_mps=velocity_mps))
         if self.battery and self.link and time_s - self._read_s >= BATTERY_PERIOD_S:
@@ -179,7 +179,7 @@ class Rig:
             self.aircraft.voltage_v,
             self.aircraft.current_a,
         )
-        return Reading(
+        return BatteryReading(
             time_s=self.clock_s,
             present=True,
             percentage=float(self.aircraft.soc) if self.fuel_gauge else math.nan,

@@ -9,7 +9,7 @@ import numpy as np
 from mfrl_planner import Mission, Planner
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.mission import CircleFence
-from mfrl_planner.onboard.gauge import Charge
+from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.vehicle import load_vehicle
 from support.battery_sensors import miscalibrated
 from support.flights import Rig
@@ -23,8 +23,8 @@ STRONGEST_WIND_MPS = {
 }  # about three quarters of the speed that each cruises at
 HEAVIEST_PAYLOAD_KG = {"reference": 0.45, "x500": 0.8}
 AIRCRAFT = (("x500", "px4"), ("x500", "ardupilot"), ("reference", None))
-LEAST_START_SOC, MAX_VOLTAGE_ERROR, MAX_CURRENT_ERROR = 0.3, 0.03, 0.1
-SHORTEST_M = 20.0
+MIN_START_SOC, MAX_VOLTAGE_ERROR, MAX_CURRENT_ERROR = 0.3, 0.03, 0.1
+MIN_M = 20.0
 FITTED_STD = 0.03  # a vehicle file that is surer of itself admits longer missions
 HEIGHT_M, WIND_PERIOD_S, STEP_S = 20.0, 2.0, 0.08
 
@@ -61,7 +61,7 @@ def _mission(shape, size_m, bearing_rad):
 
 
 def _longest_admitted_m(planner, shape, bearing_rad, charge):
-    low_m, high_m = SHORTEST_M, 20_000.0
+    low_m, high_m = MIN_M, 20_000.0
     for _ in range(11):
         size_m = math.sqrt(low_m * high_m)
         plan = planner.plan(_mission(shape, size_m, bearing_rad))
@@ -112,7 +112,7 @@ def land(seed, index, hardship=None, wrong_sensors=False):
     begins, rises = random.uniform(0, 0.3), random.uniform(0.3, 0.7)  # shares of the flight
     sensor = None
     if wrong_sensors:
-        truth["soc"] = random.uniform(LEAST_START_SOC, 1.0)
+        truth["soc"] = random.uniform(MIN_START_SOC, 1.0)
         gains = 1 + random.uniform(-1, 1, 2) * (MAX_VOLTAGE_ERROR, MAX_CURRENT_ERROR)
         sensor = miscalibrated(*gains.tolist(), percentage=1.0)
 
@@ -124,7 +124,7 @@ def land(seed, index, hardship=None, wrong_sensors=False):
     # The executor adds a margin of its own, which counts where little charge is to spare.
     while wrong_sensors and not _is_admitted(new_rig(), _mission(shape, size_m, bearing_rad)):
         size_m *= 0.9
-        if size_m < SHORTEST_M:
+        if size_m < MIN_M:
             return None
     mission = _mission(shape, size_m, bearing_rad)
     reserve_soc = planner.vehicle.battery.reserve_soc

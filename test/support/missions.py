@@ -82,8 +82,8 @@ def random_case(seed, planners):
         options["wind_mps"] = (speed * np.cos(angle), speed * np.sin(angle))
     if planner.vehicle.autopilot is None or planner.vehicle.autopilot.firmware != "ideal":
         # A corridor with no room for the tracking error is refused.
-        least_m = 0.5 + 0.13 * np.hypot(*options.get("wind_mps", (0, 0)))
-        mission = above_the_ground(mission, np.maximum(mission.corridor_m, least_m))
+        min_m = 0.5 + 0.13 * np.hypot(*options.get("wind_mps", (0, 0)))
+        mission = above_the_ground(mission, np.maximum(mission.corridor_m, min_m))
     if rng.random() < 0.15:
         options["payload_kg"] = rng.uniform(0, 0.2) * planner.vehicle.airframe.mass_kg
     if rng.random() < 0.1:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mfrl_planner.onboard.gauge import Charge
-from mfrl_planner.onboard.health import Level
-from mfrl_planner.onboard.odometry import fix_of
+from mfrl_planner.onboard.health import HealthLevel
+from mfrl_planner.onboard.odometry import odometry_sample
 from mfrl_planner.onboard.race_driver import RaceDriver, RaceSettings
+from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.racing.course import course_of, starting
 from mfrl_planner.racing.judge import judge
 from mfrl_planner.racing.track import load_track
 from mfrl_planner.simulation import Fleet, setting_of
-from mfrl_planner.simulation.autopilot import Autopilot
+from mfrl_planner.simulation.live.builtin_autopilot import BuiltinAutopilot
 
 STEP_S = 0.02
 
@@ -40,14 +40,14 @@ class RaceRig:
 
     def put_at_start(self):
         setting = setting_of(self.driver.vehicle, payload_kg=self._payload_kg)
-        self.autopilot = Autopilot(Fleet(setting, [-5, 4.5, 1.2, math.radians(-60)]))
+        self.autopilot = BuiltinAutopilot(Fleet(setting, [-5, 4.5, 1.2, math.radians(-60)]))
         self._in_transit = [self.fix()] * self._late_steps
 
     def fix(self):
         aircraft = self.autopilot.aircraft
         place, turn = (tuple(aircraft[name].tolist()) for name in ("position_m", "attitude_xyzw"))
         in_body = Rotation.from_quat(turn).inv().apply(aircraft.velocity_mps.copy())
-        return fix_of(100 + float(aircraft.time_s), place, turn, tuple(in_body))
+        return odometry_sample(100 + float(aircraft.time_s), place, turn, tuple(in_body))
 
     def fly(self, steps):
         """Return the last command."""
@@ -59,13 +59,13 @@ class RaceRig:
             self.autopilot.advance(STEP_S)
         return command
 
-    def race(self, most_s=math.inf):
+    def race(self, max_s=math.inf):
         self.put_at_start()
         self.driver.start(self.fix(), Charge(1.0))
-        while self.driver.racing and self.autopilot.time_s < most_s:
+        while self.driver.racing and self.autopilot.time_s < max_s:
             self.fly(1)
 
-    def stop_after(self, race_s, level=Level.OK):
+    def stop_after(self, race_s, level=HealthLevel.OK):
         self.race(race_s)
         self.driver.stop("stopped", level)
         return self.come_to_rest()

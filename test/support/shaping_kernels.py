@@ -1,9 +1,9 @@
 """Entries from Python to the optimiser's compiled parts."""
 
 from mfrl_planner.compiled.jit import kernel
-from mfrl_planner.planning.shaping.assembly import assemble, number_unknowns
-from mfrl_planner.planning.shaping.merit import merit_of
-from mfrl_planner.planning.shaping.skyline import empty_system, newton_direction
+from mfrl_planner.planning.methods.shaping.assembly import assemble, number_unknowns
+from mfrl_planner.planning.methods.shaping.merit import merit_of
+from mfrl_planner.planning.methods.shaping.skyline import empty_system, newton_direction
 
 
 @kernel

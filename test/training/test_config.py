@@ -4,7 +4,7 @@ import pytest
 
 from mfrl_training.config import config_names, load_config
 from mfrl_training.errors import TrainingError
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 
 HEAD = "format_version: 1\n"
 
@@ -53,4 +53,4 @@ def test_an_unknown_name_lists_the_known_ones():
 def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "taken").touch()
     with pytest.raises(TrainingError, match="taken: not a writable folder"):
-        Run(load_config("quick"), tmp_path / "taken")
+        TrainingRun(load_config("quick"), tmp_path / "taken")

@@ -23,7 +23,7 @@ from mfrl_training.data.labelling import labelled_flights
 from mfrl_training.data.shards import generate
 from mfrl_training.errors import TrainingError
 from mfrl_training.missions import paper_points, stream
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 
 QUICK = load_config("quick")
 
@@ -46,14 +46,14 @@ def test_a_local_cluster_listens_on_loopback_alone(two_workers):
 
 
 def test_two_workers_of_a_given_scheduler_make_the_data_of_one(quick, two_workers, tmp_path):
-    run = Run(QUICK, tmp_path, scheduler=two_workers.scheduler.address)
+    run = TrainingRun(QUICK, tmp_path, scheduler=two_workers.scheduler.address)
     for family in ("paper", "planned"):
         run.ensure([run.flights(family, "high", 40)])
         assert_equal(*(each.flights(family, "high", 40).load() for each in (run, quick.run)))
 
 
 def test_a_killed_worker_loses_nothing(quick, two_workers, tmp_path):
-    data = Run(QUICK, tmp_path).optimal_labels()
+    data = TrainingRun(QUICK, tmp_path).optimal_labels()
     victim, unfinished = min(two_workers.run(os.getpid).values()), []
 
     def kill_when_busy():
@@ -72,7 +72,7 @@ def test_a_killed_worker_loses_nothing(quick, two_workers, tmp_path):
 
 @pytest.fixture
 def copy(quick, tmp_path):
-    data = Run(QUICK, tmp_path).flights("paper", "high", 40)
+    data = TrainingRun(QUICK, tmp_path).flights("paper", "high", 40)
     shutil.copytree(quick.run.flights("paper", "high", 40).folder, data.folder)
     return data
 
@@ -90,7 +90,9 @@ def test_only_missing_shards_are_made_again(copy, two_workers):
 )
 def test_the_data_of_other_settings_is_refused(copy, tmp_path, changes, key):
     with pytest.raises(TrainingError, match=f"000000.npz: made with {key}"):
-        Run(load_config("quick", **changes), tmp_path).flights("paper", "high", 40).missing()
+        TrainingRun(load_config("quick", **changes), tmp_path).flights(
+            "paper", "high", 40
+        ).missing()
 
 
 @pytest.mark.parametrize("fault", ["empty", "truncated", "pickled", "newer"])

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 
 from mfrl_planner import Planner
 from mfrl_planner.errors import ModelError
-from mfrl_planner.planning.features import FEATURES
-from mfrl_planner.planning.onnx_model import OnnxModel
-from mfrl_planner.planning.policy import POLICY_FILE, POLICY_KIND, POLICY_VERSION
+from mfrl_planner.models.onnx_model import OnnxModel
+from mfrl_planner.planning.methods.policy import POLICY_FILE, POLICY_KIND, POLICY_VERSION
+from mfrl_planner.planning.methods.policy_features import FEATURES
 from mfrl_training.config import NetworkSizes, load_config
 from mfrl_training.export import export_policy
 from mfrl_training.policy.network import PolicyNetwork

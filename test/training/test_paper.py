@@ -8,11 +8,11 @@ from matplotlib.image import imread
 from numpy.testing import assert_allclose
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.planning.allocation import fly_allocation
-from mfrl_planner.planning.features import encode
-from mfrl_planner.planning.flight import cost_j
-from mfrl_planner.planning.policy import shipped_policy
-from mfrl_training.data.flights import Flight
+from mfrl_planner.planning.methods.allocation import fly_allocation
+from mfrl_planner.planning.methods.policy import shipped_policy
+from mfrl_planner.planning.methods.policy_features import encode
+from mfrl_planner.planning.solver import cost_j
+from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.evaluation import surrogate_scores
 from mfrl_training.missions import paper_points, paper_stretch
 from mfrl_training.paper.autopilot import stop_and_go_at_best_speed, trapezoids
@@ -39,7 +39,7 @@ def test_one_command_writes_the_table_and_the_figures(quick):
 
 def test_stop_and_go_stops_at_each_waypoint_and_keeps_its_limits():
     curve = trapezoids(POINTS, 6.0)
-    trajectory = Flight(curve).trajectory
+    trajectory = TrainingFlight(curve).trajectory
     arrivals_s = trajectory.breaks_s[curve.leg_of_piece.searchsorted(range(4))]
     passed = trajectory.sample(arrivals_s - 1e-9)[:, :3]
     assert_allclose(passed - passed[0], POINTS, atol=1e-6)

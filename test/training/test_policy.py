@@ -6,10 +6,10 @@ import torch
 from numpy.testing import assert_array_equal
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.planning.allocation import fly_allocation
-from mfrl_planner.planning.features import FEATURES, encode
-from mfrl_planner.planning.forecast import power_profile
-from mfrl_planner.planning.minsnap import minsnap
+from mfrl_planner.energy.forecast import power_profile
+from mfrl_planner.planning.methods.allocation import fly_allocation
+from mfrl_planner.planning.methods.minsnap import minsnap
+from mfrl_planner.planning.methods.policy_features import FEATURES, encode
 from mfrl_training.config import load_config
 from mfrl_training.missions import paper_points
 from mfrl_training.policy.examples import shuffled

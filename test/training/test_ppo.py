@@ -73,8 +73,8 @@ def test_the_most_doubted_flights_are_labelled_at_both_fidelities(quick):
     labelled = everything.data[1].take(slice(-8, None))
     assert sorted(labelled.soc_needed.tolist()) == pytest.approx(sorted(flown))
     doubts = quick.surrogate.predict(labelled).std / labelled.divisors
-    most_doubted = labelled.soc_needed[doubts.argsort()[-2:]]
-    assert set(objective.data[1].soc_needed[-2:].tolist()) == set(most_doubted.tolist())
+    max_doubted = labelled.soc_needed[doubts.argsort()[-2:]]
+    assert set(objective.data[1].soc_needed[-2:].tolist()) == set(max_doubted.tolist())
 
     fresh = objective.data[1].take(slice(-2, None))
     objective.learn()

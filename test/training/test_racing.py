@@ -6,19 +6,19 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import Run
+from mfrl_planner.racing.runs import RaceRun
 from mfrl_planner.simulation import Fleet, setting_of
 from mfrl_training import checkpoints
 from mfrl_training.errors import TrainingError
 from mfrl_training.racing import learning, rewards
 from mfrl_training.racing.environment import RaceEnv
-from mfrl_training.racing.learning import RaceSettings, advantages_of
+from mfrl_training.racing.learning import RaceTrainingSettings, advantages_of
 from mfrl_training.racing.run import learn
 from mfrl_training.racing.transfer import apart, models_of
 
 SHIPPED = RacePolicy()
 DOMAIN = SHIPPED.domain
-TINY = RaceSettings(rounds=4, aircraft=32, round_steps=16, batch=256)
+TINY = RaceTrainingSettings(rounds=4, aircraft=32, round_steps=16, batch=256)
 
 
 def test_a_seed_decides_every_step_and_ended_episodes_are_replaced():
@@ -99,7 +99,7 @@ def test_a_slower_flight_of_the_same_path_is_apart_only_in_time():
         times_s = np.linspace(0, 20 / speed_mps, 201)
         places_m = np.outer(times_s, [speed_mps, 0, 0]) + np.array([0, beside_m, 0])
         gates_s = np.array([5, 20]) / speed_mps
-        return Run(None, gates_s, gates_s, 1.0, {"time_s": times_s, "position_m": places_m})
+        return RaceRun(None, gates_s, gates_s, 1.0, {"time_s": times_s, "position_m": places_m})
 
     assert apart(straight(10), straight(9)) == pytest.approx((1.0, 0.0))
     assert apart(straight(10), straight(10, 0.3)) == pytest.approx((0.3, 0.3))

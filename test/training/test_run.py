@@ -13,7 +13,7 @@ from mfrl_planner import Planner
 from mfrl_training import checkpoints
 from mfrl_training.config import load_config
 from mfrl_training.errors import TrainingError
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 from mfrl_training.stages import Stages
 from support.missions import ZIGZAG
 from support.recheck import faults_of
@@ -24,7 +24,7 @@ def fork(quick, folder, *parts, **changes):
     """A run that starts with some of what `quick` made."""
     for part in parts:
         shutil.copytree(quick.run.folder / part, folder / part)
-    return Stages(Run(load_config("quick", **changes), folder, workers=1), "")
+    return Stages(TrainingRun(load_config("quick", **changes), folder, workers=1), "")
 
 
 def test_the_planner_flies_the_result(quick):

@@ -7,10 +7,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mfrl_planner.planning.forecast import NORMAL_90
-from mfrl_planner.planning.onnx_model import OnnxModel
-from mfrl_planner.planning.profile_features import WINDOW_FEATURES, WINDOWS
-from mfrl_planner.planning.surrogate import SURROGATE_KIND, SURROGATE_VERSION, shipped_surrogate
+from mfrl_planner.energy.forecast import NORMAL_90
+from mfrl_planner.energy.profile_features import WINDOW_FEATURES, WINDOWS
+from mfrl_planner.energy.surrogate import SURROGATE_KIND, SURROGATE_VERSION, shipped_surrogate
+from mfrl_planner.models.onnx_model import OnnxModel
 from mfrl_training.checkpoints import Loop
 from mfrl_training.config import load_config
 from mfrl_training.export import export_surrogate

@@ -7,11 +7,11 @@ import pytest
 
 from mfrl_planner import Mission, Outcome, Planner
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.energy.forecast import EXPECTED, discharge
 from mfrl_planner.errors import VehicleError
-from mfrl_planner.planning.forecast import EXPECTED, discharge
 from mfrl_planner.planning.performance import performance
 from mfrl_planner.simulation import simulate
-from mfrl_planner.vehicle.description import Section
+from mfrl_planner.vehicle.description import VehicleSection
 from mfrl_planner.vehicle.estimation import estimate_vehicle
 from mfrl_planner.vehicle.specification import Specification
 from support.missions import ZIGZAG, box
@@ -30,7 +30,9 @@ def test_the_mavic_3_is_within_a_fifth_of_its_makers_figures() -> None:
 
 def test_every_number_is_the_owners_or_says_that_it_is_an_estimate() -> None:
     owners = set()
-    for section in (part for _, part in estimate_vehicle(MAVIC_3) if isinstance(part, Section)):
+    for section in (
+        part for _, part in estimate_vehicle(MAVIC_3) if isinstance(part, VehicleSection)
+    ):
         for key, value in section:
             if key != "sources" and value is not None:
                 owners |= set() if section.sources[key].startswith("estimate, ") else {key}

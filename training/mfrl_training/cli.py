@@ -16,7 +16,7 @@ from mfrl_planner.cli.output import Status, cause_of, show, tell
 from mfrl_training.racing.commands import race_command, transfer_command
 
 if TYPE_CHECKING:
-    from mfrl_training.run import Run
+    from mfrl_training.run import TrainingRun
     from mfrl_training.stages import Stages
 
 app = typer.Typer(
@@ -27,7 +27,7 @@ app = typer.Typer(
     help="Train the models that the planner runs. A stopped run resumes from its folder.",
 )
 INSTALL_EXTRA = 'pip install ".[training]"'
-Stage = Callable[["Run", str], None]
+Stage = Callable[["TrainingRun", str], None]
 
 
 def _stage(name: str) -> Callable[[Stage], None]:
@@ -51,30 +51,30 @@ def _stage(name: str) -> Callable[[Stage], None]:
             ] = None,
         ) -> None:
             from mfrl_training.config import load_config
-            from mfrl_training.run import Run
+            from mfrl_training.run import TrainingRun
 
             if scheduler is not None and workers is not None:
                 raise typer.BadParameter("--workers is for a local cluster, not for --scheduler")
             settings = load_config(config, **({} if vehicle is None else {"vehicle": vehicle}))
             words = f"mfrl-train {name} --config {config}"
             words += "" if vehicle is None else f" --vehicle {vehicle}"
-            stage(Run(settings, out, scheduler, workers), f"{words} --out DIR")
+            stage(TrainingRun(settings, out, scheduler, workers), f"{words} --out DIR")
 
     return register
 
 
-def _stages(run: "Run", command: str) -> "Stages":
+def _stages(run: "TrainingRun", command: str) -> "Stages":
     from mfrl_training.stages import Stages
 
     return Stages(run, command)
 
 
-def _make_data(run: "Run") -> None:
+def _make_data(run: "TrainingRun") -> None:
     run.ensure([*chain(*run.surrogate_data(run.config.surrogate)), run.optimal_labels()])
 
 
 @_stage("all")
-def _all(run: "Run", command: str) -> None:
+def _all(run: "TrainingRun", command: str) -> None:
     """Run data, surrogate, pretrain and policy."""
     stages = _stages(run, command)
     _make_data(run)
@@ -85,31 +85,31 @@ def _all(run: "Run", command: str) -> None:
 
 
 @_stage("data")
-def _data(run: "Run", command: str) -> None:
+def _data(run: "TrainingRun", command: str) -> None:
     """Label flights at both fidelities, and missions with their best durations."""
     _make_data(run)
 
 
 @_stage("surrogate")
-def _surrogate(run: "Run", command: str) -> None:
+def _surrogate(run: "TrainingRun", command: str) -> None:
     """Train the multi-fidelity GP, and write surrogate.onnx."""
     _stages(run, command).write_surrogate()
 
 
 @_stage("pretrain")
-def _pretrain(run: "Run", command: str) -> None:
+def _pretrain(run: "TrainingRun", command: str) -> None:
     """Train the policy on its labels, and write pretrained/policy.onnx."""
     _stages(run, command).write_pretrained()
 
 
 @_stage("policy")
-def _policy(run: "Run", command: str) -> None:
+def _policy(run: "TrainingRun", command: str) -> None:
     """Fine-tune the policy by PPO on the surrogate, and write policy.onnx."""
     _stages(run, command).write_policy()
 
 
 @_stage("paper")
-def _paper(run: "Run", command: str) -> None:
+def _paper(run: "TrainingRun", command: str) -> None:
     """Write the energy paper's Table II and Figures 5 to 8 into paper/."""
     from mfrl_training.paper.reproduction import reproduce
 

@@ -34,11 +34,11 @@ SampleCount = Annotated[int, Field(ge=20)]  # fewer leave nothing to calibrate w
 Inputs = Literal["physical", "paper"]
 
 
-class Settings(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class MissionSettings(Settings):
+class MissionSettings(ConfigSection):
     space_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     waypoints: Range[Annotated[int, Field(ge=2, le=1000)]]
     time_scales: Range[PositiveFloat]
@@ -46,13 +46,13 @@ class MissionSettings(Settings):
     battery_temperature_c: Range[Annotated[float, Field(ge=-60, le=100)]]
 
 
-class ShardSizes(Settings):
+class ShardSizes(ConfigSection):
     low: PositiveInt
     high: PositiveInt
     labels: PositiveInt
 
 
-class SurrogateSettings(Settings):
+class SurrogateSettings(ConfigSection):
     inputs: Inputs
     low_samples: SampleCount
     high_samples: SampleCount
@@ -68,14 +68,14 @@ class SurrogateSettings(Settings):
     learning_rate: PositiveFloat
 
 
-class NetworkSizes(Settings):
+class NetworkSizes(ConfigSection):
     hidden: Annotated[int, Field(gt=0, multiple_of=2)]  # half reads each way
     latent: PositiveInt
     head_layers: PositiveInt
     attention_reach: PositiveInt
 
 
-class PretrainSettings(Settings):
+class PretrainSettings(ConfigSection):
     missions: PositiveInt
     epochs: PositiveInt
     batch: PositiveInt
@@ -84,7 +84,7 @@ class PretrainSettings(Settings):
     divergence_weight: NonNegativeFloat
 
 
-class PpoSettings(Settings):
+class PpoSettings(ConfigSection):
     steps: PositiveInt
     batches: PositiveInt
     missions: PositiveInt
@@ -99,7 +99,7 @@ class PpoSettings(Settings):
     relabel_high: NonNegativeInt
 
 
-class ComparisonSettings(Settings):
+class ComparisonSettings(ConfigSection):
     seeds: PositiveInt
     high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
     physical_high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
@@ -111,7 +111,7 @@ class ComparisonSettings(Settings):
     simulated_missions: PositiveInt
 
 
-class Config(Settings):
+class Config(ConfigSection):
     format_version: Literal[1]
     seed: NonNegativeInt
     vehicle: str

@@ -10,11 +10,11 @@ import numpy as np
 
 from mfrl_planner import Planner
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.energy.forecast import NORMAL_90, power_profile
+from mfrl_planner.energy.profile_features import summarise
+from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.forecast import NORMAL_90, power_profile
-from mfrl_planner.planning.models import load_models
-from mfrl_planner.planning.profile_features import summarise
-from mfrl_planner.planning.surrogate import Surrogate
+from mfrl_planner.planning.model_files import load_models
 from mfrl_planner.simulation import simulate
 from mfrl_planner.vehicle import Vehicle, load_vehicle, preset_names
 from mfrl_planner.vehicle.physics import physics_of
@@ -26,7 +26,7 @@ from mfrl_training.provenance import Provenance, provenance_of
 Scores = dict[str, float]
 PLAN_SHARE = 0.3  # plans of each other kind, for each of the paper's flights
 WIND_STD_MPS = 3.0
-MOST_PAYLOAD_SHARE = 0.25
+MAX_PAYLOAD_SHARE = 0.25
 
 
 class Trial(NamedTuple):
@@ -117,7 +117,7 @@ def _plan_trials(
         mission, options = everyday_request(rng, vehicle, missions)
         if weather:
             east, north = rng.normal(0, WIND_STD_MPS, 2)
-            share = max(rng.uniform(-MOST_PAYLOAD_SHARE, MOST_PAYLOAD_SHARE), 0.0)
+            share = max(rng.uniform(-MAX_PAYLOAD_SHARE, MAX_PAYLOAD_SHARE), 0.0)
             payload_kg = share * vehicle.airframe.mass_kg
             options = replace(options, wind_mps=(east, north), payload_kg=payload_kg)
         try:

@@ -10,12 +10,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from mfrl_planner.energy.profile_features import WINDOW_FEATURES, WINDOWS
+from mfrl_planner.energy.surrogate import DOMAIN_KEY, SURROGATE_KIND, SURROGATE_VERSION, Domain
 from mfrl_planner.files import replacing
-from mfrl_planner.planning.features import FEATURES
-from mfrl_planner.planning.onnx_model import KIND_KEY, VERSION_KEY, with_checksum
-from mfrl_planner.planning.policy import POLICY_KIND, POLICY_VERSION
-from mfrl_planner.planning.profile_features import WINDOW_FEATURES, WINDOWS
-from mfrl_planner.planning.surrogate import DOMAIN_KEY, SURROGATE_KIND, SURROGATE_VERSION, Domain
+from mfrl_planner.models.onnx_model import KIND_KEY, VERSION_KEY, with_checksum
+from mfrl_planner.planning.methods.policy import POLICY_KIND, POLICY_VERSION
+from mfrl_planner.planning.methods.policy_features import FEATURES
 from mfrl_planner.racing.policy import RACE_KIND, RACE_VERSION, RaceDomain
 from mfrl_planner.racing.senses import OBSERVATIONS
 from mfrl_training.policy.network import PolicyNetwork

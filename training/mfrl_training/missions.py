@@ -10,10 +10,10 @@ import numpy as np
 from mfrl_planner import Mission, Options, Vehicle, load_vehicle
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.planning.envelope import envelope_of
 from mfrl_planner.planning.options import METHODS
-from mfrl_planner.planning.request import Request
-from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.planning.problem.envelope import envelope_of
+from mfrl_planner.planning.problem.segment import RouteSegment
+from mfrl_planner.planning.problem.setup import PlanningProblem
 from mfrl_planner.vehicle import preset_names
 from mfrl_training.config import MissionSettings
 
@@ -42,7 +42,7 @@ def waypoint_range(settings: MissionSettings) -> tuple[int, int]:
     return 2, 3 * settings.waypoints[1] - 1
 
 
-def paper_stretch(vehicle: Vehicle, points: Floats, yaw_rad: Floats | None = None) -> Stretch:
+def paper_stretch(vehicle: Vehicle, points: Floats, yaw_rad: Floats | None = None) -> RouteSegment:
     """Only the rotors and the top speed limit the flight."""
     return stretch_of(vehicle, Mission(points, yaw_rad=yaw_rad), Options(unconstrained=True))
 
@@ -73,13 +73,13 @@ def everyday_request(
     )
 
 
-def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> Stretch:
+def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> RouteSegment:
     envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps, options.unconstrained)
-    request = Request(vehicle, envelope, options, time.perf_counter())
+    request = PlanningProblem(vehicle, envelope, options, time.perf_counter())
     return request.stretch(request.route(mission), None)
 
 
-def varied_stretch(rng: np.random.Generator) -> Stretch:
+def varied_stretch(rng: np.random.Generator) -> RouteSegment:
     """The paper's setting, or some preset on some mission in some conditions."""
     count = int(rng.choice([*range(2, 15), *range(5, 15), 24, 40]))
     if rng.random() < PAPER_SHARE:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 WARM_UP_SHARE = 0.1
-LONGEST_GRADIENT = 1.0
+MAX_GRADIENT = 1.0
 
 
 def rise_and_fall(step: int, steps: int) -> float:
@@ -22,5 +22,5 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float
     loss.backward()
     for group in optimiser.param_groups:
         group["lr"] = learning_rate
-        torch.nn.utils.clip_grad_norm_(group["params"], LONGEST_GRADIENT, foreach=True)
+        torch.nn.utils.clip_grad_norm_(group["params"], MAX_GRADIENT, foreach=True)
     optimiser.step()

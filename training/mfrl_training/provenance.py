@@ -7,17 +7,17 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.errors import ModelError
 from mfrl_planner.files import replacing
-from mfrl_planner.planning.surrogate import Surrogate
 from mfrl_planner.vehicle.description import Vehicle
-from mfrl_training.config import MissionSettings, Settings
+from mfrl_training.config import ConfigSection, MissionSettings
 
 PROVENANCE_KEY = "mfrl_provenance"
 REPORT_VERSION = 1
 
 
-class Provenance(Settings):
+class Provenance(ConfigSection):
     """Enough to draw new flights of the kind that the surrogate was trained on."""
 
     vehicle: Vehicle

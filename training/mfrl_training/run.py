@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from mfrl_planner.planning.envelope import envelope_of
-from mfrl_planner.planning.surrogate import digest_of
+from mfrl_planner.energy.surrogate import digest_of
+from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_training.config import Config, SurrogateSettings
 from mfrl_training.data.cluster import connected
@@ -24,7 +24,7 @@ _OPTIONAL_LIMITS = ("acceleration_m_per_s2", "jerk_m_per_s3")
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     config: Config
     folder: Path
     scheduler: str | None = None

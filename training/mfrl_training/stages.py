@@ -6,9 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from mfrl_planner.planning.policy import POLICY_FILE
-from mfrl_planner.planning.profile_features import WINDOW_FEATURES
-from mfrl_planner.planning.surrogate import SURROGATE_FILE, Domain, digest_of
+from mfrl_planner.energy.profile_features import WINDOW_FEATURES
+from mfrl_planner.energy.surrogate import SURROGATE_FILE, Domain, digest_of
+from mfrl_planner.planning.methods.policy import POLICY_FILE
 from mfrl_training.checkpoints import Loop, use_best_device
 from mfrl_training.data.shards import DataSet
 from mfrl_training.errors import TrainingError
@@ -22,7 +22,7 @@ from mfrl_training.policy.reinforce import Reinforcement
 from mfrl_training.policy.rewards import PredictedCharge
 from mfrl_training.provenance import Provenance, write_report
 from mfrl_training.recipe import recipe_of
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 from mfrl_training.surrogate.fitting import first_level, with_next_level
 from mfrl_training.surrogate.model import MultiFidelityGp
 from mfrl_training.surrogate.samples import Samples, joined, stored
@@ -34,7 +34,7 @@ RANGE_MARGIN = 0.05  # of each feature's range, so that a flight like the others
 class Stages:
     """`command` is what the cards give for making the models again."""
 
-    def __init__(self, run: Run, command: str) -> None:
+    def __init__(self, run: TrainingRun, command: str) -> None:
         if run.config.surrogate.inputs != "physical":
             raise TrainingError("surrogate.inputs: only a model with physical inputs runs onboard")
         use_best_device()

@@ -9,7 +9,7 @@ from mfrl_planner.autopilot.interface import (
     AutopilotCommand,
     AutopilotConfiguration,
     AutopilotStatus,
-    Request,
+    CommandKind,
 )
 from mfrl_planner.autopilot.link.configuration import ConfigurationReader
 from mfrl_planner.autopilot.link.connection import AutopilotLink, Transport
@@ -62,7 +62,7 @@ class MavlinkAutopilot:
         """The state as of the last `poll`."""
         state, configuration = self._state, self._reader.configuration
         mode = state.mode
-        if self._sequencer.request is Request.TAKE_OFF:
+        if self._sequencer.request is CommandKind.TAKE_OFF:
             mode = FlightMode.TAKEOFF
         elif mode is FlightMode.OFFBOARD and state.landed and not self._in_control:
             mode = FlightMode.HOLD  # it follows no setpoint until it has taken off
@@ -95,14 +95,14 @@ class MavlinkAutopilot:
         request = command.request
         if not self._connected:
             self._report(f"{request.name} refused: the autopilot is not connected")
-        elif request is Request.PAYLOAD:
+        elif request is CommandKind.PAYLOAD:
             self._payload.add(command.mav_command, command.parameters)
         elif self._now_s < self._takeover_s + TAKEOVER_GUARD_S:
             self._report(f"{request.name} refused: a pilot or a failsafe has just changed the mode")
         else:
             self._message, self._watchdog_acted, self._asked_s = "", False, self._now_s
-            if request is Request.TAKE_OFF and self._self_arming and not self._state.armed:
-                self._sequencer.start(Request.ARM)
+            if request is CommandKind.TAKE_OFF and self._self_arming and not self._state.armed:
+                self._sequencer.start(CommandKind.ARM)
             self._sequencer.start(request)
 
     def send_setpoint(self, setpoint: Floats) -> None:
@@ -114,10 +114,10 @@ class MavlinkAutopilot:
             raise OptionError(f"its values must be finite numbers within {MAX_COORDINATE_M:g}")
         self._watchdog.feed(self._now_s)
         state, request = self._state, self._sequencer.request
-        if not (self._connected and state.armed) or request is Request.TAKE_OFF:
+        if not (self._connected and state.armed) or request is CommandKind.TAKE_OFF:
             return
         self._in_control |= state.mode is FlightMode.OFFBOARD and not state.landed
-        if self._in_control or request is Request.OFFBOARD:
+        if self._in_control or request is CommandKind.OFFBOARD:
             self._link.send_setpoint(setpoint)
 
     def report_charge(self, soc: float) -> None:
@@ -144,7 +144,7 @@ class MavlinkAutopilot:
         if connected:
             self._reader.poll(now_s)
             self._payload.poll()
-            taking_off = self._sequencer.request is Request.TAKE_OFF
+            taking_off = self._sequencer.request is CommandKind.TAKE_OFF
             self._sequencer.poll(now_s)
             self._in_control |= taking_off and not state.landed
             self._in_control &= state.armed and state.mode is FlightMode.OFFBOARD
@@ -170,8 +170,8 @@ class MavlinkAutopilot:
 
     def _interrupt(self, rebooted: bool) -> None:
         """Nothing that starts a flight may happen late, when the link returns."""
-        if rebooted or self._sequencer.request not in (Request.LAND, Request.RETURN):
-            self._in_control |= self._sequencer.request is Request.TAKE_OFF
+        if rebooted or self._sequencer.request not in (CommandKind.LAND, CommandKind.RETURN):
+            self._in_control |= self._sequencer.request is CommandKind.TAKE_OFF
             self._sequencer.cancel()
         self._payload.cancel()
         self._watchdog.release()
@@ -181,25 +181,25 @@ class MavlinkAutopilot:
     def _watch(self) -> None:
         """Take over from a stream that has stopped."""
         now_s, watchdog, sequencer = self._now_s, self._watchdog, self._sequencer
-        taking_off, odometry = sequencer.request is Request.TAKE_OFF, self.measurements.odometry
+        taking_off, odometry = sequencer.request is CommandKind.TAKE_OFF, self.measurements.odometry
         if not ((self._in_control or taking_off) and watchdog.starved(now_s)):
             watchdog.release()
             return
         if taking_off or self._state.landed or odometry is None:
             settled_s = max(self._asked_s, self._heard_since_s) + 2 * STREAM_TIMEOUT_S
-            if now_s > settled_s and sequencer.request in (None, Request.TAKE_OFF):
-                self._give_up(Request.LAND)
+            if now_s > settled_s and sequencer.request in (None, CommandKind.TAKE_OFF):
+                self._give_up(CommandKind.LAND)
             return
         if not watchdog.holding:
             self._report("the setpoints have stopped; holding position")
         self._link.send_setpoint(watchdog.hold(now_s, odometry, self.measurements.reset_count))
         if watchdog.expired(now_s, self._soc()) and sequencer.request is None:
-            self._give_up(Request.RETURN)
+            self._give_up(CommandKind.RETURN)
 
-    def _give_up(self, request: Request) -> None:
+    def _give_up(self, request: CommandKind) -> None:
         self._report(f"the setpoints have stopped; commanding {request.name}")
         self._watchdog_acted = True
-        self._sequencer.start(request, Request.LAND if request is Request.RETURN else None)
+        self._sequencer.start(request, CommandKind.LAND if request is CommandKind.RETURN else None)
 
     def _soc(self) -> float:
         battery = self.measurements.battery

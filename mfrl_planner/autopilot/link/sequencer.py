@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 
 import numpy as np
 
-from mfrl_planner.autopilot.interface import Request
+from mfrl_planner.autopilot.interface import CommandKind
 from mfrl_planner.autopilot.link.connection import AutopilotLink
 from mfrl_planner.autopilot.link.measurements import EstimatedState
 from mfrl_planner.autopilot.link.modes import FlightMode
@@ -37,18 +37,18 @@ class CommandSequencer:
         odometry: Callable[[], EstimatedState | None],
         report: Callable[[str], None],
     ) -> None:
-        self.request: Request | None = None
+        self.request: CommandKind | None = None
         self.asked_mode: FlightMode | None = None
         self._link, self._state, self._odometry, self._report = link, link.state, odometry, report
         self._steps: Steps | None = None
         self._transaction: Transaction | None = None
-        self._next: Request | None = None
-        self._fallback: Request | None = None
+        self._next: CommandKind | None = None
+        self._fallback: CommandKind | None = None
         self._now_s = 0.0
 
-    def start(self, request: Request, fallback: Request | None = None) -> None:
+    def start(self, request: CommandKind, fallback: CommandKind | None = None) -> None:
         """If the request fails, `fallback` follows it. A take-off falls back to a landing."""
-        if self.request is Request.ARM and request is Request.TAKE_OFF:
+        if self.request is CommandKind.ARM and request is CommandKind.TAKE_OFF:
             self._next = request
             return
         if request is self.request:
@@ -58,7 +58,7 @@ class CommandSequencer:
             return
         self.cancel()
         self.request = request
-        self._fallback = Request.LAND if request is Request.TAKE_OFF else fallback
+        self._fallback = CommandKind.LAND if request is CommandKind.TAKE_OFF else fallback
         self._steps = self._steps_of(request)
 
     def cancel(self) -> None:
@@ -84,34 +84,37 @@ class CommandSequencer:
         if following:
             self.start(following)
 
-    def _refusal(self, request: Request) -> str:
+    def _refusal(self, request: CommandKind) -> str:
         state = self._state
-        if request in (Request.ARM, Request.DISARM, Request.TAKE_OFF) and not state.landed:
+        if (
+            request in (CommandKind.ARM, CommandKind.DISARM, CommandKind.TAKE_OFF)
+            and not state.landed
+        ):
             return "the aircraft is in the air"
-        if request is Request.OFFBOARD and state.landed:
+        if request is CommandKind.OFFBOARD and state.landed:
             return "the aircraft is on the ground; use TAKE_OFF"
-        if request is Request.TAKE_OFF and not state.armed:
+        if request is CommandKind.TAKE_OFF and not state.armed:
             return "the aircraft is not armed"
-        if request is Request.TAKE_OFF and self._odometry() is None:
+        if request is CommandKind.TAKE_OFF and self._odometry() is None:
             return "the autopilot has no position"
         return ""
 
-    def _steps_of(self, request: Request) -> Steps:
+    def _steps_of(self, request: CommandKind) -> Steps:
         link, state = self._link, self._state
-        if request is Request.ARM:
+        if request is CommandKind.ARM:
             end_s = self._now_s + ARM_TIMEOUT_S
             if not state.armed:
                 yield from self._enter(_ARMING_MODES[str(state.firmware)], end_s)
             yield from self._repeat(link.arm, lambda: state.armed, end_s)
-        elif request is Request.DISARM:
+        elif request is CommandKind.DISARM:
             end_s = self._now_s + MODE_TIMEOUT_S
             yield from self._repeat(
                 lambda: link.arm(False), lambda: not (state.armed and state.landed), end_s
             )
-        elif request is Request.TAKE_OFF:
+        elif request is CommandKind.TAKE_OFF:
             yield from self._take_off()
         else:  # a landing is the last resort, so it is never given up
-            limit_s = math.inf if request is Request.LAND else MODE_TIMEOUT_S
+            limit_s = math.inf if request is CommandKind.LAND else MODE_TIMEOUT_S
             yield from self._enter(FlightMode[request.name], self._now_s + limit_s)
 
     def _take_off(self) -> Steps:

@@ -7,7 +7,7 @@ import numpy as np
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
 from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, RED, Trace, band, limit, line
-from mfrl_planner.planning.forecast import EXPECTED, HEAVY, LIGHT
+from mfrl_planner.energy.forecast import EXPECTED, HEAVY, LIGHT
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
 

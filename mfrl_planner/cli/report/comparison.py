@@ -8,14 +8,14 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.own_flight import own_speed_text
 from mfrl_planner.cli.report.charts import CHARGE_AXIS
 from mfrl_planner.cli.report.history import History, history_of
-from mfrl_planner.cli.report.page import Block, Bullets, Plot, Row, Section, Table
+from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow
 from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, limit, line
 from mfrl_planner.cli.report.words import percent
 from mfrl_planner.cli.summary import distance_text, duration_text, energy_text, interval_text
+from mfrl_planner.energy.forecast import EXPECTED, Forecast
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
-from mfrl_planner.planning.autopilot import AutopilotFlight
-from mfrl_planner.planning.forecast import EXPECTED, Forecast
+from mfrl_planner.planning.mission_mode import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 
@@ -95,7 +95,7 @@ def _furthest_m(plan: Plan) -> float:
     return float(np.linalg.norm(offsets_m - along_m[..., None] * legs["direction"], axis=-1).max())
 
 
-def _row(flight: _Flight, planned: Forecast) -> Row:
+def _row(flight: _Flight, planned: Forecast) -> TableRow:
     forecast = flight.forecast
     saving = f"{100 * (1 - planned.energy_wh / forecast.energy_wh):z.1f} %"
     cells = [
@@ -107,7 +107,7 @@ def _row(flight: _Flight, planned: Forecast) -> Row:
         "" if forecast is planned else saving,
         duration_text(flight.history.times_s[-1]),
     ]
-    return Row(cells, "plain" if forecast.enough_charge else "bad")
+    return TableRow(cells, "plain" if forecast.enough_charge else "bad")
 
 
 def _chart(flights: list[_Flight], waypoints_m: Floats, reserve_soc: float) -> Plot:

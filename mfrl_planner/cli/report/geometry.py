@@ -9,7 +9,7 @@ from mfrl_planner.mission.fence import Fence, PolygonFence
 from mfrl_planner.planning.plan import Plan
 
 CHORD_ERROR_M = 0.01
-MOST_PATH_POINTS = 25_000
+MAX_PATH_POINTS = 25_000
 TUBE_SIDES = 6
 
 
@@ -21,7 +21,7 @@ def path_times_s(plan: Plan, times_s: Floats) -> Floats:
     acceleration_mps2 = np.linalg.norm(plan.trajectory.sample(times_s, 2)[:, :3], axis=1)
     per_s = np.sqrt(np.maximum(acceleration_mps2[1:], acceleration_mps2[:-1]) / 8 / CHORD_ERROR_M)
     chords = np.append(0, (per_s * np.diff(times_s)).cumsum())
-    marks = np.linspace(0, chords[-1], min(math.ceil(chords[-1]) + 1, MOST_PATH_POINTS))
+    marks = np.linspace(0, chords[-1], min(math.ceil(chords[-1]) + 1, MAX_PATH_POINTS))
     ends_s = [0.0, plan.trajectory.duration_s, plan.forecast.shortfall_time_s or 0.0]
     return np.unique(
         np.concatenate([np.interp(marks, chords, times_s), plan.waypoint_times_s, ends_s])

@@ -6,7 +6,12 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.planning.forecast import Correction, Forecast, PowerProfile, corrected_discharge
+from mfrl_planner.energy.forecast import (
+    EnergyCorrection,
+    Forecast,
+    PowerProfile,
+    corrected_discharge,
+)
 from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle import Vehicle
 
@@ -30,7 +35,7 @@ def history_of(
 ) -> History:
     ratio = forecast.energy_wh / power.energy_wh
     pack = pack_of(vehicle.battery, options.battery_temperature_c)
-    correction = Correction(forecast.forecast_model, ratio, forecast.model_relative_std)
+    correction = EnergyCorrection(forecast.forecast_model, ratio, forecast.model_relative_std)
     drawn = corrected_discharge(vehicle, pack, power, forecast.soc_start, correction)
     times_s, power_w = np.append(0, power.steps_s.cumsum()), ratio * power.power_w
     return History(

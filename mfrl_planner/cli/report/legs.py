@@ -3,9 +3,9 @@
 import numpy as np
 
 from mfrl_planner.cli.report.history import History
-from mfrl_planner.cli.report.page import Row, Section, Table, Text
+from mfrl_planner.cli.report.page import Section, Table, TableRow, Text
 from mfrl_planner.cli.report.words import clock
-from mfrl_planner.planning.forecast import EXPECTED, HEAVY
+from mfrl_planner.energy.forecast import EXPECTED, HEAVY
 from mfrl_planner.planning.plan import Plan
 
 
@@ -34,7 +34,7 @@ def legs_section(plan: Plan, history: History) -> Section:
     shown = {name: cells for name, cells in columns.items() if any(cells)}
     unsafe = plan.forecast.shortfall_waypoint
     rows = [
-        Row(cells, "plain" if unsafe is None or waypoint < unsafe else "bad")
+        TableRow(cells, "plain" if unsafe is None or waypoint < unsafe else "bad")
         for waypoint, cells in enumerate(zip(*shown.values(), strict=True), 1)
     ]
     text = "Each row is the leg to a waypoint, with any hold there."

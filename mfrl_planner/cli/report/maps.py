@@ -14,8 +14,8 @@ from mfrl_planner.cli.report.words import clock
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.planning.plan import Plan
 
-MOST_NUMBERED_WAYPOINTS = 30
-LEAST_SIDE = 0.3  # of the longest side of the box that the 3D view shows
+MAX_NUMBERED_WAYPOINTS = 30
+MIN_SIDE = 0.3  # of the longest side of the box that the 3D view shows
 _AXIS_TITLES = ("East (m)", "North (m)", "Up (m)")
 _HOVER = Markup("%{hovertext}<br>%{x:,.1f} m east, %{y:,.1f} m north<extra></extra>")
 
@@ -77,8 +77,8 @@ def _scene(points_m: Floats) -> tuple[dict[str, Any], float]:
     """A box about the points, true to scale on the ground, and how much it stretches heights."""
     low_m, high_m = np.nanmin(points_m, axis=0), np.nanmax(points_m, axis=0)
     longest_m = max((high_m - low_m).max(), 1.0)
-    sides_m = 1.04 * np.maximum(high_m - low_m, longest_m * np.array([LEAST_SIDE] * 2 + [0.01]))
-    shares = np.maximum(sides_m / longest_m, LEAST_SIDE)
+    sides_m = 1.04 * np.maximum(high_m - low_m, longest_m * np.array([MIN_SIDE] * 2 + [0.01]))
+    shares = np.maximum(sides_m / longest_m, MIN_SIDE)
     ranges_m = (low_m + high_m)[:, None] / 2 + np.outer(sides_m, [-0.5, 0.5])
     axes = {
         f"{axis}axis": {"title": {"text": title}, "range": ends_m, "nticks": ticks}
@@ -116,7 +116,7 @@ def _fence_from_above(fence: Fence) -> Trace:
 
 
 def _waypoints(plan: Plan, dimensions: int) -> list[Trace]:
-    points_m, few = plan.waypoints_m[:, :dimensions], len(plan.mission) <= MOST_NUMBERED_WAYPOINTS
+    points_m, few = plan.waypoints_m[:, :dimensions], len(plan.mission) <= MAX_NUMBERED_WAYPOINTS
     names = [
         f"{plan.mission.describe(index)} at {clock(time_s)}, {height_m:.1f} m up"
         for index, (time_s, height_m) in enumerate(

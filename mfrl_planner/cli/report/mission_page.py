@@ -3,8 +3,8 @@
 import math
 from functools import partial
 
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.own_flight import own_flight
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.charts import over_time
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
@@ -15,8 +15,8 @@ from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import outcome_text
-from mfrl_planner.planning.autopilot import without_caps
-from mfrl_planner.planning.forecast import Correction, power_std
+from mfrl_planner.energy.forecast import EnergyCorrection, power_std
+from mfrl_planner.planning.mission_mode import without_caps
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.planning.split import split_autopilot_flight
@@ -34,7 +34,7 @@ _COMPASS = (
 )
 
 
-def mission_page(name: str, planner: Planner, plan: Plan, answer: Answer) -> Page:
+def mission_page(name: str, planner: Planner, plan: Plan, answer: PlanOutput) -> Page:
     vehicle, simulated = planner.vehicle, answer.simulated
     history = history_of(vehicle, plan.options, plan.power, plan.forecast)
     as_filed, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
@@ -69,7 +69,9 @@ def _conditions(plan: Plan) -> str:
 def _basis(plan: Plan, vehicle: Vehicle) -> Section:
     battery, temperature_c = vehicle.battery, plan.options.battery_temperature_c
     temperature_c = battery.temperature_c if temperature_c is None else temperature_c
-    correction = Correction(plan.forecast.forecast_model, 1.0, plan.forecast.model_relative_std)
+    correction = EnergyCorrection(
+        plan.forecast.forecast_model, 1.0, plan.forecast.model_relative_std
+    )
     facts = [
         ("Vehicle", f"{vehicle.name}. {vehicle.summary}"),
         ("Mass", f"{vehicle.airframe.mass_kg + plan.options.payload_kg:g} kg at take-off"),

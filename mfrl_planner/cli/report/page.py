@@ -30,7 +30,7 @@ class Link(NamedTuple):
     url: str
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     cells: Sequence[str | Link]
     tone: Tone = "plain"
 
@@ -62,7 +62,7 @@ class Table:
     """Columns are aligned as numbers, except those in `worded`."""
 
     header: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
     worded: Sequence[int] = (0,)
     most_open_rows: int = 100  # a longer table starts folded
 

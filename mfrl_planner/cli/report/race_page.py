@@ -8,7 +8,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.report.page import Page, Plot, Section, Tile, Verdict
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, Trace, limit, line
 from mfrl_planner.cli.summary import fact_lines
-from mfrl_planner.racing.runs import LAPS, Run
+from mfrl_planner.racing.runs import LAPS, RaceRun
 from mfrl_planner.racing.track import Track
 
 Scores = dict[str, Any]
@@ -21,7 +21,7 @@ def race_text(scores: Scores) -> str:
     return "\n".join([*lines, f"{scores['track']} {_conditions(scores)}"])
 
 
-def race_page(scores: Scores, track: Track, runs: list[Run]) -> Page:
+def race_page(scores: Scores, track: Track, runs: list[RaceRun]) -> Page:
     """Plots a lap of the first run that finished, or else all of the first run."""
     number, run = min(enumerate(runs, 1), key=lambda pair: pair[1].fault is not None)
     rows = slice(None) if run.fault else run.within(SHOWN_LAP, SHOWN_LAP)
@@ -66,7 +66,7 @@ def _tiles(scores: Scores) -> list[Tile]:
     return [Tile(*(text.format(**scores) for text in tile)) for tile in shown]
 
 
-def _plots(scores: Scores, track: Track, run: Run, lap: dict[str, Floats]) -> list[Plot]:
+def _plots(scores: Scores, track: Track, run: RaceRun, lap: dict[str, Floats]) -> list[Plot]:
     places_m, times_s = lap["position_m"], lap["time_s"]
     speeds_mps = np.linalg.norm(lap["velocity_mps"], axis=1)
     along_m = np.append(0, np.linalg.norm(np.diff(places_m, axis=0), axis=1).cumsum())

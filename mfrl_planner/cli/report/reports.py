@@ -4,10 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.destinations import destinations, refuse_overwriting
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.mission_page import mission_page
-from mfrl_planner.cli.report.page import Link, Page, Row, Section, Table, Tone, Verdict, write_page
+from mfrl_planner.cli.report.page import (
+    Link,
+    Page,
+    Section,
+    Table,
+    TableRow,
+    Tone,
+    Verdict,
+    write_page,
+)
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
@@ -22,17 +31,19 @@ class Reports:
             raise OptionError(f"--report is {name!r}, but must name a file that ends in .html")
         self._pages = destinations("--report", name, self._path.suffix, missions)
         refuse_overwriting("--report", [name, *self._pages.values()], missions)
-        self._rows: list[Row] = []
+        self._rows: list[TableRow] = []
 
-    def add(self, mission: str, planner: Planner, plan: Plan, answer: Answer) -> Answer:
+    def add(self, mission: str, planner: Planner, plan: Plan, answer: PlanOutput) -> PlanOutput:
         page, path = mission_page(mission, planner, plan, answer), Path(self._pages[mission])
         write_page(page, path)
         link = Link(mission, quote(path.name, errors="surrogateescape"))
-        self._rows.append(Row([link, page.verdict.headline], page.verdict.tone))
-        return Answer({"report": str(path)}, f"Wrote the report to {path}.")
+        self._rows.append(TableRow([link, page.verdict.headline], page.verdict.tone))
+        return PlanOutput({"report": str(path)}, f"Wrote the report to {path}.")
 
     def add_refusal(self, mission: str, cause: str) -> None:
-        self._rows.append(Row([mission, f"Refused: {cause.removeprefix(f'{mission}: ')}"], "bad"))
+        self._rows.append(
+            TableRow([mission, f"Refused: {cause.removeprefix(f'{mission}: ')}"], "bad")
+        )
 
     def finish(self) -> None:
         if not self._is_list:

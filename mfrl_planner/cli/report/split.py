@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mfrl_planner.cli.report.page import Block, Bullets, Row, Section, Table, Text
+from mfrl_planner.cli.report.page import Block, Bullets, Section, Table, TableRow, Text
 from mfrl_planner.cli.report.words import percent
 from mfrl_planner.cli.split import detour_text
 from mfrl_planner.cli.summary import duration_text, energy_text
@@ -48,8 +48,8 @@ def _blocks(mission: Mission, way: str, split: SplitRecord) -> list[Block]:
     return [*blocks, Bullets(detours)] if detours else blocks
 
 
-def _row(mission: Mission, number: int, flight: dict[str, Any]) -> Row:
-    return Row(
+def _row(mission: Mission, number: int, flight: dict[str, Any]) -> TableRow:
+    return TableRow(
         [
             str(number),
             mission.describe(flight["first_waypoint"]),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mfrl_planner.cli.answer import Answer
 from mfrl_planner.cli.own_flight import CANNOT_FLY_ALONE, own_speed_text
+from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.page import Tile, Tone, Verdict
 from mfrl_planner.cli.report.words import percent
 from mfrl_planner.cli.summary import (
@@ -15,13 +15,13 @@ from mfrl_planner.cli.summary import (
     shortfall_text,
 )
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
-from mfrl_planner.planning.autopilot import AutopilotFlight
+from mfrl_planner.planning.mission_mode import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
 
 
 def verdict_of(
-    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, answer: Answer
+    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, answer: PlanOutput
 ) -> Verdict:
     """The plan needs a computer on board to fly it, so the file's own flight is judged too."""
     forecast, lines = plan.forecast, _height_notes(plan)
@@ -54,7 +54,7 @@ def _own_flight(plan: Plan, as_filed: AutopilotFlight | None) -> str:
     )
 
 
-def _headline(plan: Plan, as_filed: AutopilotFlight | None, answer: Answer) -> tuple[Tone, str]:
+def _headline(plan: Plan, as_filed: AutopilotFlight | None, answer: PlanOutput) -> tuple[Tone, str]:
     if not plan.forecast.enough_charge:
         return "bad", "Not enough charge"
     if answer.simulated and not answer.simulated.completed:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_planner.executor.goal import GoalResult, ResultCode, result_of
+from mfrl_planner.executor.goals.goal import GoalResult, ResultCode, result_of
 from mfrl_planner.executor.landing import landing_duration_s
 from mfrl_planner.executor.monitors.disturbance import DisturbanceEstimator
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.return_policy import OUTLOOK_PERIOD_S, ReturnPolicy
-from mfrl_planner.executor.snapshot import ChargeOutlook, ExecutorSnapshot
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.executor.trajectories.snapshot import ChargeOutlook, ExecutorSnapshot
+from mfrl_planner.onboard.odometry import OdometrySample
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.vehicle.description import Vehicle
 
 CORRECTION_PERIOD_S = 1.0
@@ -81,7 +81,9 @@ class BatteryMonitor:
         ):
             reason = f"the pack is at {charge.voltage_v:.1f} V, under its cut-off"
             return GoalResult(ResultCode.LANDED_ON_RESERVE, reason)
-        height_m = inputs.odometry.position_m[2] if isinstance(inputs.odometry, Fix) else 0.0
+        height_m = (
+            inputs.odometry.position_m[2] if isinstance(inputs.odometry, OdometrySample) else 0.0
+        )
         duration_s = BRAKING_S + landing_duration_s(self._vehicle, height_m)
         capacity_as = charge.pack.capacity_as if charge.pack else 3600 * battery.capacity_ah
         current_a = (self.expected_power_w or inputs.hover_power_w) / (charge.voltage_v or cutoff_v)
@@ -117,7 +119,7 @@ class BatteryMonitor:
         if isinstance(inputs.charge, Charge) and inputs.charge.power_w is not None:
             reading[0] = inputs.charge.power_w
         # Some sources of odometry give the yaw alone.
-        if isinstance(inputs.odometry, Fix) and any(inputs.odometry.lean):
+        if isinstance(inputs.odometry, OdometrySample) and any(inputs.odometry.lean):
             reading[1:] = inputs.odometry.lean
         self.disturbance = self.disturbance.updated(*flight, CORRECTION_PERIOD_S, reading)
         self.expected_power_w = self.disturbance.power_w(*flight)

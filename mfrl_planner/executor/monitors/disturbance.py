@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.executor.reference import ReferenceTrajectory
-from mfrl_planner.onboard.keeper import Wind
-from mfrl_planner.planning.forecast import NORMAL_90, PowerProfile
+from mfrl_planner.energy.forecast import NORMAL_90, PowerProfile
+from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.trajectory.flatness import sample_flight
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.onboard.odometry import Fix
+from mfrl_planner.onboard.odometry import OdometrySample
 
 MIN_JUMP_M, MIN_REPORTED_JUMP_M = 0.5, 0.1
 # How far off a sample's time may be. At speed, that error looks like a jump.
@@ -27,11 +27,11 @@ class FlightFrame:
     def __init__(self) -> None:
         self.offset_m = np.zeros(3)
         self.jump_m: Floats | None = None  # of a reset that the last update found
-        self._trusted: Fix | None = None
+        self._trusted: OdometrySample | None = None
         self._suspect: tuple[float, Floats] | None = None  # when a jump first showed, and its size
         self._reset_count, self._reported_s = 0, -math.inf
 
-    def update(self, sample: Fix, reset_count: int, in_flight: bool) -> Fix:
+    def update(self, sample: OdometrySample, reset_count: int, in_flight: bool) -> OdometrySample:
         """The sample in the flight frame. Resets are followed only `in_flight`."""
         if reset_count != self._reset_count:
             self._reset_count, self._reported_s = reset_count, sample.time_s
@@ -49,10 +49,10 @@ class FlightFrame:
         self._trusted, self._suspect = sample, None
         return shifted(sample, self.offset_m)
 
-    def _is_reported(self, sample: Fix) -> bool:
+    def _is_reported(self, sample: OdometrySample) -> bool:
         return abs(sample.time_s - self._reported_s) < REPORT_WINDOW_S
 
-    def _unexplained_m(self, sample: Fix) -> Floats | None:
+    def _unexplained_m(self, sample: OdometrySample) -> Floats | None:
         """The move since the last trusted sample that the velocity does not account for."""
         last = self._trusted
         if last is None or not -JITTER_S / 2 < (step_s := sample.time_s - last.time_s) < MAX_GAP_S:
@@ -68,7 +68,7 @@ class FlightFrame:
         return np.array(jump_m) if math.hypot(*jump_m) > tolerance_m else None
 
 
-def shifted(sample: Fix, origin_m: Floats) -> Fix:
+def shifted(sample: OdometrySample, origin_m: Floats) -> OdometrySample:
     """The sample in a frame whose origin is at `origin_m`."""
     x, y, z = np.subtract(sample.position_m, origin_m).tolist()
     return replace(sample, position_m=(x, y, z))

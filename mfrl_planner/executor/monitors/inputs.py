@@ -7,9 +7,9 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.interface import AutopilotStatus
 from mfrl_planner.executor.monitors.flight_frame import FlightFrame, shifted
 from mfrl_planner.executor.monitors.timer import ConditionTimer
-from mfrl_planner.executor.reference import ReferenceTrajectory
-from mfrl_planner.onboard.gauge import Charge, Unknown
-from mfrl_planner.onboard.odometry import STILL_MPS, Fix, Located
+from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.onboard.odometry import STILL_MPS, Located, OdometrySample
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 
 MAX_STEP_S = 0.5
 # One wild message ends no flight, nor does the wait for the next one after the clock has jumped.
@@ -24,7 +24,7 @@ class InputMonitor:
     def __init__(self, tracking_limit_m: float, hover_power_w: float) -> None:
         self.time_s = self.step_s = 0.0
         self.frame = FlightFrame()
-        self.odometry: Fix | Unknown = NO_ODOMETRY
+        self.odometry: OdometrySample | Unknown = NO_ODOMETRY
         self.charge: Charge | Unknown = Unknown("no battery reading")
         self.status: AutopilotStatus | None = None
         self.tracking_error_m, self.tracking_limit_m = math.nan, tracking_limit_m
@@ -52,7 +52,7 @@ class InputMonitor:
         self.switched = bool(before and status and status.armed and status.mode is not before.mode)
         self.odometry, self.charge, self.status = odometry or NO_ODOMETRY, charge, status
         self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
-        if isinstance(odometry, Fix):
+        if isinstance(odometry, OdometrySample):
             in_flight = reference is not None or self.landed is False
             self.odometry = self.frame.update(
                 odometry, status.reset_count if status else 0, in_flight
@@ -70,7 +70,7 @@ class InputMonitor:
     def shift_frame(self, shift_m: Floats) -> None:
         """Move the flight frame's origin to what is now the position `shift_m` in it."""
         self.frame.offset_m = self.frame.offset_m + shift_m
-        if isinstance(self.odometry, Fix):
+        if isinstance(self.odometry, OdometrySample):
             self.odometry = shifted(self.odometry, shift_m)
 
     @property
@@ -93,7 +93,7 @@ class InputMonitor:
         if self.status:
             return self.status.landed
         if (
-            isinstance(self.odometry, Fix)
+            isinstance(self.odometry, OdometrySample)
             and math.hypot(*self.odometry.velocity_mps) > 2 * STILL_MPS
         ):
             return False

@@ -14,8 +14,8 @@ from mfrl_planner.logs.autopilot.shared import (
     is_derived_monitor,
     rotor_speeds,
 )
+from mfrl_planner.logs.formats.library import parsing
 from mfrl_planner.logs.frames import attitude_from_ned_angles, enu_from_ned
-from mfrl_planner.logs.library import parsing
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.packs import Monitor, main_battery
 from mfrl_planner.logs.series import Series

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.autopilot.shared import Fields, places_of
-from mfrl_planner.logs.library import parsing
+from mfrl_planner.logs.formats.library import parsing
 
 _HEAD = b"\xa3\x95"
 _FORMAT_TYPE = 0x80
 _FORMAT = struct.Struct("<3xBB4s16s64s")
-_MOST_FORMATS = 10_000
+_MAX_FORMATS = 10_000
 
 
 def read_records(path: Path, names: Collection[str]) -> tuple[dict[str, Fields], bool]:
@@ -53,7 +53,7 @@ def read_records(path: Path, names: Collection[str]) -> tuple[dict[str, Fields],
 def _layouts(content: NDArray[np.uint8], starts: NDArray[np.int32]) -> dict[int, tuple[Any, ...]]:
     """By type: a record's length, its name, its fields' types and their names."""
     layouts: dict[int, tuple[Any, ...]] = {}
-    for start in starts[:_MOST_FORMATS]:
+    for start in starts[:_MAX_FORMATS]:
         record = content[start : start + _FORMAT.size + 2].tobytes()
         if record[_FORMAT.size :] == _HEAD:
             number, length, *texts = _FORMAT.unpack_from(record)

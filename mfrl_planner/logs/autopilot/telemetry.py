@@ -24,7 +24,7 @@ _TIMED = ("GLOBAL_POSITION_INT", "LOCAL_POSITION_NED", "ATTITUDE", "SYSTEM_TIME"
 _ESCS = ("ESC_TELEMETRY_1_TO_4", "ESC_TELEMETRY_5_TO_8", "ESC_TELEMETRY_9_TO_12")
 _STATES = ("HEARTBEAT", "EXTENDED_SYS_STATE", "SYS_STATUS", "BATTERY_STATUS", "PARAM_VALUE")
 MESSAGES = (*_TIMED, *_ESCS, *_STATES)
-_MOST_LINK_DELAY_S = 2.0
+_MAX_LINK_DELAY_S = 2.0
 _UNKNOWN_MV, _UNKNOWN_CDEG = 65_535, 32_767
 _ARMED_BIT, _STANDBY, _ON_GROUND = 128, 3, 1
 
@@ -78,7 +78,7 @@ def _with_times(messages: Messages) -> Messages:
     place, arrival_s, boot_ms = ticks[np.argsort(ticks[:, 0])].T
     own_s, waited_s = np.diff(boot_ms) / 1e3, np.diff(arrival_s)
     # A ground station's clock jumps too, when it is set.
-    trusted = (np.abs(own_s - waited_s) < _MOST_LINK_DELAY_S) | ((own_s >= 0) & (own_s < 1))
+    trusted = (np.abs(own_s - waited_s) < _MAX_LINK_DELAY_S) | ((own_s >= 0) & (own_s < 1))
     clock_s = np.append(0, np.cumsum(np.where(trusted, own_s, waited_s.clip(0))))
     result: Messages = {}
     for name, fields in messages.items():

@@ -20,7 +20,7 @@ from mfrl_planner.logs.assemble import MAX_SAMPLES
 from mfrl_planner.logs.autopilot.shared import Fields, places_of
 
 _VERSION_1, _VERSION_2 = 0xFE, 0xFD
-_STAMP_BYTES, _SIGNATURE_BYTES, _LONGEST_PACKET_BYTES = 8, 13, 280
+_STAMP_BYTES, _SIGNATURE_BYTES, _MAX_PACKET_BYTES = 8, 13, 280
 
 Bytes = NDArray[np.uint8]
 # By system and component, then by name. Each message gains `place` and `arrival_s`.
@@ -32,7 +32,7 @@ def read_packets(path: Path, names: Collection[str]) -> tuple[Senders, bool]:
     from pymavlink.dialects.v20 import ardupilotmega as dialect
 
     size = path.stat().st_size
-    content = np.zeros(size + _LONGEST_PACKET_BYTES, np.uint8)
+    content = np.zeros(size + _MAX_PACKET_BYTES, np.uint8)
     with path.open("rb") as file:
         file.readinto(content[:size].data)
     starts = np.sort(np.concatenate([_starts(content, v) for v in (_VERSION_1, _VERSION_2)]))

@@ -17,8 +17,8 @@ from mfrl_planner.logs.autopilot.shared import (
     rotor_speeds,
 )
 from mfrl_planner.logs.autopilot.ulog_records import is_cut, without_middle
+from mfrl_planner.logs.formats.library import parsing
 from mfrl_planner.logs.frames import attitude_from_ned_frd, enu_from_ned
-from mfrl_planner.logs.library import parsing
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.packs import Monitor, main_battery
 from mfrl_planner.logs.series import Series
@@ -34,7 +34,7 @@ TOPICS = [
     "vehicle_gps_position",
     "sensor_gps",
 ]
-_MOST_STEPS_BACK = 100_000
+_MAX_STEPS_BACK = 100_000
 _FROM_ESCS = 2  # battery_status.source
 _NEVER_LIFTED_M = 0.5
 
@@ -48,7 +48,7 @@ class _Onward(io.BufferedReader):
 
     def seek(self, offset: int, whence: int = 0, /) -> int:
         self.steps_back += offset < 0
-        if self.steps_back > _MOST_STEPS_BACK:
+        if self.steps_back > _MAX_STEPS_BACK:
             raise LogError("it is truncated or corrupt: its records cannot be told apart")
         return super().seek(offset, whence)
 

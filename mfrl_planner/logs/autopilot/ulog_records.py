@@ -10,7 +10,7 @@ END_BYTES = 2_000_000  # room for the definitions, and for seconds of any log
 _HEADER_BYTES = 16
 _TYPES = b"ABCDFILMOPQRS"
 _SURE_CHAIN = 20  # records that lead one to the next
-_LONGEST_RECORD_BYTES = 65_538
+_MAX_RECORD_BYTES = 65_538
 
 
 def is_cut(path: Path) -> bool:
@@ -34,7 +34,7 @@ def without_middle(path: Path) -> bytes | None:
         tail = file.read()
     opening = (head[record] for record in _records(head, _HEADER_BYTES))
     definitions = b"".join(record for record in opening if record[2:3] != b"D")
-    for start in range(_LONGEST_RECORD_BYTES):
+    for start in range(_MAX_RECORD_BYTES):
         if len(list(islice(_records(tail, start), _SURE_CHAIN))) == _SURE_CHAIN:
             return head[:_HEADER_BYTES] + definitions + tail[start:]
     return None

@@ -13,18 +13,18 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs.table.layout import PROOF_OF_MARK, Table
+from mfrl_planner.logs.table.layout import PROOF_OF_MARK, LogTable
 from mfrl_planner.mission.table.cells import GROUPED, NOT_SET
 from mfrl_planner.mission.table.layout import SPACES
 from mfrl_planner.mission.text import NUMBER, quoted
 
 _ROWS_AT_ONCE = 5_000
-_LONGEST_NUMBER = 100
+_MAX_NUMBER = 100
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d\d?):(\d\d(?:[.,]\d+)?)", re.ASCII)
 
 
-def read_numbers(table: Table, places: list[int], time_place: int) -> dict[int, Floats | str]:
+def read_numbers(table: LogTable, places: list[int], time_place: int) -> dict[int, Floats | str]:
     """By place: the column with NaN for cells that are not set, or its first fault."""
     if not re.search(rb"\d", table.body):
         raise LogError(f"line {table.header_line}: it is truncated: no rows follow the header")
@@ -34,7 +34,7 @@ def read_numbers(table: Table, places: list[int], time_place: int) -> dict[int, 
     return _read_by_row(table, places, time_place)
 
 
-def _check_last_row(table: Table) -> None:
+def _check_last_row(table: LogTable) -> None:
     """A file need not end with a new line, so a cut shows only against the rows before it."""
     *before, last = [_cells(line, table) for line in table.body[-20_000:].split(b"\n")[-50:]]
     before = [cells for cells in before[1:] if cells]
@@ -52,15 +52,15 @@ def _check_last_row(table: Table) -> None:
         raise LogError(f"line {line}: it is truncated in the middle of this row")
 
 
-def _cells(line: bytes, table: Table) -> list[str]:
+def _cells(line: bytes, table: LogTable) -> list[str]:
     return line.decode(errors="replace").split(_delimiter(table)) if line else []
 
 
-def _delimiter(table: Table) -> str | None:
+def _delimiter(table: LogTable) -> str | None:
     return None if table.separator == SPACES else table.separator
 
 
-def _read_clean(table: Table, places: list[int], time_place: int) -> dict[int, Floats | str]:
+def _read_clean(table: LogTable, places: list[int], time_place: int) -> dict[int, Floats | str]:
     body = table.body
     if table.mark != ".":
         if b"." in body or table.separator == "," or (table.mark is None and b"," in body):
@@ -82,7 +82,7 @@ def _read_clean(table: Table, places: list[int], time_place: int) -> dict[int, F
     return {place: rows[str(place)] for place in places}
 
 
-def _read_by_row(table: Table, places: list[int], time_place: int) -> dict[int, Floats | str]:
+def _read_by_row(table: LogTable, places: list[int], time_place: int) -> dict[int, Floats | str]:
     blocks: dict[int, list[Floats]] = {place: [np.zeros(0)] for place in places}
     faults: dict[int, str] = {}
     rows = _rows(table, places, time_place)
@@ -101,7 +101,7 @@ def _read_by_row(table: Table, places: list[int], time_place: int) -> dict[int, 
     return {place: faults.get(place) or np.concatenate(blocks[place]) for place in places}
 
 
-def _rows(table: Table, places: list[int], time_place: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(table: LogTable, places: list[int], time_place: int) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells, less blank rows, comments and repeats of the header."""
     width = len(table.titles)
     # A header may end with a separator that the rows lack.
@@ -130,7 +130,7 @@ def _rows(table: Table, places: list[int], time_place: int) -> Iterator[tuple[in
 
 
 def _column(
-    cells: tuple[str, ...], lines: list[int], table: Table, place: int, is_time: bool
+    cells: tuple[str, ...], lines: list[int], table: LogTable, place: int, is_time: bool
 ) -> Floats:
     joined = "\n".join(cells)
     if table.mark == "," and "." not in joined:
@@ -154,7 +154,7 @@ def _column(
 
 def _number(cell: str, mark: str | None) -> float:
     cell = cell.replace("\N{MINUS SIGN}", "-")
-    if len(cell) > _LONGEST_NUMBER:
+    if len(cell) > _MAX_NUMBER:
         raise ValueError("not a number")
     if cell.lower().lstrip("+-") in NOT_SET | {"inf", "#n/a"}:
         return math.nan

@@ -70,7 +70,7 @@ _KNOWN: dict[str, tuple[str, dict[str, float]]] = {
 _HEADING_BY_NAME = {name: h for h, (names, _) in _KNOWN.items() for name in names.split()}
 
 
-class Column(NamedTuple):
+class LogColumn(NamedTuple):
     """In SI, a cell is `(cell - zero) * scale`."""
 
     place: int
@@ -80,17 +80,17 @@ class Column(NamedTuple):
     zero: float
 
 
-def recognise(titles: list[str]) -> dict[str, Column | str]:
+def recognise(titles: list[str]) -> dict[str, LogColumn | str]:
     """By heading: its column, or why the columns that look like it cannot be read."""
-    usable: dict[str, list[Column]] = {}
-    columns: dict[str, Column | str] = {}
+    usable: dict[str, list[LogColumn]] = {}
+    columns: dict[str, LogColumn | str] = {}
     for place, title in enumerate(titles):
         if (named := name_and_unit(title, _HEADING_BY_NAME)) is None:
             continue
         heading, unit = named
         if scale := _KNOWN[heading][1].get(unit) if unit else 1.0:
             zero = _ZERO_C.get(unit, 0.0) if heading == "temperature" else 0.0
-            usable.setdefault(heading, []).append(Column(place, title, unit, scale, zero))
+            usable.setdefault(heading, []).append(LogColumn(place, title, unit, scale, zero))
         else:
             columns[heading] = (
                 f"{quoted(title)} looks like {heading}, but its unit {quoted(unit)} is unknown"
@@ -105,7 +105,7 @@ def recognise(titles: list[str]) -> dict[str, Column | str]:
     return columns
 
 
-def columns_of(field: str, columns: dict[str, Column | str]) -> list[Column]:
+def columns_of(field: str, columns: dict[str, LogColumn | str]) -> list[LogColumn]:
     """A field's columns in order, or a refusal with the reason for its absence."""
     headings = HEADINGS[field]
     if field == "rotor_speeds_rad_per_s":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import MAX_SAMPLES
-from mfrl_planner.logs.table.columns import Column, recognise
+from mfrl_planner.logs.table.columns import LogColumn, recognise
 from mfrl_planner.mission.table.layout import MAX_TITLE_LINES, SEPARATORS, SPACES, split_cells
 from mfrl_planner.mission.text import MAX_LINE_CHARACTERS, NUMBER, quoted
 
@@ -23,18 +23,18 @@ PROOF_OF_MARK = re.compile(
 )
 
 
-class Table(NamedTuple):
+class LogTable(NamedTuple):
     """`body` is the text after the header. `mark` is None where no number proves which it is."""
 
     header_line: int
     titles: list[str]
-    columns: dict[str, Column | str]
+    columns: dict[str, LogColumn | str]
     separator: str
     mark: str | None
     body: bytes
 
 
-def find_table(path: Path) -> Table:
+def find_table(path: Path) -> LogTable:
     content = _content(path)
     if content.count(b"\n") > MAX_SAMPLES + MAX_TITLE_LINES:
         raise LogError(f"its length is past the limit of {MAX_SAMPLES:,} rows")
@@ -56,7 +56,7 @@ def find_table(path: Path) -> Table:
         titles = [f"{t} {unit}".strip(" -") for t, unit in zip(titles, units, strict=True)]
         number, start = number + 1, lines.tell()
     body = content[start:]
-    return Table(number, titles, recognise(titles), separator, _mark(body, separator), body)
+    return LogTable(number, titles, recognise(titles), separator, _mark(body, separator), body)
 
 
 def _content(path: Path) -> bytes:

@@ -6,16 +6,16 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs import neurobem
 from mfrl_planner.logs.assemble import UNIX_S, assemble
+from mfrl_planner.logs.formats import neurobem
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.series import Series
 from mfrl_planner.logs.table.cells import read_numbers
-from mfrl_planner.logs.table.columns import HEADINGS, Column, columns_of
+from mfrl_planner.logs.table.columns import HEADINGS, LogColumn, columns_of
 from mfrl_planner.logs.table.layout import find_table
 from mfrl_planner.mission.text import quoted
 
-_LONGEST_FLIGHT_S, _LONGEST_USUAL_STEP_S = 6 * 3600.0, 2.0
+_MAX_FLIGHT_S, _MAX_USUAL_STEP_S = 6 * 3600.0, 2.0
 
 
 def read_table(name: str) -> FlightLog:
@@ -27,7 +27,7 @@ def read_table(name: str) -> FlightLog:
         raise LogError(f"line {table.header_line}: {clock}")
 
     found: dict[str, Series | str] = {}
-    wanted: dict[str, list[Column]] = {}
+    wanted: dict[str, list[LogColumn]] = {}
     for field in HEADINGS:
         try:
             wanted[field] = columns_of(field, table.columns)
@@ -52,16 +52,16 @@ def _sound(column: Floats | str) -> Floats:
     return column
 
 
-def _series(columns: list[Column], numbers: dict[int, Floats | str], time_s: Floats) -> Series:
+def _series(columns: list[LogColumn], numbers: dict[int, Floats | str], time_s: Floats) -> Series:
     values = [(_sound(numbers[c.place]) - c.zero) * c.scale for c in columns]
     source = "its column " + ", ".join(quoted(column.title) for column in columns)
     return Series(source, time_s, values[0] if len(values) == 1 else np.column_stack(values))
 
 
-def _check_pace(time_s: Floats, clock: Column) -> None:
+def _check_pace(time_s: Floats, clock: LogColumn) -> None:
     """Milliseconds under a bare heading would read as a flight of days."""
     steps_s = np.diff(np.unique(time_s))
-    if steps_s.sum() > _LONGEST_FLIGHT_S and np.median(steps_s) > _LONGEST_USUAL_STEP_S:
+    if steps_s.sum() > _MAX_FLIGHT_S and np.median(steps_s) > _MAX_USUAL_STEP_S:
         raise LogError(
             f"{quoted(clock.title)} rises by {np.median(steps_s):g} a row, too slow for a flight "
             "in seconds; name its unit, as in time_ms or time_us"
@@ -72,7 +72,7 @@ def _is_unix(time_s: Floats) -> bool:
     return len(time_s) > 0 and bool(UNIX_S[0] < time_s.min() and time_s.max() < UNIX_S[1])
 
 
-def _seconds(times: Floats, clock: Column) -> Floats:
+def _seconds(times: Floats, clock: LogColumn) -> Floats:
     if clock.unit:
         return times * clock.scale
     for scale in (1e-3, 1e-6, 1e-9):

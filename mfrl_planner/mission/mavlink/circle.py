@@ -3,26 +3,26 @@
 import math
 from dataclasses import replace
 
-from mfrl_planner.mission.mavlink.items import Autopilot, Item, is_stated
-from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Point, Route
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, is_stated
+from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Point, RouteBuilder
 
 RATE_DEG_PER_S = 20.0  # the default of CIRCLE_RATE, which no mission file records
 CHORDS_PER_TURN = 24
-MOST_TURNS = 255  # ArduPilot stores the count in a byte
+MAX_TURNS = 255  # ArduPilot stores the count in a byte
 CIRCLE_NOTE = (
     f"A circle is planned as {CHORDS_PER_TURN} chords a turn, "
     f"at no more than ArduPilot's usual {RATE_DEG_PER_S:g} degrees a second"
 )
 
 
-def fly_circle(route: Route, item: Item, centre_m: Point, autopilot: Autopilot) -> None:
+def fly_circle(route: RouteBuilder, item: Item, centre_m: Point, autopilot: FirmwareKind) -> None:
     turns, radius_m = item.param1, abs(item.param3)
-    if autopilot is Autopilot.PX4:
+    if autopilot is FirmwareKind.PX4:
         raise item.refusal("PX4 does not fly LOITER_TURNS on a multirotor; use waypoints")
     if not is_stated(radius_m):
         raise item.refusal("LOITER_TURNS has no radius, which leaves it to the autopilot; give one")
-    if not 0 <= turns <= MOST_TURNS:
-        raise item.refusal(f"LOITER_TURNS has {turns:g} turns, but must have 0 to {MOST_TURNS}")
+    if not 0 <= turns <= MAX_TURNS:
+        raise item.refusal(f"LOITER_TURNS has {turns:g} turns, but must have 0 to {MAX_TURNS}")
     x_m, y_m, z_m = centre_m
     east_m, north_m = (route.here_m[0] - x_m, route.here_m[1] - y_m) if route.waypoints else (0, 0)
     if math.hypot(east_m, north_m) > SAME_PLACE_M:

@@ -6,7 +6,7 @@ from mfrl_planner.mission.mavlink.items import Item, is_stated
 from mfrl_planner.mission.payload import PAYLOAD_KINDS
 
 
-class Command(IntEnum):
+class MavCommand(IntEnum):
     """The commands that shape the route."""
 
     WAYPOINT = 16
@@ -26,20 +26,20 @@ class Command(IntEnum):
     DO_JUMP_TAG = 601
 
 
-ROUTE_COMMANDS = frozenset(Command)
+ROUTE_COMMANDS = frozenset(MavCommand)
 WAYPOINT_COMMANDS = frozenset(
     {
-        Command.WAYPOINT,
-        Command.SPLINE_WAYPOINT,
-        Command.LOITER_UNLIM,
-        Command.LOITER_TURNS,
-        Command.LOITER_TIME,
-        Command.LOITER_TO_ALT,
+        MavCommand.WAYPOINT,
+        MavCommand.SPLINE_WAYPOINT,
+        MavCommand.LOITER_UNLIM,
+        MavCommand.LOITER_TURNS,
+        MavCommand.LOITER_TIME,
+        MavCommand.LOITER_TO_ALT,
     }
 )
-DESTINATION_COMMANDS = WAYPOINT_COMMANDS | {Command.TAKEOFF, Command.LAND}
-NAVIGATION_COMMANDS = DESTINATION_COMMANDS | {Command.RETURN_TO_LAUNCH, Command.NAV_DELAY}
-JUMP_COMMANDS = frozenset({Command.DO_JUMP, Command.DO_JUMP_TAG})
+DESTINATION_COMMANDS = WAYPOINT_COMMANDS | {MavCommand.TAKEOFF, MavCommand.LAND}
+NAVIGATION_COMMANDS = DESTINATION_COMMANDS | {MavCommand.RETURN_TO_LAUNCH, MavCommand.NAV_DELAY}
+JUMP_COMMANDS = frozenset({MavCommand.DO_JUMP, MavCommand.DO_JUMP_TAG})
 
 SEA_LEVEL_FRAMES = (0, 5)
 HOME_FRAMES = (3, 6)

@@ -12,7 +12,7 @@ from mfrl_planner.mission.mavlink.commands import (
     DESTINATION_COMMANDS,
     HOME_FRAMES,
     SEA_LEVEL_FRAMES,
-    Command,
+    MavCommand,
 )
 from mfrl_planner.mission.mavlink.items import Item, MissionFile, is_stated
 from mfrl_planner.mission.text import listed
@@ -63,5 +63,5 @@ def _is_above_the_sea(item: Item) -> bool:
 
 
 def _states_height(item: Item) -> bool:
-    flies_at_it = item.command in DESTINATION_COMMANDS and item.command != Command.LAND
+    flies_at_it = item.command in DESTINATION_COMMANDS and item.command != MavCommand.LAND
     return flies_at_it and is_stated(item.altitude_m)

@@ -19,20 +19,26 @@ from mfrl_planner.mission.mavlink.commands import (
     PASSIVE_COMMANDS,
     SEA_LEVEL_FRAMES,
     WAYPOINT_COMMANDS,
-    Command,
+    MavCommand,
     check_flyable,
 )
-from mfrl_planner.mission.mavlink.flight import Flight, Ground
 from mfrl_planner.mission.mavlink.heights import with_meant_heights
-from mfrl_planner.mission.mavlink.items import MAX_ITEMS, Autopilot, FenceOutline, Item, MissionFile
+from mfrl_planner.mission.mavlink.items import (
+    MAX_ITEMS,
+    FenceOutline,
+    FirmwareKind,
+    Item,
+    MissionFile,
+)
 from mfrl_planner.mission.mavlink.jumps import running_order
+from mfrl_planner.mission.mavlink.navigation import Ground, Navigation
 from mfrl_planner.mission.mavlink.payload_schedule import PayloadSchedule
 from mfrl_planner.mission.mavlink.route import Waypoint
 from mfrl_planner.mission.mission import Mission, Orders
 from mfrl_planner.mission.text import listed
 
 
-class Step(NamedTuple):
+class ExecutedItem(NamedTuple):
     """One item as it runs."""
 
     item: int  # its index in the file's items
@@ -41,14 +47,16 @@ class Step(NamedTuple):
     jumps: bool
 
 
-class Run(NamedTuple):
+class MissionRun(NamedTuple):
     file: MissionFile  # with its heights as they were meant
     mission: Mission
-    steps: list[Step]
+    steps: list[ExecutedItem]
     unscheduled: list[str]  # the labels of payload commands that `mission.commands` lacks
 
 
-def interpret(file: MissionFile, return_height_m: float, heights_above_home: bool = False) -> Run:
+def interpret(
+    file: MissionFile, return_height_m: float, heights_above_home: bool = False
+) -> MissionRun:
     _check_sizes(file)
     order, leaps, jump_notes = running_order(file.items, file.autopilot)
     file = with_meant_heights(file, order, heights_above_home)
@@ -61,20 +69,20 @@ def interpret(file: MissionFile, return_height_m: float, heights_above_home: boo
         raise MissionError(f"it has {held}no waypoints")
     home = file.home or Home(placed[0].latitude_deg, placed[0].longitude_deg)
 
-    flight = Flight(file.autopilot, home.altitude_m, return_height_m)
+    flight = Navigation(file.autopilot, home.altitude_m, return_height_m)
     if file.home is None:
         flight.remark(placed[0], "With no home in the file, home is under the first position")
     grounds_m = _grounds_m(placed, home)
     route = flight.route
     schedule = PayloadSchedule(route, home.altitude_m)
-    steps: list[Step] = []
+    steps: list[ExecutedItem] = []
     for index in order:
         item, first_leg = file.items[index], max(len(route.waypoints) - 1, 0)
         cap_mps = route.caps.cruise_mps
         flight.run(item, grounds_m.get(item.label))
         schedule.run(item)
         legs = range(first_leg, len(route.waypoints) - 1)
-        steps.append(Step(index, legs, cap_mps, len(steps) in leaps))
+        steps.append(ExecutedItem(index, legs, cap_mps, len(steps) in leaps))
     flight.finish()
     _remark_on_unflown(flight, items, file.has_rally_points)
 
@@ -93,11 +101,11 @@ def interpret(file: MissionFile, return_height_m: float, heights_above_home: boo
         orders=_orders(waypoints, file.autopilot),
         commands=schedule.commands(),
     )
-    return Run(file, mission, steps, list(schedule.unscheduled))
+    return MissionRun(file, mission, steps, list(schedule.unscheduled))
 
 
-def _orders(waypoints: list[Waypoint], autopilot: Autopilot) -> Orders:
-    is_px4 = autopilot is Autopilot.PX4  # which takes no vertical speed from a mission
+def _orders(waypoints: list[Waypoint], autopilot: FirmwareKind) -> Orders:
+    is_px4 = autopilot is FirmwareKind.PX4  # which takes no vertical speed from a mission
     return Orders(
         firmware="PX4" if is_px4 else "ArduPilot",
         level_mps=np.array([math.inf if at.returns else at.caps.obeyed_mps for at in waypoints]),
@@ -119,7 +127,7 @@ def _check_sizes(file: MissionFile) -> None:
 
 
 def _takes_off(items: list[Item]) -> bool:
-    return any(item.command == Command.TAKEOFF for item in items)
+    return any(item.command == MavCommand.TAKEOFF for item in items)
 
 
 def _grounds_m(placed: list[Item], home: Home) -> dict[str, Ground]:
@@ -129,13 +137,13 @@ def _grounds_m(placed: list[Item], home: Home) -> dict[str, Ground]:
     return {label: (x_m, y_m) for label, (x_m, y_m) in zip(labels, rows_m, strict=True)}
 
 
-def _remark_on_unflown(flight: Flight, items: list[Item], has_rally_points: bool) -> None:
+def _remark_on_unflown(flight: Navigation, items: list[Item], has_rally_points: bool) -> None:
     for item in items:
         if kind := PASSIVE_COMMANDS.get(item.command):
             flight.remark(item, f"Not triggered by the planner ({kind} commands)")
         if item.command in WAYPOINT_COMMANDS and not item.autocontinue:
             flight.remark(item, "The plan flies on where autocontinue is off")
-        if item.command == Command.RETURN_TO_LAUNCH and has_rally_points:
+        if item.command == MavCommand.RETURN_TO_LAUNCH and has_rally_points:
             flight.remark(item, "The return goes home; the autopilot may choose a rally point")
 
 

@@ -11,7 +11,7 @@ from mfrl_planner.mission.geodesy import Home
 MAX_ITEMS = 65_535  # MAVLink counts items in 16 bits
 
 
-class Autopilot(Enum):
+class FirmwareKind(Enum):
     """Whose reading applies where the two differ."""
 
     PX4 = auto()  # and any other that follows the MAVLink standard
@@ -59,7 +59,7 @@ class MissionFile:
     """What a `.plan` and a WPL file have in common."""
 
     items: list[Item]
-    autopilot: Autopilot
+    autopilot: FirmwareKind
     home: Home | None
     fences: list[FenceOutline] = field(default_factory=list)
     has_rally_points: bool = False

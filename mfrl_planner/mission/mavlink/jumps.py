@@ -2,21 +2,21 @@
 
 from typing import NamedTuple
 
-from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, Command
-from mfrl_planner.mission.mavlink.items import Autopilot, Item, whole_number
+from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, MavCommand
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, whole_number
 from mfrl_planner.mission.text import listed
 
 MAX_STEPS = 200_000
 _FOR_EVER = -1
 
 
-class Order(NamedTuple):
+class ItemSequence(NamedTuple):
     indices: list[int]  # of the items as they run
     leaps: set[int]  # the places in `indices` at which a jump is taken
     notes: list[str]
 
 
-def running_order(items: list[Item], autopilot: Autopilot) -> Order:
+def running_order(items: list[Item], autopilot: FirmwareKind) -> ItemSequence:
     jumps = resolve_jumps(items)
     taken = dict.fromkeys(jumps, 0)
     finished: set[int] = set()
@@ -42,30 +42,30 @@ def running_order(items: list[Item], autopilot: Autopilot) -> Order:
             last_jump, index = index, target
             continue
         finished.add(index)
-        if autopilot is not Autopilot.PX4:
+        if autopilot is not FirmwareKind.PX4:
             taken[index] = 0
         index += 1
 
     notes = [_reentry_note(items[index], autopilot) for index in sorted(reentered)]
     if skipped := sorted(set(range(len(items))) - set(visited)):
         notes.append(f"Jumped over and never run: {listed([items[i].label for i in skipped])}.")
-    return Order(visited, leaps, notes)
+    return ItemSequence(visited, leaps, notes)
 
 
 def resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
     """For the index of each jump, the index of its target and its repeats."""
     targets: dict[tuple[int, float], list[int]] = {}
     for index, item in enumerate(items):
-        targets.setdefault((Command.DO_JUMP, item.number), []).append(index)
-        if item.command == Command.JUMP_TAG:
-            targets.setdefault((Command.DO_JUMP_TAG, item.param1), []).append(index)
+        targets.setdefault((MavCommand.DO_JUMP, item.number), []).append(index)
+        if item.command == MavCommand.JUMP_TAG:
+            targets.setdefault((MavCommand.DO_JUMP_TAG, item.param1), []).append(index)
     jumps = {}
     for index, item in enumerate(items):
         if item.command not in JUMP_COMMANDS:
             continue
         found = targets.get((item.command, item.param1), [])
         if len(found) != 1:
-            kind = "item" if item.command == Command.DO_JUMP else "tag"
+            kind = "item" if item.command == MavCommand.DO_JUMP else "tag"
             fault = "occurs more than once" if found else "is not in the mission"
             raise item.refusal(f"it jumps to {kind} {item.param1:g}, which {fault}")
         repeats = whole_number(item.param2, f"{item.label}: the jump's repeat count")
@@ -75,10 +75,10 @@ def resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
     return jumps
 
 
-def _reentry_note(jump: Item, autopilot: Autopilot) -> str:
+def _reentry_note(jump: Item, autopilot: FirmwareKind) -> str:
     reading = (
         "It is not taken again, as on PX4"
-        if autopilot is Autopilot.PX4
+        if autopilot is FirmwareKind.PX4
         else "Its count starts again, as from ArduPilot 4.7; PX4 and older versions skip it"
     )
     return f"The jump at {jump.label} is reached again after its last repeat. {reading}."

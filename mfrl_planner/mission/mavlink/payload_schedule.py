@@ -12,7 +12,7 @@ from mfrl_planner.mission.mavlink.commands import (
     TERRAIN_FRAMES,
 )
 from mfrl_planner.mission.mavlink.items import Item
-from mfrl_planner.mission.mavlink.route import Route
+from mfrl_planner.mission.mavlink.route import RouteBuilder
 from mfrl_planner.mission.payload import PAYLOAD_COMMANDS, PayloadCommand
 
 DO_SET_ROI_LOCATION, DO_SET_ROI = 195, 201
@@ -25,7 +25,7 @@ class PayloadSchedule:
     point at an altitude which cannot be given above home.
     """
 
-    def __init__(self, route: Route, home_altitude_m: float) -> None:
+    def __init__(self, route: RouteBuilder, home_altitude_m: float) -> None:
         self.unscheduled: dict[str, None] = {}
         self._route, self._home_altitude_m = route, home_altitude_m
         self._delay_s = 0.0  # NaN after a condition that is not a time

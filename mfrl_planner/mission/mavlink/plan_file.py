@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.mavlink.items import (
-    Autopilot,
     FenceOutline,
+    FirmwareKind,
     Item,
     MissionFile,
     stated_home,
@@ -50,7 +50,7 @@ def parse_plan(plan: Any) -> MissionFile:
     rally = _field(plan, "rallyPoints", dict, "the plan", {})
     return MissionFile(
         items=_items(_field(mission, "items", list, "the mission")),
-        autopilot=Autopilot.ARDUPILOT if firmware == ARDUPILOT_FIRMWARE else Autopilot.PX4,
+        autopilot=FirmwareKind.ARDUPILOT if firmware == ARDUPILOT_FIRMWARE else FirmwareKind.PX4,
         home=stated_home(*_numbers(home, 3, "plannedHomePosition")),
         fences=_fences(_field(plan, "geoFence", dict, "the plan", {})),
         has_rally_points=bool(rally.get("points")),

@@ -42,7 +42,7 @@ class Waypoint:
     returns: bool = False  # on a return to launch, which no speed command reaches
 
 
-class Route:
+class RouteBuilder:
     """Grows by one destination at a time, under the caps and the yaw last asked for."""
 
     def __init__(self) -> None:

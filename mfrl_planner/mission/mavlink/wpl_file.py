@@ -6,10 +6,10 @@ from itertools import groupby
 
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, Command
+from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, MavCommand
 from mfrl_planner.mission.mavlink.items import (
-    Autopilot,
     FenceOutline,
+    FirmwareKind,
     Item,
     MissionFile,
     is_stated,
@@ -19,7 +19,7 @@ from mfrl_planner.mission.mavlink.items import (
 from mfrl_planner.mission.text import NUMBER, quoted, split_lines
 
 _HEADING = re.compile(r'^"?[ \t]*QGC[ \t]+WPL[ \t]*(\d*)', re.IGNORECASE | re.MULTILINE)
-_HOME_COMMANDS = (0, Command.WAYPOINT, 179)
+_HOME_COMMANDS = (0, MavCommand.WAYPOINT, 179)
 _INCLUSION_BY_POLYGON_COMMAND = {5001: True, 5002: False}
 _INCLUSION_BY_CIRCLE_COMMAND = {5003: True, 5004: False}
 _FENCE_COMMANDS = range(5000, 5005)
@@ -38,7 +38,7 @@ def parse_wpl(text: str) -> MissionFile:
     )
     file = MissionFile(
         items=[row for row in rows if row.command not in (*_FENCE_COMMANDS, _RALLY_COMMAND)],
-        autopilot=Autopilot.UNSTATED,
+        autopilot=FirmwareKind.UNSTATED,
         home=None,
         fences=_fences(rows),
         has_rally_points=any(row.command == _RALLY_COMMAND for row in rows),
@@ -61,7 +61,7 @@ def parse_wpl(text: str) -> MissionFile:
 def home_row(home: Home | None) -> Item:
     """Row 0 of version 110, with zeros for what is unknown."""
     place = [0.0 if math.isnan(value) else value for value in home or (0.0, 0.0, 0.0)]
-    return Item(0, "home", Command.WAYPOINT, 0, 0, 0, 0, 0, place[0], place[1], place[2], True)
+    return Item(0, "home", MavCommand.WAYPOINT, 0, 0, 0, 0, 0, place[0], place[1], place[2], True)
 
 
 def _rows(text: str) -> tuple[str, list[Item]]:
@@ -117,7 +117,7 @@ def _number(cell: str, line: int) -> float:
 
 def _check_numbering(rows: list[Item]) -> None:
     """Ground stations go by the order of the lines, so only a jump needs the indices right."""
-    if not any(row.command == Command.DO_JUMP for row in rows):
+    if not any(row.command == MavCommand.DO_JUMP for row in rows):
         return
     first = min(max(rows[0].number, 0), 1)
     for expected, row in enumerate(rows, first):

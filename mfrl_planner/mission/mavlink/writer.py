@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mfrl_planner.errors import ExportError
-from mfrl_planner.mission.mavlink.commands import Command
+from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mavlink.items import Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import resolve_jumps
 from mfrl_planner.mission.mavlink.plan_file import ARDUPILOT_FIRMWARE
@@ -23,7 +23,7 @@ _QUADROTOR, _ABOVE_HOME_MODE = 2, 1
 def speed_item(speed_mps: float) -> Item:
     """Both autopilots take a ground speed as horizontal, and keep it until the next."""
     parameters = _GROUND_SPEED, speed_mps, _UNCHANGED_THROTTLE, 0, 0, 0, 0
-    return Item(0, "a speed", Command.DO_CHANGE_SPEED, _NO_FRAME, *parameters, True)
+    return Item(0, "a speed", MavCommand.DO_CHANGE_SPEED, _NO_FRAME, *parameters, True)
 
 
 def wpl_text(file: MissionFile, additions: Additions) -> str:
@@ -54,7 +54,7 @@ def plan_text(file: MissionFile, additions: Additions, original: str) -> str:
         while (item := next(items)).label not in labels:
             added.append(_entry(item))
         entry["doJumpId"] = item.number
-        if item.command == Command.DO_JUMP:
+        if item.command == MavCommand.DO_JUMP:
             entry["params"][0] = int(item.param1)
         if entry["frame"] != item.frame:
             entry["frame"] = item.frame
@@ -89,7 +89,7 @@ def _renumbered(
     targets = {
         file.items[jump].label: number_of[file.items[target].label]
         for jump, (target, _) in resolve_jumps(file.items).items()
-        if file.items[jump].command == Command.DO_JUMP
+        if file.items[jump].command == MavCommand.DO_JUMP
     }
     return [
         row._replace(number=number, param1=targets.get(row.label, row.param1))

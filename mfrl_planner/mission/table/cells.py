@@ -7,7 +7,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
-from mfrl_planner.mission.table.layout import Table
+from mfrl_planner.mission.table.layout import MissionTable
 from mfrl_planner.mission.text import NUMBER, quoted
 
 NOT_SET = frozenset({"", "-", "nan", "na", "n/a", "null", "none"})
@@ -15,7 +15,9 @@ _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
-def read_numbers(table: Table, required: list[int], optional: list[int]) -> dict[int, Floats]:
+def read_numbers(
+    table: MissionTable, required: list[int], optional: list[int]
+) -> dict[int, Floats]:
     """The columns at these places. An optional cell that is not set gives NaN."""
     places = required + optional
     values = np.full((len(places), len(table.rows)), np.nan)

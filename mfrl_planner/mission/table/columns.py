@@ -66,7 +66,7 @@ OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor")
 POSITIONAL = ("x", "y", "z", "lat", "lon", "alt")
 
 
-class Column(NamedTuple):
+class MissionColumn(NamedTuple):
     """`scale` turns a cell into SI; it is None where the unit is not one that we know."""
 
     place: int
@@ -81,13 +81,13 @@ def plain(title: str) -> str:
     return "".join(words_of(title))
 
 
-def recognise(place: int, title: str) -> Column | None:
+def recognise(place: int, title: str) -> MissionColumn | None:
     if (named := name_and_unit(title, _QUANTITY_BY_NAME)) is None:
         return None
     quantity, unit = named
     default = math.pi / 180 if quantity == "heading" else 1.0
     scale = _QUANTITIES[quantity][1].get(unit) if unit else default
-    return Column(place, title, quantity, unit, scale)
+    return MissionColumn(place, title, quantity, unit, scale)
 
 
 def name_and_unit(title: str, quantity_by_name: dict[str, str]) -> tuple[str, str] | None:
@@ -99,7 +99,7 @@ def name_and_unit(title: str, quantity_by_name: dict[str, str]) -> tuple[str, st
     return None
 
 
-def choose_columns(titles: list[str]) -> dict[str, Column]:
+def choose_columns(titles: list[str]) -> dict[str, MissionColumn]:
     """The columns to read, by quantity: x, y, z or lat, lon, alt, and the optional ones."""
     named = [column for place, title in enumerate(titles) if (column := recognise(place, title))]
     usable = {column.quantity for column in named if column.scale is not None}
@@ -129,7 +129,7 @@ def choose_columns(titles: list[str]) -> dict[str, Column]:
     return chosen
 
 
-def _check_units_in_headings(titles: list[str], axes: list[Column]) -> None:
+def _check_units_in_headings(titles: list[str], axes: list[MissionColumn]) -> None:
     """A unit that is given once, or in a column of its own, may be meant for the others."""
     for title in titles:
         if plain(title) in _UNIT_TITLES:
@@ -145,7 +145,7 @@ def _check_units_in_headings(titles: list[str], axes: list[Column]) -> None:
         )
 
 
-def _only_column(found: list[Column]) -> Column | None:
+def _only_column(found: list[MissionColumn]) -> MissionColumn | None:
     usable = [column for column in found if column.scale is not None]
     if len(usable) > 1:
         raise MissionError(

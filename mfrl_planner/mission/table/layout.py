@@ -19,21 +19,21 @@ _CRAZYSWARM_HEADER = re.compile(r"duration\W+x\^0", re.IGNORECASE)
 _WHAT_IS_READ = "a table needs the header x, y, z or lat, lon, alt, or three columns of numbers"
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
 
-class Table(NamedTuple):
+class MissionTable(NamedTuple):
     """Every row has one cell for each title."""
 
     header_line: int
     titles: list[str]
-    rows: list[Row]
+    rows: list[TextRow]
     separator: str
 
 
-def find_table(text: str) -> Table:
+def find_table(text: str) -> MissionTable:
     lines = split_lines(text)
     above: list[int] = []
     for index, line in enumerate(lines):
@@ -90,7 +90,7 @@ def _header_follows(lines: list[str], index: int) -> bool:
     return not _is_comment(following, ",") and _header_separator(following) is not None
 
 
-def _headed_table(lines: list[str], index: int, separator: str, above: list[int]) -> Table:
+def _headed_table(lines: list[str], index: int, separator: str, above: list[int]) -> MissionTable:
     for stray in above:
         numbers = [cell for cell in split_cells(lines[stray], separator) if NUMBER.fullmatch(cell)]
         if len(numbers) >= 3 and not _is_comment(lines[stray], separator):
@@ -104,11 +104,11 @@ def _headed_table(lines: list[str], index: int, separator: str, above: list[int]
         too_long = any(cells[len(titles) :]) or (uneven and len(cells) > len(titles))
         if too_long or (separator == SPACES and len(cells) < len(titles)):
             raise _wrong_width(line, len(cells), f"the header has {len(titles)}", separator)
-    padded = [Row(line, (cells + [""] * len(titles))[: len(titles)]) for line, cells in rows]
-    return Table(index + 1, titles, padded, separator)
+    padded = [TextRow(line, (cells + [""] * len(titles))[: len(titles)]) for line, cells in rows]
+    return MissionTable(index + 1, titles, padded, separator)
 
 
-def _bare_table(lines: list[str], index: int, separator: str, above: list[int]) -> Table:
+def _bare_table(lines: list[str], index: int, separator: str, above: list[int]) -> MissionTable:
     for title_index in above:
         if not _is_title(lines[title_index], separator):
             raise _not_a_header(lines, _likeliest_header(lines, above, title_index))
@@ -118,8 +118,8 @@ def _bare_table(lines: list[str], index: int, separator: str, above: list[int]) 
         width = max(place for place, cell in enumerate(cells) if cell) + 1 - margin
         if width != 3:
             raise _wrong_width(line, width, "a table with no header must be x, y, z", separator)
-    trimmed = [Row(line, cells[margin : margin + 3]) for line, cells in rows]
-    return Table(index + 1, ["x", "y", "z"], trimmed, separator)
+    trimmed = [TextRow(line, cells[margin : margin + 3]) for line, cells in rows]
+    return MissionTable(index + 1, ["x", "y", "z"], trimmed, separator)
 
 
 def _is_title(line: str, separator: str) -> bool:
@@ -149,7 +149,7 @@ def _is_hash_cell(line: str) -> bool:
     return re.match(r"\s*#(N/A|NV|[A-Z/0]+[!?]|#+[,;\t|])", line) is not None
 
 
-def _rows(lines: list[str], start: int, separator: str) -> list[Row]:
+def _rows(lines: list[str], start: int, separator: str) -> list[TextRow]:
     rows = []
     for row in _records(lines, start, separator):
         if any(row.cells):
@@ -165,17 +165,19 @@ def _rows(lines: list[str], start: int, separator: str) -> list[Row]:
     return rows
 
 
-def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
+def _records(lines: list[str], start: int, separator: str) -> Iterator[TextRow]:
     kept = ["" if _is_comment(line, separator) else line for line in lines[start:]]
     if separator == SPACES:
-        yield from (Row(n, split_cells(line, separator)) for n, line in enumerate(kept, start + 1))
+        yield from (
+            TextRow(n, split_cells(line, separator)) for n, line in enumerate(kept, start + 1)
+        )
         return
     # Strict, or a quote that never closes would swallow the rows after it.
     reader = csv.reader(kept, delimiter=separator, skipinitialspace=True, strict=True)
     line = start + 1
     try:
         for cells in reader:
-            yield Row(line, [cell.strip() for cell in cells])
+            yield TextRow(line, [cell.strip() for cell in cells])
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise MissionError(f"line {line}: a quote is out of place: {error}") from error

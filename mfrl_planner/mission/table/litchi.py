@@ -6,7 +6,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.table.cells import read_numbers
 from mfrl_planner.mission.table.columns import plain
-from mfrl_planner.mission.table.layout import Table
+from mfrl_planner.mission.table.layout import MissionTable
 from mfrl_planner.mission.text import listed
 
 _OWN_TITLES = ("curvesize", "rotationdir", "gimbalmode", "actiontype", "altitudemode")
@@ -21,7 +21,7 @@ def is_litchi(titles: list[str]) -> bool:
     return sum(plain(title).startswith(_OWN_TITLES) for title in titles) >= 2
 
 
-def apply_litchi(table: Table, values: dict[str, Floats]) -> list[str]:
+def apply_litchi(table: MissionTable, values: dict[str, Floats]) -> list[str]:
     """Bring the speeds and holds in `values` to a mission's meaning, and return notes."""
     places = {plain(title): place for place, title in enumerate(table.titles)}
     wanted = {name: place for name, place in places.items() if name.startswith("action")}

@@ -13,12 +13,12 @@ from mfrl_planner.mission.table.cells import read_numbers
 from mfrl_planner.mission.table.columns import (
     OPTIONAL,
     POSITIONAL,
-    Column,
+    MissionColumn,
     choose_columns,
     plain,
     recognise,
 )
-from mfrl_planner.mission.table.layout import Table, find_table
+from mfrl_planner.mission.table.layout import MissionTable, find_table
 from mfrl_planner.mission.table.litchi import apply_litchi, is_litchi
 from mfrl_planner.mission.table.unread import unread_notes
 from mfrl_planner.mission.text import quoted
@@ -60,7 +60,7 @@ def parse_table(text: str) -> Mission:
     )
 
 
-def _with_columns(table: Table) -> tuple[Table, dict[str, Column]]:
+def _with_columns(table: MissionTable) -> tuple[MissionTable, dict[str, MissionColumn]]:
     """Choose the columns, joining a row of units under the header to their titles."""
     try:
         columns = choose_columns(table.titles)
@@ -87,12 +87,12 @@ def _with_unit(title: str, unit: str) -> str:
     return title
 
 
-def _is_units(cells: list[str], columns: dict[str, Column]) -> bool:
+def _is_units(cells: list[str], columns: dict[str, MissionColumn]) -> bool:
     units = [cells[columns[name].place].strip("()[]") for name in POSITIONAL if name in columns]
     return all(unit in ("°", "-") or (unit.isalpha() and unit.lower() != "nan") for unit in units)
 
 
-def _si_values(table: Table, columns: dict[str, Column]) -> dict[str, Floats]:
+def _si_values(table: MissionTable, columns: dict[str, MissionColumn]) -> dict[str, Floats]:
     required = [columns[name].place for name in POSITIONAL if name in columns]
     optional = [columns[name].place for name in OPTIONAL if name in columns]
     by_place = read_numbers(table, required, optional)

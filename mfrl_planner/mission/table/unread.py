@@ -4,8 +4,8 @@ import re
 
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.table.cells import NOT_SET
-from mfrl_planner.mission.table.columns import Column, plain
-from mfrl_planner.mission.table.layout import Table
+from mfrl_planner.mission.table.columns import MissionColumn, plain
+from mfrl_planner.mission.table.layout import MissionTable
 from mfrl_planner.mission.text import listed, quoted
 
 # Headings, the values that say only what a table means anyway, and the advice for any other.
@@ -32,7 +32,7 @@ _BINDING = (
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-def unread_notes(table: Table, columns: dict[str, Column]) -> list[str]:
+def unread_notes(table: MissionTable, columns: dict[str, MissionColumn]) -> list[str]:
     read = {column.place for column in columns.values()}
     unread = [place for place, title in enumerate(table.titles) if title and place not in read]
     for place in unread:
@@ -45,7 +45,7 @@ def unread_notes(table: Table, columns: dict[str, Column]) -> list[str]:
     return [f"Columns not read: {listed(titles)}."] if titles else []
 
 
-def _refuse_if_binding(table: Table, place: int) -> None:
+def _refuse_if_binding(table: MissionTable, place: int) -> None:
     title = table.titles[place]
     for headings, harmless, advice in _BINDING:
         if not re.match(headings, plain(title)):

@@ -15,16 +15,20 @@ from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.client import PlannerClient
-from mfrl_planner.nodes.demo.flight import Flown, fly
 from mfrl_planner.nodes.demo.plot import save_plot
+from mfrl_planner.nodes.demo.run import DemoFlight, fly
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from mfrl_planner.onboard.settings import checked
-from mfrl_planner.simulation.firmware.program import (
+from mfrl_planner.simulation.firmware.runner.program import (
     autopilot_of,
     checked_program,
     matching_autopilot,
 )
-from mfrl_planner.simulation.scenario import DEFAULT_FIRMWARE_VEHICLE, DEFAULT_VEHICLE, Scenario
+from mfrl_planner.simulation.live.scenario import (
+    DEFAULT_FIRMWARE_VEHICLE,
+    DEFAULT_VEHICLE,
+    Scenario,
+)
 from mfrl_planner.vehicle import load_vehicle
 
 SOC = 0.9
@@ -122,7 +126,7 @@ def _mission() -> msg.Waypoints:
     return msg.Waypoints(waypoints=points)
 
 
-def _print_flight(flown: Flown) -> None:
+def _print_flight(flown: DemoFlight) -> None:
     plan, predicted, errors_m = flown.trajectory, flown.prediction, flown.tracking_m
     print(
         f"\nPlanned {len(WAYPOINTS_M)} waypoints by the {plan.method} method in "

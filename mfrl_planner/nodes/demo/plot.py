@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.files import replacing
-from mfrl_planner.nodes.demo.flight import Flown
+from mfrl_planner.nodes.demo.run import DemoFlight
 
 
-def save_plot(path: Path, waypoints_m: Floats, flown: Flown, where: str) -> None:
+def save_plot(path: Path, waypoints_m: Floats, flown: DemoFlight, where: str) -> None:
     figure = Figure(figsize=(11, 5.6), layout="constrained")
     figure.suptitle(
         f"Flown {where}: landed with {flown.soc_end:.1%} of the charge; "
@@ -33,7 +33,7 @@ def save_plot(path: Path, waypoints_m: Floats, flown: Flown, where: str) -> None
         figure.savefig(scratch, dpi=100)
 
 
-def _draw_from_above(axes: Axes, waypoints_m: Floats, flown: Flown) -> None:
+def _draw_from_above(axes: Axes, waypoints_m: Floats, flown: DemoFlight) -> None:
     axes.plot(*flown.positions.T[1:3], linewidth=2, label="flown")
     axes.plot(*waypoints_m.T[:2], "ko:", linewidth=1, markersize=4, label="mission")
     numbers_at: dict[tuple[float, float], list[str]] = {}
@@ -45,7 +45,7 @@ def _draw_from_above(axes: Axes, waypoints_m: Floats, flown: Flown) -> None:
     axes.legend(loc="upper right")
 
 
-def _draw_charge(axes: Axes, flown: Flown) -> None:
+def _draw_charge(axes: Axes, flown: DemoFlight) -> None:
     predicted, (times_s, estimated, forecast) = flown.prediction, flown.feedback.T
     axes.plot(flown.readings[:, 0], 100 * flown.readings[:, 1], linewidth=2, label="flown")
     axes.plot(times_s, 100 * estimated, "--", label="estimated on board")

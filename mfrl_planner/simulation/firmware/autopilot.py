@@ -15,14 +15,14 @@ from mfrl_planner.autopilot.link.local_frame import projected_m
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S
+from mfrl_planner.simulation.firmware.bridges.relay import MavlinkRelay
 from mfrl_planner.simulation.firmware.procedures import READY_TIMEOUT_S, FlightProcedures
-from mfrl_planner.simulation.firmware.relay import MavlinkRelay
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 from mfrl_planner.simulation.fleet import JERK
-from mfrl_planner.simulation.setpoint_buffer import SetpointBuffer
+from mfrl_planner.simulation.live.setpoint_buffer import SetpointBuffer
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.state import Aircraft
 
 
 class FirmwareAutopilot:

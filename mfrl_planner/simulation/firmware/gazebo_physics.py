@@ -7,14 +7,14 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.simulation.firmware.esc import Outputs, ThrustCurve, command_motors
+from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, command_motors
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics, Exchange
 from mfrl_planner.simulation.firmware.site import PAD_WIDTH_M, FlightSite
-from mfrl_planner.simulation.gazebo.airframe import Airframe
+from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
 from mfrl_planner.simulation.gazebo.exchange import absorb, without_rotor_drag
 from mfrl_planner.simulation.gazebo.sdf import GROUND_SIZE_M, Slab, world_sdf
 from mfrl_planner.simulation.gazebo.server import Server
-from mfrl_planner.simulation.plant import Plant
+from mfrl_planner.simulation.physics.plant import Plant
 
 PLACING_S = 0.1
 
@@ -30,7 +30,7 @@ class GazeboPhysics(BuiltinPhysics):
         slabs += [Slab(*pad_m, PAD_WIDTH_M) for pad_m in site.pads_m]
         self._air, self._wrench = without_rotor_drag(plant), np.zeros((2, 3))
         self.server = Server(world_sdf(plant, step_s, slabs, False, site.start_m))
-        self._airframe = airframe = Airframe(self.server, plant)
+        self._airframe = airframe = GazeboAirframe(self.server, plant)
         airframe.command(self.aircraft.rotor_commands_rad_per_s)
         self.server.run(2, lambda manager: airframe.pin(manager, self.aircraft, step_s))
         self.server.run(math.ceil(PLACING_S / step_s), lambda manager: self._take_in(manager, 0.0))

@@ -7,7 +7,7 @@ import numpy as np
 
 from mfrl_planner.autopilot.link.local_frame import coordinates_deg
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.state import Aircraft
 
 GNSS_PERIOD_S = 0.1  # also its latency: a fix is delivered when the next is taken
 GNSS_NOISE_M = np.array([0.2, 0.2, 0.4])

@@ -7,7 +7,7 @@ from mfrl_planner.autopilot.link.local_frame import coordinates_deg
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4, parameter_values
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.geodesy import Home, yaw_from_heading
-from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, NAVIGATION_COMMANDS, Command
+from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, NAVIGATION_COMMANDS, MavCommand
 from mfrl_planner.mission.mavlink.items import Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import resolve_jumps
 from mfrl_planner.mission.mavlink.wpl_file import home_row
@@ -15,7 +15,7 @@ from mfrl_planner.mission.mavlink.writer import speed_item
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
-from mfrl_planner.simulation.firmware.program import PathLike
+from mfrl_planner.simulation.firmware.runner.program import PathLike
 from mfrl_planner.simulation.firmware.site import FlightSite, ground_ends
 from mfrl_planner.vehicle.description import AutopilotSection
 
@@ -39,7 +39,7 @@ def with_default_speed(items: list[Item], speed_mps: float) -> list[Item]:
     """A file's items, with this speed wherever they leave the speed to the autopilot."""
 
     def is_speed(item: Item) -> bool:
-        return item.command == Command.DO_CHANGE_SPEED and item.param1 in _HORIZONTAL_SPEED_TYPES
+        return item.command == MavCommand.DO_CHANGE_SPEED and item.param1 in _HORIZONTAL_SPEED_TYPES
 
     items = [
         item._replace(param2=speed_mps)
@@ -53,7 +53,7 @@ def with_default_speed(items: list[Item], speed_mps: float) -> list[Item]:
             return items
         if item.command in NAVIGATION_COMMANDS or item.command in JUMP_COMMANDS:
             # Ground stations put the first speed after the take-off.
-            place = index + 1 if item.command == Command.TAKEOFF else index
+            place = index + 1 if item.command == MavCommand.TAKEOFF else index
             break
     # Jumps name their targets by number, so the new item gets one that no file uses.
     return [*items[:place], speed_item(speed_mps)._replace(number=-1), *items[place:]]
@@ -64,7 +64,7 @@ def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
     first = [home_row(home)] if firmware == ARDUPILOT else []
     numbered = list(items)
     for jump, (target, _) in resolve_jumps(items).items():
-        if items[jump].command == Command.DO_JUMP:
+        if items[jump].command == MavCommand.DO_JUMP:
             numbered[jump] = items[jump]._replace(param1=target + len(first))
     return first + numbered
 
@@ -78,10 +78,10 @@ def items_of(
     cruise_mps = values["MPC_XY_CRUISE"] if firmware == PX4 else values["WPNAV_SPEED"] / 100
     last, items, commanded_mps = len(mission) - 1, [], cruise_mps
 
-    def item(command: Command, index: int, height_m: float | None = None) -> Item:
+    def item(command: MavCommand, index: int, height_m: float | None = None) -> Item:
         x_m, y_m, z_m = points_m[index].tolist()
         heading_deg = math.degrees(yaw_from_heading(mission.yaw_rad[index])) % 360
-        hold_s = float(mission.hold_s[index]) if command == Command.WAYPOINT else 0.0
+        hold_s = float(mission.hold_s[index]) if command == MavCommand.WAYPOINT else 0.0
         # ArduPilot holds for whole seconds, and takes a heading only as a command of its own.
         hold_s, heading_deg = (hold_s, heading_deg) if firmware == PX4 else (round(hold_s), 0.0)
         above_home_m = (z_m if height_m is None else height_m) - site.start_m[2]
@@ -95,9 +95,9 @@ def items_of(
     takes_off, lands = ground_ends(points_m, mission.on_ground)
     if takes_off:
         top_m = points_m[1, 2] if vertical(1) else min(points_m[1, 2], points_m[0, 2] + TAKE_OFF_M)
-        items.append(item(Command.TAKEOFF, 0, float(top_m)))
+        items.append(item(MavCommand.TAKEOFF, 0, float(top_m)))
     elif firmware == PX4 or mission.hold_s[0] > 0:  # PX4 first climbs to its first item's height
-        items.append(item(Command.WAYPOINT, 0))
+        items.append(item(MavCommand.WAYPOINT, 0))
     for index in range(1, len(mission)):
         leg_mps = float(mission.speed_mps[index])
         leg_mps = leg_mps if math.isfinite(leg_mps) else speed_mps or cruise_mps
@@ -108,15 +108,15 @@ def items_of(
         if index == last and lands:
             if not vertical(index):  # a landing flies level, and then straight down
                 low_m = min(points_m[index - 1, 2], points_m[index, 2] + TAKE_OFF_M)
-                items.append(item(Command.WAYPOINT, index, float(low_m))._replace(param1=0.0))
-            items.append(item(Command.LAND, index))
+                items.append(item(MavCommand.WAYPOINT, index, float(low_m))._replace(param1=0.0))
+            items.append(item(MavCommand.LAND, index))
         elif not (index == 1 < last and takes_off and vertical(1) and mission.hold_s[1] == 0):
-            items.append(item(Command.WAYPOINT, index))
+            items.append(item(MavCommand.WAYPOINT, index))
     return items
 
 
 def _heading_item(yaw_rad: float) -> Item:
     heading_deg = math.degrees(yaw_from_heading(yaw_rad)) % 360
     return Item(
-        0, "a heading", Command.CONDITION_YAW, _NO_FRAME, heading_deg, 0, 0, 0, 0, 0, 0, True
+        0, "a heading", MavCommand.CONDITION_YAW, _NO_FRAME, heading_deg, 0, 0, 0, 0, 0, 0, True
     )

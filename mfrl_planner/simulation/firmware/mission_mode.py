@@ -6,7 +6,7 @@ import numpy as np
 
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.autopilot.parameters import PX4
-from mfrl_planner.mission.mavlink.commands import NAVIGATION_COMMANDS, Command
+from mfrl_planner.mission.mavlink.commands import NAVIGATION_COMMANDS, MavCommand
 from mfrl_planner.mission.mavlink.items import Item
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.simulation.disturbances import Disturbances
@@ -81,12 +81,12 @@ class MissionEndMonitor:
         """Whether the flight is over. Call it in every period."""
         state, aircraft = self._state, self._simulation.aircraft
         command = self._items[min(state.current_item, len(self._items) - 1)].command
-        self._returning |= command == Command.RETURN_TO_LAUNCH
+        self._returning |= command == MavCommand.RETURN_TO_LAUNCH
         if self._lands:
             self.end_s = min(self.end_s, now_s) if self._simulation.on_ground else math.inf
             return self._simulation.on_ground and not state.armed
         self._finished |= state.reached_item >= self._last or state.mission_complete
-        if not (self._finished or command == Command.LOITER_UNLIM):
+        if not (self._finished or command == MavCommand.LOITER_UNLIM):
             return False
         # Either the truth or the estimate ends it, so the estimator's error cannot lengthen it.
         views = (

@@ -10,12 +10,12 @@ from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import vector
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, vec
-from mfrl_planner.simulation.attitude import Quaternion, axes_of, quaternion, turned
-from mfrl_planner.simulation.dynamics import advance, step_of
-from mfrl_planner.simulation.firmware.esc import Outputs, ThrustCurve, apply_outputs
+from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, apply_outputs
 from mfrl_planner.simulation.firmware.site import FlightSite
-from mfrl_planner.simulation.plant import Plant
-from mfrl_planner.simulation.state import Aircraft, put, put_attitude
+from mfrl_planner.simulation.physics.attitude import Quaternion, axes_of, quaternion, turned
+from mfrl_planner.simulation.physics.dynamics import advance, step_of
+from mfrl_planner.simulation.physics.plant import Plant
+from mfrl_planner.simulation.physics.state import Aircraft, put, put_attitude
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 LEG_RATE_RAD_PER_S = 40.0  # the natural frequency of the legs, which are critically damped

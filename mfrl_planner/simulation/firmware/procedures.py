@@ -12,7 +12,7 @@ from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.autopilot.link.transactions import Transaction
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
 from mfrl_planner.errors import SimulatorError
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S, STATUS_RATE_HZ
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S, STATUS_RATE_HZ
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 
 READY_TIMEOUT_S, TIMEOUT_S = 90.0, 30.0  # all times here are simulated

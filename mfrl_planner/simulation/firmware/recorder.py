@@ -9,10 +9,10 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
+from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.result import CAUSES, CRASH, EMPTY_PACK
-from mfrl_planner.simulation.state import Aircraft
 
 FAILSAFE = "failsafe"  # the one cause that only real firmware has
 

@@ -11,9 +11,9 @@ from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Triple
 from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
-from mfrl_planner.simulation.plant import Plant
-from mfrl_planner.simulation.state import Aircraft, put
+from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.physics.plant import Plant
+from mfrl_planner.simulation.physics.state import Aircraft, put
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 # Densities, so that both firmwares get the same noise at their different sample rates.

@@ -16,18 +16,21 @@ from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.files import replacing
 from mfrl_planner.planning.options import Options
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.firmware.affinity import on_one_core
-from mfrl_planner.simulation.firmware.ardupilot_bridge import ArduPilotBridge
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S, FirmwareBridge, SocketTransport
-from mfrl_planner.simulation.firmware.frame_parameters import frame_parameters, listed_parameters
+from mfrl_planner.simulation.firmware.bridges.ardupilot import ArduPilotBridge
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S, FirmwareBridge, SocketTransport
+from mfrl_planner.simulation.firmware.bridges.frame_parameters import (
+    frame_parameters,
+    listed_parameters,
+)
+from mfrl_planner.simulation.firmware.bridges.px4 import Px4Bridge
 from mfrl_planner.simulation.firmware.gazebo_physics import GazeboPhysics
 from mfrl_planner.simulation.firmware.gnss import GNSS_PERIOD_S, GnssReceiver
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics
-from mfrl_planner.simulation.firmware.process import FirmwareProcess
-from mfrl_planner.simulation.firmware.program import PathLike, autopilot_of, checked_program
-from mfrl_planner.simulation.firmware.px4_bridge import Px4Bridge
+from mfrl_planner.simulation.firmware.runner.affinity import on_one_core
+from mfrl_planner.simulation.firmware.runner.process import FirmwareProcess
+from mfrl_planner.simulation.firmware.runner.program import PathLike, autopilot_of, checked_program
 from mfrl_planner.simulation.firmware.site import FlightSite
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.simulation.streamed import CRASH_SPEED_MPS
 from mfrl_planner.vehicle.description import Vehicle
 

@@ -10,7 +10,7 @@ from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MAX_COORDINATE_M
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.firmware.bridge import PERIOD_S
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
 from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FirmwareFlight, FlightRecorder
 from mfrl_planner.simulation.firmware.site import ground_ends

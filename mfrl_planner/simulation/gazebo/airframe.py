@@ -9,11 +9,11 @@ from mfrl_planner.errors import SimulatorError
 from mfrl_planner.simulation.gazebo import sdf
 from mfrl_planner.simulation.gazebo.exchange import READING_SIZE
 from mfrl_planner.simulation.gazebo.server import Server
-from mfrl_planner.simulation.plant import Plant
-from mfrl_planner.simulation.state import Aircraft
+from mfrl_planner.simulation.physics.plant import Plant
+from mfrl_planner.simulation.physics.state import Aircraft
 
 
-class Airframe:
+class GazeboAirframe:
     """`manager` is what Gazebo hands over after a step."""
 
     def __init__(self, server: Server, plant: Plant) -> None:

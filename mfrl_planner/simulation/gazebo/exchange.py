@@ -7,15 +7,15 @@ from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import put, vector, zero
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
-from mfrl_planner.simulation.attitude import axes_of, in_body, quaternion
-from mfrl_planner.simulation.controller import Controller
-from mfrl_planner.simulation.controller_model import ControllerModel, demand_by_model
-from mfrl_planner.simulation.dynamics import drain_pack, rotor_power
-from mfrl_planner.simulation.plant import Plant, loads_on
-from mfrl_planner.simulation.rotor_control import steer
+from mfrl_planner.simulation.control.controller import Controller
+from mfrl_planner.simulation.control.controller_model import ControllerModel, demand_by_model
+from mfrl_planner.simulation.control.rotor_control import steer
+from mfrl_planner.simulation.control.tracking import hold_rates, target_at, track
+from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
+from mfrl_planner.simulation.physics.dynamics import drain_pack, rotor_power
+from mfrl_planner.simulation.physics.plant import Plant, loads_on
+from mfrl_planner.simulation.physics.state import Aircraft, put_attitude
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.simulation.state import Aircraft, put_attitude
-from mfrl_planner.simulation.tracking import hold_rates, target_at, track
 from mfrl_planner.trajectory.polynomial import TERMS, load_piece
 from mfrl_planner.vehicle.description import MAX_ROTORS
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2

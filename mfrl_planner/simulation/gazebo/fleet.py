@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError, SimulatorError
-from mfrl_planner.simulation.controller import outer_stride
-from mfrl_planner.simulation.controller_model import ControllerModel
+from mfrl_planner.simulation.control.controller import outer_stride
+from mfrl_planner.simulation.control.controller_model import ControllerModel
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo import exchange
-from mfrl_planner.simulation.gazebo.airframe import Airframe
+from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
 from mfrl_planner.simulation.gazebo.sdf import world_sdf
 from mfrl_planner.simulation.gazebo.server import Server
 from mfrl_planner.simulation.ground import stand_if_on_ground
-from mfrl_planner.simulation.plant import top_speed, whole_steps
+from mfrl_planner.simulation.physics.plant import top_speed, whole_steps
 from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
@@ -54,7 +54,7 @@ class GazeboFleet(Fleet):
         self._wrench = np.zeros((2, 3))
         self._plant, self._air = setting.plant, exchange.without_rotor_drag(setting.plant)
         self.server = Server(world_sdf(setting.plant, step_s, ground, window))
-        self._airframe = Airframe(self.server, setting.plant)
+        self._airframe = GazeboAirframe(self.server, setting.plant)
         self.place()
         if window:
             self.warm_up()  # or the window would show a world that stands still

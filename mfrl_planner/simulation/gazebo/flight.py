@@ -10,17 +10,17 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.simulation.controller_model import settled_model
-from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.flight import (
+from mfrl_planner.simulation.closed_loop import (
     NO_DISTURBANCES,
     mishap_of,
     pieces_of,
     refuse_disturbances_if_ideal,
     worst_of,
 )
+from mfrl_planner.simulation.control.controller_model import settled_model
+from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.gazebo.fleet import GAZEBO_STEP_S, GazeboFleet
-from mfrl_planner.simulation.plant import whole_steps
+from mfrl_planner.simulation.physics.plant import whole_steps
 from mfrl_planner.simulation.result import (
     CAUSES,
     EMPTY_PACK,

@@ -10,7 +10,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import VehicleError
-from mfrl_planner.simulation.plant import Plant
+from mfrl_planner.simulation.physics.plant import Plant
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 WORLD, MODEL, BODY = "flight", "aircraft", "body"

@@ -6,7 +6,7 @@ import numpy as np
 
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.logs import FlightLog
-from mfrl_planner.logs.battery import MOST_CELLS, possible_cells, top_voltage_v, wrong_cells
+from mfrl_planner.logs.battery import MAX_CELLS, possible_cells, top_voltage_v, wrong_cells
 from mfrl_planner.vehicle.description import Battery
 from mfrl_training.cells.first_guess import SETTLED_OVER_INSTANT, instant_ohm
 
@@ -15,8 +15,8 @@ FULLEST_AT_LEAST_SOC = 0.2  # else one cell too many would pass for a pack that 
 
 def logged_cells(logs: Sequence[FlightLog], base: Battery, cells: int | None) -> int:
     """Without `cells`, the base's count, or 1 for tests of a single cell."""
-    if cells is not None and not 1 <= cells <= MOST_CELLS:
-        raise OptionError(f"--cells is {cells}, but must be from 1 to {MOST_CELLS}")
+    if cells is not None and not 1 <= cells <= MAX_CELLS:
+        raise OptionError(f"--cells is {cells}, but must be from 1 to {MAX_CELLS}")
     tops_v = [top_voltage_v(*log.require("voltage_v")) for log in logs]
     is_single = possible_cells(base, max(tops_v)) == [1]
     count = cells or (1 if is_single else base.cells)

@@ -13,13 +13,13 @@ from mfrl_training.cells.fit import PURPOSE, fit_battery
 from mfrl_training.cells.readings import readings_of
 from mfrl_training.cells.report import battery_page
 from mfrl_training.cells.summary import summary_text
-from mfrl_training.fitting.outputs import Outputs, require_logs
+from mfrl_training.fitting.outputs import FitOutputs, require_logs
 
 
 def fit_battery_command(
     paths: Sequence[str], base: str, cells: int | None, out: Path, report: Path | None
 ) -> Status:
-    outputs = Outputs(out, report or out.with_suffix(".battery.html"), paths, base)
+    outputs = FitOutputs(out, report or out.with_suffix(".battery.html"), paths, base)
     vehicle = load_vehicle(base)
     logs, refusals = _read(paths, vehicle.battery.capacity_ah)
     require_logs(len(logs), refusals)

@@ -10,19 +10,19 @@ from mfrl_planner.logs import FlightLog
 
 LONG_STEP_S = 30.0
 STEADY_FOR_S = 120.0  # a load that is the same at both ends of a step is believed for this long
-MOST_DOUBT = 0.002  # of the capacity
-MOST_RELAXATION = 0.004  # of the voltage; a larger change across a rest hides a load
-MOST_JUMPS = 20  # more are a count in another unit
+MAX_DOUBT = 0.002  # of the capacity
+MAX_RELAXATION = 0.004  # of the voltage; a larger change across a rest hides a load
+MAX_JUMPS = 20  # more are a count in another unit
 COUNTED_STEP_S = 2.0  # over shorter steps the count's rounding and lag outweigh what it adds
 
 
-class Steps(NamedTuple):
+class ChargeSteps(NamedTuple):
     drawn_ah: Floats
     mean_a: Floats
     broken: Bools
 
 
-def steps_of(log: FlightLog, capacity_ah: float) -> Steps:
+def steps_of(log: FlightLog, capacity_ah: float) -> ChargeSteps:
     """A tester's own count bridges gaps, except where it was reset."""
     voltage_v, current_a = log.require("voltage_v", "current_a")
     hours = np.diff(log.time_s) / 3600
@@ -33,24 +33,24 @@ def steps_of(log: FlightLog, capacity_ah: float) -> Steps:
     last_of_load &= hours > LONG_STEP_S / 3600
     mean_a[last_of_load], doubt_a[last_of_load] = current_a[1:][last_of_load], 0.0
     drawn_ah = mean_a * hours
-    moved = np.abs(np.diff(voltage_v)) > MOST_RELAXATION * voltage_v[1:]
-    hidden = moved & (np.abs(drawn_ah) < MOST_DOUBT * capacity_ah)
-    broken = (hours > LONG_STEP_S / 3600) & (hidden | (doubt_a * hours > MOST_DOUBT * capacity_ah))
+    moved = np.abs(np.diff(voltage_v)) > MAX_RELAXATION * voltage_v[1:]
+    hidden = moved & (np.abs(drawn_ah) < MAX_DOUBT * capacity_ah)
+    broken = (hours > LONG_STEP_S / 3600) & (hidden | (doubt_a * hours > MAX_DOUBT * capacity_ah))
     count_ah = log.discharged_ah
     if count_ah is None or not np.ptp(count_ah):
-        return Steps(drawn_ah, mean_a, broken)
+        return ChargeSteps(drawn_ah, mean_a, broken)
 
     counted_ah = np.diff(count_ah)
-    jumped = np.abs(counted_ah - drawn_ah) > 5 * MOST_DOUBT * capacity_ah
+    jumped = np.abs(counted_ah - drawn_ah) > 5 * MAX_DOUBT * capacity_ah
     reset = jumped & (np.abs(count_ah[1:]) < 0.1 * np.abs(count_ah[:-1]) + np.abs(drawn_ah))
     # Nor can a count move by much more than the largest current would move it.
     too_fast = jumped & (np.abs(counted_ah) > 2 * np.abs(current_a).max() * hours)
-    if too_fast.sum() <= MOST_JUMPS:
+    if too_fast.sum() <= MAX_JUMPS:
         reset |= too_fast
     _check_agreement(log, counted_ah[~reset & ~broken], drawn_ah[~reset & ~broken], capacity_ah)
     rounding_ah = np.abs(counted_ah[counted_ah != 0]).min()
     bounded_a = mean_a.clip((counted_ah - rounding_ah) / hours, (counted_ah + rounding_ah) / hours)
-    return Steps(
+    return ChargeSteps(
         np.where(reset, drawn_ah, counted_ah),
         np.where(reset | (hours < COUNTED_STEP_S / 3600), mean_a, bounded_a),
         reset & (hours > LONG_STEP_S / 3600) & broken,

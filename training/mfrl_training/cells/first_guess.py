@@ -11,15 +11,15 @@ from mfrl_training.cells.readings import Readings
 from mfrl_training.cells.voltage import COLDNESS, EARLIER_A, OWN, START_SOC, WARMING
 
 SETTLED_OVER_INSTANT = 1.5  # resistance
-LONGEST_INSTANT_S = 5.0
-LEAST_SWING_SOC = 0.05
+MAX_INSTANT_S = 5.0
+MIN_SWING_SOC = 0.05
 NEAR_END_SOC = 0.04
 IDLE_C_RATE = 0.1
 # With a thermometer, and without one.
 COLDNESS_STD, WARMING_STD = (0.03, 0.25), (0.03, 1.0)
 
 
-class Guess(NamedTuple):
+class InitialGuess(NamedTuple):
     resistance_ohm: float  # at half charge and the file's temperature
     capacity_ah: float
     is_whole_discharge: bool
@@ -29,14 +29,14 @@ class Guess(NamedTuple):
 
 def instant_ohm(step_s: Floats, voltage_v: Floats, current_a: Floats) -> float | None:
     """The fall of the voltage for each ampere more, at the largest changes of load."""
-    close = step_s[1:] < LONGEST_INSTANT_S
+    close = step_s[1:] < MAX_INSTANT_S
     fall_v, rise_a = -np.diff(voltage_v)[close], np.diff(current_a)[close]
     size_a = np.abs(rise_a)
     large = size_a > max(0.05 * np.abs(current_a).max(), 0.2 * size_a.max(initial=0))
     return float(np.median(fall_v[large] / rise_a[large])) if large.any() else None
 
 
-def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> Guess:
+def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> InitialGuess:
     """With `known`, the base is taken to be right, and only each run's start is left open."""
     run, measured = readings.run, ~np.isnan(readings.temperature_c)
     logged_c = np.where(measured, readings.temperature_c, base.temperature_c)
@@ -52,7 +52,7 @@ def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> Gu
     drawn_ah = readings.drawn_ah - readings.run_means(readings.drawn_ah)[run]
     if not known and drawn_ah.any():
         per_ah = -float(drawn_ah @ soc / (drawn_ah @ drawn_ah))
-        if per_ah * np.ptp(drawn_ah) > LEAST_SWING_SOC:
+        if per_ah * np.ptp(drawn_ah) > MIN_SWING_SOC:
             capacity_ah = 1 / per_ah
         capacity_ah = max(capacity_ah, float(np.ptp(readings.drawn_ah)))
     starts = readings.starts
@@ -68,7 +68,7 @@ def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> Gu
     if not known:
         own_std[:, COLDNESS] = np.where(measured[starts], *COLDNESS_STD)
         own_std[:, WARMING] = np.where(measured[starts], *WARMING_STD)
-    return Guess(ohms, capacity_ah, bool(whole_ah), own, own_std)
+    return InitialGuess(ohms, capacity_ah, bool(whole_ah), own, own_std)
 
 
 def _whole_discharges_ah(drawn_ah: Floats, soc: Floats, starts: Ints) -> list[float]:

@@ -23,10 +23,10 @@ from mfrl_training.cells.voltage import Replay
 from mfrl_training.fitting.folds import folds
 
 PURPOSE = "fitting a battery"
-MOST_USUAL_ERROR_V = 0.05
+MAX_USUAL_ERROR_V = 0.05
 
 
-class Prediction(NamedTuple):
+class VoltagePrediction(NamedTuple):
     """A cell's voltage from the current alone, given the charge at the start of each run."""
 
     name: str
@@ -45,7 +45,7 @@ class BatteryFit:
     base: Battery
     found: Identified
     logs: int
-    predictions: list[Prediction]
+    predictions: list[VoltagePrediction]
     are_held_out: bool
 
 
@@ -59,7 +59,7 @@ def fit_battery(
     readings = readings_of(logs, count, base.battery.capacity_ah)
     prior = prior_of(base.battery, readings, count, given=cells is not None)
     found = identify(prior, readings)
-    if not (error_v := np.median(np.abs(found.error_v))) < MOST_USUAL_ERROR_V:
+    if not (error_v := np.median(np.abs(found.error_v))) < MAX_USUAL_ERROR_V:
         raise LogError(
             f"no circuit fits these logs: the best is usually {1000 * error_v:.0f} mV a cell off; "
             "check their units, and that they are all of one kind of pack"
@@ -71,13 +71,13 @@ def fit_battery(
             (identify(prior, readings.where(np.isin(readings.log, kept))), held)
             for kept, held in folds(range(len(logs)))
         ]
-    predictions: dict[int, Prediction] = {}
+    predictions: dict[int, VoltagePrediction] = {}
     for trial, held in trials:
         some = readings.where(np.isin(readings.log, held))
         fitted_v, base_v = predicted_v(trial.cell, some), predicted_v(base.battery, some)
         for index in held:
             rows = some.log == index
-            predictions[index] = Prediction(
+            predictions[index] = VoltagePrediction(
                 logs[index].name, some.where(rows), fitted_v[rows], base_v[rows]
             )
     ordered = [predictions[index] for index in range(len(logs))]

@@ -13,12 +13,12 @@ from mfrl_training.cells.solver import Prior, Solution, solve
 from mfrl_training.cells.unknowns import SCALARS, TABLES, Unknowns
 from mfrl_training.cells.voltage import Replay
 
-MOST_STD, MOST_CAPACITY_STD = 0.5, 0.1  # of a logarithm
+MAX_STD, MAX_CAPACITY_STD = 0.5, 0.1  # of a logarithm
 WHOLE_DISCHARGE_STD = 0.01
 FEW = 50.0  # independent readings
-LEAST_RISE_V = 2e-5  # from one point of the curve to the next
+MIN_RISE_V = 2e-5  # from one point of the curve to the next
 CONTRADICTED = 2.5  # standard deviations between the fit and the base
-MOST_DOUBT_LEFT = 0.6  # of the prior's, at the best known point of a table
+MAX_DOUBT_LEFT = 0.6  # of the prior's, at the best known point of a table
 BRANCHES = {
     "slow_time_constant_s": "cell_slow_resistance_ohm",
     "rc_time_constant_s": "cell_rc_resistance_ohm",
@@ -51,7 +51,7 @@ def identify(base: Battery, readings: Readings) -> Identified:
 
     # Short of empty and full, only the curve's likeness to the base's gives the capacity. Many
     # readings would instead set it so that the table's corners fall well, and be sure of it.
-    stiff = prior._replace(most_readings=FEW)
+    stiff = prior._replace(max_readings=FEW)
     rough = solve(replay, unknowns.cell, stiff, values, guess.own)
     capacity_std, free[capacity] = np.sqrt(rough.covariance[capacity, capacity]), False
     likeliest_ah = unknowns.value("capacity_ah", rough.values)
@@ -96,7 +96,7 @@ def _joined_v(cell: Battery, usual_v: Floats, low: float, high: float) -> tuple[
             share = min((volts[edge] - usual_v[end]) / (usual_v[edge] - usual_v[end]), 1.0)
             volts[outside] = usual_v[end] + share * (usual_v[outside] - usual_v[end])
     # Rising, with the ends where they were set.
-    ramp_v = LEAST_RISE_V * np.arange(len(volts))
+    ramp_v = MIN_RISE_V * np.arange(len(volts))
     level_v = (volts - ramp_v).clip(usual_v[0], usual_v[-1] - ramp_v[-1])
     from_below, from_above = np.maximum.accumulate(level_v), np.minimum.accumulate(level_v[::-1])
     return tuple(((from_below + from_above[::-1]) / 2 + ramp_v).tolist())
@@ -107,11 +107,11 @@ def _is_known(unknowns: Unknowns, key: str, values: Floats, std: float) -> bool:
     value, base_value = unknowns.value(key, values), unknowns.base_values[key]
     apart = max(abs(1 - base_value / value), np.log(value / (base_value or value)))
     contradicted = apart > CONTRADICTED * std and key not in BRANCHES
-    most_std = MOST_STD
+    max_std = MAX_STD
     if key == "capacity_ah":  # to promise more charge than the base does takes firmer evidence
-        most_std = MOST_CAPACITY_STD / (2 if value > base_value else 1)
-        most_std = max(most_std, MOST_DOUBT_LEFT * unknowns.base.capacity_relative_std)
-    return bool(contradicted or std < most_std)
+        max_std = MAX_CAPACITY_STD / (2 if value > base_value else 1)
+        max_std = max(max_std, MAX_DOUBT_LEFT * unknowns.base.capacity_relative_std)
+    return bool(contradicted or std < max_std)
 
 
 def _unidentified(unknowns: Unknowns, solution: Solution) -> frozenset[str]:
@@ -132,6 +132,6 @@ def _unidentified(unknowns: Unknowns, solution: Solution) -> frozenset[str]:
         place = unknowns.places[table][unknowns.free[unknowns.places[table]]]
         before = np.linalg.inv(precision[np.ix_(place, place)])  # given the table's set points
         left = covariance.diagonal()[place] / before.diagonal()
-        if not (left < MOST_DOUBT_LEFT**2).any():
+        if not (left < MAX_DOUBT_LEFT**2).any():
             held.add(table)
     return frozenset(held)

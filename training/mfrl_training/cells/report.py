@@ -10,15 +10,15 @@ from mfrl_planner.cli.report.page import (
     Bullets,
     Page,
     Plot,
-    Row,
     Section,
     Table,
+    TableRow,
     Tile,
     Tone,
     Verdict,
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, axes, line
-from mfrl_training.cells.fit import BatteryFit, Prediction
+from mfrl_training.cells.fit import BatteryFit, VoltagePrediction
 from mfrl_training.cells.summary import (
     PARAMETER_COLUMNS,
     error_mv,
@@ -33,7 +33,8 @@ POOR_MV = 80.0
 
 def battery_page(fit: BatteryFit, name: str, refusals: Sequence[str]) -> Page:
     rows = [
-        Row(row, "caution" if NOT_IDENTIFIED in row else "plain") for row in parameter_rows(fit)
+        TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain")
+        for row in parameter_rows(fit)
     ]
     numbers: list[Block] = [Table(PARAMETER_COLUMNS, rows, worded=(0, 3)), Bullets(notes(fit))]
     sections = [
@@ -65,7 +66,7 @@ def _verdict(fit: BatteryFit, refusals: Sequence[str]) -> Verdict:
 
 
 def _voltage_plots(fit: BatteryFit) -> list[Block]:
-    ranked = sorted(fit.predictions, key=Prediction.rms_v)
+    ranked = sorted(fit.predictions, key=VoltagePrediction.rms_v)
     kinds = {len(ranked) // 2: "median", 0: "best", len(ranked) - 1: "worst"}
     plots: list[Block] = []
     for place, kind in kinds.items():
@@ -97,8 +98,8 @@ def _table_plots(fit: BatteryFit) -> list[Block]:
     ]
 
 
-def _log_table(predictions: Sequence[Prediction]) -> Table:
-    def row(log: Prediction) -> Row:
+def _log_table(predictions: Sequence[VoltagePrediction]) -> Table:
+    def row(log: VoltagePrediction) -> TableRow:
         readings, mv = log.readings, 1000 * log.rms_v()
         usual_c = np.median(readings.temperature_c)
         cells = (
@@ -109,7 +110,7 @@ def _log_table(predictions: Sequence[Prediction]) -> Table:
             f"{mv:.1f}",
             f"{1000 * log.rms_v(of_base=True):.1f}",
         )
-        return Row(cells, "caution" if mv > POOR_MV else "plain")
+        return TableRow(cells, "caution" if mv > POOR_MV else "plain")
 
     header = ("Log", "Deg C", "Charge (Ah)", "Most (A)", "Error (mV rms)", "The base's (mV rms)")
     return Table(header, [row(log) for log in predictions])

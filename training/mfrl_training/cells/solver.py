@@ -9,14 +9,14 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.vehicle.description import Battery
 from mfrl_training.cells.voltage import OWN, START_SOC, Replay
 
-MOST_STEPS = 60
+MAX_STEPS = 60
 SETTLED = 0.02  # of the cost, in which one standard deviation is 1
 NUDGE = 1e-5
-LONGEST_STEP = 1.0  # of a logarithm
-LONGEST_STEP_SOC = 0.1
+MAX_STEP = 1.0  # of a logarithm
+MAX_STEP_SOC = 0.1
 TAIL_FREEDOM = 4.0  # of Student's distribution
-LEAST_WORTH, RUN_WORTH = 10.0, 50.0  # of a run, in independent readings
-LEAST_NOISE = 0.05  # of the usual, so that logs with no noise leave the prior a say
+MIN_WORTH, RUN_WORTH = 10.0, 50.0  # of a run, in independent readings
+MIN_NOISE = 0.05  # of the usual, so that logs with no noise leave the prior a say
 
 
 class Prior(NamedTuple):
@@ -27,7 +27,7 @@ class Prior(NamedTuple):
     free: Bools
     own_expected: Floats
     own_std: Floats
-    most_readings: float = 3000.0  # their worth at most: the circuit's faults never average out
+    max_readings: float = 3000.0  # their worth at most: the circuit's faults never average out
 
 
 class Solution(NamedTuple):
@@ -50,16 +50,16 @@ def solve(
         priors = shift @ precision @ shift + np.sum(own_precision * own_shift**2)
         return float(errors @ errors + priors)
 
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         cell = cell_of(values)
         voltage_v = replay.voltage_v(cell, own)
         noise_v = replay.noise_v(cell, own, voltage_v)
         weights = _weights(measured_v - voltage_v, noise_v, len(own))
         # Of many runs, each must still tell its own unknowns, so the prior gains weight instead.
         worth = float(np.sum((weights * noise_v) ** 2))
-        allowed = min(worth, max(prior.most_readings, RUN_WORTH * len(own)))
+        allowed = min(worth, max(prior.max_readings, RUN_WORTH * len(own)))
         weights *= np.sqrt(allowed / worth)
-        surplus = max(allowed / prior.most_readings, 1.0)
+        surplus = max(allowed / prior.max_readings, 1.0)
         precision = surplus * prior_precision
         # Columns: the free unknowns, then the errors. One nudge serves all runs' own at once.
         shared, by_own = np.empty((len(free) + 1, len(weights))), np.empty((OWN, len(weights)))
@@ -84,10 +84,10 @@ def solve(
         step[free] = covariance @ (normal[:-1, -1] - (precision @ (values - prior.expected))[free])
         own_step = solved[:, :, -1] - solved[:, :, :-1] @ step[free]
         # One run on a flat of the curve would otherwise shorten the step of all.
-        own_step /= (np.abs(own_step[:, [START_SOC]]) / LONGEST_STEP_SOC).clip(min=1)
+        own_step /= (np.abs(own_step[:, [START_SOC]]) / MAX_STEP_SOC).clip(min=1)
 
         before, gain = cost(values, own, weights), 0.0
-        longest = max(np.abs(step).max() / LONGEST_STEP, 1.0)
+        longest = max(np.abs(step).max() / MAX_STEP, 1.0)
         for share in 0.5 ** np.arange(10) / longest:
             trial = values + share * step, own + share * own_step
             with np.errstate(all="ignore"):
@@ -105,12 +105,12 @@ def solve(
 def _weights(errors_v: Floats, noise_v: Floats, runs: int) -> Floats:
     """Less for an outlier, and for all the more that neighbouring errors are alike."""
     errors = errors_v / noise_v
-    variance = float(np.mean(errors**2)) + LEAST_NOISE**2
+    variance = float(np.mean(errors**2)) + MIN_NOISE**2
     for _ in range(20):
         trust = (TAIL_FREEDOM + 1) / (TAIL_FREEDOM + errors**2 / variance)
-        variance = float(np.mean(trust * errors**2)) + LEAST_NOISE**2
+        variance = float(np.mean(trust * errors**2)) + MIN_NOISE**2
     # A poor start has errors that are all alike, and must not make the readings worthless.
-    alike = min(_readings_alike(np.sqrt(trust) * errors), len(errors) / runs / LEAST_WORTH)
+    alike = min(_readings_alike(np.sqrt(trust) * errors), len(errors) / runs / MIN_WORTH)
     return np.sqrt(trust / variance / alike) / noise_v
 
 

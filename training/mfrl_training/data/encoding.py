@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.planning.forecast import power_profile
-from mfrl_planner.planning.profile_features import summarise
+from mfrl_planner.energy.forecast import power_profile
+from mfrl_planner.energy.profile_features import summarise
 from mfrl_planner.vehicle.physics import Physics
-from mfrl_training.data.flights import Flight
+from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.shards import Columns
 from mfrl_training.missions import Space
 
@@ -24,13 +24,13 @@ class Encoded(NamedTuple):
     divisor: float
 
 
-def physical_inputs(physics: Physics, pack: Pack, flight: Flight) -> Encoded:
+def physical_inputs(physics: Physics, pack: Pack, flight: TrainingFlight) -> Encoded:
     profile = power_profile(physics, flight.curve.durations_s, flight.curve.coefficients)
     windows, soc_needed = summarise(pack, *profile, float(flight.soc))
     return Encoded(windows[0], soc_needed)
 
 
-def paper_inputs(flight: Flight, space_m: Space) -> Encoded:
+def paper_inputs(flight: TrainingFlight, space_m: Space) -> Encoded:
     """Equation (18). The encoder standardises each column, which divides out the average speed."""
     trajectory, leg_of_piece = flight.trajectory, flight.curve.leg_of_piece
     times_s = trajectory.breaks_s[leg_of_piece.searchsorted(np.arange(leg_of_piece[-1] + 2))]

@@ -7,13 +7,13 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.constraints.checker import ALLOWED
-from mfrl_planner.planning.allocation import fly_allocation
-from mfrl_planner.planning.features import encode
-from mfrl_planner.planning.flight import NoWay, fly
-from mfrl_planner.planning.minsnap import minsnap
-from mfrl_planner.planning.shaping.optimiser import shape
-from mfrl_planner.planning.stretch import Attempt, Method, Stretch
-from mfrl_planner.planning.time_scale import slowed
+from mfrl_planner.planning.methods.allocation import fly_allocation
+from mfrl_planner.planning.methods.minsnap import minsnap
+from mfrl_planner.planning.methods.policy_features import encode
+from mfrl_planner.planning.methods.shaping.optimiser import shape
+from mfrl_planner.planning.methods.time_scale import slowed
+from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
+from mfrl_planner.planning.solver import SegmentInfeasible, solve_route
 from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
@@ -31,7 +31,7 @@ SCALES_TRIED = 8  # for each of the paper's missions
 CLEAR_OF_GROUND_M = 1000.0
 
 
-class Flight(NamedTuple):
+class TrainingFlight(NamedTuple):
     curve: Curve
     soc: float = 1.0
     battery_temperature_c: float | None = None
@@ -44,7 +44,7 @@ class Flight(NamedTuple):
         return Trajectory(self.curve.durations_s, coefficients)
 
 
-def baseline_curve(vehicle: Vehicle, points: Floats) -> tuple[Stretch, Curve] | None:
+def baseline_curve(vehicle: Vehicle, points: Floats) -> tuple[RouteSegment, Curve] | None:
     """Section III-B: min-snap at its best duration, facing along the path at each waypoint."""
     path = minsnap(paper_stretch(vehicle, points)).curve
     if path is None:
@@ -56,15 +56,15 @@ def baseline_curve(vehicle: Vehicle, points: Floats) -> tuple[Stretch, Curve] | 
     return paper_stretch(vehicle, points, np.arctan2(directions[:, 1], directions[:, 0])), path
 
 
-def at_time_scale(stretch: Stretch, path: Curve, scale: float) -> Flight | None:
+def at_time_scale(stretch: RouteSegment, path: Curve, scale: float) -> TrainingFlight | None:
     """None where the rotors or the top speed do not allow it."""
     curve = stretch.with_yaw(slowed(path, scale))
-    return Flight(curve) if stretch.usage(curve).max() <= ALLOWED else None
+    return TrainingFlight(curve) if stretch.usage(curve).max() <= ALLOWED else None
 
 
 def paper_flights(
     rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
-) -> Iterator[Flight]:
+) -> Iterator[TrainingFlight]:
     """One mission, at several multiples of its best duration."""
     points = paper_points(rng, waypoint_count(rng, settings), settings.space_m)
     baseline = baseline_curve(vehicle, points)
@@ -73,11 +73,11 @@ def paper_flights(
             yield flight
 
 
-def _shaped_from_guess(stretch: Stretch) -> Attempt:
+def _shaped_from_guess(stretch: RouteSegment) -> Attempt:
     return shape(stretch, stretch.guess.durations_s)
 
 
-def _best_allocation(stretch: Stretch) -> Attempt:
+def _best_allocation(stretch: RouteSegment) -> Attempt:
     return fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
 
 
@@ -91,16 +91,16 @@ _METHODS: dict[str, Method] = {
 
 def planned_flights(
     rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
-) -> Iterator[Flight]:
+) -> Iterator[TrainingFlight]:
     """One plan, from the charge that was asked for and then from others."""
     mission, options = everyday_request(rng, vehicle, settings)
     try:
-        curve = fly(stretch_of(vehicle, mission, options), _METHODS[options.method]).curve
-    except NoWay:
+        curve = solve_route(stretch_of(vehicle, mission, options), _METHODS[options.method]).curve
+    except SegmentInfeasible:
         return
-    yield Flight(curve, options.soc, options.battery_temperature_c)
+    yield TrainingFlight(curve, options.soc, options.battery_temperature_c)
     for soc in rng.uniform(*settings.soc, 3):
-        yield Flight(curve, soc, rng.uniform(*settings.battery_temperature_c))
+        yield TrainingFlight(curve, soc, rng.uniform(*settings.battery_temperature_c))
 
 
 FAMILIES = {"paper": paper_flights, "planned": planned_flights}

@@ -12,19 +12,19 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import physics_of
 from mfrl_training.config import MissionSettings
 from mfrl_training.data.encoding import Encoded, as_columns, paper_inputs, physical_inputs
-from mfrl_training.data.flights import FAMILIES, Flight
+from mfrl_training.data.flights import FAMILIES, TrainingFlight
 from mfrl_training.data.shards import Columns
 from mfrl_training.errors import TrainingError
 from mfrl_training.missions import stream
 
-MOST_FAILED_MISSIONS = 200  # in a row
+MAX_FAILED_MISSIONS = 200  # in a row
 
 
-def low_fidelity_soc(vehicle: Vehicle, flight: Flight) -> float | None:
+def low_fidelity_soc(vehicle: Vehicle, flight: TrainingFlight) -> float | None:
     return ideal_flight(vehicle, flight.trajectory).soc_needed
 
 
-def high_fidelity_soc(vehicle: Vehicle, flight: Flight) -> float | None:
+def high_fidelity_soc(vehicle: Vehicle, flight: TrainingFlight) -> float | None:
     """None if the aircraft lost the trajectory. A flight goes on past an empty pack."""
     trajectory, temperature_c = flight.trajectory, flight.battery_temperature_c
     flown = simulate(vehicle, trajectory, soc=flight.soc, battery_temperature_c=temperature_c)
@@ -32,7 +32,7 @@ def high_fidelity_soc(vehicle: Vehicle, flight: Flight) -> float | None:
 
 
 class Fidelity(NamedTuple):
-    soc_needed: Callable[[Vehicle, Flight], float | None]
+    soc_needed: Callable[[Vehicle, TrainingFlight], float | None]
     flights_of_a_mission: int
 
 
@@ -41,7 +41,7 @@ FIDELITIES = {"low": Fidelity(low_fidelity_soc, 4), "high": Fidelity(high_fideli
 
 
 class Labelled(NamedTuple):
-    flight: Flight
+    flight: TrainingFlight
     physical: Encoded
     soc_needed: float
 
@@ -68,9 +68,9 @@ def labelled_flights(
         for labelled in islice(of_one_mission(), most):
             last_success = mission
             yield labelled
-        if mission - last_success > MOST_FAILED_MISSIONS:
+        if mission - last_success > MAX_FAILED_MISSIONS:
             raise TrainingError(
-                f"{vehicle.name} could fly none of {MOST_FAILED_MISSIONS} missions on one pack; "
+                f"{vehicle.name} could fly none of {MAX_FAILED_MISSIONS} missions on one pack; "
                 "make missions.space_m smaller, or missions.time_scales nearer 1"
             )
 

@@ -14,20 +14,20 @@ from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_training.fitting.drag import BODY_DRAG, ROTOR_DRAG, Leaning, level_of
 from mfrl_training.fitting.editing import changed, fitted_to, with_estimates
 from mfrl_training.fitting.estimates import Estimates, values_of
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 from mfrl_training.fitting.folds import folds
-from mfrl_training.fitting.loads import Loads
+from mfrl_training.fitting.loads import LoggedLoads
 from mfrl_training.fitting.remarks import Remarks
 from mfrl_training.fitting.residual import fit_residual
 from mfrl_training.fitting.rotor_order import rotor_order
 from mfrl_training.fitting.thrust import fit_thrust, with_rotors_rescaled
 
-LEAST_GAIN = 0.1  # of the held-out error, that a residual must remove to be kept
-LEAST_GAIN_OF_WEIGHT = 0.002
+MIN_GAIN = 0.1  # of the held-out error, that a residual must remove to be kept
+MIN_GAIN_OF_WEIGHT = 0.002
 PARTS_OF_A_LOG = 3
 
 
-class Airframe(NamedTuple):
+class FittedAirframe(NamedTuple):
     vehicle: Vehicle
     estimates: Estimates
     level_rad: tuple[float, float] | None  # None where the drag stays unknown
@@ -43,30 +43,32 @@ class HeldOutLoads(NamedTuple):
     with_residual: Missed
 
 
-def fit_airframe(base: Vehicle, logs: Sequence[Flown]) -> Airframe:
+def fit_airframe(base: Vehicle, logs: Sequence[LoggedFlight]) -> FittedAirframe:
     leaning, spinning = [log for log in logs if log.motion.has_attitude], _spinning(logs)
     if not leaning:
-        return Airframe(base, {}, None)
+        return FittedAirframe(base, {}, None)
     # Rotor drag goes with rotor speed, which comes from the thrust where it was not logged.
-    thrust = fit_thrust(base, Loads(spinning, base)) if spinning else {}
+    thrust = fit_thrust(base, LoggedLoads(spinning, base)) if spinning else {}
     drag = Leaning(leaning).fit(changed(base, values_of(thrust)))
     vehicle, level_rad = with_estimates(base, drag, len(leaning)), level_of(values_of(drag))
     is_known = drag[BODY_DRAG].identified or drag[ROTOR_DRAG].identified
     if spinning:
-        thrust = fit_thrust(vehicle, Loads(spinning, vehicle, level_rad if is_known else None))
+        thrust = fit_thrust(
+            vehicle, LoggedLoads(spinning, vehicle, level_rad if is_known else None)
+        )
         vehicle = with_rotors_rescaled(with_estimates(vehicle, thrust, len(spinning)), base)
-    return Airframe(vehicle, drag | thrust, level_rad if is_known else None)
+    return FittedAirframe(vehicle, drag | thrust, level_rad if is_known else None)
 
 
 def fit_aerodynamics(
-    base: Vehicle, logs: Sequence[Flown], remarks: Remarks
-) -> tuple[Airframe, list[HeldOutLoads]]:
+    base: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+) -> tuple[FittedAirframe, list[HeldOutLoads]]:
     """A residual is stored only as far as it helps on logs that it was not fitted to."""
     airframe, spinning = fit_airframe(base, logs), _spinning(logs)
     if not spinning:
         return airframe, []
     vehicle, _, level_rad = airframe
-    order = rotor_order(vehicle, Loads(spinning, vehicle, level_rad))
+    order = rotor_order(vehicle, LoggedLoads(spinning, vehicle, level_rad))
     if order:
         spinning = [log.with_samples(log.samples.with_rotors(order)) for log in spinning]
         if order != sorted(order):
@@ -78,7 +80,7 @@ def fit_aerodynamics(
     remarks.notes.extend(f"residual.{key} stays as it was: {why}." for key, why in useless.items())
     if len(useless) == 2:
         return airframe, held_out
-    residual, old = fit_residual(vehicle, Loads(spinning, vehicle, level_rad)), base.residual
+    residual, old = fit_residual(vehicle, LoggedLoads(spinning, vehicle, level_rad)), base.residual
     sources = {
         key: fitted_to(len(spinning)) for key in ("force_n", "torque_n_m") if key not in useless
     }
@@ -94,25 +96,25 @@ def pooled_rms(held_out: Sequence[HeldOutLoads], model: str, load: str) -> float
     return _rms([getattr(log, model) for log in held_out], load)
 
 
-def _unhelpful(airframe: Airframe, logs: Sequence[Flown]) -> Iterator[str]:
+def _unhelpful(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> Iterator[str]:
     """Parts of logs are held out here. A whole one might be the only log that is fast."""
     vehicle, _, level_rad = airframe
     parts, missed = [_parts(log) for log in logs], []
     for held in range(PARTS_OF_A_LOG):
         kept = [part for each in parts for part in each if part is not each[held]]
-        loads = Loads([each[held] for each in parts], vehicle, level_rad)
+        loads = LoggedLoads([each[held] for each in parts], vehicle, level_rad)
         missed.append([loads.missed_by(it) for it in (vehicle, _hybrid(airframe, kept))])
     weight_n = GRAVITY_MPS2 * vehicle.airframe.mass_kg
     arm_m = max(math.hypot(mount.x_m, mount.y_m) for mount in vehicle.rotors.layout)
     for load, unit in ("force_n", weight_n), ("torque_n_m", weight_n * arm_m):
         before, after = (_rms(model, load) for model in zip(*missed, strict=True))
-        if before - after < max(LEAST_GAIN * before, LEAST_GAIN_OF_WEIGHT * unit):
+        if before - after < max(MIN_GAIN * before, MIN_GAIN_OF_WEIGHT * unit):
             yield load
 
 
-def _hybrid(airframe: Airframe, logs: Sequence[Flown]) -> Vehicle:
+def _hybrid(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> Vehicle:
     vehicle, _, level_rad = airframe
-    residual = fit_residual(vehicle, Loads(logs, vehicle, level_rad))
+    residual = fit_residual(vehicle, LoggedLoads(logs, vehicle, level_rad))
     return vehicle.model_copy(update={"residual": residual})
 
 
@@ -120,11 +122,11 @@ def _rms(missed: Sequence[Missed], load: str) -> float:
     return math.sqrt(np.mean(np.concatenate([getattr(part, load) for part in missed]) ** 2))
 
 
-def _spinning(logs: Sequence[Flown]) -> list[Flown]:
+def _spinning(logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
     return [log for log in logs if log.rotor_count]
 
 
-def _parts(log: Flown) -> list[Flown]:
+def _parts(log: LoggedFlight) -> list[LoggedFlight]:
     spans = np.array_split(np.flatnonzero(log.samples.trusted), PARTS_OF_A_LOG)
     return [
         replace(log.with_samples(log.samples.take(rows)), name=f"{log.name}, part {number}")
@@ -132,13 +134,13 @@ def _parts(log: Flown) -> list[Flown]:
     ]
 
 
-def _held_out(base: Vehicle, logs: Sequence[Flown]) -> Iterator[HeldOutLoads]:
+def _held_out(base: Vehicle, logs: Sequence[LoggedFlight]) -> Iterator[HeldOutLoads]:
     bare = changed(base, {BODY_DRAG: 0.0, ROTOR_DRAG: 0.0}).model_copy(update={"residual": None})
     for kept, held in folds(logs):
         airframe = fit_airframe(base, kept)
         vehicle, hybrid, level_rad = airframe.vehicle, _hybrid(airframe, kept), airframe.level_rad
         for log in held:
-            loads = Loads([log], vehicle, level_rad)
+            loads = LoggedLoads([log], vehicle, level_rad)
             yield HeldOutLoads(
                 log.name, loads.samples.time_s, *map(loads.missed_by, (bare, vehicle, hybrid))
             )

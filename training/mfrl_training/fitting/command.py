@@ -11,8 +11,8 @@ from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_training.fitting.editing import changed, fitted_to
 from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.flown import Flown, flown_of
-from mfrl_training.fitting.outputs import Outputs, require_logs
+from mfrl_training.fitting.flown import LoggedFlight, flown_of
+from mfrl_training.fitting.outputs import FitOutputs, require_logs
 from mfrl_training.fitting.power import MASS
 from mfrl_training.fitting.report import fit_page
 from mfrl_training.fitting.summary import summary_text
@@ -23,7 +23,7 @@ MASS_RANGE_KG = 0.001, 1000.0
 def fit_command(
     paths: Sequence[str], base: str, mass_kg: float | None, out: Path, report: Path | None
 ) -> Status:
-    outputs = Outputs(out, report or out.with_suffix(".fit.html"), paths, base)
+    outputs = FitOutputs(out, report or out.with_suffix(".fit.html"), paths, base)
     vehicle = weighed(load_vehicle(base), mass_kg)
     with announcing_compilation():
         logs, refusals = read_flown(paths)
@@ -44,9 +44,9 @@ def weighed(base: Vehicle, mass_kg: float | None) -> Vehicle:
     return changed(base, {MASS: mass_kg}, "given for the fit")
 
 
-def read_flown(paths: Sequence[str]) -> tuple[list[Flown], list[str]]:
+def read_flown(paths: Sequence[str]) -> tuple[list[LoggedFlight], list[str]]:
     """The usable logs, and why each other one is not. A copy would be its own held-out log."""
-    logs: dict[bytes, Flown] = {}
+    logs: dict[bytes, LoggedFlight] = {}
     refusals = []
     for path in paths:
         try:

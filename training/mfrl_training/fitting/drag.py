@@ -7,25 +7,25 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.logs.motion import joined
 from mfrl_planner.logs.wind import likeliest_wind, missed_lean
-from mfrl_planner.simulation.plant import Plant, plant_of
+from mfrl_planner.simulation.physics.plant import Plant, plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_training.fitting.editing import changed, value_at
-from mfrl_training.fitting.estimates import Estimates, Misfits, Unknown, Values, estimate
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.estimates import Estimates, FitParameter, Misfits, Values, estimate
+from mfrl_training.fitting.flown import LoggedFlight
 
 BODY_DRAG, ROTOR_DRAG = "airframe.body_drag_n_s2_per_m2", "rotors.drag_n_s2_per_rad_m"
 LEVEL = ("level_x_rad", "level_y_rad")
 # Standard deviations of the priors, wide enough for any multirotor.
 BODY_DRAG_PER_M, ROTOR_DRAG_PER_S, LEVEL_STD_RAD = 0.05, 0.4, 0.02
-LEAST_LEAN_STD_RAD = 0.001
+MIN_LEAN_STD_RAD = 0.001
 SAMPLES_A_LOG = 150
 
 
 class Leaning:
     """Logs with an attitude, end to end."""
 
-    def __init__(self, logs: Sequence[Flown]) -> None:
+    def __init__(self, logs: Sequence[LoggedFlight]) -> None:
         parts = [log.samples.take(log.samples.trusted) for log in logs]
         parts = [part.thinned(part.step_s.sum() / SAMPLES_A_LOG) for part in parts]
         self.samples = joined(parts)
@@ -46,12 +46,12 @@ class Leaning:
         def misfit(values: Values) -> list[Misfits]:
             plant, level_rad = plant_of(changed(vehicle, values)), level_of(values)
             lean = missed_lean(plant, level_rad, self.samples, self._wind(plant, level_rad))
-            return [Misfits(lean, LEAST_LEAN_STD_RAD)]
+            return [Misfits(lean, MIN_LEAN_STD_RAD)]
 
         unknowns = drag_unknowns(vehicle)
         # Without drag a wind has no effect, and the search would never leave that point.
         start = {key: max(prior, 0.2 * std) for key, prior, std, *_ in unknowns}
-        unknowns += [Unknown(key, 0.0, LEVEL_STD_RAD, -0.2, 0.2) for key in LEVEL]
+        unknowns += [FitParameter(key, 0.0, LEVEL_STD_RAD, -0.2, 0.2) for key in LEVEL]
         return estimate(misfit, unknowns, start)
 
 
@@ -59,7 +59,7 @@ def level_of(values: Values) -> tuple[float, float]:
     return values[LEVEL[0]], values[LEVEL[1]]
 
 
-def drag_unknowns(vehicle: Vehicle) -> list[Unknown]:
+def drag_unknowns(vehicle: Vehicle) -> list[FitParameter]:
     mass_kg, rotors = vehicle.airframe.mass_kg, vehicle.rotors
     speed_sum = (len(rotors.layout) * mass_kg * GRAVITY_MPS2 / rotors.thrust_n_s2_per_rad2) ** 0.5
     stds = {
@@ -67,6 +67,6 @@ def drag_unknowns(vehicle: Vehicle) -> list[Unknown]:
         ROTOR_DRAG: ROTOR_DRAG_PER_S * mass_kg / speed_sum,
     }
     return [
-        Unknown(key, value_at(vehicle, key), max(std, value_at(vehicle, key)))
+        FitParameter(key, value_at(vehicle, key), max(std, value_at(vehicle, key)))
         for key, std in stds.items()
     ]

@@ -7,23 +7,23 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.logs.battery import possible_cells
-from mfrl_planner.logs.motion import Samples, joined
+from mfrl_planner.logs.motion import MotionSamples, joined
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_training.fitting.editing import changed, source_at, value_at
 from mfrl_training.fitting.estimates import rounded
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 from mfrl_training.fitting.remarks import Remarks
 
 STEP_S = 0.1
-LEAST_SUPPORT_S, LEAST_SUPPORT_SHARE = 2.0, 0.005  # of the time in the air
+MIN_SUPPORT_S, MIN_SUPPORT_SHARE = 2.0, 0.005  # of the time in the air
 SLOWEST_MPS = 0.5
 UNKNOWN_CAPACITY_STD = 0.5
 EFFICIENCY_RANGE = 0.1, 0.95  # of hover, from the pack to the air
 FROM_LOGS = "the most that the logs support; forecasts beyond it are extrapolated"
 
 
-def within_logs(vehicle: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> Vehicle:
+def within_logs(vehicle: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks) -> Vehicle:
     """A limit of the base is only ever narrowed, unless an earlier fit had set it."""
     samples = joined([log.samples.take(log.samples.trusted).thinned(STEP_S) for log in logs])
     velocity_mps = samples.velocity_mps
@@ -39,15 +39,15 @@ def within_logs(vehicle: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> Ve
     return _strong_enough(vehicle, samples, remarks)
 
 
-def _supported(values: Floats, samples: Samples) -> float:
+def _supported(values: Floats, samples: MotionSamples) -> float:
     """The greatest value that was kept up for long enough in all."""
     falling = np.argsort(-values)
     time_s = samples.step_s[falling].cumsum()
-    support_s = max(LEAST_SUPPORT_S, LEAST_SUPPORT_SHARE * time_s[-1])
+    support_s = max(MIN_SUPPORT_S, MIN_SUPPORT_SHARE * time_s[-1])
     return float(np.interp(support_s, time_s, values[falling]))
 
 
-def _strong_enough(vehicle: Vehicle, samples: Samples, remarks: Remarks) -> Vehicle:
+def _strong_enough(vehicle: Vehicle, samples: MotionSamples, remarks: Remarks) -> Vehicle:
     """A base made for a lighter aircraft could not fly what the logs show."""
     rotors, lift_mps2 = vehicle.rotors, samples.acceleration_mps2 + np.array([0, 0, GRAVITY_MPS2])
     thrusts_n = (vehicle.airframe.mass_kg + samples.payload_kg) * np.linalg.norm(lift_mps2, axis=1)
@@ -66,7 +66,7 @@ def _strong_enough(vehicle: Vehicle, samples: Samples, remarks: Remarks) -> Vehi
     return changed(vehicle, values, "the thrust that the logs show")
 
 
-def with_logged_cells(vehicle: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> Vehicle:
+def with_logged_cells(vehicle: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks) -> Vehicle:
     """A base with another pack would turn the right energy into a wrong charge."""
     top_v = max((log.power.highest_v for log in logs), default=0.0)
     possible = possible_cells(vehicle.battery, top_v)

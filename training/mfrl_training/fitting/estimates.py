@@ -10,14 +10,14 @@ from scipy.optimize import least_squares
 from mfrl_planner.arrays import Bools, Floats
 
 OUTLIER_STDS = 2.0  # beyond this, a misfit counts in proportion and not as its square
-MOST_CORRELATION = 0.95
+MAX_CORRELATION = 0.95
 IDENTIFIED_SHARE = 0.7  # of the prior's standard deviation, which the logs must get below
 TOLERANCE = 1e-5
 ON_BOUND_STDS = 1e-4
 SIGNIFICANT_DIGITS = 5
 
 
-class Unknown(NamedTuple):
+class FitParameter(NamedTuple):
     """`key` is "section.name" in the vehicle file, or a bare name for what is not stored there."""
 
     key: str
@@ -35,10 +35,10 @@ class Estimate(NamedTuple):
 
 
 class Misfits(NamedTuple):
-    """Errors of one kind, in the order of time. Their spread is learnt, down to `least_std`."""
+    """Errors of one kind, in the order of time. Their spread is learnt, down to `min_std`."""
 
     values: Floats
-    least_std: float
+    min_std: float
 
 
 Values = Mapping[str, float]
@@ -61,7 +61,9 @@ def robust_std(values: Floats) -> float:
     return 1.4826 * float(np.median(np.abs(values)))
 
 
-def estimate(misfit: Misfit, unknowns: Sequence[Unknown], start: Values | None = None) -> Estimates:
+def estimate(
+    misfit: Misfit, unknowns: Sequence[FitParameter], start: Values | None = None
+) -> Estimates:
     """What the logs do not identify is held at its prior, and the rest is fitted again."""
     problem = _Problem(misfit, unknowns)
     begun = [(start or {}).get(unknown.key, unknown.prior) for unknown in unknowns]
@@ -90,7 +92,7 @@ def estimate(misfit: Misfit, unknowns: Sequence[Unknown], start: Values | None =
 class _Problem:
     """Its variables are steps from the priors, in their standard deviations."""
 
-    def __init__(self, misfit: Misfit, unknowns: Sequence[Unknown]) -> None:
+    def __init__(self, misfit: Misfit, unknowns: Sequence[FitParameter]) -> None:
         self._misfit, self._keys = misfit, [unknown.key for unknown in unknowns]
         self.priors, self.stds, *ends = np.array([unknown[1:] for unknown in unknowns]).T
         self._bounds = (np.array(ends) - self.priors) / self.stds
@@ -129,10 +131,8 @@ def _scale(group: Misfits) -> tuple[float, float]:
     """The spread, and what one misfit is worth: neighbours in time mostly repeat each other."""
     values = group.values.reshape(len(group.values), -1)
     repeated = np.sum(values[1:] * values[:-1]) / (np.sum(values**2) + 1e-30)
-    correlation = float(np.clip(repeated, 0.0, MOST_CORRELATION))
-    return max(robust_std(values), group.least_std), math.sqrt(
-        (1 - correlation) / (1 + correlation)
-    )
+    correlation = float(np.clip(repeated, 0.0, MAX_CORRELATION))
+    return max(robust_std(values), group.min_std), math.sqrt((1 - correlation) / (1 + correlation))
 
 
 def _softened(misfits: Floats) -> Floats:

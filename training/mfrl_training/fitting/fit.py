@@ -10,10 +10,10 @@ import numpy as np
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.prediction import EnergyPrediction, EnergyPredictor, check_payload
 from mfrl_planner.logs.wind import wind_along
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_training.fitting.aerodynamics import (
-    Airframe,
+    FittedAirframe,
     HeldOutLoads,
     fit_aerodynamics,
     fit_airframe,
@@ -21,20 +21,20 @@ from mfrl_training.fitting.aerodynamics import (
 from mfrl_training.fitting.editing import changed, with_estimates
 from mfrl_training.fitting.envelope import check_efficiency, with_logged_cells, within_logs
 from mfrl_training.fitting.estimates import Estimates, Values, robust_std, values_of
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 from mfrl_training.fitting.folds import folds
 from mfrl_training.fitting.power import MASS, Windows
 from mfrl_training.fitting.remarks import Remarks
 from mfrl_training.fitting.top_fidelity import with_flights
 
 WILD_SHARE, WILD_STDS = 0.25, 6.0  # a log whose power is this far from the others' is faulty
-LEAST_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to weigh the aircraft
+MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to weigh the aircraft
 WRONG_MASS_SHARE, WRONG_MASS_STDS = 0.15, 3.0
-MOST_WEIGHINGS, SETTLED_SHARE = 10, 0.01
+MAX_WEIGHINGS, SETTLED_SHARE = 10, 0.01
 
 
 class HeldOutEnergy(NamedTuple):
-    log: Flown
+    log: LoggedFlight
     prediction: EnergyPrediction
 
     @property
@@ -51,14 +51,18 @@ class HeldOutEnergy(NamedTuple):
 class Fit:
     vehicle: Vehicle
     estimates: Estimates
-    powered: Sequence[Flown]  # the logs that taught the power
+    powered: Sequence[LoggedFlight]  # the logs that taught the power
     energies: Sequence[HeldOutEnergy]
     loads: Sequence[HeldOutLoads]
     remarks: Remarks
 
 
 def fit_vehicle(
-    base: Vehicle, logs: Sequence[Flown], *, mass_is_known: bool = False, validate: bool = True
+    base: Vehicle,
+    logs: Sequence[LoggedFlight],
+    *,
+    mass_is_known: bool = False,
+    validate: bool = True,
 ) -> Fit:
     """Without `validate`, no energy is predicted for held-out logs; the vehicle is the same."""
     remarks = Remarks()
@@ -99,11 +103,13 @@ def fit_vehicle(
     return Fit(checked, estimates, powered, energies, loads, remarks)
 
 
-def _when(log: Flown) -> tuple[float, str]:
+def _when(log: LoggedFlight) -> tuple[float, str]:
     return log.motion.start_unix_s or 0.0, log.name
 
 
-def _like_the_base(base: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> list[Flown]:
+def _like_the_base(
+    base: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+) -> list[LoggedFlight]:
     count, usable = len(base.rotors.layout), []
     for log in logs:
         try:
@@ -125,16 +131,16 @@ def _like_the_base(base: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> li
     return usable
 
 
-def _weigh(base: Vehicle, logs: Sequence[Flown]) -> Estimates:
+def _weigh(base: Vehicle, logs: Sequence[LoggedFlight]) -> Estimates:
     """The mass, but only where the effect of the payloads plainly contradicts the base's.
 
     Drag and wind found at a wrong mass pull toward it, so they are found again until it settles.
     """
     base_kg = mass_kg = base.airframe.mass_kg
     payloads_kg = [log.samples.mean(log.samples.payload_kg) for log in logs if log.drawn]
-    if np.ptp(payloads_kg or 0.0) < LEAST_PAYLOAD_SHARE * base_kg:
+    if np.ptp(payloads_kg or 0.0) < MIN_PAYLOAD_SHARE * base_kg:
         return {}
-    for _ in range(MOST_WEIGHINGS):
+    for _ in range(MAX_WEIGHINGS):
         airframe = fit_airframe(changed(base, {MASS: mass_kg}), logs)
         windows = Windows(_powered(airframe, logs))
         mass = windows.weigh(airframe.vehicle, drag_is_known=airframe.level_rad is not None)
@@ -145,7 +151,7 @@ def _weigh(base: Vehicle, logs: Sequence[Flown]) -> Estimates:
     return {MASS: mass._replace(prior=base_kg)} if abs(mass_kg - base_kg) > margin_kg else {}
 
 
-def _powered(airframe: Airframe, logs: Sequence[Flown]) -> list[Flown]:
+def _powered(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
     """Those with voltage and current, each with its wind where that can be known."""
     plant, level_rad = plant_of(airframe.vehicle), airframe.level_rad
     return [
@@ -157,7 +163,9 @@ def _powered(airframe: Airframe, logs: Sequence[Flown]) -> list[Flown]:
     ]
 
 
-def _plausible(vehicle: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> list[Flown]:
+def _plausible(
+    vehicle: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+) -> list[LoggedFlight]:
     """Without those of another aircraft, or with a wrong payload or a failed sensor."""
     windows = Windows(logs)
     fitted = with_estimates(vehicle, windows.fit(vehicle), len(logs))
@@ -173,14 +181,16 @@ def _plausible(vehicle: Vehicle, logs: Sequence[Flown], remarks: Remarks) -> lis
 
 
 def _fit_power(
-    airframe: Airframe, logs: Sequence[Flown], start: Values | None = None
+    airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values | None = None
 ) -> tuple[Vehicle, Estimates]:
     power = Windows(logs).fit(airframe.vehicle, start)
     vehicle = with_estimates(airframe.vehicle, power, len(logs))
     return with_flights(vehicle, logs, airframe.level_rad), power
 
 
-def _held_out(airframe: Airframe, logs: Sequence[Flown], start: Values) -> Iterator[HeldOutEnergy]:
+def _held_out(
+    airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values
+) -> Iterator[HeldOutEnergy]:
     """The drag is not fitted again, since it comes from the motion and never sees the battery."""
     for kept, held in folds(logs):
         predictor = EnergyPredictor(_fit_power(airframe, kept, start)[0])

@@ -7,24 +7,27 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.logs.motion import joined
 from mfrl_planner.logs.replay import Missed, missed_loads
-from mfrl_planner.simulation.plant import plant_of
+from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_planner.vehicle.residual import residual_terms
 from mfrl_training.fitting.drag import Leaning
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 
-MOST_SAMPLES = 100_000
+MAX_SAMPLES = 100_000
 CALM_MPS = 1.5  # a lesser wind is more likely an error of the drag model
 
 
-class Loads:
+class LoggedLoads:
     """Without `level_rad`, which fitted drag gives, the air is taken to be still."""
 
     def __init__(
-        self, logs: Sequence[Flown], vehicle: Vehicle, level_rad: Sequence[float] | None = None
+        self,
+        logs: Sequence[LoggedFlight],
+        vehicle: Vehicle,
+        level_rad: Sequence[float] | None = None,
     ) -> None:
-        step_s = sum(log.samples.step_s.sum() for log in logs) / MOST_SAMPLES
+        step_s = sum(log.samples.step_s.sum() for log in logs) / MAX_SAMPLES
         parts = [log.samples.take(log.samples.trusted).thinned(step_s) for log in logs]
         winds_mps = np.zeros((len(logs), 3))
         if level_rad:

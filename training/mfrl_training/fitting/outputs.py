@@ -12,7 +12,7 @@ from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.saving import save_vehicle
 
 
-class Outputs:
+class FitOutputs:
     """Checked before the fit begins. Of the inputs, only the base may be replaced, by `out`."""
 
     def __init__(self, out: Path, report: Path, logs: Sequence[str], base: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.logs.motion import Samples, joined
+from mfrl_planner.logs.motion import MotionSamples, joined
 from mfrl_planner.logs.replay import modelled_power
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, physics_of
@@ -15,19 +15,19 @@ from mfrl_training.fitting.editing import changed, value_at
 from mfrl_training.fitting.estimates import (
     Estimate,
     Estimates,
+    FitParameter,
     Misfits,
-    Unknown,
     Values,
     estimate,
     values_of,
 )
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 
 ETA, MASS = "power.eta_w_per_n1_5", "airframe.mass_kg"
 WINDOW_S = 3.0  # longer than the lag between the power and the motion that it causes
 SAMPLES_A_WINDOW = 8
-MOST_WINDOWS = 20_000  # more would cost time, and teach six numbers nothing
-LEAST_WINDOW_STD = 0.002
+MAX_WINDOWS = 20_000  # more would cost time, and teach six numbers nothing
+MIN_WINDOW_STD = 0.002
 EXCESS_STDS = 3.0
 FLIGHT_STD = 0.03  # between like flights, before the logs show their own
 
@@ -39,8 +39,8 @@ class Windows:
     flight, which gives the model's shape, and flights with each other, which gives its level.
     """
 
-    def __init__(self, logs: Sequence[Flown]) -> None:
-        every = math.ceil(sum(log.samples.step_s.sum() for log in logs) / WINDOW_S / MOST_WINDOWS)
+    def __init__(self, logs: Sequence[LoggedFlight]) -> None:
+        every = math.ceil(sum(log.samples.step_s.sum() for log in logs) / WINDOW_S / MAX_WINDOWS)
         parts, winds, powers = zip(*(_windows_of(log, every) for log in logs), strict=True)
         self.samples, self._wind_mps = joined(parts), np.concatenate(winds)
         self.measured_w = np.concatenate(powers)
@@ -59,8 +59,8 @@ class Windows:
         flight_w = np.bincount(self._log, modelled_w) / counts
         ratios = np.bincount(self._log, self.measured_w) / counts / flight_w
         shape = (self.measured_w / ratios[self._log] - modelled_w) / flight_w[self._log]
-        least_std = FLIGHT_STD / math.sqrt(len(counts))
-        return [Misfits(shape, LEAST_WINDOW_STD), Misfits(np.log(ratios), least_std)]
+        min_std = FLIGHT_STD / math.sqrt(len(counts))
+        return [Misfits(shape, MIN_WINDOW_STD), Misfits(np.log(ratios), min_std)]
 
     def fit(self, vehicle: Vehicle, start: Values | None = None) -> Estimates:
         unknowns, level = self._unknowns(vehicle)
@@ -96,20 +96,20 @@ class Windows:
             unweighed = changed(vehicle, {**values, MASS: mass_kg})
             return self.misfits(_with_mass(unweighed, values[MASS]))
 
-        unknowns.append(Unknown(MASS, mass_kg, mass_kg, 0.05 * mass_kg))
+        unknowns.append(FitParameter(MASS, mass_kg, mass_kg, 0.05 * mass_kg))
         if not drag_is_known:
             unknowns += _at_most_the_bases(vehicle)
         return estimate(misfit, unknowns, level)[MASS]
 
-    def _unknowns(self, vehicle: Vehicle) -> tuple[list[Unknown], Values]:
+    def _unknowns(self, vehicle: Vehicle) -> tuple[list[FitParameter], Values]:
         """Priors as wide as any multirotor needs, and a start that has the right mean power."""
         usual_w = float(np.median(self.measured_w))
         weight_n, eta = vehicle.airframe.mass_kg * GRAVITY_MPS2, vehicle.power.eta_w_per_n1_5
         level_eta = eta * usual_w / float(np.median(self.modelled_w(vehicle)))
         per_speed_squared = usual_w / math.sqrt(weight_n)
 
-        def unknown(key: str, std: float, low: float = 0.0, high: float = math.inf) -> Unknown:
-            return Unknown(key, value_at(vehicle, key), std, low, high)
+        def unknown(key: str, std: float, low: float = 0.0, high: float = math.inf) -> FitParameter:
+            return FitParameter(key, value_at(vehicle, key), std, low, high)
 
         unknowns = [
             unknown(ETA, max(eta, level_eta), 0.01 * min(eta, level_eta)),
@@ -122,7 +122,7 @@ class Windows:
         return unknowns, {ETA: level_eta, "power.induced_share": 0.5}
 
 
-def _at_most_the_bases(vehicle: Vehicle) -> list[Unknown]:
+def _at_most_the_bases(vehicle: Vehicle) -> list[FitParameter]:
     return [
         drag._replace(std=drag.prior, high=drag.prior)
         for drag in drag_unknowns(vehicle)
@@ -141,7 +141,7 @@ def _window_means(column: Floats) -> Floats:
     return column.reshape(-1, SAMPLES_A_WINDOW) @ np.full(SAMPLES_A_WINDOW, 1 / SAMPLES_A_WINDOW)
 
 
-def _windows_of(log: Flown, every: int) -> tuple[Samples, Floats, Floats]:
+def _windows_of(log: LoggedFlight, every: int) -> tuple[MotionSamples, Floats, Floats]:
     """SAMPLES_A_WINDOW samples from each window, their wind, and each window's mean power."""
     samples, trusted = log.samples, np.flatnonzero(log.samples.trusted)
     stride = max(round(WINDOW_S / samples.step_s[0] / SAMPLES_A_WINDOW), 1)

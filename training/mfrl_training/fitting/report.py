@@ -12,9 +12,9 @@ from mfrl_planner.cli.report.page import (
     Bullets,
     Page,
     Plot,
-    Row,
     Section,
     Table,
+    TableRow,
     Tile,
     Tone,
     Verdict,
@@ -36,12 +36,13 @@ from mfrl_training.fitting.summary import (
 FEW_LOGS = 5
 POOR_MAPE_PCT = 5.0
 LEVEL_MPS = 0.5
-LEAST_WINDOWS = 3
+MIN_WINDOWS = 3
 
 
 def fit_page(fit: Fit, name: str, refusals: Sequence[str]) -> Page:
     rows = [
-        Row(row, "caution" if NOT_IDENTIFIED in row else "plain") for row in parameter_rows(fit)
+        TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain")
+        for row in parameter_rows(fit)
     ]
     sections = [Section("Parameters", [Table(PARAMETER_COLUMNS, rows), Bullets(fit.remarks.notes)])]
     if fit.loads:
@@ -123,7 +124,7 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
 
 def _energy_table(energies: Sequence[HeldOutEnergy]) -> Table:
     rows = [
-        Row(
+        TableRow(
             (
                 Path(held.log.name).name,
                 f"{said.airborne_s:.0f}",
@@ -151,7 +152,7 @@ def _power_plots(fit: Fit) -> list[Block]:
         bins = np.round(x_mps / bin_mps)
         groups = [chosen & (bins == value) for value in np.unique(bins[chosen])]
         columns = np.column_stack([x_mps, windows.measured_w, modelled_w])
-        means = [columns[rows].mean(axis=0) for rows in groups if rows.sum() >= LEAST_WINDOWS]
+        means = [columns[rows].mean(axis=0) for rows in groups if rows.sum() >= MIN_WINDOWS]
         x, measured, modelled = np.reshape(means, (-1, 3)).T
         model = _dots("Model", x, modelled, BLUE) | {"mode": "lines"}
         caption = "Means over the fitted logs, with their own payloads, winds and accelerations."
@@ -198,7 +199,7 @@ def _loads(held_out: Sequence[HeldOutLoads]) -> Section:
     ]
     for load, title in ("force_n", "Force error, N rms"), ("torque_n_m", "Torque error, N m rms"):
         rows = [
-            Row((Path(log.name).name, *(f"{rms:.3g}" for rms in load_errors([log], load))))
+            TableRow((Path(log.name).name, *(f"{rms:.3g}" for rms in load_errors([log], load))))
             for log in held_out
         ]
         blocks.append(Table((title, *LOAD_MODELS.values()), rows))

@@ -10,16 +10,16 @@ from mfrl_planner.vehicle.description import RESIDUAL_TERMS, Residual
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_planner.vehicle.residual import polynomials_of
 from mfrl_training.fitting.estimates import OUTLIER_STDS, rounded
-from mfrl_training.fitting.loads import Loads
+from mfrl_training.fitting.loads import LoggedLoads
 from mfrl_training.fitting.symmetry import prior_root
 
 CORRELATION_S = 0.25  # misfits closer than this repeat each other
-LEAST_NOISE_SHARE = 0.005  # of the weight
+MIN_NOISE_SHARE = 0.005  # of the weight
 PASSES = 4
 WILD_STDS = 2 * OUTLIER_STDS  # fast flight is rare and has the largest errors, and it must count
 
 
-def fit_residual(vehicle: Vehicle, loads: Loads) -> Residual:
+def fit_residual(vehicle: Vehicle, loads: LoggedLoads) -> Residual:
     """The vehicle's own residual is the prior, so it stays where the logs say nothing."""
     prior = polynomials_of(vehicle)
     missed = loads.missed_by(vehicle.model_copy(update={"residual": None}))
@@ -57,7 +57,7 @@ def _ridge(terms: Floats, measured: Floats, worth: Floats, root: Floats) -> Floa
     for _ in range(PASSES):
         sizes = np.sqrt(np.mean(errors**2, axis=1))
         noise = max(
-            math.sqrt(np.mean(np.minimum(sizes, np.percentile(sizes, 99)) ** 2)), LEAST_NOISE_SHARE
+            math.sqrt(np.mean(np.minimum(sizes, np.percentile(sizes, 99)) ** 2)), MIN_NOISE_SHARE
         )
         weighted = terms.T * (worth / noise**2 / np.maximum(sizes / (WILD_STDS * noise), 1.0) ** 2)
         information = root.T @ np.kron(weighted @ terms, np.eye(3)) @ root + np.eye(len(root))

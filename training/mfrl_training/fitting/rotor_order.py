@@ -6,12 +6,12 @@ import numpy as np
 
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import mixer
-from mfrl_training.fitting.loads import Loads
+from mfrl_training.fitting.loads import LoggedLoads
 
-LEAST_CORRELATION = 0.5
+MIN_CORRELATION = 0.5
 
 
-def rotor_order(vehicle: Vehicle, loads: Loads) -> list[int] | None:
+def rotor_order(vehicle: Vehicle, loads: LoggedLoads) -> list[int] | None:
     """The logs' column for each rotor of the layout, or None if no order explains the turning.
 
     What the airflow's terms explain is taken out first, since the rotors mostly just balance it.
@@ -29,4 +29,4 @@ def rotor_order(vehicle: Vehicle, loads: Loads) -> list[int] | None:
         spread = np.sum(by_column @ gram[:count, :count] * by_column, axis=1) * gram[axis, axis]
         correlations.append(by_column @ gram[:count, axis] / np.sqrt(spread + 1e-30))
     best = np.sum(correlations, axis=0).argmax()
-    return orders[best].tolist() if np.min(correlations, axis=0)[best] > LEAST_CORRELATION else None
+    return orders[best].tolist() if np.min(correlations, axis=0)[best] > MIN_CORRELATION else None

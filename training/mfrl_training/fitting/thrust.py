@@ -7,22 +7,29 @@ import numpy as np
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_training.fitting.editing import changed
-from mfrl_training.fitting.estimates import Estimates, Misfits, Unknown, Values, estimate, rounded
-from mfrl_training.fitting.loads import Loads
+from mfrl_training.fitting.estimates import (
+    Estimates,
+    FitParameter,
+    Misfits,
+    Values,
+    estimate,
+    rounded,
+)
+from mfrl_training.fitting.loads import LoggedLoads
 
 THRUST = "rotors.thrust_n_s2_per_rad2"
-LEAST_STD = 0.001  # of the weight
+MIN_STD = 0.001  # of the weight
 
 
-def fit_thrust(vehicle: Vehicle, loads: Loads) -> Estimates:
+def fit_thrust(vehicle: Vehicle, loads: LoggedLoads) -> Estimates:
     weight_n, prior = GRAVITY_MPS2 * vehicle.airframe.mass_kg, vehicle.rotors.thrust_n_s2_per_rad2
     hovering = weight_n / float(np.median((loads.samples.rotor_speeds_rad_per_s**2).sum(axis=1)))
 
     def misfit(values: Values) -> list[Misfits]:
         force_n = loads.missed_by(changed(vehicle, values)).force_n
-        return [Misfits(force_n[:, 2] / weight_n, LEAST_STD)]
+        return [Misfits(force_n[:, 2] / weight_n, MIN_STD)]
 
-    unknown = Unknown(THRUST, prior, max(prior, hovering), 0.01 * min(prior, hovering))
+    unknown = FitParameter(THRUST, prior, max(prior, hovering), 0.01 * min(prior, hovering))
     return estimate(misfit, [unknown], {THRUST: hovering})
 
 

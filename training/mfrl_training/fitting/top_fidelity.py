@@ -9,18 +9,18 @@ from scipy.optimize import minimize
 from scipy.stats import t as student
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
+from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.prediction import sketch_of, spin_up_wh
 from mfrl_planner.logs.wind import rms_speed
-from mfrl_planner.planning.envelope import hover_power
-from mfrl_planner.planning.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
-from mfrl_planner.planning.forecast import NORMAL_90
+from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
 from mfrl_planner.vehicle.physics import physics_of
 from mfrl_training.fitting.editing import changed, fitted_to
 from mfrl_training.fitting.estimates import rounded
-from mfrl_training.fitting.flown import Flown
+from mfrl_training.fitting.flown import LoggedFlight
 
 # Log-normal priors, which decide while the flights are few.
 USUAL = Hyperparameters(
@@ -36,11 +36,11 @@ LOG_PRIOR_STD = 0.7
 PRIOR_FLIGHTS = 3  # what those priors are worth
 WIDEST_RELATIVE_STD = 0.5
 WILDEST_RATIO = 3.0
-SHORTEST_SPIN_UP_S = 1.0  # if it seems shorter, the logs do not show it
+MIN_SPIN_UP_S = 1.0  # if it seems shorter, the logs do not show it
 
 
 def with_flights(
-    vehicle: Vehicle, logs: Sequence[Flown], level_rad: tuple[float, float] | None
+    vehicle: Vehicle, logs: Sequence[LoggedFlight], level_rad: tuple[float, float] | None
 ) -> Vehicle:
     """`logs` are in the order of time. The latest are stored."""
     ground_w, take_off_wh, spin_up_w = _on_the_ground(logs)
@@ -87,7 +87,7 @@ def with_flights(
     return vehicle.model_copy(update={"flights": flights})
 
 
-def _on_the_ground(logs: Sequence[Flown]) -> tuple[float, float, float | None]:
+def _on_the_ground(logs: Sequence[LoggedFlight]) -> tuple[float, float, float | None]:
     """The power while it waits, and what spinning up and down takes: for a flight, and a second."""
     waiting_w = [log.power.ground_w for log in logs if log.motion.ground_s > 1]
     ground_w = max(float(np.median(waiting_w or 0.0)), 0.0)
@@ -98,7 +98,7 @@ def _on_the_ground(logs: Sequence[Flown]) -> tuple[float, float, float | None]:
         if log.motion.spin_up_s is not None:
             seen.append((each_wh[-1], log.motion.spin_up_s / log.motion.take_offs))
     usual_wh, usual_s = np.median(seen or [(0.0, 0.0)], axis=0).tolist()
-    spin_up_w = 3600 * usual_wh / usual_s if usual_s > SHORTEST_SPIN_UP_S else None
+    spin_up_w = 3600 * usual_wh / usual_s if usual_s > MIN_SPIN_UP_S else None
     return ground_w, float(np.median(each_wh or 0.0)), spin_up_w
 
 

@@ -4,15 +4,15 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.planning.flight import cost_j
-from mfrl_planner.planning.stretch import Stretch
+from mfrl_planner.planning.problem.segment import RouteSegment
+from mfrl_planner.planning.solver import cost_j
 from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
 ACCELERATION_MPS2 = 3.0
 
 
-def stop_and_go_at_best_speed(stretch: Stretch) -> Curve:
+def stop_and_go_at_best_speed(stretch: RouteSegment) -> Curve:
     top_mps = stretch.envelope.speed_mps
     best = minimize_scalar(
         lambda speed_mps: cost_j(stretch, trapezoids(stretch.points, speed_mps)),

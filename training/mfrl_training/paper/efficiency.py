@@ -7,11 +7,11 @@ from typing import NamedTuple
 import torch
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.planning.forecast import NORMAL_90
+from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_training.config import Inputs, SurrogateSettings
 from mfrl_training.data.shards import DataSet
 from mfrl_training.missions import stream
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 from mfrl_training.stages import Stages
 from mfrl_training.surrogate.fitting import first_level, with_next_level
 from mfrl_training.surrogate.model import MultiFidelityGp
@@ -32,7 +32,7 @@ class Contender(NamedTuple):
     coverage_pct: float
 
 
-def held_back_flights(run: Run) -> DataSet:
+def held_back_flights(run: TrainingRun) -> DataSet:
     return run.flights("paper", "high", run.config.comparison.test_flights, use="test")
 
 

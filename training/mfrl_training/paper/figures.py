@@ -12,14 +12,14 @@ from mfrl_planner.files import replacing
 from mfrl_planner.trajectory.flatness import sample_flight
 from mfrl_planner.vehicle.physics import physics_of
 from mfrl_training.data.encoding import paper_inputs
-from mfrl_training.data.flights import Flight, at_time_scale, baseline_curve
+from mfrl_training.data.flights import TrainingFlight, at_time_scale, baseline_curve
 from mfrl_training.data.labelling import high_fidelity_soc, low_fidelity_soc
 from mfrl_training.errors import TrainingError
 from mfrl_training.missions import paper_points, stream
 from mfrl_training.paper.efficiency import LOW_ONLY, MULTI, SINGLE, Contender
 from mfrl_training.paper.policies import MIN_ENERGY_MFGP, MIN_TIME, Trained
 from mfrl_training.paper.table import as_in_the_paper
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 from mfrl_training.surrogate.samples import unlabelled
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
@@ -74,7 +74,7 @@ def error_histograms(contenders: Sequence[Contender]) -> Figure:
     return figure
 
 
-def time_scaling(run: Run, contenders: Sequence[Contender]) -> Figure:
+def time_scaling(run: TrainingRun, contenders: Sequence[Contender]) -> Figure:
     """Figure 7."""
     vehicle, settings = run.vehicle, run.config.missions
     points = paper_points(stream(run.config.seed, "figure 7"), 9, settings.space_m)
@@ -104,7 +104,7 @@ def time_scaling(run: Run, contenders: Sequence[Contender]) -> Figure:
     return figure
 
 
-def case_study(run: Run, trained: Sequence[Trained]) -> Figure:
+def case_study(run: TrainingRun, trained: Sequence[Trained]) -> Figure:
     """Figure 8."""
     points = paper_points(stream(run.config.seed, "figure 8"), 7, run.config.missions.space_m)
     figure, (path, power) = _panels(2)
@@ -134,7 +134,7 @@ def _with_fewest_samples(contenders: Sequence[Contender]) -> list[Contender]:
     return [each for each in own if each.high_samples == fewest]
 
 
-def _draw_path(axes: Axes, flight: Flight, points: Floats, colour: str) -> None:
+def _draw_path(axes: Axes, flight: TrainingFlight, points: Floats, colour: str) -> None:
     path = flight.trajectory.sample(np.linspace(0, flight.trajectory.duration_s, 600))
     axes.plot(*(path[:, :2] + points[0, :2]).T, color=colour)
     axes.plot(*points[:, :2].T, "k.")
@@ -144,7 +144,9 @@ def _draw_path(axes: Axes, flight: Flight, points: Floats, colour: str) -> None:
     axes.set_aspect("equal", "datalim")
 
 
-def _draw_power(axes: Axes, run: Run, flight: Flight, colour: str, label: str) -> None:
+def _draw_power(
+    axes: Axes, run: TrainingRun, flight: TrainingFlight, colour: str, label: str
+) -> None:
     times_s = np.linspace(0, flight.trajectory.duration_s, 600)
     power_w = sample_flight(physics_of(run.vehicle), flight.trajectory, times_s).power_w
     axes.plot(times_s, power_w, color=colour, label=label)[0].sticky_edges.y.append(0)

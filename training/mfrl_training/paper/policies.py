@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mfrl_planner.planning.policy import POLICY_FILE, Policy
+from mfrl_planner.planning.methods.policy import POLICY_FILE, Policy
 from mfrl_training.config import PpoSettings
 from mfrl_training.export import export_policy
 from mfrl_training.policy.examples import by_length

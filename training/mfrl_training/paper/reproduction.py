@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from mfrl_planner.energy.surrogate import SURROGATE_FILE
 from mfrl_planner.files import replacing
-from mfrl_planner.planning.policy import POLICY_FILE
-from mfrl_planner.planning.surrogate import SURROGATE_FILE
+from mfrl_planner.planning.methods.policy import POLICY_FILE
 from mfrl_training.errors import TrainingError
 from mfrl_training.paper import figures
 from mfrl_training.paper.efficiency import LOW_ONLY, Contender, contenders, held_back_flights
 from mfrl_training.paper.policies import paper_policies
-from mfrl_training.paper.table import Row, table_two
+from mfrl_training.paper.table import PaperRow, table_two
 from mfrl_training.provenance import write_report
 from mfrl_training.stages import Stages
 from mfrl_training.surrogate.samples import stored
@@ -56,7 +56,7 @@ def reproduce(stages: Stages) -> str:
     return text
 
 
-def _policy_table(rows: Sequence[Row]) -> str:
+def _policy_table(rows: Sequence[PaperRow]) -> str:
     return _markdown(
         ["", "Charge", "Time", "Dynamics feasible", "Energy feasible", "Tracked", "Simulations"],
         (

@@ -11,23 +11,23 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.constraints.checker import ALLOWED
 from mfrl_planner.constraints.registry import ROTOR_HIGH, ROTOR_LOW
-from mfrl_planner.planning.policy import Policy
+from mfrl_planner.planning.methods.policy import Policy
 from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.data.encoding import physical_inputs
-from mfrl_training.data.flights import Flight
+from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.labelling import high_fidelity_soc
 from mfrl_training.missions import paper_points, paper_stretch, stream, waypoint_count
 from mfrl_training.paper.autopilot import stop_and_go_at_best_speed
 from mfrl_training.paper.policies import Trained
 from mfrl_training.policy.rewards import within_top_speed
 from mfrl_training.progress import shown
-from mfrl_training.run import Run
+from mfrl_training.run import TrainingRun
 
-Way = Callable[[Floats], Flight]
+Way = Callable[[Floats], TrainingFlight]
 
 
-class Row(NamedTuple):
+class PaperRow(NamedTuple):
     name: str
     charge_change_pct: float
     charge_change_error_pct: float  # the standard error of that mean
@@ -38,13 +38,13 @@ class Row(NamedTuple):
     simulations: int | None  # that training took
 
 
-def as_in_the_paper(vehicle: Vehicle, policy: Policy, points: Floats) -> Flight:
+def as_in_the_paper(vehicle: Vehicle, policy: Policy, points: Floats) -> TrainingFlight:
     """The network's durations and (22), without the planner's search for the best time scale."""
     stretch = paper_stretch(vehicle, points)
     return within_top_speed(stretch, policy.allocation_s(stretch))[0]
 
 
-def table_two(run: Run, trained: Sequence[Trained]) -> list[Row]:
+def table_two(run: TrainingRun, trained: Sequence[Trained]) -> list[PaperRow]:
     vehicle, settings = run.vehicle, run.config.missions
     planner, rng = Planner(vehicle, run.folder), stream(run.config.seed, "table")
     missions = [
@@ -52,13 +52,13 @@ def table_two(run: Run, trained: Sequence[Trained]) -> list[Row]:
         for _ in range(run.config.comparison.table_missions)
     ]
 
-    def planned(method: str, points: Floats) -> Flight:
+    def planned(method: str, points: Floats) -> TrainingFlight:
         plan = planner.plan(points, method=method, unconstrained=method != "shaped")
         pieces = plan.trajectory
-        return Flight(Curve(pieces.durations_s, pieces.coefficients, plan.leg_of_piece))
+        return TrainingFlight(Curve(pieces.durations_s, pieces.coefficients, plan.leg_of_piece))
 
-    def autopilot(points: Floats) -> Flight:
-        return Flight(stop_and_go_at_best_speed(paper_stretch(vehicle, points)))
+    def autopilot(points: Floats) -> TrainingFlight:
+        return TrainingFlight(stop_and_go_at_best_speed(paper_stretch(vehicle, points)))
 
     ways: list[tuple[str, Way, int | None]] = [
         ("MinSnap", partial(planned, "minsnap"), None),
@@ -77,12 +77,14 @@ def table_two(run: Run, trained: Sequence[Trained]) -> list[Row]:
         dynamics, energy, tracked = 100 * outcomes[:, 2:].mean(axis=0)
         error = charge.std(ddof=1) / len(charge) ** 0.5
         rows.append(
-            Row(name, charge.mean(), error, time.mean(), dynamics, energy, tracked, simulations)
+            PaperRow(
+                name, charge.mean(), error, time.mean(), dynamics, energy, tracked, simulations
+            )
         )
     return rows
 
 
-def _outcome(vehicle: Vehicle, points: Floats, flight: Flight) -> tuple[float, ...]:
+def _outcome(vehicle: Vehicle, points: Floats, flight: TrainingFlight) -> tuple[float, ...]:
     """A flight that the simulator cannot track is charged what exact tracking would take."""
     stretch, simulated = paper_stretch(vehicle, points), high_fidelity_soc(vehicle, flight)
     physics, pack = stretch.envelope.physics, pack_of(vehicle.battery)

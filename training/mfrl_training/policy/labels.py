@@ -12,12 +12,18 @@ from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
 from mfrl_planner.constraints.bounds import Limits
-from mfrl_planner.planning.features import ALLOCATION, OUTPUTS, SHAPED_DURATION, Encoding, encode
-from mfrl_planner.planning.minsnap import minsnap
-from mfrl_planner.planning.shaping.optimiser import shape
-from mfrl_planner.planning.shaping.setup import SNAP_WEIGHT
-from mfrl_planner.planning.stretch import Stretch
-from mfrl_planner.planning.time_scale import NODES, motion_samples, scaled_energy_j
+from mfrl_planner.planning.methods.minsnap import minsnap
+from mfrl_planner.planning.methods.policy_features import (
+    ALLOCATION,
+    OUTPUTS,
+    SHAPED_DURATION,
+    Encoding,
+    encode,
+)
+from mfrl_planner.planning.methods.shaping.optimiser import shape
+from mfrl_planner.planning.methods.shaping.setup import SNAP_WEIGHT
+from mfrl_planner.planning.methods.time_scale import NODES, motion_samples, scaled_energy_j
+from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.trajectory.min_snap import min_snap, snap_cost
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
@@ -51,7 +57,7 @@ def min_snap_examples(
     return _examples((paper_stretch(vehicle, points) for points in missions), _min_snap_labels)
 
 
-def _min_snap_labels(stretch: Stretch, encoding: Encoding) -> Floats:
+def _min_snap_labels(stretch: RouteSegment, encoding: Encoding) -> Floats:
     labels = np.full((len(stretch.legs), OUTPUTS), np.nan)
     curve = minsnap(stretch).curve
     if curve is not None:
@@ -60,7 +66,7 @@ def _min_snap_labels(stretch: Stretch, encoding: Encoding) -> Floats:
 
 
 def _examples(
-    stretches: Iterable[Stretch], label: Callable[[Stretch, Encoding], Floats]
+    stretches: Iterable[RouteSegment], label: Callable[[RouteSegment, Encoding], Floats]
 ) -> Columns:
     features, labels = [], []
     for stretch in stretches:
@@ -74,7 +80,7 @@ def _examples(
     }
 
 
-def labels_of(stretch: Stretch, encoding: Encoding) -> Floats:
+def labels_of(stretch: RouteSegment, encoding: Encoding) -> Floats:
     """A row of the policy's outputs for each leg; NaN where the optimiser found none."""
     labels = np.full((len(stretch.legs), OUTPUTS), np.nan)
     labels[:, ALLOCATION] = np.log(best_allocation_s(stretch, encoding) / encoding.allocation_s)
@@ -86,7 +92,7 @@ def labels_of(stretch: Stretch, encoding: Encoding) -> Floats:
     return labels
 
 
-def best_allocation_s(stretch: Stretch, encoding: Encoding) -> Floats:
+def best_allocation_s(stretch: RouteSegment, encoding: Encoding) -> Floats:
     """The min-snap durations of least energy, near enough the limits that (22) changes little."""
     physics, limits, agility, *_ = stretch.envelope
     weights = float(agility.hover_w), SNAP_WEIGHT * float(agility.sluggishness) ** 4

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mfrl_planner.planning.features import FEATURES, OUTPUTS
+from mfrl_planner.planning.methods.policy_features import FEATURES, OUTPUTS
 from mfrl_training.config import NetworkSizes
 from mfrl_training.layers import mlp
 

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.distributions import Normal
 
-from mfrl_planner.planning.features import ALLOCATION, encode
-from mfrl_planner.planning.policy import WIDEST_OUTPUT
+from mfrl_planner.planning.methods.policy import WIDEST_OUTPUT
+from mfrl_planner.planning.methods.policy_features import ALLOCATION, encode
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.checkpoints import Loop
 from mfrl_training.config import MissionSettings, PpoSettings, PretrainSettings

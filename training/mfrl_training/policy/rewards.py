@@ -10,15 +10,15 @@ import torch
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.constraints.registry import SPEED
-from mfrl_planner.planning.stretch import Stretch
-from mfrl_planner.planning.time_scale import slowed
+from mfrl_planner.planning.methods.time_scale import slowed
+from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.min_snap import min_snap
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import physics_of
 from mfrl_training.config import PpoSettings
 from mfrl_training.data.encoding import physical_inputs
-from mfrl_training.data.flights import Flight
+from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.labelling import FIDELITIES, high_fidelity_soc
 from mfrl_training.optimising import descend
 from mfrl_training.surrogate.model import MultiFidelityGp
@@ -28,11 +28,11 @@ LOST_FLIGHT_SOC = 2.0  # worse than any flight that the pack allows
 REFIT_SHARE = 0.01  # of the surrogate's own learning rate
 
 
-def within_top_speed(stretch: Stretch, durations_s: Floats) -> tuple[Flight, float]:
+def within_top_speed(stretch: RouteSegment, durations_s: Floats) -> tuple[TrainingFlight, float]:
     """The min-snap flight with these durations, slowed by the factor of (22); and that factor."""
     curve = Curve(durations_s, min_snap(stretch.points, durations_s), np.arange(len(durations_s)))
     factor = max(1.0, float(stretch.usage(curve)[:, SPEED].max()))
-    return Flight(slowed(curve, factor) if factor > 1 else curve), factor
+    return TrainingFlight(slowed(curve, factor) if factor > 1 else curve), factor
 
 
 class Objective:
@@ -41,7 +41,7 @@ class Objective:
     def __init__(self) -> None:
         self.simulations = 0
 
-    def costs(self, flights: Sequence[Flight]) -> Floats:
+    def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
         raise NotImplementedError
 
     def learn(self) -> None:
@@ -57,7 +57,7 @@ class Objective:
 class FlightTime(Objective):
     """MinTime, in seconds."""
 
-    def costs(self, flights: Sequence[Flight]) -> Floats:
+    def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
         return np.array([flight.curve.durations_s.sum() for flight in flights])
 
 
@@ -68,7 +68,7 @@ class SimulatedCharge(Objective):
         super().__init__()
         self._vehicle = vehicle
 
-    def costs(self, flights: Sequence[Flight]) -> Floats:
+    def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
         self.simulations += len(flights)
         socs = [high_fidelity_soc(self._vehicle, flight) or LOST_FLIGHT_SOC for flight in flights]
         return 100 * np.array(socs)
@@ -86,7 +86,7 @@ class PredictedCharge(Objective):
         self._physics, self._pack = physics_of(vehicle), pack_of(vehicle.battery)
         self._optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
 
-    def costs(self, flights: Sequence[Flight]) -> Floats:
+    def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
         samples = unlabelled([physical_inputs(self._physics, self._pack, f) for f in flights])
         # As in the first data, flights that outlast the pack are left out.
         lasting = (samples.divisors < 1).nonzero()[:, 0]
@@ -115,7 +115,7 @@ class PredictedCharge(Objective):
         self.data = [Samples(*columns) for columns in state["data"]]
 
     def _relabel(
-        self, level: int, flights: Sequence[Flight], samples: Samples, chosen: torch.Tensor
+        self, level: int, flights: Sequence[TrainingFlight], samples: Samples, chosen: torch.Tensor
     ) -> None:
         soc_needed = list(FIDELITIES.values())[level].soc_needed
         socs = [soc_needed(self._vehicle, flights[index]) or np.nan for index in chosen.tolist()]

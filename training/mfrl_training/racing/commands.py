@@ -22,10 +22,10 @@ def race_command(
     from mfrl_planner.racing.track import load_track
     from mfrl_planner.vehicle import load_vehicle
     from mfrl_training.racing.environment import domain_of
-    from mfrl_training.racing.learning import RaceSettings
+    from mfrl_training.racing.learning import RaceTrainingSettings
     from mfrl_training.racing.run import score_lines, train_racer
 
-    settings = RaceSettings(seed=seed, rounds=rounds or RaceSettings().rounds)
+    settings = RaceTrainingSettings(seed=seed, rounds=rounds or RaceTrainingSettings().rounds)
     words = f"mfrl-train race --track {track} --vehicle {vehicle} --rounds {settings.rounds}"
     domain = domain_of(load_track(track), load_vehicle(vehicle))
     scores = train_racer(domain, settings, out, f"{words} --seed {seed} --out DIR")

@@ -31,7 +31,7 @@ from mfrl_training.racing.rewards import rewards_of
 PHYSICS_STEP_S = 0.005
 EPISODE_S = 10.0
 SPARE_M = 0.08  # the aircraft trains as if this much larger, and so races with room to spare
-LEAST_THRUST_TO_WEIGHT, CAMERA_OFFSET_DEG, LEAST_SOC = 2.0, 45.0, 0.7
+MIN_THRUST_TO_WEIGHT, CAMERA_OFFSET_DEG, MIN_SOC = 2.0, 45.0, 0.7
 TOP_RATE_RAD = 0.75  # times the attitude gain: a rate that the rotors can still brake
 
 
@@ -48,9 +48,9 @@ def domain_of(track: Track, vehicle: Vehicle) -> RaceDomain:
     return RaceDomain(
         track=track,
         vehicle=vehicle,
-        thrust_to_weight=(min(LEAST_THRUST_TO_WEIGHT, round(top - 0.3, 1)), top),
+        thrust_to_weight=(min(MIN_THRUST_TO_WEIGHT, round(top - 0.3, 1)), top),
         camera_offset_deg=(-CAMERA_OFFSET_DEG, CAMERA_OFFSET_DEG),
-        soc=(LEAST_SOC, 1.0),
+        soc=(MIN_SOC, 1.0),
         top_rates_rad_per_s=(TOP_RATE_RAD * controller_of(vehicle).attitude_gains).tolist(),
     )
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from mfrl_planner.racing.policy import RaceDomain
 from mfrl_planner.racing.senses import ACTIONS, OBSERVATIONS, PERIOD_S
 from mfrl_training.checkpoints import Loop
-from mfrl_training.config import Settings
+from mfrl_training.config import ConfigSection
 from mfrl_training.layers import mlp
 from mfrl_training.optimising import rise_and_fall
 from mfrl_training.ppo import Experience, Review, ppo_update
@@ -21,7 +21,7 @@ VALUE_SCALE = 10.0
 FURTHEST_MEAN, OUTSIDE_WEIGHT = 1.2, 0.1  # past a cut-off, an action would get no gradient back
 
 
-class RaceSettings(Settings):
+class RaceTrainingSettings(ConfigSection):
     seed: NonNegativeInt = 0
     rounds: PositiveInt = 1200
     aircraft: PositiveInt = 1024
@@ -45,7 +45,7 @@ class Seen(NamedTuple):
     returns: Tensor
 
 
-def _new_actor(settings: RaceSettings) -> nn.Sequential:
+def _new_actor(settings: RaceTrainingSettings) -> nn.Sequential:
     actor = mlp(OBSERVATIONS, settings.hidden, ACTIONS, settings.layers)
     with torch.no_grad():
         for parameter in actor[-1].parameters():
@@ -81,7 +81,7 @@ class _Flights:
 
 
 class Learner:
-    def __init__(self, domain: RaceDomain, settings: RaceSettings, loop: Loop) -> None:
+    def __init__(self, domain: RaceDomain, settings: RaceTrainingSettings, loop: Loop) -> None:
         self._settings, self._loop, self._noise = settings, loop, settings.noise[0]
         self._env = RaceEnv(domain, settings.aircraft)
         self._env.reset(seed=loop.reseed())

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from mfrl_planner.planning.surrogate import digest_of
+from mfrl_planner.energy.surrogate import digest_of
 from mfrl_planner.racing.policy import RACE_FILE, RaceDomain, RacePolicy
 from mfrl_planner.racing.runs import Heat, race, scores_of
 from mfrl_training.checkpoints import Loop
 from mfrl_training.export import export_race_policy
 from mfrl_training.provenance import write_report
-from mfrl_training.racing.learning import Learner, RaceSettings
+from mfrl_training.racing.learning import Learner, RaceTrainingSettings
 from mfrl_training.recipe import recipe_of
 
 SCORED_RUNS = 200
 Scores = dict[str, Any]
 
 
-def learn(domain: RaceDomain, settings: RaceSettings, folder: Path) -> RacePolicy:
+def learn(domain: RaceDomain, settings: RaceTrainingSettings, folder: Path) -> RacePolicy:
     torch.set_num_threads(1)  # the environment is on the CPU, and the networks are small
     recipe = recipe_of(domain=domain, settings=settings)
     learner = Learner(domain, settings, Loop(folder, "race", settings.seed, recipe))
@@ -30,7 +30,7 @@ def learn(domain: RaceDomain, settings: RaceSettings, folder: Path) -> RacePolic
 
 
 def train_racer(
-    domain: RaceDomain, settings: RaceSettings, folder: Path, command: str
+    domain: RaceDomain, settings: RaceTrainingSettings, folder: Path, command: str
 ) -> list[Scores]:
     """Gives the card's scores: at the ends and the middle of what the policy may be asked."""
     policy = learn(domain, settings, folder)

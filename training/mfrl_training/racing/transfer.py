@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.logs import FlightLog, write_log
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import Heat, Run, fly, race, scores_of
+from mfrl_planner.racing.runs import Heat, RaceRun, fly, race, scores_of
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation import Setting, controller_of, setting_of
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
@@ -22,7 +22,7 @@ from mfrl_training.fitting.drag import ROTOR_DRAG
 from mfrl_training.fitting.editing import changed, value_at
 from mfrl_training.progress import shown
 from mfrl_training.provenance import write_report
-from mfrl_training.racing.learning import RaceSettings
+from mfrl_training.racing.learning import RaceTrainingSettings
 from mfrl_training.racing.run import Scores, learn
 
 MORE_ROTOR_DRAG = 1.5
@@ -75,7 +75,7 @@ def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int)
     fit_command(logs, str(folder / "nominal.yaml"), None, folder / "fitted.yaml", None)
     fitted = load_vehicle(folder / "fitted.yaml")
 
-    settings = RaceSettings(seed=seed, rounds=rounds)
+    settings = RaceTrainingSettings(seed=seed, rounds=rounds)
     middle, high = np.interp(FLOWN_SHARES, (0, 1), domain.thrust_to_weight).round(1).tolist()
     # Only a drained pack holds the rotors back for long. The starts are not those of the logs.
     asked = (middle, 1.0), (high, 1.0), (high, domain.soc[0])
@@ -118,7 +118,7 @@ def models_of(nominal: Vehicle, fitted: Vehicle) -> dict[str, Vehicle]:
     }
 
 
-def apart(one: Run, other: Run) -> tuple[float, float]:
+def apart(one: RaceRun, other: RaceRun) -> tuple[float, float]:
     """Mean distances while both flew: at the same time, and with clocks matched at each gate."""
     times_s = one.trace["time_s"]
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from mfrl_planner.planning.forecast import NORMAL_90
+from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_training.optimising import descend, rise_and_fall
 
 COVERAGE = 0.9

@@ -16,7 +16,7 @@ from mfrl_training.surrogate.samples import Samples
 
 STEPS_IN_ROUND = 25
 ENOUGH_HELD_OUT = 1000
-MOST_SOLVED_EACH_ROUND = 2000
+MAX_SOLVED_EACH_ROUND = 2000
 
 
 class _Best:
@@ -86,7 +86,7 @@ def _trained(
             for step in range(done * STEPS_IN_ROUND, (done + 1) * STEPS_IN_ROUND):
                 loss, share = model.loss(data), rise_and_fall(step, rounds * STEPS_IN_ROUND)
                 descend(optimiser, loss, share * model.settings.learning_rate)
-            if data[-1].size <= MOST_SOLVED_EACH_ROUND:  # gradients alone are slow to settle q(u)
+            if data[-1].size <= MAX_SOLVED_EACH_ROUND:  # gradients alone are slow to settle q(u)
                 model.solve(-1, data[-1])
             error_pct = mape_pct(model, held_out)
         except (NanError, NotPSDError, torch.linalg.LinAlgError):

@@ -10,7 +10,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from mfrl_training.surrogate.level import JITTER, LEAST_NOISE, Level
+from mfrl_training.surrogate.level import JITTER, MIN_NOISE, FidelityLevel
 from mfrl_training.surrogate.model import MultiFidelityGp
 
 
@@ -31,7 +31,7 @@ def _through(layer: nn.Linear, rows: Tensor, one: Tensor) -> Tensor:
     return layer.weight.double() @ rows + layer.bias[:, None] * one
 
 
-def _exponents(level: Level, embedding: int) -> nn.Linear:
+def _exponents(level: FidelityLevel, embedding: int) -> nn.Linear:
     """The log of each RBF term of (6), at each inducing point: affine in inputs and squares."""
     points, kernel = level.variational_strategy.inducing_points.double(), level.kernel
     space, space_squared, below, below_squared, one = _inputs(
@@ -55,11 +55,11 @@ def _exponents(level: Level, embedding: int) -> nn.Linear:
     return _layer(*terms)
 
 
-def _term_count(level: Level) -> int:
+def _term_count(level: FidelityLevel) -> int:
     return len(level.variational_strategy.inducing_points) * (6 if level.kernel.stacked else 1)
 
 
-def _whitened(level: Level, terms: Tensor) -> Tensor:
+def _whitened(level: FidelityLevel, terms: Tensor) -> Tensor:
     """Covariances with the inducing points, from the terms and those times the mean below."""
     if level.kernel.stacked:
         bias, previous, *_, linear = terms.chunk(6)
@@ -67,7 +67,7 @@ def _whitened(level: Level, terms: Tensor) -> Tensor:
     return level.whitening() @ terms
 
 
-def _mean(level: Level, terms: Tensor) -> Tensor:
+def _mean(level: FidelityLevel, terms: Tensor) -> Tensor:
     return level.posterior.mean.double()[None] @ _whitened(level, terms)
 
 
@@ -111,7 +111,7 @@ class FrozenSurrogate(nn.Module):
         squares, exponentials, one = _inputs(self.parts.out_features, self.parts.out_features)
         noise, rising, falling, *cosh_terms = exponentials[-6:].split(1)
         kernel, labels = top.kernel, top.labels
-        prior = (kernel.bias.outputscale + JITTER + LEAST_NOISE) * one
+        prior = (kernel.bias.outputscale + JITTER + MIN_NOISE) * one
         if kernel.stacked:
             prior += kernel.previous.outputscale * one + kernel.linear.variance * squares[-7]
         variance = prior + (shrinks - 1) @ squares[:-7] + noise

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-LEAST_SPREAD = 1e-9
+MIN_SPREAD = 1e-9
 
 
 class Labels(nn.Module):
@@ -24,9 +24,9 @@ class Labels(nn.Module):
         centre = ratios.median() if warped else ratios.mean()
         spread = (ratios - centre).abs().median() if warped else ratios.std()
         self.register_buffer("centre", centre)
-        self.register_buffer("spread", spread.clamp_min(LEAST_SPREAD))
+        self.register_buffer("spread", spread.clamp_min(MIN_SPREAD))
         self.register_buffer("stretch", torch.ones_like(centre))
-        self.stretch = self(ratios).double().std().clamp_min(LEAST_SPREAD)
+        self.stretch = self(ratios).double().std().clamp_min(MIN_SPREAD)
 
     def forward(self, ratios: Tensor) -> Tensor:
         scaled = (ratios - self.centre) / self.spread

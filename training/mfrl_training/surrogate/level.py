@@ -10,10 +10,10 @@ from mfrl_training.surrogate.kernel import FidelityKernel
 from mfrl_training.surrogate.labels import Labels
 
 JITTER = 1e-3  # single precision must be able to factor the inducing points' covariance
-LEAST_NOISE = 1e-4  # a variance, for labels of variance 1
+MIN_NOISE = 1e-4  # a variance, for labels of variance 1
 
 
-class Level(gpytorch.models.ApproximateGP):
+class FidelityLevel(gpytorch.models.ApproximateGP):
     """Its inputs are the embedding, and then the mean of the level below if there is one.
 
     The noise depends on the embedding: a violent flight is
@@ -41,7 +41,7 @@ class Level(gpytorch.models.ApproximateGP):
         return MultivariateNormal(inputs.new_zeros(len(inputs)), self.kernel(inputs))
 
     def noise(self, embedded: Tensor) -> Tensor:
-        return self.log_noise(embedded)[:, 0].exp() + LEAST_NOISE
+        return self.log_noise(embedded)[:, 0].exp() + MIN_NOISE
 
     def whitening(self) -> Tensor:
         """Turns covariances with the inducing points into the basis that gpytorch keeps q(u) in."""

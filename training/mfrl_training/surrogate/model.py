@@ -11,13 +11,13 @@ from mfrl_training.config import SurrogateSettings
 from mfrl_training.layers import mlp
 from mfrl_training.surrogate.calibration import Widening
 from mfrl_training.surrogate.labels import Labels
-from mfrl_training.surrogate.level import Level
+from mfrl_training.surrogate.level import FidelityLevel
 from mfrl_training.surrogate.samples import Samples, joined
 
 CHUNK = 2000  # flights at a time, to bound the memory
 
 
-class Prediction(NamedTuple):
+class GpPrediction(NamedTuple):
     soc_needed: Tensor
     std: Tensor
 
@@ -57,7 +57,7 @@ class MultiFidelityGp(nn.Module):
         self.widening = Widening(examples.sequences.shape[2])  # of the top level
 
     @property
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[FidelityLevel]:
         return list(self.ladder)  # type: ignore[arg-type]
 
     @torch.no_grad()
@@ -66,7 +66,7 @@ class MultiFidelityGp(nn.Module):
         chosen = samples.take(torch.randperm(samples.size)[: self.settings.inducing_points])
         points = self._inputs(self.encoder(chosen), len(self.ladder))
         labels = Labels(samples.soc_needed / samples.divisors, self.settings.inputs == "physical")
-        self.ladder.append(Level(points, self.settings.embedding, labels))
+        self.ladder.append(FidelityLevel(points, self.settings.embedding, labels))
         self.widening = Widening(samples.sequences.shape[2])
 
     def loss(self, data: Sequence[Samples]) -> Tensor:
@@ -95,7 +95,7 @@ class MultiFidelityGp(nn.Module):
         level.solve(inputs, labels, level.noise(torch.cat(embedded)))
 
     @torch.no_grad()
-    def predict(self, samples: Samples, index: int = -1) -> Prediction:
+    def predict(self, samples: Samples, index: int = -1) -> GpPrediction:
         """The charge at one fidelity, by default the highest."""
         level, means, variances = self.levels[index], [], []
         for embedded in self._embedded(samples):
@@ -106,7 +106,7 @@ class MultiFidelityGp(nn.Module):
         stds = slopes * torch.cat(variances).sqrt()
         if level is self.levels[-1]:
             stds = stds * self.widening(self.encoder.summary(samples))[:, 0].exp()
-        return Prediction(samples.divisors * ratios, samples.divisors * stds)
+        return GpPrediction(samples.divisors * ratios, samples.divisors * stds)
 
     def _embedded(self, samples: Samples) -> list[Tensor]:
         starts = range(0, samples.size, CHUNK)

@@ -1,0 +1,1 @@
+"""The commands of `mfrl` other than `plan` and `vehicle`."""

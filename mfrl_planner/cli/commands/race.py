@@ -1,0 +1,90 @@
+"""`mfrl race`. It imports what it needs as it runs, so that `mfrl plan` does not wait for it."""
+
+import gc
+import secrets
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mfrl_planner.cli.flags import Text, number_of
+from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.warm import announcing_compilation
+from mfrl_planner.errors import OptionError
+
+UNFINISHED = 1
+
+
+def _flag(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def race_command(
+    track: Annotated[Text, _flag("split_s|FILE", "Default: the policy's own.")] = None,
+    vehicle: Annotated[Text, _flag("NAME|FILE", "Default: the policy's own.")] = None,
+    policy: Annotated[Text, _flag("DIR|FILE", "From mfrl-train race. Default: shipped.")] = None,
+    thrust_to_weight: Annotated[Text, _flag("X", "The most to command. Default: 3.3.")] = None,
+    camera_offset: Annotated[str, _flag("DEG", "Look this far left of the next gate.")] = "0",
+    soc: Annotated[str, _flag("F", "Charge at the start.")] = "1",
+    runs: Annotated[str, _flag("N", "Each is three laps, from a start of its own.")] = "1",
+    seed: Annotated[Text, _flag("N", "Of the starts. Default: a new one.")] = None,
+    simulator: Annotated[str, _flag("builtin|gazebo", "What flies the aircraft.")] = "builtin",
+    report: Annotated[Text, _flag("FILE.html", "Write a page with plots of a lap.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Fly the neural racing controller round a track, in simulation.
+
+    Exit status: 0 every run finished; 1 some did not; 2 something was refused.
+    """
+    from mfrl_planner.cli.commands.simulate import check_simulator
+    from mfrl_planner.cli.report.page import write_page
+    from mfrl_planner.cli.report.race_page import race_page, race_text
+    from mfrl_planner.racing.policy import RacePolicy
+    from mfrl_planner.racing.runs import Heat, race, scores_of
+    from mfrl_planner.racing.track import load_track
+    from mfrl_planner.vehicle import load_vehicle
+
+    gc.enable()
+    try:
+        check_simulator(simulator)
+        if report is not None and not report.lower().endswith((".html", ".htm")):
+            raise OptionError(f"--report is {report!r}, but must name a file that ends in .html")
+        pilot = RacePolicy(policy)
+        domain = pilot.domain
+        usual = min(Heat.thrust_to_weight, domain.thrust_to_weight[1])  # a weak aircraft's most
+        heat = Heat(
+            usual
+            if thrust_to_weight is None
+            else number_of(thrust_to_weight, "--thrust-to-weight"),
+            number_of(camera_offset, "--camera-offset"),
+            number_of(soc, "--soc"),
+            _whole(runs, "--runs"),
+            secrets.randbits(31) if seed is None else _whole(seed, "--seed"),
+        )
+        unfamiliar = pilot.try_on(
+            domain.track if track is None else load_track(track),
+            domain.vehicle if vehicle is None else load_vehicle(vehicle),
+        )
+        domain = pilot.domain
+        if unfamiliar:
+            tell(unfamiliar)
+        with announcing_compilation():
+            flown = race(pilot, heat, simulator == "gazebo")
+        asked = {"track": domain.track.name, "vehicle": domain.vehicle.name, "simulator": simulator}
+        record = asked | asdict(heat) | scores_of(flown) | {"trained_for_it": not unfamiliar}
+        text = race_text(record)
+        if report is not None:
+            write_page(race_page(record, domain.track, flown), Path(report))
+            record["report"], text = report, f"{text}\nWrote the report to {report}."
+    except Exception as error:
+        show(json_line({"error": cause_of(error)})) if as_json else tell(cause_of(error))
+        raise typer.Exit(Status.REFUSED) from None
+    show(json_line(record) if as_json else text)
+    raise typer.Exit(Status.DONE if record["completed"] == heat.runs else UNFINISHED)
+
+
+def _whole(text: str, flag: str) -> int:
+    if not (text.isdecimal() and len(text) < 20):
+        raise OptionError(f"{flag} is {text!r}, but must be a whole number, such as 20")
+    return int(text)

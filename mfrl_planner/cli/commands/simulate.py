@@ -1,0 +1,230 @@
+"""`mfrl simulate`: a plan's flight, beside its forecast."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, autopilots_of
+from mfrl_planner.cli.destinations import refuse_overwriting
+from mfrl_planner.cli.flags import PlanningFlags, number_of
+from mfrl_planner.cli.plan_output import PlanOutput, Simulated
+from mfrl_planner.cli.summary import duration_text, energy_text, fact_lines, summary_text
+from mfrl_planner.errors import OptionError
+from mfrl_planner.files import replacing
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.simulation import STEP_S, Disturbances, FlightResult, simulate
+from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
+from mfrl_planner.simulation.gazebo.server import bindings
+from mfrl_planner.simulation.result import TRACK_COLUMNS
+from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle import Vehicle
+
+SIMULATORS = ("builtin", "gazebo")
+_FAILURES = {
+    "empty_pack": "the pack ran empty",
+    "crash": "the aircraft hit the ground",
+    "lost_tracking": "the aircraft could not follow the plan",
+    "failsafe": "the autopilot's failsafe took over",
+}
+_FLAG_OF_DISTURBANCE = {
+    "gust_mps": "--gusts",
+    "mass_factor": "--mass-factor",
+    "drag_factor": "--drag-factor",
+    "delay_s": "--delay",
+    "seed": "--seed",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationFlags:
+    """As typed. `disturbed` is by the fields of `Disturbances`."""
+
+    missions: Sequence[str]
+    planning: PlanningFlags
+    simulator: str
+    firmware: str | None
+    as_file: bool
+    keep: str | None
+    disturbed: dict[str, str | None]
+
+    @cached_property
+    def disturbances(self) -> Disturbances:
+        given: dict[str, Any] = {
+            name: number_of(text, _FLAG_OF_DISTURBANCE[name])
+            for name, text in self.disturbed.items()
+            if text is not None
+        }
+        try:
+            return Disturbances(**given)
+        except OptionError as error:
+            name, rest = str(error).split(" ", 1)
+            raise OptionError(f"{_FLAG_OF_DISTURBANCE[name]} {rest}") from None
+
+    def check(self, vehicle: Vehicle) -> None:
+        """Refuse now whatever would fail for every mission."""
+        check_simulator(self.simulator)
+        if self.disturbances.delay_s and self.as_file:
+            raise OptionError("--delay is for a stream of setpoints, and --as-file sends none")
+        if self.as_file and self.firmware is None:
+            raise OptionError(
+                "--as-file needs --firmware: the built-in models have no mission mode"
+            )
+        if self.firmware is not None and len(autopilots_of(vehicle)) != 1:
+            raise OptionError(
+                "--firmware needs to know which it is; add --autopilot px4 or ardupilot"
+            )
+        if self.keep is not None:
+            if Path(self.keep).exists() and not Path(self.keep).is_dir():
+                raise OptionError(f"--keep is {self.keep!r}, but must name a folder")
+            owners: dict[str, str] = {}
+            for mission in self.missions:
+                if (other := owners.setdefault(Path(mission).stem.casefold(), mission)) != mission:
+                    raise OptionError(
+                        f"--keep would give {other} and {mission} the same name; give them one at "
+                        "a time"
+                    )
+            endings = (".truth.csv", ".ulg", ".bin")
+            kept = [f"{self.kept_stem(path)}{end}" for path in self.missions for end in endings]
+            refuse_overwriting("--keep", kept, [*self.missions, *self.planning.files()])
+
+    def kept_stem(self, mission: str) -> Path | None:
+        return None if self.keep is None else Path(self.keep, Path(mission).stem)
+
+
+def check_simulator(name: str) -> None:
+    if name not in SIMULATORS:
+        raise OptionError(f"--simulator is {name!r}, but must be one of {', '.join(SIMULATORS)}")
+    if name == "gazebo":
+        bindings()
+
+
+def flown_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> PlanOutput:
+    flight, simulate_ms = _timed_flight(flags, path, planner.vehicle, plan)
+    off_route_m = flight.off_route_max_m(plan.waypoints_m)
+    miss_m = flight.waypoint_miss_max_m(plan.waypoints_m)
+    flown_by = _flown_by(flags, planner.vehicle)
+    record = plan.to_dict() | {
+        "flown_by": flown_by,
+        "completed": flight.completed,
+        "failure": flight.cause,
+        "failure_time_s": flight.failure_time_s,
+        "flown_duration_s": flight.duration_s,
+        "flown_energy_wh": flight.energy_wh,
+        "flown_soc_end": flight.soc_end,
+        "flown_lowest_voltage_v": flight.lowest_voltage_v,
+        "tracking_rms_m": None if flags.as_file else flight.tracking_rms_m,
+        "tracking_max_m": None if flags.as_file else flight.tracking_max_m,
+        "off_route_max_m": off_route_m,
+        "waypoint_miss_max_m": miss_m,
+        "disarmed": flight.disarmed,
+        "steps": flight.steps,
+        "simulate_ms": simulate_ms,
+    }
+    facts = [
+        ("Flown by", flown_by),
+        *_facts(plan, flight, flags.as_file),
+        (
+            "Route",
+            f"{off_route_m:.2f} m from the legs, and {miss_m:.2f} m from a waypoint, at most",
+        ),
+        ("Steps", f"{flight.steps:,} ({simulate_ms:.1f} ms)"),
+    ]
+    if stem := flags.kept_stem(path):
+        _write_truth(flight, Path(f"{stem}.truth.csv"))
+        facts.append(("Kept", f"{stem}.*"))
+    simulated = Simulated(flight.completed, _verdict(flight), facts)
+    lines = [simulated.verdict, *fact_lines(simulated.facts), "", summary_text(plan)]
+    return PlanOutput(record, "\n".join(lines), not flight.completed, simulated)
+
+
+def _timed_flight(
+    flags: SimulationFlags, path: str, vehicle: Vehicle, plan: Plan
+) -> tuple[FlightResult, float]:
+    options, trajectory = plan.options, plan.trajectory
+    conditions: dict[str, Any] = {
+        "soc": options.soc,
+        "wind_mps": options.wind_mps,
+        "payload_kg": options.payload_kg,
+        "battery_temperature_c": options.battery_temperature_c,
+        "disturbances": flags.disturbances,
+    }
+    if flags.firmware is None:
+        in_simulator = simulate_in_gazebo if flags.simulator == "gazebo" else simulate
+        # One step loads or compiles the code, which `simulate_ms` leaves out.
+        step = Trajectory(trajectory.durations_s[:1].clip(max=STEP_S), trajectory.coefficients[:1])
+        in_simulator(vehicle, step, **conditions)
+        fly = partial(in_simulator, vehicle, trajectory)
+    else:
+        from mfrl_planner.simulation.on_firmware import simulate_mission_mode, simulate_on_firmware
+
+        conditions |= {"simulator": flags.simulator, "log_path": flags.kept_stem(path)}
+        fly = partial(simulate_on_firmware, vehicle, trajectory, flags.firmware)
+        if flags.as_file:
+            file = path if _is_ground_station_file(path, plan) else None
+            fly = partial(
+                simulate_mission_mode,
+                vehicle,
+                plan.mission,
+                flags.firmware,
+                file=file,
+                speed_mps=options.speed_mps,
+            )
+    began_at = time.perf_counter()
+    flight = fly(**conditions)
+    return flight, 1000 * (time.perf_counter() - began_at)
+
+
+def _is_ground_station_file(path: str, plan: Plan) -> bool:
+    """A stored plan keeps its mission's orders, but has no items to upload."""
+    return plan.mission.orders is not None and Path(path).suffix.lower() != ".json"
+
+
+def _flown_by(flags: SimulationFlags, vehicle: Vehicle) -> str:
+    names = [FIRMWARE_NAMES[section.firmware] for section in autopilots_of(vehicle)]
+    if flags.firmware is not None:
+        return (
+            f"{names[0]}'s firmware, "
+            f"{'in mission mode' if flags.as_file else 'on the streamed plan'}"
+        )
+    if len(names) > 1:
+        return f"the models of {' and '.join(names)}; this is the worse flight"
+    return f"the model of {names[0]}" if names else "an ideal controller"
+
+
+def _write_truth(flight: FlightResult, path: Path) -> None:
+    try:
+        with replacing(path) as scratch:
+            np.savetxt(
+                scratch, flight.track, "%.4f", ",", header=",".join(TRACK_COLUMNS), comments=""
+            )
+    except OSError as error:
+        raise OptionError(f"{path}: cannot write it: {error.strerror or error}") from error
+
+
+def _verdict(flight: FlightResult) -> str:
+    if flight.cause is None:
+        return "The simulated flight reached the last waypoint."
+    when = duration_text(flight.failure_time_s or 0.0)
+    return f"THE SIMULATED FLIGHT FAILED: {_FAILURES[flight.cause]}, {when} into the flight."
+
+
+def _facts(plan: Plan, flight: FlightResult, as_file: bool) -> list[tuple[str, str]]:
+    """Only a whole flight of the plan can be compared with its forecast."""
+    forecast, energy = plan.forecast, energy_text(flight.energy_wh)
+    charge = f"{100 * flight.soc_end:.1f} % at the end"
+    if flight.completed and not as_file:
+        energy += f", {100 * (flight.energy_wh / forecast.energy_wh - 1):+z.2f} % from the forecast"
+    tracking = f"{flight.tracking_rms_m:.3f} m rms, {flight.tracking_max_m:.3f} m at most"
+    return [
+        ("Charge", charge if as_file else f"{charge}; forecast {100 * forecast.soc_end:.1f} %"),
+        ("Energy", energy),
+        ("Voltage", f"as low as {flight.lowest_voltage_v:.2f} V under load"),
+        ("Duration", duration_text(flight.duration_s)),
+        *[("Tracking", tracking)] * (not as_file),
+    ]

@@ -1,0 +1,1 @@
+"""The one energy model behind every forecast: physics, the surrogate and the logged flights."""

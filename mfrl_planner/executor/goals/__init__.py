@@ -1,0 +1,1 @@
+"""Goals: their checks, their queue and their progress."""

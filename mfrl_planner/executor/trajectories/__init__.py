@@ -1,0 +1,1 @@
+"""The reference trajectory, and the planning that changes it in flight."""

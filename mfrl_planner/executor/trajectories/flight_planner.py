@@ -1,0 +1,236 @@
+"""Every plan that the executor needs, from an instant of the reference. It runs in workers."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mfrl_planner.errors import DeadlineError, InfeasibleError, MfrlError
+from mfrl_planner.executor.geofence import CEILING_MARGIN_M, Geofence
+from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCode
+from mfrl_planner.executor.trajectories.snapshot import (
+    ActiveMission,
+    ExecutorSnapshot,
+    TrajectoryChange,
+)
+from mfrl_planner.mission import Mission
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.onboard.plan_manager import Wind
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
+from mfrl_planner.trajectory.polynomial import State
+
+FIRST_DELAY_S = 0.25
+# In a new wind the present state may itself be past a limit. A plan for part of the change slows
+# the vehicle, and the next can then take the rest.
+WIND_SHARES = (1.0, 0.5, 0.25, 0.1)
+SPEED_SHARES = (1.0, 0.8, 0.6, 0.3)
+ONLY_FOR_THE_MISSION = ("deadline_s", "fastest", "budget_ms")
+
+
+class FlightPlanner:
+    """Each method that takes a snapshot and an instant is a job for `AsyncPlan`."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+
+    def mission(
+        self, now: ExecutorSnapshot, at_s: float, request: FlightRequest
+    ) -> TrajectoryChange:
+        """Straight on from the reference where the limits allow, and otherwise after a stop.
+
+        Raises `GoalError`.
+        """
+        try:
+            geofence = now.mission.geofence.with_goal(request.mission.fences, now.new_flight)
+            climb = self._vertical_climb(now, at_s, request, geofence)
+            try:
+                change = self._append(now, TrajectoryChange(at_s, climb), request, geofence)
+            except InfeasibleError:
+                if at_s >= now.reference.end_s:
+                    raise
+                change = self._append(now, self.stop(now, at_s), request, geofence)
+        except InfeasibleError as error:
+            raise GoalError(ResultCode.INFEASIBLE, _with_standing(error, now, request)) from None
+        except MfrlError as error:
+            raise GoalError(ResultCode.INVALID_MISSION, str(error)) from None
+        try:
+            plans = (*climb, change.plans[-1])
+            return change._replace(mission=_extended(now, request, geofence, plans))
+        except InfeasibleError as error:
+            raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
+
+    def stop(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
+        """At the first instant with a stop that keeps the limits. The reference's end has one."""
+        delay_s = FIRST_DELAY_S
+        while at_s < now.reference.end_s:
+            start = now.reference.state_at(at_s)
+            if not start.derivatives()[1:].any():
+                break
+            with suppress(InfeasibleError):
+                return TrajectoryChange(at_s, (self._stop_from(now, start),))
+            at_s, delay_s = min(at_s + delay_s, now.reference.end_s), 1.5 * delay_s
+        return TrajectoryChange(at_s, ())
+
+    def stop_near(self, now: ExecutorSnapshot, vehicle: State) -> tuple[Plan, ...]:
+        """A stop from the vehicle's own state, or from a slower one if that is past a limit."""
+        for share in SPEED_SHARES if vehicle.derivatives()[1].any() else ():
+            start = replace(vehicle, velocity_mps=np.multiply(share, vehicle.velocity_mps))
+            with suppress(InfeasibleError):
+                return (self._stop_from(now, start),)
+        return ()
+
+    def return_flight(
+        self, now: ExecutorSnapshot, at_s: float, own_landing: bool = False
+    ) -> TrajectoryChange:
+        """A stop, the shortest path that keeps the fences, and a landing.
+
+        Raises `InfeasibleError` if there is no such path.
+        """
+        stop, path = self.stop(now, at_s), now.mission.path_to(own_landing)
+        start, geofence = _state_after(now, stop), now.mission.geofence
+        position_m = np.asarray(start.position_m)
+        if math.dist(position_m, path.home_m) <= GROUND_TOLERANCE_M:
+            return stop._replace(lands=True)
+        options = now.mission.options.copy()
+        options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
+        # Near the ceiling a corridor is narrow and slow, so it goes no higher than the waypoints.
+        corridor_m, waypoints_m = (
+            self._corridor_m(options),
+            path.waypoints_m(position_m, now.highest_m),
+        )
+        top_m = max(geofence.ceiling_m - corridor_m, now.mission.trail_m[:, 2].max())
+        waypoints_m[:, 2] = waypoints_m[:, 2].clip(
+            None, min(top_m, geofence.ceiling_m - CEILING_MARGIN_M)
+        )
+        way = geofence.applied_to(
+            Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m
+        )
+        plan = _in_any_wind(
+            now, lambda wind_mps: self.planner.plan(way, **options, wind_mps=wind_mps, start=start)
+        )
+        return TrajectoryChange(stop.at_s, (*stop.plans, plan), lands=True)
+
+    def in_new_wind(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
+        """The rest of the reference's plan. The limits come before a deadline."""
+        plan, time_s = now.reference.plan, now.reference.time_into_plan_s(at_s)
+        if plan is None or not 0 <= time_s < plan.trajectory.duration_s:
+            raise InfeasibleError("the plan is not being flown at that time")
+        for wind_mps in _winds(now, WIND_SHARES):
+            changes: dict[str, Any] = {"soc": 1.0, "wind_mps": wind_mps}
+            with suppress(InfeasibleError):
+                try:
+                    rest = self.planner.replan(plan, time_s, **changes)
+                except DeadlineError:
+                    rest = self.planner.replan(
+                        plan, time_s, **changes, deadline_s=None, fastest=True
+                    )
+                return TrajectoryChange(at_s, (rest,), now.reference.lands)
+        raise InfeasibleError("no plan from here keeps the limits in this wind")
+
+    def _append(
+        self,
+        now: ExecutorSnapshot,
+        lead: TrajectoryChange,
+        request: FlightRequest,
+        geofence: Geofence,
+    ) -> TrajectoryChange:
+        """The request's mission, after the plans of `lead`."""
+        start = _state_after(now, lead)
+        options = {**request.options, "wind_mps": now.wind_mps, "start": start}
+        if options.get("deadline_s") and lead.plans:
+            spent_s = sum(plan.trajectory.duration_s for plan in lead.plans)
+            options["deadline_s"] = max(options["deadline_s"] - spent_s, 0.0)
+        mission = request.mission.ending_on_ground() if request.land else request.mission
+        start_up_m = float(start.derivatives()[0, 2])
+        mission = geofence.applied_to(mission, start_up_m, self._corridor_m(options))
+        plan = self.planner.plan(mission, **options)
+        geofence.check_ceiling(plan.trajectory)
+        return TrajectoryChange(lead.at_s, (*lead.plans, plan), request.land)
+
+    def _vertical_climb(
+        self, now: ExecutorSnapshot, at_s: float, request: FlightRequest, geofence: Geofence
+    ) -> tuple[Plan, ...]:
+        """From the ground, a straight line to a distant first waypoint would skim it."""
+        start = now.reference.state_at(at_s)
+        east_m, north_m, up_m = request.mission.positions_m[0] - start.position_m
+        if not (now.may_be_landed and GROUND_TOLERANCE_M < up_m < math.hypot(east_m, north_m)):
+            return ()
+        top_m = np.add(start.position_m, (0, 0, min(up_m, VERTICAL_HEIGHT_M)))
+        climb, options = Mission([top_m], fences=geofence.fences), lasting_options(request.options)
+        return (self.planner.plan(climb, **options, wind_mps=now.wind_mps, start=start),)
+
+    def _stop_from(self, now: ExecutorSnapshot, start: State) -> Plan:
+        geofence, options = now.mission.geofence, now.mission.options | {"yaw": "free"}
+        plan = _in_any_wind(
+            now, lambda wind: self.planner.stop(start, geofence.fences, **options, wind_mps=wind)
+        )
+        geofence.check_ceiling(plan.trajectory)
+        return plan
+
+    def _corridor_m(self, options: dict[str, Any]) -> float:
+        return float(options.get("corridor_m") or self.planner.vehicle.limits.corridor_m)
+
+
+def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of a goal's options that also hold for its stops and its return."""
+    return {name: options[name] for name in options if name not in ONLY_FOR_THE_MISSION}
+
+
+def _state_after(now: ExecutorSnapshot, change: TrajectoryChange) -> State:
+    if change.plans:
+        return change.plans[-1].trajectory.state_at(math.inf)
+    return now.reference.state_at(change.at_s)
+
+
+def _winds(now: ExecutorSnapshot, shares: tuple[float, ...]) -> Iterator[Wind]:
+    """Those shares of the way from the wind that was planned for to the wind there is."""
+    planned = (now.reference.plan or now.mission).physics.wind_mps[:2]
+    winds = (planned + share * (now.wind_mps - planned) for share in shares)
+    return iter(dict.fromkeys((float(east), float(north)) for east, north in winds))
+
+
+def _in_any_wind(now: ExecutorSnapshot, plan_in: Callable[[Wind], Plan]) -> Plan:
+    """A stop or a return that was planned for less wind than there is beats having none."""
+    *better, planned = _winds(now, (*WIND_SHARES, 0.0))
+    for wind_mps in better:
+        with suppress(InfeasibleError):
+            return plan_in(wind_mps)
+    return plan_in(planned)
+
+
+def _extended(
+    now: ExecutorSnapshot, request: FlightRequest, geofence: Geofence, plans: tuple[Plan, ...]
+) -> ActiveMission:
+    """The flight so far and the new goal. Raises `InfeasibleError` if home is then cut off."""
+    plan, leads_m = plans[-1], [at_m for one in plans for at_m in one.route.lead_m]
+    route_m = np.vstack([*leads_m, plan.mission.positions_m])
+    here_m = now.reference.position_at_m(now.time_s)
+    back_m = now.mission.trail_m[:1]
+    if not now.new_flight:
+        back_m = now.mission.return_path.waypoints_m(here_m, now.highest_m)
+    mission = ActiveMission(
+        lasting_options(request.options),
+        plan.physics,
+        geofence,
+        np.vstack([back_m[::-1], route_m]),
+        route_m if request.land else None,
+        plan.route.least_clearance_m,
+    )
+    mission.return_path.ground_path_m(route_m[0])
+    return mission
+
+
+def _with_standing(error: InfeasibleError, now: ExecutorSnapshot, request: FlightRequest) -> str:
+    """The user may not know of the fences that the goal itself does not carry."""
+    own = len(request.mission.fences)
+    if "fence" not in str(error) or not now.mission.geofence.fences:
+        return str(error)
+    return (
+        f"{error}. The goal has {own} fences of its own; the others are from earlier goals, "
+        "set_fences or the autopilot"
+    )

@@ -1,0 +1,1 @@
+"""Readers of ROS 2 bags and MATLAB files."""

@@ -1,0 +1,1 @@
+"""The shipped ONNX models, their cards, and the code that opens them."""

@@ -1,0 +1,1 @@
+"""The nodes that connect the executor to an autopilot."""

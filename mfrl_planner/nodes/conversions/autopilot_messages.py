@@ -1,0 +1,108 @@
+"""The autopilot interface's three messages, in both directions."""
+
+from dataclasses import fields
+
+from geometry_msgs.msg import Point
+from std_msgs.msg import Header
+
+from mfrl_planner import msg
+from mfrl_planner.autopilot.interface import (
+    AutopilotCommand,
+    AutopilotConfiguration,
+    AutopilotStatus,
+    CommandKind,
+)
+from mfrl_planner.autopilot.link.modes import FlightMode
+from mfrl_planner.errors import OptionError
+from mfrl_planner.mission import CircleFence, Fence
+from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.nodes.conversions.from_messages import fences_from
+
+MAV_PARAMETERS = 7
+_MODES = {getattr(msg.AutopilotStatus, mode.name): mode for mode in FlightMode}
+_REQUESTS = {getattr(msg.AutopilotCommand, request.name): request for request in CommandKind}
+_PLAIN_FIELDS = {field.name for field in fields(AutopilotStatus)} - {"mode", "home_m", "origin"}
+
+
+def status_message(status: AutopilotStatus, header: Header) -> msg.AutopilotStatus:
+    """The status must hold plain Python numbers, because rclpy garbles numpy's."""
+    message = msg.AutopilotStatus(
+        header=header,
+        mode=getattr(msg.AutopilotStatus, status.mode.name),
+        **{name: getattr(status, name) for name in _PLAIN_FIELDS},
+    )
+    if status.home_m is not None:
+        message.has_home = True
+        message.home.x, message.home.y, message.home.z = map(float, status.home_m)
+    if status.origin is not None:
+        message.has_origin = True
+        message.origin_latitude_deg, message.origin_longitude_deg = map(float, status.origin[:2])
+        message.origin_altitude_m = float(status.origin.altitude_m)
+    return message
+
+
+def status_from(message: msg.AutopilotStatus) -> AutopilotStatus:
+    """A mode that is not known counts as the pilot's."""
+    home = message.home
+    origin = message.origin_latitude_deg, message.origin_longitude_deg, message.origin_altitude_m
+    return AutopilotStatus(
+        mode=_MODES.get(message.mode, FlightMode.OTHER),
+        home_m=(home.x, home.y, home.z) if message.has_home else None,
+        origin=Home(*origin) if message.has_origin else None,
+        **{name: getattr(message, name) for name in _PLAIN_FIELDS},
+    )
+
+
+def command_message(command: AutopilotCommand) -> msg.AutopilotCommand:
+    """Missing parameters are sent as 0."""
+    padding = [0.0] * (MAV_PARAMETERS - len(command.parameters))
+    return msg.AutopilotCommand(
+        request=getattr(msg.AutopilotCommand, command.request.name),
+        mav_command=command.mav_command,
+        parameters=[*map(float, command.parameters), *padding],
+    )
+
+
+def command_from(message: msg.AutopilotCommand) -> AutopilotCommand:
+    """Raises `OptionError` for a request that is not known."""
+    if message.request not in _REQUESTS:
+        raise OptionError(f"request is {message.request}, which AutopilotCommand does not define")
+    parameters = tuple(map(float, message.parameters))
+    return AutopilotCommand(_REQUESTS[message.request], message.mav_command, parameters)
+
+
+def configuration_message(
+    configuration: AutopilotConfiguration, header: Header
+) -> msg.AutopilotConfiguration:
+    """The header's frame is that of the fences."""
+    return msg.AutopilotConfiguration(
+        header=header,
+        id=configuration.id,
+        firmware=configuration.firmware,
+        parameter_names=list(configuration.parameters),
+        parameter_values=list(map(float, configuration.parameters.values())),
+        fences=list(map(fence_message, configuration.fences)),
+        ceiling_m=float(configuration.ceiling_m or 0.0),
+    )
+
+
+def configuration_from(message: msg.AutopilotConfiguration) -> AutopilotConfiguration:
+    """Raises `MfrlError` if the message is malformed."""
+    if len(message.parameter_names) != len(message.parameter_values):
+        raise OptionError("parameter_names and parameter_values differ in length")
+    return AutopilotConfiguration(
+        message.id,
+        message.firmware,
+        dict(zip(message.parameter_names, message.parameter_values, strict=True)),
+        fences_from(message.fences),
+        message.ceiling_m or None,
+    )
+
+
+def fence_message(fence: Fence) -> msg.Fence:
+    """In the fence's own coordinates."""
+    kind = msg.Fence.INCLUSION if fence.inclusion else msg.Fence.EXCLUSION
+    if isinstance(fence, CircleFence):
+        x, y = fence.centre_m.tolist()
+        return msg.Fence(kind=kind, centre=Point(x=x, y=y), radius_m=fence.radius_m)
+    return msg.Fence(kind=kind, vertices=[Point(x=x, y=y) for x, y in fence.vertices_m.tolist()])

@@ -1,0 +1,222 @@
+"""The planner node. docs/ros.md lists its topics and parameters."""
+
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+
+from mfrl_planner.errors import MfrlError, OptionError
+from mfrl_planner.nodes import topics
+from mfrl_planner.nodes.clock import header_now, steady_timer
+from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes.conversions.to_messages import prediction_message
+from mfrl_planner.nodes.diagnostics import publish_diagnostics
+from mfrl_planner.nodes.faults import logging_errors, refuse_impossible_transitions
+from mfrl_planner.nodes.parameters import declare_settings, judge_changes, read_settings
+from mfrl_planner.nodes.planner import plan_service
+from mfrl_planner.nodes.planner.outputs import PlanPublisher
+from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
+from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
+from mfrl_planner.onboard.odometry import Located
+from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest, PlanResponse, Wind
+from mfrl_planner.onboard.settings import PlannerSettings
+from mfrl_planner.onboard.soc_monitor import Charge, Unknown
+from mfrl_planner.planning.planner import Planner
+from mfrl_planner.srv import PlanMission
+from mfrl_planner.vehicle.loading import preset_names
+
+WATCH_PERIOD_S = 0.25
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+INACTIVE = Health(HealthLevel.WARN, "the planner is not active")
+
+
+@dataclass
+class Loaded:
+    """What `configure` makes, and `cleanup` drops."""
+
+    settings: PlannerSettings
+    keeper: PlanManager
+
+
+class PlannerNode(LifecycleNode):
+    def __init__(self) -> None:
+        super().__init__("planner")
+        self._loaded: Loaded | None = None
+        self._active = False
+        self._health = INACTIVE
+        self._reported: Charge | Unknown | None = None
+        self._reported_at = 0.0
+
+        declare_settings(self)
+        self.add_on_set_parameters_callback(
+            lambda changes: judge_changes(changes, self._loaded.settings if self._loaded else None)
+        )
+        refuse_impossible_transitions(self)
+        self._try_again = self.create_guard_condition(self._autostart)
+        self.add_post_set_parameters_callback(self._on_parameters_changed)
+
+        # All made before the warm-up, so that a mission sent during it is answered after it.
+        # Messages that wait together are taken in this order.
+        self._outputs = PlanPublisher(self)
+        self._battery = BatteryListener(self, self._on_battery)
+        self._odometry = OdometryListener(self)
+        self._wind = WindListener(self)
+        self._plan_each(topics.WAYPOINTS, from_messages.order_from_typed_waypoints)
+        self._plan_each(topics.WAYPOINT_PATH, from_messages.order_from_path)
+        self.create_service(PlanMission, topics.PLAN_SERVICE, self._on_plan_request)
+        steady_timer(self, WATCH_PERIOD_S, self._watch)
+        publish_diagnostics(self, self._examine)
+        self._autostart()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        with logging_errors(self, "cannot configure") as caught:
+            settings = read_settings(self)
+            if not settings.vehicle:
+                presets = ", ".join(preset_names())
+                raise OptionError(f"vehicle is not set; give a file or a preset ({presets})")
+            planner = Planner(settings.loaded_vehicle(), settings.models or None)
+            self.get_logger().info("warming up; the first start compiles for about a minute")
+            planner.warm_up(settings.method)
+            self._battery.configure(planner.vehicle.battery, settings)
+            self._odometry.configure(settings)
+            self._wind.configure(settings)
+            gc.collect()
+            gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
+            self._loaded, self._health = Loaded(settings, PlanManager(planner)), INACTIVE
+        if caught.error:
+            self._health = Health(HealthLevel.ERROR, f"cannot configure: {caught.error}")
+        return SUCCESS if self._loaded else FAILURE
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        if self._loaded is None:
+            return FAILURE
+        self._active, self._health, self._reported = True, Health(HealthLevel.OK, "active"), None
+        settings = self._loaded.settings
+        self.get_logger().info(
+            f"active: {settings.method} plans for {settings.vehicle} in frame {settings.frame_id}"
+        )
+        self._watch()
+        return SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        if self._loaded:
+            self._report(self._loaded, Unknown("the planner is inactive"))
+        self._active, self._health = False, INACTIVE
+        return SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._loaded, self._active, self._health = None, False, INACTIVE
+        self._outputs.destroy()
+        self._outputs = PlanPublisher(self)
+        return SUCCESS
+
+    on_shutdown = on_error = on_cleanup
+
+    def _autostart(self) -> None:
+        unconfigured = self._state_machine.current_state[1] == "unconfigured"
+        wanted = unconfigured and self.get_parameter("autostart").value
+        if wanted and self.trigger_configure() == SUCCESS:
+            self.trigger_activate()
+
+    def _on_parameters_changed(self, _: object) -> None:
+        if self._loaded:  # at once, so that the very next mission has them
+            self._loaded.settings = read_settings(self)
+        else:  # later, so that the caller does not wait for a warm-up
+            self._try_again.trigger()
+
+    def _plan_each(
+        self, topic: topics.Topic, read: Callable[[Any, PlannerSettings], PlanRequest]
+    ) -> None:
+        def on_mission(data: bytes) -> None:
+            with logging_errors(self, "mission refused") as caught:
+                if not (self._loaded and self._active):
+                    raise MfrlError("the planner is not active")
+                message = from_messages.decoded(data, topic.kind, topics.MAX_MISSION_BYTES)
+                order = read(message, self._loaded.settings)
+                self._announce(self._loaded, self._loaded.keeper.plan(order, *self._present()))
+            if caught.error:
+                self._health = Health(
+                    HealthLevel.WARN, f"the last mission was refused: {caught.error}"
+                )
+
+        self.create_subscription(topic.kind, topic.name, on_mission, topic.qos, raw=True)
+
+    def _present(self) -> tuple[Wind, Charge | Unknown, Located]:
+        return self._wind.wind_mps() or (0.0, 0.0), self._battery.charge(), self._odometry.fix()
+
+    def _on_plan_request(self, request: Any, response: Any) -> Any:
+        if not (self._loaded and self._active):
+            response.error_code, response.error_msg = response.INACTIVE, "the planner is not active"
+            return response
+        loaded = self._loaded
+        with logging_errors(self, "plan request refused") as caught:
+            header = header_now(self, loaded.settings.frame_id)
+            present = self._present()
+            return plan_service.respond(request, loaded.keeper, loaded.settings, header, *present)
+        return plan_service.refusal(caught.error)
+
+    def _on_battery(self) -> None:
+        """A fast driver's readings are all filtered, and the forecast made at the watch's pace."""
+        if time.monotonic() - self._reported_at > WATCH_PERIOD_S:
+            self._watch()
+
+    def _watch(self) -> None:
+        """A topic that stops calls nothing back."""
+        if not (self._loaded and self._active):
+            return
+        loaded, (wind_mps, charge, fix) = self._loaded, self._present()
+        keeper, change_mps = loaded.keeper, loaded.settings.wind_change_mps
+        doubt = keeper.wind_doubt
+        with logging_errors(self, "cannot plan for the new wind"):
+            if answer := keeper.follow_wind(wind_mps, change_mps, charge, fix):
+                self._announce(loaded, answer)
+        # Each reading gives a new `Charge`, and is answered even if it equals the last.
+        news = (
+            charge is not self._reported if isinstance(charge, Charge) else charge != self._reported
+        )
+        if news or keeper.wind_doubt != doubt:
+            self._report(loaded, charge)
+
+    def _report(self, loaded: Loaded, charge: Charge | Unknown) -> None:
+        self._reported, self._reported_at = charge, time.monotonic()
+        self._outputs.publish_estimate(charge, loaded.keeper.planner.vehicle.battery)
+        self._predict(loaded, charge)
+
+    def _announce(self, loaded: Loaded, answer: PlanResponse) -> None:
+        self._outputs.publish_trajectory(answer, loaded.settings.frame_id)
+        self._predict(loaded, self._battery.charge())
+        plan = answer.plan
+        summary = (
+            f"planned {len(plan.mission)} waypoints from "
+            f"{'the vehicle' if plan.options.start else 'the first'}: "
+            f"{plan.trajectory.duration_s:.1f} s, {plan.forecast.energy_wh:.3g} Wh, "
+            f"{plan.outcome.name.lower()}, in {plan.solve_ms:.1f} ms"
+        )
+        self._health = Health(HealthLevel.OK, summary)
+        self.get_logger().info(summary)
+        for note in plan.mission.notes:
+            self.get_logger().warning(note)
+
+    def _predict(self, loaded: Loaded, charge: Charge | Unknown) -> None:
+        if self._active and (answer := loaded.keeper.latest):
+            forecast = loaded.keeper.forecast(answer.plan, charge)
+            reserve_soc = loaded.keeper.planner.vehicle.battery.reserve_soc
+            header = header_now(self, loaded.settings.frame_id)
+            message = prediction_message(
+                answer.plan, answer.id, forecast, reserve_soc, header, charge
+            )
+            self._outputs.publish_prediction(answer, forecast, message)
+
+    def _examine(self) -> dict[str, Health]:
+        if not (self._loaded and self._active):
+            return {"planning": self._health}
+        battery = self._loaded.keeper.planner.vehicle.battery
+        return {
+            "planning": self._health,
+            "battery": battery_health(self._battery.charge(), battery),
+            "odometry": odometry_health(self._odometry.fix()),
+            "forecast": self._outputs.verdict,
+        }

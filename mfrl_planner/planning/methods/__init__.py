@@ -1,0 +1,1 @@
+"""The methods that turn a route segment into a trajectory."""

@@ -1,0 +1,110 @@
+"""The merit of a spline: energy, a little snap, and the barriers, summed span by span."""
+
+import math
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.algebra import zero
+from mfrl_planner.compiled.jit import inlined, inner
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import Vec3, load, scratch
+from mfrl_planner.constraints.barrier import Barrier, Softness, soft_barrier
+from mfrl_planner.planning.methods.shaping.cost import ORDERS, local_merit
+from mfrl_planner.planning.methods.shaping.problem import (
+    DEGREE,
+    FIXED,
+    POINTS,
+    REACH,
+    RULE_NODES,
+    RULE_SIZES,
+    RULE_WEIGHTS,
+    Problem,
+    Spline,
+    Window,
+    leg_times_s,
+)
+from mfrl_planner.planning.methods.shaping.snap import snap_merit
+from mfrl_planner.trajectory.bspline import TABLE, Stack, fill_basis, to_power_form
+from mfrl_planner.trajectory.polynomial import derivatives_at
+from mfrl_planner.vehicle.physics import Physics
+
+NO_LEG = FIXED - 1
+KNOTS = 2 * POINTS
+DURATION_MARGIN = 1.02
+
+
+@inlined
+def span_basis(
+    spans: Table,
+    durations_s: Floats,
+    span: int,
+    leg: int,
+    factor: float,
+    basis: Stack,
+    reach: Stack,
+) -> None:
+    """`fill_basis` for a span, with the spans that `leg` owns made `factor` times as long."""
+    knots = scratch(KNOTS, 0.0)
+    knots[DEGREE] = 0.0
+    for step in range(REACH + 1):
+        after, before = span + step, span - 1 - step
+        ahead_s = behind_s = 0.0
+        if after < len(spans):
+            ahead_s = durations_s[after] * (factor if spans[after].owner == leg else 1.0)
+        if before >= 0:
+            behind_s = durations_s[before] * (factor if spans[before].owner == leg else 1.0)
+        knots[DEGREE + 1 + step] = knots[DEGREE + step] + ahead_s
+        knots[DEGREE - 1 - step] = knots[DEGREE - step] - behind_s
+    fill_basis(knots, 0, DEGREE, basis, reach)
+
+
+@inlined
+def span_terms(control: Floats, span: int, basis: Stack, reach: Stack, terms: Stack) -> None:
+    for i in range(POINTS):
+        terms[i] = load(control, span + i)
+    to_power_form(DEGREE, basis, reach, terms)
+
+
+@inlined
+def snap_at(terms: Stack, time_s: float) -> Vec3:
+    return terms[4] * 24.0 + terms[5] * (120 * time_s)
+
+
+@inlined
+def duration_barrier(
+    problem: Problem, durations_s: Floats, leg: int, softness: Softness
+) -> tuple[float, Barrier, float]:
+    """What keeps a leg above its least duration: a value, a barrier, and its argument's slope."""
+    total_s, owned_s = leg_times_s(problem, durations_s, leg)
+    min_s = DURATION_MARGIN * problem.legs[leg].min_duration_s
+    weight = 4 * min_s
+    wall = soft_barrier(min_s / total_s - 1, softness, weight)
+    value = wall.penalty - weight * softness.mu * math.log(wall.slack)
+    return value, wall, -min_s * owned_s / total_s**2
+
+
+@inner
+def merit_of(
+    physics: Physics, problem: Problem, spline: Spline, window: Window, softness: Softness
+) -> float:
+    spans, legs = problem.spans, problem.legs
+    durations_s, control = spline
+    basis, reach = scratch(TABLE, 0.0), scratch(TABLE, 0.0)
+    terms, motion = scratch(POINTS, zero()), scratch(POINTS, zero())
+    total = 0.0
+    for index in range(problem.first_span[window.first_leg], problem.first_span[window.stop_leg]):
+        span, span_s = spans[index], durations_s[index]
+        span_basis(spans, durations_s, index, NO_LEG, 1.0, basis, reach)
+        span_terms(control, index, basis, reach, terms)
+        for end in range(1 + (index == len(spans) - 1)):
+            total += snap_merit(span, snap_at(terms, end * span_s), softness)[0]
+        total += span_s * problem.price_w / problem.unit_w
+        for node in range(RULE_SIZES[span.rule]):
+            share = RULE_WEIGHTS[span.rule, node]
+            derivatives_at(terms, POINTS, RULE_NODES[span.rule, node] * span_s, ORDERS, motion)
+            weights = share * span_s / problem.unit_w, share * span.limit_weight_s
+            total += local_merit(
+                physics, span, legs[span.leg], motion, softness, weights[0], weights[1]
+            ).value
+    for leg in range(window.first_leg, window.stop_leg):
+        total += duration_barrier(problem, durations_s, leg, softness)[0]
+    return total

@@ -1,0 +1,1 @@
+"""A mission as a planning problem: its route, segments, limits and headings."""

@@ -1,0 +1,232 @@
+"""A mission as the planners see it: distinct points, pauses, and each leg's own limits."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mfrl_planner.arrays import Bools, Floats, Ints
+from mfrl_planner.compiled.algebra import norm
+from mfrl_planner.compiled.jit import inlined, inner, kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import Vec3, load, store, vec
+from mfrl_planner.constraints.bounds import Leg
+from mfrl_planner.errors import InfeasibleError, MissionError
+from mfrl_planner.mission.fence import leg_clearances_m
+from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.problem.via_points import ViaPoint
+
+SAME_PLACE_M = 0.0018  # waypoints closer than this share one point, under 1 mm from each
+SAME_YAW_RAD = 1e-3
+MIN_LEG_S = 0.03
+FENCE_SHARE = 0.95  # of the distance to a fence, that a plan may use
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Points are relative to `origin_m`, so that a mission far away loses no digits."""
+
+    mission: Mission
+    origin_m: Floats
+    points: Floats
+    legs: Table
+    yaw_rad: Floats  # at each point; NaN where the planner chooses
+    point_of_waypoint: Ints  # negative for a waypoint that is already behind
+    lead_m: Sequence[Floats]
+    on_ground: Bools  # for each point, before any via point is added
+    drawn_legs: Table  # between those points, with the corridors that the aircraft keeps
+    via: Sequence[ViaPoint] = ()
+    least_clearance_m: float = MIN_CORRIDOR_M  # from a fence; a leg with less is refused
+
+    @property
+    def begins_by_braking(self) -> bool:
+        return len(self.lead_m) > 1
+
+    def describe(self, leg: int) -> str:
+        """Name a leg by the waypoint that it leads to, or that it pauses at."""
+        waypoint = int(np.searchsorted(self.point_of_waypoint, leg + 1))
+        if self.legs[leg].length_m == 0:
+            return f"the pause at {self.mission.describe(max(waypoint - 1, 0))}"
+        return f"the leg to {self.mission.describe(waypoint)}"
+
+    def resumed(self, leg: int, position_m: Floats, yaw_rad: float) -> "Route":
+        """What is left from a place on a leg, which keeps the corridor that it had."""
+        points, yaws = self.points[leg:].copy(), self.yaw_rad[leg:].copy()
+        points[0], yaws[0] = position_m - self.origin_m, yaw_rad
+        ahead = np.where(self.point_of_waypoint > leg, self.point_of_waypoint - leg, -1)
+        legs = self.legs[leg:].copy()
+        return replace(self, points=points, legs=legs, yaw_rad=yaws, point_of_waypoint=ahead)
+
+
+def route_of(
+    mission: Mission,
+    options: Options,
+    corridor_m: float,
+    speed_mps: float,
+    lead_m: Sequence[Floats] = (),
+) -> Route:
+    """`corridor_m` and `speed_mps` are the vehicle's. `lead_m` are points to fly through first."""
+    columns = [mission.yaw_rad, mission.hold_s, mission.corridor_m, mission.speed_mps]
+    positions_m = mission.positions_m
+    if options.start is not None:
+        _refuse_distant_start(mission, lead_m[0])
+        positions_m = np.vstack([*lead_m, positions_m])
+        columns = [np.append(np.full(len(lead_m), np.nan), column) for column in columns]
+        columns[0][0] = options.start.yaw_rad
+    given_yaw, hold_s, own_corridor_m, own_speed_mps = columns
+
+    origin_m, room = positions_m[0], 2 * len(positions_m)
+    points, legs, yaw_rad = np.zeros((room, 3)), np.zeros(room, Leg.dtype), np.empty(room)
+    point_of_row = np.empty(len(positions_m), np.int64)
+    exact_start = options.start is not None
+    count = _lay_out(
+        positions_m - origin_m, given_yaw, hold_s, exact_start, points, legs, yaw_rad, point_of_row
+    )
+    if len(positions_m) < 2 or count < 2:
+        raise MissionError("a mission needs at least two waypoints that are apart")
+    legs = legs[: count - 1]
+    if options.unconstrained:
+        legs["corridor_m"], legs["floor_m"], legs["speed_mps"] = math.inf, -math.inf, speed_mps
+    else:
+        if len(lead_m) > 1:  # the user did not draw the braking leg, so their limits start after it
+            own_corridor_m[1] = max(corridor_m, options.corridor_m or 0.0)
+        corridor_m = float(options.corridor_m or corridor_m)
+        own = (own_corridor_m, np.fmin(own_speed_mps, options.speed_mps or math.inf))
+        own[1][: len(lead_m)] = np.nan
+        _set_limits(legs, point_of_row, float(origin_m[2]), *own, corridor_m, speed_mps)
+    waypoints = point_of_row[len(lead_m) :]
+    on_ground = _points_on_ground(mission, options, points[:count], waypoints, len(lead_m))
+    route = Route(
+        mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m, on_ground, legs
+    )
+    if mission.fences:
+        _keep_clear_of_fences(route)
+    return route
+
+
+def _points_on_ground(
+    mission: Mission, options: Options, points: Floats, point_of_waypoint: Ints, leads: int
+) -> Bools:
+    """A start counts if it is at rest. The point where a moving start stops never does."""
+    on_ground, start = np.zeros(len(points), bool), options.start
+    if start is not None and not start.derivatives()[1:].any():
+        on_ground[0] = abs(start.derivatives()[0, 2]) <= GROUND_TOLERANCE_M
+    if options.unconstrained or not (on_ground[0] or mission.on_ground.any()):
+        return np.zeros(len(points), bool)
+    on_ground[point_of_waypoint[mission.on_ground]] = True
+    places = np.append(0, (points[1:] != points[:-1]).any(axis=1).cumsum())  # a hold repeats one
+    on_ground = np.isin(places, places[on_ground])
+    on_ground[: leads if leads > 1 else 0] = False
+    return on_ground
+
+
+def _refuse_distant_start(mission: Mission, start_m: Floats) -> None:
+    distance_m = math.dist(start_m, mission.positions_m[0])
+    if distance_m > MAX_EXTENT_M:
+        raise MissionError(
+            f"{mission.describe(0)} is {distance_m / 1000:,.0f} km from the start, past the limit "
+            f"of {MAX_EXTENT_M / 1000:.0f} km; check that the two are in the same frame"
+        )
+
+
+def _keep_clear_of_fences(route: Route) -> None:
+    """Narrow each corridor until it touches no fence; the checker then holds both."""
+    fences = route.mission.fences
+    clearance_m, nearest = leg_clearances_m(route.points + route.origin_m, fences)
+    for leg in np.flatnonzero(clearance_m < MIN_CORRIDOR_M)[:1]:
+        fault = "leaves inclusion" if fences[nearest[leg]].inclusion else "enters exclusion"
+        raise InfeasibleError(f"{route.describe(leg)} touches or {fault} fence {nearest[leg] + 1}")
+    route.legs["corridor_m"] = np.minimum(route.legs["corridor_m"], FENCE_SHARE * clearance_m)
+
+
+@inner
+def _same_place(positions: Floats, first: int, exact: bool) -> tuple[int, Vec3]:
+    """Where the run of waypoints that share the first one's place stops, and that place."""
+    anchor = low = high = load(positions, first)
+    stop = first + 1
+    while stop < len(positions):
+        at = load(positions, stop)
+        lower = vec(min(low.x, at.x), min(low.y, at.y), min(low.z, at.z))
+        higher = vec(max(high.x, at.x), max(high.y, at.y), max(high.z, at.z))
+        if (2 * norm(at - anchor) if exact else norm(higher - lower)) > SAME_PLACE_M:
+            break
+        low, high, stop = lower, higher, stop + 1
+    return stop, anchor if exact else (low + high) * 0.5
+
+
+@inlined
+def _append(points: Floats, legs: Table, count: int, place: Vec3, min_s: float) -> int:
+    store(points, count, place)
+    if count > 0:
+        set_segment(legs[count - 1], load(points, count - 1), place)
+        legs[count - 1].min_duration_s = max(min_s, MIN_LEG_S)
+    return count + 1
+
+
+@inlined
+def set_segment(leg: Leg, start: Vec3, end: Vec3) -> None:
+    leg.length_m = norm(end - start)
+    direction = (end - start) * (1 / max(leg.length_m, 1e-12))
+    leg.start_m[0], leg.start_m[1], leg.start_m[2] = start.x, start.y, start.z
+    leg.direction[0], leg.direction[1], leg.direction[2] = direction.x, direction.y, direction.z
+
+
+@kernel
+def _lay_out(
+    positions: Floats,
+    given_yaw: Floats,
+    hold_s: Floats,
+    exact_start: bool,
+    points: Floats,
+    legs: Table,
+    yaw_rad: Floats,
+    point_of_waypoint: Ints,
+) -> int:
+    """Fill the last four arrays. A hold, or a turn on the spot, repeats its point."""
+    count = first = 0
+    while first < len(positions):
+        stop, place = _same_place(positions, first, exact_start and first == 0)
+        for waypoint in range(first, stop):
+            yaw = given_yaw[waypoint]
+            if (
+                waypoint == first
+                or abs(math.sin((yaw - yaw_rad[count - 1]) / 2)) > SAME_YAW_RAD / 2
+            ):
+                count = _append(points, legs, count, place, 0.0)
+                yaw_rad[count - 1] = yaw
+            elif math.isnan(yaw_rad[count - 1]):
+                yaw_rad[count - 1] = yaw
+            point_of_waypoint[waypoint] = count - 1
+            if hold_s[waypoint] > 0:
+                count = _append(points, legs, count, place, hold_s[waypoint])
+                yaw_rad[count - 1] = yaw_rad[count - 2]
+        first = stop
+    return count
+
+
+@kernel
+def _set_limits(
+    legs: Table,
+    point_of_waypoint: Ints,
+    origin_height_m: float,
+    own_corridor_m: Floats,
+    own_speed_mps: Floats,
+    corridor_m: float,
+    speed_mps: float,
+) -> None:
+    for leg in legs:  # what pauses keep
+        leg.corridor_m, leg.speed_mps, leg.floor_m = corridor_m, speed_mps, -math.inf
+    for waypoint in range(1, len(point_of_waypoint)):
+        end = point_of_waypoint[waypoint]
+        if end == point_of_waypoint[waypoint - 1] or legs[end - 1].length_m == 0:
+            continue
+        leg = legs[end - 1]
+        if not math.isnan(own_corridor_m[waypoint]):
+            leg.corridor_m = own_corridor_m[waypoint]
+        leg.corridor_m -= SAME_PLACE_M / 2  # its ends may have moved by this much
+        if own_speed_mps[waypoint] < speed_mps:
+            leg.speed_mps = own_speed_mps[waypoint]
+        lower_m = leg.start_m[2] + min(leg.direction[2] * leg.length_m, 0.0)
+        leg.floor_m = lower_m - max(lower_m + origin_height_m, 0.0) / 2

@@ -1,0 +1,120 @@
+"""A run of legs flown without a stop: the problem that each method solves."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.constraints.checker import ALLOWED, usage_of
+from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds
+from mfrl_planner.planning.problem.heading import Headings, add_yaw
+from mfrl_planner.planning.problem.pace import Pace, guess_pace
+from mfrl_planner.trajectory.curve import SOUND, Curve, find_flaw
+from mfrl_planner.trajectory.polynomial import STATE_ORDERS
+
+AT_REST_YAW = np.zeros(2)
+NO_LEGS = np.zeros(0, np.int64)
+
+
+class Outcome(IntEnum):
+    """How a plan came to be, from best to worst. Every one has passed the checker."""
+
+    OPTIMISED = 0
+    SLOWED = 1  # the optimiser's path, flown more slowly to meet a limit
+    INTERRUPTED = 2  # the optimiser's path when the compute budget ran out
+    STOP_AND_GO = 3  # the last resort, on one leg or more
+
+
+class Attempt(NamedTuple):
+    """A method's answer: a curve, or the legs on which it could not keep the limits."""
+
+    curve: Curve | None
+    failed_legs: Ints = NO_LEGS
+    outcome: Outcome = Outcome.OPTIMISED
+    iterations: float = 0.0
+    usage: Floats | None = None  # the checker's table for the curve
+
+
+@dataclass(frozen=True, eq=False)
+class RouteSegment:
+    """It ends at rest. Where another follows or precedes it, snap is zero there too."""
+
+    envelope: Envelope
+    points: Floats
+    legs: Table
+    headings: Headings | float
+    start: Floats  # rows from position to jerk, or to snap
+    start_yaw: Floats  # rate, and acceleration or NaN
+    settled_end: bool
+    time_price_w: float
+    give_up_at: float  # on the clock of `time.perf_counter`
+
+    @cached_property
+    def moving(self) -> bool:
+        return bool(self.start[1:].any())
+
+    @cached_property
+    def lengths_m(self) -> Floats:
+        """From point to point, which is less than the leg's own length on a resumed leg."""
+        return np.linalg.norm(np.diff(self.points, axis=0), axis=1)
+
+    @cached_property
+    def cruise_mps(self) -> Floats:
+        physics, limits, agility, *_ = self.envelope
+        return cruise_speeds(physics, limits, agility, self.points, self.legs, self.time_price_w)
+
+    @cached_property
+    def guess(self) -> Pace:
+        agility = self.envelope.agility
+        return guess_pace(agility, self.points, self.legs, self.cruise_mps, self.start)
+
+    def out_of_time(self) -> bool:
+        return time.perf_counter() > self.give_up_at
+
+    def between(self, first: int, stop: int) -> "RouteSegment":
+        """The legs from `first` up to `stop`, with a stop at each new end."""
+        if (first, stop) == (0, len(self.legs)):
+            return self
+        rest = np.zeros((STATE_ORDERS, 3))
+        rest[0] = self.points[first]
+        headings = self.headings
+        return replace(
+            self,
+            points=self.points[first : stop + 1],
+            legs=self.legs[first:stop],
+            headings=headings if isinstance(headings, float) else headings.between(first, stop),
+            start=rest if first else self.start,
+            start_yaw=AT_REST_YAW if first else self.start_yaw,
+            settled_end=self.settled_end or stop < len(self.legs),
+        )
+
+    def with_yaw(self, path: Curve) -> Curve:
+        return add_yaw(path, self.headings, self.envelope.agility, self.start_yaw, self.settled_end)
+
+    def usage(self, curve: Curve) -> Floats:
+        return usage_of(self.envelope.physics, self.envelope.limits, self.legs, *curve)
+
+    def conclude(
+        self,
+        curve: Curve,
+        usage: Floats,
+        outcome: Outcome = Outcome.OPTIMISED,
+        iterations: float = 0.0,
+    ) -> Attempt:
+        """Accept a curve, or name the legs that stand in its way."""
+        if not usage.max() <= ALLOWED:
+            failed = np.unique(curve.leg_of_piece[~(usage <= ALLOWED).all(axis=1)])
+            return Attempt(None, failed, outcome, iterations)
+        flaw, leg = find_flaw(self.points, self.start, *curve)
+        if flaw != SOUND:
+            return Attempt(None, np.array([leg]), outcome, iterations)
+        return Attempt(curve, NO_LEGS, outcome, iterations, usage)
+
+
+Method = Callable[[RouteSegment], Attempt]

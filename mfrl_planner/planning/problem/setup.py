@@ -1,0 +1,76 @@
+"""One call to the planner: the vehicle and options, turned into routes and stretches."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.mission.mission import Mission
+from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.problem.clearance import with_clearances
+from mfrl_planner.planning.problem.envelope import Envelope
+from mfrl_planner.planning.problem.heading import headings_of, turning_times_s
+from mfrl_planner.planning.problem.route import Route, route_of
+from mfrl_planner.planning.problem.segment import RouteSegment
+from mfrl_planner.planning.problem.via_points import ViaPoint
+from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.description import Vehicle
+
+_FREE_YAW_ACCELERATION = np.array([0.0, np.nan])
+
+
+@dataclass(frozen=True, eq=False)
+class PlanningProblem:
+    vehicle: Vehicle
+    envelope: Envelope
+    options: Options
+    began_at: float
+
+    @property
+    def give_up_at(self) -> float:
+        budget_ms = self.options.budget_ms
+        return math.inf if budget_ms is None else self.began_at + budget_ms / 1000
+
+    def out_of_time(self) -> bool:
+        return time.perf_counter() > self.give_up_at
+
+    def route(
+        self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
+    ) -> Route:
+        corridor_m, speed_mps = self.vehicle.limits.corridor_m, self.envelope.speed_mps
+        route = route_of(mission, self.options, corridor_m, speed_mps, lead_m)
+        return with_clearances(route, self.envelope, via)
+
+    def rerouted(self, route: Route) -> Route:
+        """What is left of an earlier route, with the limits of these options."""
+        anew = self.route(route.mission, route.lead_m, route.via)
+        return replace(route, legs=anew.legs[len(anew.legs) - len(route.legs) :])
+
+    def stretch(self, route: Route, start: State | None, price: float = 0.0) -> RouteSegment:
+        """The whole route, pauses and all. `price` is of time, in multiples of the hover power."""
+        rows, yaw_rates = np.zeros((4, 3)), _FREE_YAW_ACCELERATION
+        if start is not None:
+            derivatives = start.derivatives()
+            rows, yaw_rates = derivatives[:, :YAW].copy(), derivatives[1:3, YAW].copy()
+        rows[0] = route.points[0]
+        turning = start is not None and bool(yaw_rates.any())
+        headings = headings_of(route, self.options.yaw == "path", turning)
+        legs, agility = route.legs, self.envelope.agility
+        if not isinstance(headings, float):
+            legs = legs.copy()
+            turns_s = np.add(*turning_times_s(headings, agility))
+            legs["min_duration_s"] = np.maximum(legs["min_duration_s"], turns_s)
+        return RouteSegment(
+            envelope=self.envelope,
+            points=route.points,
+            legs=legs,
+            headings=headings,
+            start=rows,
+            start_yaw=yaw_rates,
+            settled_end=False,
+            time_price_w=price and price * float(agility.hover_w),
+            give_up_at=self.give_up_at,
+        )

@@ -1,0 +1,131 @@
+"""The way home from anywhere on a mission, for the executor and for the advice on splitting."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.mission import CircleFence, Fence, Mission
+from mfrl_planner.mission.mission import MIN_CORRIDOR_M
+
+ROOM_M = 2.0  # from a fence; a leg with less is taken only where it saves much
+CORNER_ROOM_M = 1.5 * ROOM_M
+CRAMPED_FACTOR = 3.0
+CIRCLE_CORNERS = 12
+MAX_CORNERS, MAX_TRAIL_HUBS = 120, 30
+BATCH = 32
+NEEDLESS_CLIMB_SHARE = 0.1  # of the height; a plan strays from its legs by about as much
+THERE_M = 0.1
+
+
+class ReturnPathPlanner:
+    """A graph over the ground. `trail_m` runs from home along legs that may be flown backwards.
+
+    The corners of the fences and a few points of the trail are joined in every pair that is
+    clear, as is home to all of the trail. The trail's own legs keep the graph connected where no
+    such shortcut exists.
+    """
+
+    def __init__(
+        self,
+        trail_m: Floats,
+        fences: Sequence[Fence],
+        min_height_m: float = -math.inf,
+        least_clearance_m: float = MIN_CORRIDOR_M,
+    ) -> None:
+        self._min_height_m, self._min_clearance_m = min_height_m, least_clearance_m
+        self.home_m, self.fences = trail_m[0].copy(), tuple(fences)
+        trail = trail_m[:, :2] if fences else trail_m[:1, :2]
+        corners = np.vstack([np.zeros((0, 2)), *map(_corners_m, fences)])
+        corners = corners[self._clearances_m(corners, corners) >= ROOM_M]
+        self._nodes_m = np.vstack([trail, corners[_spread(len(corners), MAX_CORNERS)]])
+        count = len(self._nodes_m)
+        hubs = np.append(_spread(len(trail), MAX_TRAIL_HUBS), np.arange(len(trail), count))
+        legs = np.arange(len(trail) - 1)
+        shortcuts = hubs[np.array(np.triu_indices(len(hubs), 1))]
+        pairs = np.hstack([shortcuts, [legs, legs + 1], [0 * legs, legs + 1]])
+        pairs = np.unique(pairs, axis=1)  # or the matrix would add the two up
+        costs_m = self._costs_m(self._nodes_m[pairs[0]], self._nodes_m[pairs[1]], least_clearance_m)
+        clear = np.isfinite(costs_m)
+        graph = coo_matrix((costs_m[clear], tuple(pairs[:, clear].astype(np.int32))), (count,) * 2)
+        self._to_home_m, self._next = dijkstra(graph.tocsr(), False, 0, return_predecessors=True)
+
+    def ground_path_m(self, position_m: Floats) -> Floats:
+        """Rows of x, y, from that place to home."""
+        here = position_m[:2]
+        # An aircraft that is too near a fence already must only come no nearer.
+        own_m = self._clearances_m(here[None], here[None])[0] - 1e-7
+        least_clearance_m = max(min(self._min_clearance_m, own_m), MIN_CORRIDOR_M)
+        min_m = np.linalg.norm(self._nodes_m - here, axis=1) + self._to_home_m
+        order, best_m, node = min_m.argsort(), math.inf, -1
+        for first in range(0, len(order), BATCH):
+            batch = order[first : first + BATCH]
+            if not min_m[batch[0]] < best_m:
+                break
+            totals_m = self._costs_m(
+                np.tile(here, (len(batch), 1)), self._nodes_m[batch], least_clearance_m
+            )
+            totals_m += self._to_home_m[batch]
+            if totals_m.min() < best_m:
+                best_m, node = totals_m.min(), batch[totals_m.argmin()]
+        if node < 0:
+            raise InfeasibleError(
+                f"no path from ({here[0]:.1f}, {here[1]:.1f}) to home at "
+                f"({self.home_m[0]:.1f}, {self.home_m[1]:.1f}) keeps the fences"
+            )
+        path = [here]
+        while node >= 0:
+            if node == 0 or (self._nodes_m[node] != [path[-1], self._nodes_m[0]]).any(axis=1).all():
+                path.append(self._nodes_m[node])
+            node = self._next[node]
+        return np.array(path)
+
+    def waypoints_m(self, position_m: Floats, highest_m: float) -> Floats:
+        """Up to the greatest height flown, across, and down.
+
+        Only heights already flown are known to be above the terrain. Near home the climb is no
+        greater than the distance left.
+        """
+        ground_m = self.ground_path_m(position_m)
+        length_m = np.linalg.norm(np.diff(ground_m, axis=0), axis=1).sum()
+        level_m = max(position_m[2], self.home_m[2])
+        climb_m = min(max(highest_m, self._min_height_m) - level_m, length_m)
+        if climb_m > NEEDLESS_CLIMB_SHARE * abs(level_m):
+            level_m += climb_m
+        return np.vstack([np.insert(ground_m, 2, level_m, axis=1), self.home_m])
+
+    def mission(self, position_m: Floats, highest_m: float) -> Mission:
+        """Those waypoints, with a landing at the last."""
+        way = Mission(self.waypoints_m(position_m, highest_m), fences=self.fences)
+        return way.ending_on_ground()
+
+    def _clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
+        each = [fence.clearances_m(starts_m, ends_m) for fence in self.fences if len(starts_m)]
+        return np.min([np.full(len(starts_m), np.inf), *each], axis=0)
+
+    def _costs_m(self, starts_m: Floats, ends_m: Floats, least_clearance_m: float) -> Floats:
+        clearances_m = self._clearances_m(starts_m, ends_m)
+        lengths_m = np.linalg.norm(ends_m - starts_m, axis=1) + 1e-6  # 0 would mean no edge
+        lengths_m[clearances_m < ROOM_M] *= CRAMPED_FACTOR
+        return np.where(clearances_m >= least_clearance_m, lengths_m, np.inf)
+
+
+def _spread(count: int, most: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def _corners_m(fence: Fence) -> Floats:
+    """Where a short path may bend, a little to the allowed side of the fence."""
+    if isinstance(fence, CircleFence):
+        angles = np.linspace(0, 2 * math.pi, 0 if fence.inclusion else CIRCLE_CORNERS, False)
+        radius_m = (fence.radius_m + CORNER_ROOM_M) / math.cos(math.pi / CIRCLE_CORNERS)
+        return fence.centre_m + radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
+    import shapely
+
+    offset_m = -CORNER_ROOM_M if fence.inclusion else CORNER_ROOM_M
+    outline = shapely.Polygon(fence.vertices_m).buffer(offset_m, join_style="mitre")
+    return np.unique(shapely.get_coordinates(outline.simplify(ROOM_M / 4)), axis=0)

@@ -1,0 +1,105 @@
+"""One flight of a split mission: out from home, a run of the mission's legs, and home again."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.forecast import Forecast
+from mfrl_planner.mission.mission import Mission, Orders
+from mfrl_planner.routing.return_path import ReturnPathPlanner
+
+# The forecast and duration of a mission, from a starting charge.
+Fly = Callable[[Mission, float], tuple[Forecast, float]]
+
+
+@dataclass(frozen=True)
+class SubMission:
+    """Waypoints are those of the whole mission, counted from 0."""
+
+    first_waypoint: int
+    last_waypoint: int
+    bends_out_m: list[list[float]]  # x, y of each turn that a fence forces on the way from home
+    bends_home_m: list[list[float]]
+    via_out: list[int]  # the waypoints among those
+    via_home: list[int]
+    mission: Mission = field(repr=False)  # from take-off to landing, ready to plan
+    forecast: Forecast
+    duration_s: float
+
+
+class SubMissionBuilder:
+    """Joins any run of a mission's legs to home, at the mission's greatest height or more.
+
+    Home is the origin of a mission on the Earth, and else the ground under its first waypoint.
+    """
+
+    def __init__(self, whole: Mission, return_height_m: float, least_clearance_m: float) -> None:
+        points_m = whole.positions_m
+        home_m = np.zeros(3) if whole.home else np.append(points_m[0, :2], min(points_m[0, 2], 0))
+        self.straight_m = np.linalg.norm((points_m - home_m)[:, :2], axis=1)
+        self._whole, self._highest_m = whole, points_m[:, 2].max()
+        trail_m = np.vstack([home_m, points_m])
+        self._homeward = ReturnPathPlanner(
+            trail_m, whole.fences, home_m[2] + return_height_m, least_clearance_m
+        )
+
+    def sortie(self, first: int, last: int, fly: Fly, soc: float) -> SubMission:
+        mission = self._mission(first, last)
+        out_m = self._bends_m(first)[::-1]
+        home_m = out_m[:0] if self._has_landed(last) else self._bends_m(last)
+        ground_m = self._whole.positions_m[:, :2]
+        via_out, via_home = (
+            [int(at) for bend in bends for at in np.flatnonzero((ground_m == bend).all(1))[:1]]
+            for bends in (out_m, home_m)
+        )
+        bends_m = out_m.tolist(), home_m.tolist()
+        return SubMission(first, last, *bends_m, via_out, via_home, mission, *fly(mission, soc))
+
+    def _mission(self, first: int, last: int) -> Mission:
+        whole, homeward = self._whole, self._homeward
+        out_m = homeward.waypoints_m(whole.positions_m[first], self._highest_m)[::-1]
+        back_m = homeward.waypoints_m(whole.positions_m[last], self._highest_m)
+        count = 0 if self._has_landed(last) else len(back_m)
+
+        def padded(column: Any, unset: Any, keeps_first: bool = False) -> Any:
+            """What is asked of the leg to the first waypoint was for the flight before."""
+            part = column[first + (not keeps_first) : last + 1]
+            before = np.full(len(out_m) + (not keeps_first), unset)
+            return np.concatenate([before, part, np.full(count, unset)])
+
+        orders = None
+        if whole.orders is not None:
+            firmware, level_mps, climb_mps, descent_mps, landings = whole.orders
+            orders = Orders(
+                firmware,
+                padded(level_mps, math.inf),
+                padded(climb_mps, math.inf),
+                padded(descent_mps, math.inf),
+                padded(landings, False),
+            )
+            orders.lands[-1] = True
+        labels = whole.labels[first : last + 1] or [f"no. {n + 1}" for n in range(first, last + 1)]
+        return Mission(
+            np.vstack([out_m, whole.positions_m[first : last + 1], back_m[:count]]),
+            yaw_rad=padded(whole.yaw_rad, math.nan, keeps_first=True),
+            hold_s=padded(whole.hold_s, 0.0, keeps_first=first == 0),
+            speed_mps=padded(whole.speed_mps, math.nan),
+            corridor_m=padded(whole.corridor_m, math.nan),
+            fences=whole.fences,
+            labels=[*["the way out"] * len(out_m), *labels, *["the way home"] * count],
+            home=whole.home,
+            autopilot_speed_mps=whole.autopilot_speed_mps,
+            orders=orders,
+        ).ending_on_ground()
+
+    def _bends_m(self, waypoint: int) -> Floats:
+        return self._homeward.ground_path_m(self._whole.positions_m[waypoint])[1:-1]
+
+    def _has_landed(self, last: int) -> bool:
+        whole = self._whole
+        lands = whole.orders.lands[-1] if whole.orders else whole.positions_m[-1, 2] == 0
+        return last == len(whole) - 1 and bool(lands)

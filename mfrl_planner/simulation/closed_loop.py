@@ -1,0 +1,225 @@
+"""Flying whole trajectories: the energy paper's high-fidelity model."""
+
+import math
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.stream_limits import controllers_of
+from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.compiled.algebra import dot, vector, zero
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.compiled.vectors import scratch
+from mfrl_planner.errors import OptionError
+from mfrl_planner.simulation.control.controller import Controller, outer_stride
+from mfrl_planner.simulation.control.rotor_control import steer
+from mfrl_planner.simulation.control.tracking import target_at, track
+from mfrl_planner.simulation.disturbances import Disturbances
+from mfrl_planner.simulation.physics.dynamics import advance, step_of
+from mfrl_planner.simulation.physics.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.physics.state import Aircraft
+from mfrl_planner.simulation.result import (
+    CAUSES,
+    CRASH,
+    EMPTY_PACK,
+    FLYING,
+    LOST_M,
+    LOST_TRACKING,
+    TRACK_COLUMNS,
+    FlightResult,
+    write_track,
+)
+from mfrl_planner.simulation.setting import Setting, setting_of
+from mfrl_planner.simulation.streamed import fly_model, stream_inputs
+from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory, load_piece
+from mfrl_planner.vehicle.description import Vehicle
+
+CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
+NO_DISTURBANCES = Disturbances()
+
+
+class _Tally(NamedTuple):
+    steps: int
+    rows: int
+    rms_m: float
+    max_m: float
+    lowest_v: float
+    cause: int
+    failure_time_s: float
+
+
+def simulate(
+    vehicle: Vehicle,
+    trajectory: Trajectory,
+    *,
+    soc: float = 1.0,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+    battery_temperature_c: float | None = None,
+    controller: Controller | None = None,
+    disturbances: Disturbances = NO_DISTURBANCES,
+    planned_for: Vehicle | None = None,
+    step_s: float = STEP_S,
+    record: bool = False,
+) -> FlightResult:
+    """Fly it in these true conditions, under the model of the vehicle's autopilot.
+
+    The controller knows the conditions, unless another is given; it never knows the disturbances.
+    A vehicle that names no autopilot is flown by both models, and the worse flight is returned.
+    `planned_for` is the vehicle whose feed-forward is sent, if that is another.
+    """
+    setting = setting_of(
+        vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
+    )
+    return _flight(vehicle, setting, disturbances, soc, step_s, record, trajectory, planned_for)
+
+
+def simulate_many(
+    vehicle: Vehicle,
+    trajectories: Iterable[Trajectory],
+    *,
+    soc: float = 1.0,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    payload_kg: float = 0.0,
+    battery_temperature_c: float | None = None,
+    controller: Controller | None = None,
+    disturbances: Disturbances = NO_DISTURBANCES,
+    step_s: float = STEP_S,
+    threads: int = 1,
+) -> list[FlightResult]:
+    """`simulate` for each, in order. The results are the same on any number of threads.
+
+    To save memory, each `track` keeps only its two ends.
+    """
+    if threads < 1:
+        raise OptionError(f"threads is {threads}, but must be at least 1")
+    setting = setting_of(
+        vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
+    )
+
+    def fly(trajectory: Trajectory) -> FlightResult:
+        flight = _flight(vehicle, setting, disturbances, soc, step_s, False, trajectory)
+        return replace(flight, track=flight.track[[0, -1]])
+
+    with ThreadPoolExecutor(threads) as pool:  # kernels release the interpreter's lock
+        return list(pool.map(fly, trajectories))
+
+
+def worst_of(flights: Iterable[FlightResult]) -> FlightResult:
+    return max(flights, key=lambda flight: (not flight.completed, flight.tracking_max_m))
+
+
+def refuse_disturbances_if_ideal(disturbances: Disturbances) -> None:
+    if disturbances.gust_mps or disturbances.delay_s:
+        raise OptionError("gusts and link delay need an autopilot: px4 or ardupilot, not ideal")
+
+
+def _flight(
+    vehicle: Vehicle,
+    setting: Setting,
+    disturbances: Disturbances,
+    soc: float,
+    step_s: float,
+    record: bool,
+    trajectory: Trajectory,
+    planned_for: Vehicle | None = None,
+) -> FlightResult:
+    pieces = pieces_of(trajectory)
+    steps, length_s = whole_steps(trajectory.duration_s, step_s)
+    if controllers := controllers_of(vehicle):
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances, planned_for)
+        return worst_of(
+            fly_model(
+                parameters, setting, inputs, setting.launch(pieces[:1], soc)[0], step_s, record
+            )
+            for parameters in controllers
+        )
+    refuse_disturbances_if_ideal(disturbances)
+    rows = steps // outer_stride(length_s) + 2
+    history = np.zeros(rows if record else 0, Aircraft.dtype)
+    flown = np.empty((rows, len(TRACK_COLUMNS)))
+    aircraft = setting.launch(pieces[:1], soc)[0]
+    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, flown, history)
+    return FlightResult(
+        energy_wh=float(aircraft.energy_j) / 3600,
+        soc_end=max(float(aircraft.soc), 0.0),
+        soc_needed=soc - float(aircraft.soc),
+        lowest_voltage_v=tally.lowest_v,
+        tracking_rms_m=tally.rms_m,
+        tracking_max_m=tally.max_m,
+        steps=tally.steps,
+        duration_s=tally.steps * length_s,
+        cause=CAUSES[tally.cause],
+        failure_time_s=None if tally.cause == FLYING else tally.failure_time_s,
+        history=history[: tally.rows] if record else None,
+        track=flown[: tally.rows],
+    )
+
+
+def pieces_of(trajectory: Trajectory) -> Floats:
+    """Kernels check no bounds, and anyone can make a `Trajectory`."""
+    pieces = np.ascontiguousarray(trajectory.coefficients, np.float64)
+    if pieces.shape != (len(trajectory.durations_s), AXES, TERMS):
+        raise OptionError(f"trajectory needs {AXES} x {TERMS} coefficients for each duration")
+    if not (np.isfinite(pieces).all() and (trajectory.durations_s >= 0).all()):
+        raise OptionError("trajectory needs finite coefficients, and no duration below 0")
+    return pieces
+
+
+@inlined
+def mishap_of(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
+    """The ground is at z = 0, or at the trajectory where that is lower. NaN counts as lost."""
+    if aircraft.position_m[2] < min(target_height_m, 0.0) - CRASH_DEPTH_M:
+        return CRASH
+    if not squared_m2 <= LOST_M * LOST_M:
+        return LOST_TRACKING
+    return EMPTY_PACK if aircraft.soc <= 0 else FLYING
+
+
+@kernel
+def _fly(
+    plant: Plant,
+    pack: Pack,
+    controller: Controller,
+    aircraft: Aircraft,
+    breaks_s: Floats,
+    pieces: Floats,
+    steps: int,
+    step_s: float,
+    flown: Floats,
+    history: Table,
+) -> _Tally:
+    """An empty pack is noted but does not end the flight, so that the charge needed is known."""
+    position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
+    step, stride, piece, done, rows = step_of(plant, step_s), outer_stride(step_s), -1, 0, 0
+    total_m2, max_m2, lowest_v, cause, failure_time_s = 0.0, 0.0, aircraft.voltage_v, FLYING, 0.0
+    while True:
+        time_s = done * step_s
+        while piece + 1 < len(pieces) and time_s >= breaks_s[piece + 1]:
+            piece += 1
+            load_piece(pieces, piece, position, yaw)
+        target = target_at(controller.model.physics, position, yaw, time_s - breaks_s[piece])
+        error = target.flight.position - vector(aircraft.position_m)
+        squared_m2 = dot(error, error)
+        total_m2, max_m2 = total_m2 + squared_m2, max(max_m2, squared_m2)
+        mishap = mishap_of(aircraft, target.flight.position.z, squared_m2)
+        if cause == FLYING:
+            cause, failure_time_s = mishap, time_s
+        write_track(flown, rows, aircraft)
+        if len(history):
+            history[rows] = aircraft
+        rows += 1
+        if done == steps or mishap > EMPTY_PACK:
+            break
+        track(controller, aircraft, target)
+        for _ in range(min(stride, steps - done)):
+            steer(controller, step_s, aircraft)
+            advance(plant, pack, step, aircraft)
+            lowest_v, done = min(lowest_v, aircraft.voltage_v), done + 1
+    rms_m = math.sqrt(total_m2 / rows)
+    return _Tally(done, rows, rms_m, math.sqrt(max_m2), lowest_v, cause, failure_time_s)

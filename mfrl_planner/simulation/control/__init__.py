@@ -1,0 +1,1 @@
+"""The controllers that fly a simulated aircraft."""

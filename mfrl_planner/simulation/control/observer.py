@@ -1,0 +1,44 @@
+"""The loads that the controller's model misses, learned from the motion.
+
+This takes the place of integral terms. It works from the rotors' true speeds, so saturation cannot
+wind it up.
+"""
+
+from mfrl_planner.compiled.algebra import put, vector
+from mfrl_planner.compiled.jit import inlined
+from mfrl_planner.compiled.vectors import Mat3, Vec3
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, Controller
+from mfrl_planner.simulation.physics.plant import accelerations, loads_on
+from mfrl_planner.simulation.physics.state import Aircraft, each_times
+
+MAX_GAP_S = 2 * OUTER_PERIOD_S  # the two ends of a longer gap say little about its middle
+
+
+@inlined
+def observe(controller: Controller, aircraft: Aircraft, axes: Mat3) -> tuple[Vec3, Vec3]:
+    """The best estimate of the force and the torque that do not come from the rotors' thrust."""
+    model, memory = controller.model, aircraft.observer
+    velocity, rates = vector(aircraft.velocity_mps), vector(aircraft.rates_rad_per_s)
+    loads = loads_on(model, axes, velocity, rates, aircraft.rotor_speeds_rad_per_s)
+    linear, angular = accelerations(model, loads, axes.z, rates)
+    missed_linear, missed_angular = vector(memory.missed_mps2), vector(memory.missed_rad_per_s2)
+    gap_s = aircraft.time_s - memory.time_s
+    if 0 < gap_s <= MAX_GAP_S:
+        expected = 0.5 * (linear + vector(memory.modelled_mps2)) + missed_linear
+        surprise = velocity - vector(memory.velocity_mps) - gap_s * expected
+        missed_linear += controller.force_observer_gain * surprise
+        expected = 0.5 * (angular + vector(memory.modelled_rad_per_s2)) + missed_angular
+        surprise = rates - vector(memory.rates_rad_per_s) - gap_s * expected
+        missed_angular += controller.torque_observer_gain * surprise
+
+    memory.time_s = aircraft.time_s
+    put(memory.velocity_mps, velocity)
+    put(memory.rates_rad_per_s, rates)
+    put(memory.modelled_mps2, linear)
+    put(memory.modelled_rad_per_s2, angular)
+    put(memory.missed_mps2, missed_linear)
+    put(memory.missed_rad_per_s2, missed_angular)
+    return (
+        loads.other_force + model.physics.mass_kg * missed_linear,
+        loads.other_torque + each_times(missed_angular, model.physics.inertia_kg_m2),
+    )

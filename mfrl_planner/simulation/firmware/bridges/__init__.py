@@ -1,0 +1,1 @@
+"""Each firmware's simulator interface, and the frame parameters that it needs."""

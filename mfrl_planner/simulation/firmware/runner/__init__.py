@@ -1,0 +1,1 @@
+"""Checking, starting and ending a firmware's process."""

@@ -1,0 +1,1 @@
+"""The aircraft and autopilot behind the simulator node."""

@@ -1,0 +1,1 @@
+"""The rigid body, the motors and the battery of a simulated aircraft."""
