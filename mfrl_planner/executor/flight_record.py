@@ -67,7 +67,7 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
     geofence, chosen_m = mission.geofence, executor.area.chosen_home_m
     ceiling_m, route_m = geofence.operator_ceiling_m, mission.landing_route_m
     if route_m is not None and not geofence.fences:
-        route_m = route_m[[route_m[:, 2].argmax(), -1]]
+        route_m = route_m[[int(route_m[:, 2].argmax()), -1]]
     return FlightRecord.model_construct(
         session=session,
         phase=flight.phase.name,

@@ -192,7 +192,7 @@ class OperatingArea:
         if before[:2] == origin[:2] and not up_m:
             return
         east_m, north_m = projected_m(status.firmware or PX4, origin, *np.array(before[:2]))
-        self.move_frame(np.add(self._inputs.frame.offset_m, (east_m, north_m, up_m)))
+        self.move_frame(self._inputs.frame.offset_m + np.array([east_m, north_m, up_m]))
 
     def _ground_m(self) -> float:
         """In the flight frame. With nothing to show it, it is at the odometry's z = 0 or lower."""
