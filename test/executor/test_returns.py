@@ -39,3 +39,15 @@ def test_a_shortcut_to_the_landing_keeps_an_earlier_missions_fence(planners):
     rig.run(1)
     position_m, _ = returned(rig, goal)
     assert np.hypot(*(position_m[:, :2] - fence.centre_m).T).min() > fence.radius_m
+
+
+def test_tracking_that_is_lost_in_a_turn_does_not_slow_the_return(planners):
+    rig = Rig(planners["reference"])
+    goal = rig.fly([(0, 0, 10), (200, 0, 10), (0, 0, 10)])
+    rig.run(60, lambda: rig.aircraft.position_m[0] > 196)
+    rig.aircraft.velocity_mps[1] = 25.0
+    assert rig.finish(goal) == "TRACKING_LOST"
+    cruise_mps, count = np.array(rig.setpoints)[:, 1, 0].max(), len(rig.setpoints)
+    rig.executor.return_home()
+    rig.run(20)
+    assert -np.array(rig.setpoints)[count:, 1, 0].min() > 0.9 * cruise_mps

@@ -132,11 +132,11 @@ def land(seed, index, hardship=None, wrong_sensors=False):
 
     def flown(rig):
         goal = rig.fly(mission)
-        while not goal.result:
+        while not (goal.result and rig.phase == "IDLE"):  # a goal may end in a hold
             if "wind" in hardship:
                 now = wind * np.clip((rig.autopilot.time_s / planned_s - begins) / rises, 0, 1)
                 rig.blow(now.real, now.imag, "unreported" not in hardship)
-            rig.run(WIND_PERIOD_S, lambda: goal.result)
+            rig.run(WIND_PERIOD_S, lambda: goal.result and rig.phase == "IDLE")
         spare_soc = float(rig.aircraft.soc) - reserve_soc
         return goal.result.code.name, spare_soc, math.hypot(*rig.aircraft.position_m)
 

@@ -20,7 +20,7 @@ from mfrl_planner.trajectory.polynomial import YAW, State
 # An idle vehicle may wander this far from where a plan would start.
 ANCHOR_M, ANCHOR_RAD = 0.3, 0.1
 WIND_RETRY_S = 0.5
-SLOWER_SHARE, MIN_SPEED_MPS = 0.8, 2.0
+SLOWER_SHARE, MIN_SPEED_MPS, CRUISE_MPS2 = 0.8, 2.0, 0.3
 
 
 class TrajectoryManager:
@@ -87,10 +87,15 @@ class TrajectoryManager:
         self.adopt(TrajectoryChange(now.time_s, plans), now.time_s)
 
     def slow_down(self, time_s: float, sample: OdometrySample) -> None:
-        """Plan later returns for less than the speed at which the vehicle fell behind."""
-        asked_mps = self.reference.state_at(time_s).derivatives()[1, :YAW]
-        shown_mps = min(math.hypot(*sample.velocity_mps), math.hypot(*asked_mps), self.speed_mps)
-        self.speed_mps = max(SLOWER_SHARE * shown_mps, MIN_SPEED_MPS)
+        """Plan later returns for less than the speed at which the vehicle fell behind.
+
+        A loss in a turn says nothing of the top speed, and a slow return would empty the pack.
+        """
+        velocity_mps, acceleration_mps2 = self.reference.state_at(time_s).derivatives()[1:3, :YAW]
+        asked_mps = min(math.hypot(*velocity_mps), self.speed_mps)
+        if math.hypot(*acceleration_mps2) < CRUISE_MPS2 and asked_mps > MIN_SPEED_MPS:
+            shown_mps = min(max(math.hypot(*sample.velocity_mps), asked_mps / 2), asked_mps)
+            self.speed_mps = max(SLOWER_SHARE * shown_mps, MIN_SPEED_MPS)
 
     def poll(self, now: ExecutorSnapshot) -> bool:
         """Take up a stop or a return if it is ready, and say so. Raises if it cannot be planned."""
