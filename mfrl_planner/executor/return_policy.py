@@ -30,6 +30,7 @@ from mfrl_planner.vehicle.description import Vehicle
 
 OUTLOOK_PERIOD_S = 2.0
 SETTLING_S = 0.5
+WIND_LEAD_S_PER_M, MAX_WIND_LEAD_S = 0.06, 150.0  # half of the way home, at about 8 m/s
 # Waiting for one more outlook costs that much further out, and the same way back.
 RETURN_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
 # The mission is judged at 0.7 sigma, and the return at the full sigma.
@@ -95,8 +96,13 @@ class ReturnPolicy:
         elif now.time_s >= now.reference.end_s:  # a hold has no end
             due = not now.reference.lands
         else:
-            limit_soc = finish.soc_needed - MIN_SAVING_SOC
-            due = not finish.enough_charge and self._forecast(now, back).soc_needed < limit_soc
+            # A rising wind would slow the mission's own way back as much as it slows the return.
+            at_once = self._flight_planner.return_flight(now, now.time_s, best is not home)
+            present_soc = self._forecast(now, now.reference_after(at_once)).soc_needed
+            slowed_soc = max(self._forecast(now, back).soc_needed - present_soc, 0.0)
+            spare_soc = finish.soc_end_interval[0] - self._vehicle.battery.reserve_soc
+            assured = finish.enough_charge and spare_soc > slowed_soc
+            due = not assured and present_soc < finish.soc_needed - MIN_SAVING_SOC
         return ChargeOutlook(ahead, finish, home, due, best is not home)
 
     def cheapest_landing(self, now: ExecutorSnapshot) -> bool | None:
@@ -129,7 +135,13 @@ class ReturnPolicy:
         )
 
     def _return_now(self, now: ExecutorSnapshot, own_landing: bool) -> ReferenceTrajectory:
-        return now.reference_after(self._flight_planner.return_flight(now, now.time_s, own_landing))
+        """Under an autopilot a headwind slows the plan, so it is made for the wind to come."""
+        home_m = now.mission.path_to(own_landing).home_m
+        distance_m = math.dist(now.reference.position_at_m(now.time_s), home_m)
+        ahead = replace(now, wind_lead_s=min(WIND_LEAD_S_PER_M * distance_m, MAX_WIND_LEAD_S))
+        return now.reference_after(
+            self._flight_planner.return_flight(ahead, now.time_s, own_landing)
+        )
 
     def _to_landing(self, now: ExecutorSnapshot) -> ReferenceTrajectory:
         """The reference, and unless it lands, the way home from its end."""

@@ -28,6 +28,12 @@ def test_a_slice_of_the_benchmark(index):
     assert landing.code == "NONE" or landing.unguarded_spare_soc < 0.1
 
 
+@pytest.mark.parametrize("index", [25, 34])
+def test_ardupilot_comes_home_with_an_undeclared_payload_and_in_a_rising_wind(index):
+    landing = land(seed=1, index=index, wrong_sensors=True)
+    assert landing.spare_soc > -0.02 and landing.from_home_m < 1.5
+
+
 def test_a_flight_that_would_have_ended_far_under_the_reserve():
     landing = land(seed=1, index=1001, hardship=ALL_AT_ONCE)
     assert landing.unguarded_spare_soc < -0.05 and landing.spare_soc > -0.02

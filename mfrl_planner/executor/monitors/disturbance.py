@@ -57,10 +57,14 @@ class DisturbanceEstimator:
         return DisturbanceEstimator(mean, covariance, wind_mps, np.array(wind_mps))
 
     @property
-    def estimated_wind_mps(self) -> Wind:
-        """The reported wind, and what the measurements add to it."""
-        east_mps, north_mps = self._whole_wind_mps(self.mean).tolist()
-        return east_mps, north_mps
+    def mass_factor(self) -> float:
+        """The estimated mass over the declared one."""
+        return math.exp(self.mean[MASS])
+
+    def estimated_wind_mps(self, lead_s: float = 0.0) -> Wind:
+        """The reported wind and what the measurements add to it, `lead_s` ahead on its trend."""
+        wind_mps = self._whole_wind_mps(self.mean) + lead_s * self._trend_mps2()
+        return float(wind_mps[0]), float(wind_mps[1])
 
     def power_w(self, physics: Physics, reference: ReferenceTrajectory, time_s: float) -> float:
         return math.exp(self._readings(self.mean, physics, reference, time_s)[0, 0])

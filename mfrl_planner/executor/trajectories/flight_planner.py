@@ -18,7 +18,6 @@ from mfrl_planner.executor.trajectories.snapshot import (
 )
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
-from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
@@ -110,8 +109,8 @@ class FlightPlanner:
         way = geofence.applied_to(
             Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m
         )
-        plan = _in_any_wind(
-            now, lambda wind_mps: self.planner.plan(way, **options, wind_mps=wind_mps, start=start)
+        plan = _in_any_conditions(
+            now, lambda present: self.planner.plan(way, **options | present, start=start)
         )
         return TrajectoryChange(stop.at_s, (*stop.plans, plan), lands=True)
 
@@ -120,8 +119,8 @@ class FlightPlanner:
         plan, time_s = now.reference.plan, now.reference.time_into_plan_s(at_s)
         if plan is None or not 0 <= time_s < plan.trajectory.duration_s:
             raise InfeasibleError("the plan is not being flown at that time")
-        for wind_mps in _winds(now, WIND_SHARES):
-            changes: dict[str, Any] = {"soc": 1.0, "wind_mps": wind_mps}
+        for conditions in _conditions(now, WIND_SHARES):
+            changes = conditions | {"soc": 1.0}
             with suppress(InfeasibleError):
                 try:
                     rest = self.planner.replan(plan, time_s, **changes)
@@ -166,8 +165,8 @@ class FlightPlanner:
 
     def _stop_from(self, now: ExecutorSnapshot, start: State) -> Plan:
         geofence, options = now.mission.geofence, now.mission.options | {"yaw": "free"}
-        plan = _in_any_wind(
-            now, lambda wind: self.planner.stop(start, geofence.fences, **options, wind_mps=wind)
+        plan = _in_any_conditions(
+            now, lambda present: self.planner.stop(start, geofence.fences, **options | present)
         )
         geofence.check_ceiling(plan.trajectory)
         return plan
@@ -187,19 +186,25 @@ def _state_after(now: ExecutorSnapshot, change: TrajectoryChange) -> State:
     return now.reference.state_at(change.at_s)
 
 
-def _winds(now: ExecutorSnapshot, shares: tuple[float, ...]) -> Iterator[Wind]:
-    """Those shares of the way from the wind that was planned for to the wind there is."""
-    planned = (now.reference.plan or now.mission).physics.wind_mps[:2]
-    winds = (planned + share * (now.wind_mps - planned) for share in shares)
-    return iter(dict.fromkeys((float(east), float(north)) for east, north in winds))
+def _conditions(now: ExecutorSnapshot, shares: tuple[float, ...]) -> Iterator[dict[str, Any]]:
+    """Options at those shares of the way from the planned wind and payload to the present ones."""
+    plan, declared_kg = now.reference.plan, now.mission.options.get("payload_kg", 0.0)
+    planned = np.append(
+        (plan or now.mission).physics.wind_mps[:2], plan.options.payload_kg if plan else declared_kg
+    )
+    present = np.append(now.wind_mps, declared_kg + now.extra_mass_kg)
+    steps = dict.fromkeys(
+        tuple((planned + share * (present - planned)).tolist()) for share in shares
+    )
+    return ({"wind_mps": (east, north), "payload_kg": max(kg, 0.0)} for east, north, kg in steps)
 
 
-def _in_any_wind(now: ExecutorSnapshot, plan_in: Callable[[Wind], Plan]) -> Plan:
-    """A stop or a return that was planned for less wind than there is beats having none."""
-    *better, planned = _winds(now, (*WIND_SHARES, 0.0))
-    for wind_mps in better:
+def _in_any_conditions(now: ExecutorSnapshot, plan_in: Callable[[dict[str, Any]], Plan]) -> Plan:
+    """A stop or a return that was planned for milder conditions beats having none."""
+    *better, planned = _conditions(now, (*WIND_SHARES, 0.0))
+    for conditions in better:
         with suppress(InfeasibleError):
-            return plan_in(wind_mps)
+            return plan_in(conditions)
     return plan_in(planned)
 
 

@@ -15,11 +15,12 @@ from mfrl_planner.executor.trajectories.snapshot import (
 )
 from mfrl_planner.onboard.odometry import OdometrySample, start_state
 from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.plan import Plan
 from mfrl_planner.trajectory.polynomial import YAW, State
 
 # An idle vehicle may wander this far from where a plan would start.
 ANCHOR_M, ANCHOR_RAD = 0.3, 0.1
-WIND_RETRY_S = 0.5
+WIND_RETRY_S, MASS_CHANGE = 0.5, 0.04
 SLOWER_SHARE, MIN_SPEED_MPS, CRUISE_MPS2 = 0.8, 2.0, 0.3
 
 
@@ -107,10 +108,10 @@ class TrajectoryManager:
         return False
 
     def follow_wind(self, now: ExecutorSnapshot, change_mps: float) -> None:
-        """Plan the rest again if the wind has changed. A refusal is tried again shortly."""
+        """Plan the rest again if the wind or the mass has changed. A refusal is tried again."""
         plan = self.reference.plan
         if self._for_wind is None:
-            if not plan or math.dist(now.wind_mps, plan.options.wind_mps) < change_mps:
+            if not (plan and _is_outdated(plan, now, change_mps)):
                 self.wind_refused = False
                 return
             if now.time_s < self._wind_tried_s + WIND_RETRY_S:
@@ -124,3 +125,9 @@ class TrajectoryManager:
                 self._for_wind = replan
         except MfrlError:
             self.wind_refused = True
+
+
+def _is_outdated(plan: Plan, now: ExecutorSnapshot, change_mps: float) -> bool:
+    mass_kg = now.mission.physics.mass_kg + now.extra_mass_kg
+    heavier = mass_kg > (1 + MASS_CHANGE) * plan.physics.mass_kg
+    return heavier or math.dist(now.wind_mps, plan.options.wind_mps) >= change_mps

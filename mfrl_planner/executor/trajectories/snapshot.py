@@ -15,6 +15,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.routing.return_path import ReturnPathPlanner
 from mfrl_planner.vehicle.physics import Physics
 
+MASS_TOLERANCE = 0.1  # plans for an autopilot allow for this much more mass anyway
 DEFAULT_CLEARANCE_M = 0.6  # from a fence, until a plan says what the autopilot needs
 
 
@@ -67,13 +68,20 @@ class ExecutorSnapshot:
     new_flight: bool = False  # whether no goal has been flown since the last landing
     may_be_landed: bool = False
     infers_wind: bool = False  # for an autopilot, which falls behind in an unplanned wind
+    wind_lead_s: float = 0.0  # how far ahead to follow the trend of an inferred wind
 
     @property
     def wind_mps(self) -> Wind:
         """The wind to plan for."""
         if self.infers_wind:
-            return self.disturbance.estimated_wind_mps
+            return self.disturbance.estimated_wind_mps(self.wind_lead_s)
         return self.disturbance.wind_mps or (0.0, 0.0)
+
+    @property
+    def extra_mass_kg(self) -> float:
+        """The undeclared mass to plan for. An autopilot falls behind a plan that ignores it."""
+        share = self.disturbance.mass_factor - 1 if self.infers_wind else 0.0
+        return float(share * self.mission.physics.mass_kg) if share > MASS_TOLERANCE else 0.0
 
     def reference_after(self, change: "TrajectoryChange") -> ReferenceTrajectory:
         """The reference with that change spliced in."""
