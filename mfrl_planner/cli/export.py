@@ -1,4 +1,4 @@
-"""`--export`: which file each mission's export goes to, and what is said of it."""
+"""`--export`: the file that each mission is exported to, and the text that reports it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -39,7 +39,7 @@ _CONTENTS = {
 
 
 class Exporter:
-    """Everything that can be refused without a plan is refused here, before anything is written."""
+    """Writes the exports of one command. Bad flags raise `MfrlError` before anything is written."""
 
     def __init__(self, name: str, flags: PlanningFlags, missions: Sequence[str]) -> None:
         if not Path(name).name or name.endswith("/") or Path(name).is_dir():
@@ -63,7 +63,8 @@ class Exporter:
         refuse_overwriting("--export", [*self._paths.values()], [*missions, *flags.files()])
 
     def export(self, mission: str, planner: Planner, plan: Plan) -> PlanOutput:
-        path, notes, flown = self._paths[mission], [], PlanOutput({}, "")
+        """Write and describe the export of the file `mission`, or raise `ExportError`."""
+        path, notes, details = self._paths[mission], [], PlanOutput({}, "")
         replaced = Path(path).exists()
         if self._format == "json":
             export_json(plan, path)
@@ -77,16 +78,16 @@ class Exporter:
             export = export_mission(
                 mission, path, planner.vehicle, plan.options, as_wpl, self._above_home
             )
-            notes, flown = export.notes, _flown_answer(planner, export)
+            notes, details = export.notes, _forecast_output(planner, export)
         record = {"path": path, "format": self._format, "replaced": replaced, "notes": notes}
         verb = "Replaced" if replaced else "Wrote"
-        lines = [f"{verb} {path}: {_CONTENTS[self._format]}.", flown.text]
+        lines = [f"{verb} {path}: {_CONTENTS[self._format]}.", details.text]
         lines += fact_lines([("Note", note) for note in notes])
         text = "\n".join(filter(None, lines))
-        return PlanOutput({"export": record | flown.record}, text, flown.failed)
+        return PlanOutput({"export": record | details.record}, text, details.failed)
 
 
-def _flown_answer(planner: Planner, export: AutopilotExport) -> PlanOutput:
+def _forecast_output(planner: Planner, export: AutopilotExport) -> PlanOutput:
     flight, own, speeds_mps = export.flight, export.own_flight, export.added_speeds_mps
     forecast = flight.forecast
     if forecast.enough_charge:

@@ -15,7 +15,10 @@ from mfrl_planner.routing.sub_mission import SubMission
 
 
 def split_answer(mission: Mission, find: Callable[[], Split | None], subject: str) -> PlanOutput:
-    """A mission that cannot be split has still been planned, so that is no refusal."""
+    """Describe the split that `find` returns, in sentences about `subject`.
+
+    If `find` fails, the output says why. That is not an error, since the mission was planned.
+    """
     try:
         split = find()
     except MfrlError as error:
@@ -31,9 +34,9 @@ def split_answer(mission: Mission, find: Callable[[], Split | None], subject: st
         for first, last in split.unreachable
     ]
     if count:
-        flown = "The rest" if split.unreachable else subject
+        what = "The rest" if split.unreachable else subject
         flights = f"{count:,} flights" if count > 1 else "one flight"
-        lines.append(f"{flown} fits in {flights}, with the way from home and back counted:")
+        lines.append(f"{what} fits in {flights}, with the way from home and back counted:")
     for number, flight in enumerate(split.flights, 1):
         lines += _flight_lines(mission, number, flight)
     return PlanOutput({"split": record}, "\n".join(lines))
@@ -62,12 +65,13 @@ def _flight_lines(mission: Mission, number: int, flight: SubMission) -> list[str
         f"from {pack} to {100 * forecast.soc_end:.1f} % "
         f"(at least {math.floor(1000 * forecast.soc_end_interval[0]) / 10} %)",
     ]
-    for way, bends_m in (("out", flight.bends_out_m), ("home", flight.bends_home_m)):
-        if bends_m:
-            lines.append(indent + detour_text(way, bends_m))
+    for way, turns_m in (("out", flight.bends_out_m), ("home", flight.bends_home_m)):
+        if turns_m:
+            lines.append(indent + detour_text(way, turns_m))
     return lines
 
 
-def detour_text(way: str, bends_m: list[list[float]]) -> str:
-    places = listed([f"{east_m:z.1f}, {north_m:z.1f}" for east_m, north_m in bends_m])
+def detour_text(way: str, turns_m: list[list[float]]) -> str:
+    """Describe a detour round a fence. `way` is "out" or "home", and each turn is east, north."""
+    places = listed([f"{east_m:z.1f}, {north_m:z.1f}" for east_m, north_m in turns_m])
     return f"a fence bars the straight way {way}, so go by these metres east, north: {places}"

@@ -1,4 +1,4 @@
-"""The top fidelity: a GP from what the physics says of a flight to what the aircraft really took.
+"""The highest fidelity: a Gaussian process (GP) on log(measured energy / modelled energy).
 
 Fitting and forecasting share this covariance. It is small enough for numpy alone.
 """
@@ -14,15 +14,15 @@ from mfrl_planner.vehicle.description import FLIGHT_FEATURES, Flights
 SECONDS_A_DAY = 86_400
 OFFSET_STD = 0.1  # so wide that the flights alone set their common level
 FEATURE_UNITS = np.array([0.06, 1.5, 2.0, 0.08])  # a notable change in each of FLIGHT_FEATURES
-LOCAL_REACH = 2.0  # in those units
-# Payload and wind may have a trend. A plan is often faster than any log is on average, and there
-# a chance trend would mislead.
-TRENDING = 2
-BEYOND_STD = 0.005  # for each unit by which a flight lies outside all that are known
+LOCAL_LENGTH_SCALE = 2.0  # in those units
+# Only payload and wind get a linear trend. A plan is often faster than any log is on average, so a
+# spurious trend in speed would be extrapolated.
+TREND_FEATURES = 2
+EXTRAPOLATION_STD = 0.005  # for each unit by which a flight lies outside the logged ones
 
 
 class Hyperparameters(NamedTuple):
-    """Standard deviations of the log of the energy, and how long each part lasts."""
+    """The standard deviation of each term in the log of the energy, and its correlation time."""
 
     flight_std: float
     outing_std: float
@@ -34,17 +34,19 @@ class Hyperparameters(NamedTuple):
 
     @property
     def weather_variance(self) -> float:
+        """The variance that flights close in time share."""
         return self.outing_std**2 + self.season_std**2
 
 
-class Likeness(NamedTuple):
-    """Between each of some flights and each of some others. No hyperparameter changes it."""
+class KernelTerms(NamedTuple):
+    """The parts of the covariance between two sets of flights that no hyperparameter changes."""
 
     days_apart: Floats
     trend: Floats
     local: Floats
 
     def covariance(self, hyper: Hyperparameters) -> Floats:
+        """Return the covariance between the two sets, without each flight's own noise."""
         return (
             OFFSET_STD**2
             + hyper.outing_std**2 * np.exp(-self.days_apart / hyper.outing_days)
@@ -55,35 +57,41 @@ class Likeness(NamedTuple):
 
 
 class KnownFlights:
-    """A row of FLIGHT_FEATURES for each flight. A day of NaN is near no other."""
+    """The logged flights, each a row of FLIGHT_FEATURES. A day of NaN means an unknown date."""
 
     def __init__(self, unix_days: Floats, features: Floats) -> None:
         self._days, self._centre = unix_days, features.mean(axis=0)
         self._points = self.scaled(features)
-        self._ends = self._points.min(axis=0), self._points.max(axis=0)
-        self._own = self.likeness(unix_days, features)
-        np.fill_diagonal(self._own.days_apart, 0.0)
+        self._bounds = self._points.min(axis=0), self._points.max(axis=0)
+        self._terms = self.kernel_terms(unix_days, features)
+        np.fill_diagonal(self._terms.days_apart, 0.0)
 
     def scaled(self, features: Floats) -> Floats:
+        """Return the features centred on the logged flights, in FEATURE_UNITS."""
         return (features - self._centre) / FEATURE_UNITS
 
     def distance_outside(self, point: Floats) -> float:
-        return math.hypot(*(point - point.clip(*self._ends)))
+        """Return the distance from a scaled point to the bounding box of the logged flights."""
+        return math.hypot(*(point - point.clip(*self._bounds)))
 
-    def likeness(self, unix_days: Floats, features: Floats) -> Likeness:
+    def kernel_terms(self, unix_days: Floats, features: Floats) -> KernelTerms:
+        """Return the terms between the given flights (rows) and the logged ones (columns)."""
         points, days_apart = self.scaled(features), np.abs(unix_days[:, None] - self._days)
         squared = ((points[:, None] - self._points) ** 2).sum(axis=2)
-        return Likeness(
+        return KernelTerms(
             np.where(np.isnan(days_apart), np.inf, days_apart),
-            points[:, :TRENDING] @ self._points[:, :TRENDING].T,
-            np.exp(-0.5 * squared / LOCAL_REACH**2),
+            points[:, :TREND_FEATURES] @ self._points[:, :TREND_FEATURES].T,
+            np.exp(-0.5 * squared / LOCAL_LENGTH_SCALE**2),
         )
 
     def covariance(self, hyper: Hyperparameters) -> Floats:
-        return self._own.covariance(hyper) + hyper.flight_std**2 * np.eye(len(self._days))
+        """Return the covariance of the logged flights, including each one's own noise."""
+        return self._terms.covariance(hyper) + hyper.flight_std**2 * np.eye(len(self._days))
 
 
 class FlightsGp:
+    """The GP, conditioned on the flights in a vehicle file."""
+
     def __init__(self, flights: Flights) -> None:
         self._hyper = Hyperparameters(*(getattr(flights, key) for key in Hyperparameters._fields))
         self._widening = flights.widening
@@ -93,13 +101,16 @@ class FlightsGp:
         self._weights = self._precision @ np.log(flights.energy_ratio)
 
     def predict(self, unix_s: float | None, features: Floats) -> tuple[float, float]:
-        """One flight's energy over the physics', and the standard deviation of its log."""
+        """Return a flight's real energy over its modelled energy, and the std of that ratio's log.
+
+        `unix_s` is when it starts, or None if unknown. `features` are its FLIGHT_FEATURES.
+        """
         hyper, point = self._hyper, self._known.scaled(features)
         day = np.array([math.nan if unix_s is None else unix_s / SECONDS_A_DAY])
-        shared = self._known.likeness(day, features[None]).covariance(hyper)[0]
+        cross = self._known.kernel_terms(day, features[None]).covariance(hyper)[0]
         prior = OFFSET_STD**2 + hyper.weather_variance + hyper.local_std**2
-        prior += hyper.trend_std**2 * float(point[:TRENDING] @ point[:TRENDING])
-        latent = max(prior - shared @ self._precision @ shared, 0.0)
-        beyond = BEYOND_STD * self._known.distance_outside(point)
-        std = self._widening * math.sqrt(latent + hyper.flight_std**2 + beyond**2)
-        return math.exp(shared @ self._weights), std
+        prior += hyper.trend_std**2 * float(point[:TREND_FEATURES] @ point[:TREND_FEATURES])
+        latent = max(prior - cross @ self._precision @ cross, 0.0)
+        extrapolation = EXTRAPOLATION_STD * self._known.distance_outside(point)
+        std = self._widening * math.sqrt(latent + hyper.flight_std**2 + extrapolation**2)
+        return math.exp(cross @ self._weights), std

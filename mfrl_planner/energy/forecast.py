@@ -1,4 +1,4 @@
-"""The charge that a trajectory takes, and whether the pack has it."""
+"""The power along a trajectory, and the discharge of the battery. `EnergyModel` combines them."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import Pack, draw_power
 from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inlined, kernel
@@ -15,50 +16,55 @@ from mfrl_planner.trajectory.flatness import flight_power, follow_piece
 from mfrl_planner.trajectory.polynomial import TERMS, is_quintic, load_piece
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
+from mfrl_planner.vehicle.power import steady_power
 
 NORMAL_90 = 1.6448536269514722  # half the width of a 90 % interval, in standard deviations
 GAUSS_NODES = (0.5 - math.sqrt(0.15), 0.5, 0.5 + math.sqrt(0.15))
 GAUSS_WEIGHTS = (5 / 18, 8 / 18, 5 / 18)
 MAX_PANELS = 48
 
-# Columns of a discharge: the forecast, and the two ends of its interval.
+# Columns of a discharge: the expected load, and the heaviest and lightest in the 90 % interval.
 EXPECTED, HEAVY, LIGHT = 0, 1, 2
 
 
 class PowerProfile(NamedTuple):
-    """Power as steps that lie end to end."""
+    """Piecewise constant power: the duration of each step, and the power during it."""
 
     steps_s: Floats
     power_w: Floats
 
     @property
     def energy_wh(self) -> float:
+        """The integral of the power."""
         return float(self.steps_s @ self.power_w) / 3600
 
 
 class Discharge(NamedTuple):
-    """A row for the end of each step of a profile. Charge goes below 0 where the pack runs out."""
+    """The charge and terminal voltage after each step, in the columns EXPECTED, HEAVY and LIGHT.
+
+    The charge goes below 0 where the pack runs out.
+    """
 
     soc: Floats
     voltage_v: Floats
 
 
 class EnergyCorrection(NamedTuple):
-    """What a flight takes over what the physics says, and the doubt in that ratio."""
+    """A flight's energy over the physics' energy, its relative std, and the model that gave it."""
 
     model: str
     ratio: float
     relative_std: float
 
 
-# Exact tracking against closed-loop flight. `mfrl-train evaluate` measures what this covers.
+# The std is the error of assuming exact tracking. `mfrl-train evaluate` measures its coverage.
 PHYSICS_ALONE = EnergyCorrection("physics", 1.0, 0.012)
 REAL_FLIGHTS = "flights"
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """At the battery's terminals. docs/planning.md defines each field."""
+    """The energy at the battery's terminals, and the verdict. docs/planning.md has each field."""
 
     energy_wh: float
     soc_start: float
@@ -73,21 +79,27 @@ class Forecast:
     shortfall_time_s: float | None = None
     shortfall_waypoint: int | None = None  # index of the first waypoint not safely reached
 
+    def correction_of(self, power: PowerProfile) -> EnergyCorrection:
+        """Return the correction that turned `power` into this forecast."""
+        ratio = self.energy_wh / power.energy_wh
+        return EnergyCorrection(self.forecast_model, ratio, self.model_relative_std)
+
 
 def forecast(
     vehicle: Vehicle,
     pack: Pack,
     profile: PowerProfile,
     waypoint_times_s: Floats,
-    soc: float,
+    charge: Charge,
     passed: int = 0,
     correction: EnergyCorrection = PHYSICS_ALONE,
-    *,
-    soc_std: float = 0.0,
-    capacity_std: float | None = None,
 ) -> Forecast:
-    """`passed` waypoints of the mission come before the first of `waypoint_times_s`."""
-    battery = vehicle.battery
+    """Discharge `pack` by the corrected profile, and check the reserve and the cut-off voltage.
+
+    This is the last step of `EnergyModel.predict`, which describes the arguments.
+    """
+    battery, soc, soc_std = vehicle.battery, charge.soc, charge.soc_std
+    capacity_std = charge.capacity_relative_std
     model, ratio, model_std = correction
     socs, volts = corrected_discharge(vehicle, pack, profile, soc, correction, capacity_std)
     if soc_std:
@@ -144,29 +156,37 @@ def corrected_discharge(
     correction: EnergyCorrection,
     capacity_std: float | None = None,
 ) -> Discharge:
-    """Its interval joins the doubts about the power, the capacity and the correction."""
+    """Return the discharge from `soc` under the corrected power.
+
+    Its interval combines the uncertainties of the power, the capacity and the correction.
+    `capacity_std` is relative, and replaces the vehicle file's.
+    """
     declared_std = vehicle.battery.capacity_relative_std
     capacity_std = declared_std if capacity_std is None else capacity_std
-    # An estimator's wide doubt of the capacity empties the pack sooner, but adds no sag.
-    spread, whole_spread = (
+    # Capacity uncertainty beyond the file's widens the charge interval, but adds no voltage sag.
+    spread, total_spread = (
         math.exp(NORMAL_90 * math.hypot(power_std(vehicle, correction), std))
         for std in (min(capacity_std, declared_std), capacity_std)
     )
-    if correction.model == REAL_FLIGHTS:  # they measure power, which the voltage then follows
+    if correction.model == REAL_FLIGHTS:  # logs measure power, so scale it before the discharge
         power_w = correction.ratio * profile.power_w
         drawn = discharge(pack, profile.steps_s, power_w, float(soc), spread)
     else:
         drawn = discharge(pack, *profile, float(soc), spread)
-        _scale_drop(drawn.soc, float(soc), correction.ratio)
-    if whole_spread > spread:
-        further = whole_spread / spread
-        drawn.soc[:, LIGHT] = soc - (soc - drawn.soc[:, LIGHT]) / further
-        _lower_heavy(drawn, pack, soc - (soc - drawn.soc[:, HEAVY]) * further)
+        drawn.soc[:] = soc - correction.ratio * (soc - drawn.soc)
+    if total_spread > spread:
+        extra_spread = total_spread / spread
+        drawn.soc[:, LIGHT] = soc - (soc - drawn.soc[:, LIGHT]) / extra_spread
+        _lower_heavy(drawn, pack, soc - (soc - drawn.soc[:, HEAVY]) * extra_spread)
     return drawn
 
 
 def power_std(vehicle: Vehicle, correction: EnergyCorrection) -> float:
-    """The flights' own doubt replaces the file's, except for what a user has added to that."""
+    """Return the relative std of the corrected power: sqrt(file's std^2 + correction's std^2).
+
+    A correction by logged flights already includes the fitted part of the file's std, so only what
+    a user has added to that part is counted.
+    """
     variance = vehicle.power.relative_std**2
     if correction.model == REAL_FLIGHTS and vehicle.flights:
         variance = max(variance - vehicle.flights.fitted_relative_std**2, 0.0)
@@ -174,10 +194,9 @@ def power_std(vehicle: Vehicle, correction: EnergyCorrection) -> float:
 
 
 @kernel
-def _scale_drop(socs: Floats, start: float, ratio: float) -> None:
-    for step in range(len(socs)):
-        for case in range(3):
-            socs[step, case] = start - ratio * (start - socs[step, case])
+def hover_power(physics: Physics) -> float:
+    """Return the power, in watts, that holds the aircraft still over the ground."""
+    return steady_power(physics, zero())
 
 
 @inlined
@@ -187,11 +206,11 @@ def _panels(duration_s: float, quintic: bool) -> int:
 
 @kernel
 def power_profile(physics: Physics, durations_s: Floats, coefficients: Floats) -> PowerProfile:
-    """Power under exact tracking, at Gauss points, so that few steps integrate it well."""
-    most = 0
+    """Return the power under exact tracking, at Gauss points so that few steps are needed."""
+    max_steps = 0
     for duration_s in durations_s:
-        most += len(GAUSS_NODES) * _panels(duration_s, False)
-    steps_s, power_w, count = np.empty(most), np.empty(most), 0
+        max_steps += len(GAUSS_NODES) * _panels(duration_s, False)
+    steps_s, power_w, count = np.empty(max_steps), np.empty(max_steps), 0
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     for piece, duration_s in enumerate(durations_s):
         load_piece(coefficients, piece, position, yaw)

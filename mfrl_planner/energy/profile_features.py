@@ -1,6 +1,6 @@
-"""The surrogate's inputs: a flight's power and discharge, summed up in a few windows.
+"""The surrogate's inputs: statistics of a flight's power and discharge in a few windows of time.
 
-Training and flight share this code. The count of windows is fixed, so the network's time does not
+Training and flight share this code. The number of windows is fixed, so the inference time does not
 grow with the mission.
 """
 
@@ -26,17 +26,22 @@ WINDOW_FEATURES = (
     "lowest_over_full_voltage",
 )
 _FEATURES = len(WINDOW_FEATURES)
-SMOOTHEST_PER_S2 = 1e-4  # keeps the roughness of a hover finite
+MIN_ROUGHNESS_PER_S2 = 1e-4  # keeps the roughness of a hover finite
 
 
 class ProfileSummary(NamedTuple):
+    """The surrogate's input, and the charge that the flight needs before any correction."""
+
     windows: NDArray[np.float32]  # (1, WINDOWS, features)
     soc_needed: float  # by the physics alone
 
 
 @kernel
 def summarise(pack: Pack, steps_s: Floats, power_w: Floats, soc: float) -> ProfileSummary:
-    """Roughness is the mean square of the power's relative rate: what the motors lag behind."""
+    """Return the WINDOW_FEATURES of a power profile that is drawn from `pack`, starting at `soc`.
+
+    Roughness is the mean of ((dP/dt) / P)^2. The motors' lag costs more where it is high.
+    """
     count = len(steps_s)
     windows = np.empty((1, WINDOWS, _FEATURES), np.float32)
     charge, rc_v, slow_v, drawn = soc, 0.0, pack.slow_start_v, 0
@@ -65,7 +70,7 @@ def summarise(pack: Pack, steps_s: Floats, power_w: Floats, soc: float) -> Profi
             math.log(mean_w),
             math.log(peak_w / mean_w),
             min_w / mean_w,
-            math.log(roughness / duration_s + SMOOTHEST_PER_S2),
+            math.log(roughness / duration_s + MIN_ROUGHNESS_PER_S2),
             charge,
             lowest_v / pack.open_circuit_v[-1],
         )
@@ -76,7 +81,7 @@ def summarise(pack: Pack, steps_s: Floats, power_w: Floats, soc: float) -> Profi
 
 @kernel
 def within(windows: NDArray[np.float32], ranges: Floats) -> bool:
-    """Whether each feature lies between the two ends in its row of `ranges`. NaN does not."""
+    """Return whether each feature lies within its row of `ranges`. NaN does not."""
     inside = True
     for window in range(WINDOWS):
         for feature in range(_FEATURES):

@@ -1,4 +1,4 @@
-"""Speed and power along straight legs, under limits on acceleration and jerk."""
+"""Speed profiles along straight legs: trapezoids, and an autopilot's S-curves with their power."""
 
 import math
 from typing import NamedTuple
@@ -9,10 +9,11 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.vectors import load
 from mfrl_planner.energy.forecast import GAUSS_NODES, GAUSS_WEIGHTS
+from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory
 from mfrl_planner.vehicle.physics import Physics
 from mfrl_planner.vehicle.power import point_mass_power, steady_power
 
-# A leg's steps: the ramp up, the cruise, the ramp down, a slow last stretch, and the hold after it.
+# A leg's steps: the ramp up, the cruise, the ramp down, a slow final part, and the hold after it.
 RAMP_STEPS = len(GAUSS_NODES)
 CRUISE, CREEP, HOLD = RAMP_STEPS, 2 * RAMP_STEPS + 1, 2 * RAMP_STEPS + 2
 STEPS = HOLD + 1
@@ -20,21 +21,51 @@ BISECTIONS = 30
 
 
 class Legs(NamedTuple):
-    """A row for each leg. One of no length has no direction."""
+    """Straight legs, with a row for each. A leg of zero length has a zero direction."""
 
     direction: Floats
-    length_m: Floats  # without the slow last stretch
+    length_m: Floats  # without the slow final part
     acceleration_mps2: Floats
-    creep_s: Floats
+    creep_s: Floats  # the slow end of a landing, or a turn on the spot
     hold_s: Floats
 
 
 class ProfileSteps(NamedTuple):
-    """`STEPS` columns for each leg."""
+    """The steps of a flight, with a row for each leg and `STEPS` columns."""
 
     duration_s: Floats
     speed_mps: Floats
     power_w: Floats
+
+
+@inlined
+def peak_speed(length_m: float, entry: float, leave: float, cruise: float, accel: float) -> float:
+    """Return the top of a trapezoidal speed profile that has no jerk limit.
+
+    `entry`, `leave`, `cruise` and the result are in m/s, and `accel` is in m/s^2.
+    """
+    return max(min(cruise, math.sqrt(accel * length_m + (entry**2 + leave**2) / 2)), 1e-9)
+
+
+def rest_to_rest(
+    start_m: Floats, end_m: Floats, cruise_mps: float, accel_mps2: float
+) -> Trajectory:
+    """Return the straight flight between two distinct points, with a trapezoidal speed profile."""
+    length_m = math.dist(start_m, end_m)
+    peak_mps = peak_speed(length_m, 0.0, 0.0, cruise_mps, accel_mps2)
+    ramp_s, ramp_m = peak_mps / accel_mps2, peak_mps**2 / (2 * accel_mps2)
+    durations_s = np.array([ramp_s, length_m / peak_mps - ramp_s, ramp_s])
+    along = np.array(  # the distance along the line in each phase, as a polynomial in time
+        [
+            [0, 0, accel_mps2 / 2],
+            [ramp_m, peak_mps, 0],
+            [length_m - ramp_m, peak_mps, -accel_mps2 / 2],
+        ]
+    )
+    coefficients = np.zeros((3, AXES, TERMS))
+    coefficients[:, :3, :3] = along[:, None] * ((end_m - start_m) / length_m)[:, None]
+    coefficients[:, :3, 0] += start_m
+    return Trajectory(durations_s[durations_s > 1e-9], coefficients[durations_s > 1e-9])
 
 
 @inlined
@@ -56,11 +87,11 @@ def _peak_mps(
     legs: Legs, leg: int, entry_mps: float, exit_mps: float, cap_mps: float, jerk_mps3: float
 ) -> float:
     """The top speed, up to the cap, for which the ramps from and to these speeds fit the leg."""
-    push = legs.acceleration_mps2[leg]
+    accel = legs.acceleration_mps2[leg]
     low, high, peak = min(entry_mps, cap_mps), cap_mps, cap_mps
     for _ in range(BISECTIONS):
-        used_m = _ramp_m(entry_mps, peak, push, jerk_mps3) + _ramp_m(
-            exit_mps, peak, push, jerk_mps3
+        used_m = _ramp_m(entry_mps, peak, accel, jerk_mps3) + _ramp_m(
+            exit_mps, peak, accel, jerk_mps3
         )
         low, high = (peak, high) if used_m <= legs.length_m[leg] else (low, peak)
         if low == high:
@@ -78,7 +109,11 @@ def fly_legs(
     jerk_mps3: float,
     creep_mps: float,
 ) -> ProfileSteps:
-    """`corner_limit_mps` is for each point, and `cruise_mps` along each leg."""
+    """Return the steps of the fastest flight along the legs, within their limits.
+
+    `cruise_mps` limits the speed along each leg, and `corner_limit_mps` the speed at each point.
+    `creep_mps` is the speed in a leg's slow final part.
+    """
     count = len(cruise_mps)
     corner_mps = corner_limit_mps.copy()
     for leg in range(count):

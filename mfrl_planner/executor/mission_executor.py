@@ -9,6 +9,7 @@ import numpy as np
 from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotStatus
 from mfrl_planner.autopilot.link.modes import FlightMode
+from mfrl_planner.energy.forecast import hover_power
 from mfrl_planner.executor.failsafes import Failsafes
 from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, FlightController
 from mfrl_planner.executor.geofence import Geofence
@@ -35,7 +36,6 @@ from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.physics import physics_of
 
@@ -207,7 +207,7 @@ class MissionExecutor:
         """Report the velocity of the air."""
         battery = self.flight.battery
         if wind_mps != battery.disturbance.wind_mps:
-            battery.disturbance = battery.disturbance.told(wind_mps)
+            battery.disturbance = battery.disturbance.with_reported_wind(wind_mps)
 
     def _require(self, possible: bool, action: str) -> None:
         if not possible:

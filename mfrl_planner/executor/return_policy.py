@@ -7,14 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.energy.forecast import (
-    PHYSICS_ALONE,
-    REAL_FLIGHTS,
-    EnergyCorrection,
-    Forecast,
-    forecast,
-)
+from mfrl_planner.energy.flight_profile import FlightProfile
+from mfrl_planner.energy.forecast import PHYSICS_ALONE, REAL_FLIGHTS, EnergyCorrection, Forecast
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCode
 from mfrl_planner.executor.landing import landing_duration_s
@@ -30,7 +24,7 @@ from mfrl_planner.vehicle.description import Vehicle
 
 OUTLOOK_PERIOD_S = 2.0
 SETTLING_S = 0.5
-# Waiting for one more outlook costs that much further out, and the same way back.
+# Waiting for the next outlook adds flight away from home, and the same distance back.
 RETURN_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
 # The mission is judged at 0.7 sigma, and the return at the full sigma.
 FINISHING_STD_SHARE = 0.7
@@ -50,28 +44,32 @@ class ReturnPolicy:
         return self._flight_planner.planner.vehicle
 
     def admit(self, now: ExecutorSnapshot, at_s: float, request: FlightRequest) -> TrajectoryChange:
-        """The mission's plans, if the charge lasts to a landing. Raises `GoalError` otherwise."""
+        """Plan a request that starts at `at_s`. Raises `GoalError` if the charge is too low."""
         change = self._flight_planner.mission(now, at_s, request)
         reference, mission = now.reference_after(change), change.mission or now.mission
-        then = replace(now, reference=reference, mission=mission, speed_mps=math.inf)
+        admitted = replace(now, reference=reference, mission=mission, speed_mps=math.inf)
         try:
-            whole = self._to_landing(then)
+            whole = self._to_landing(admitted)
         except InfeasibleError as error:
             raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
-        # Until this flight has measurements of its own, the vehicle's logged flights stand in.
-        plan, model = change.plans[-1], PHYSICS_ALONE
-        if now.new_flight and (made := plan.forecast).forecast_model == REAL_FLIGHTS:
-            ratio = made.energy_wh / plan.power.energy_wh
-            model = EnergyCorrection(REAL_FLIGHTS, ratio, made.model_relative_std)
+        # Until this flight has measurements of its own, the logged flights correct the forecast.
+        plan, correction = change.plans[-1], PHYSICS_ALONE
+        if now.new_flight and plan.forecast.forecast_model == REAL_FLIGHTS:
+            correction = plan.forecast.correction_of(plan.power)
         # The same uncertainty as `mfrl plan` has, unless the flight so far has reduced it.
-        judge = partial(self._forecast, then, max_std=self._vehicle.power.relative_std, model=model)
-        if not (finish := judge(whole)).enough_charge:
+        max_std = self._vehicle.power.relative_std
+        predict = partial(self._forecast, admitted, max_std=max_std, correction=correction)
+        if not (finish := predict(whole)).enough_charge:
             what = "the mission" if whole is reference else "the mission and the way home"
             raise GoalError(ResultCode.NOT_ENOUGH_CHARGE, f"{what} {self.shortage(finish)}")
-        return change._replace(forecast=judge(reference))
+        return change._replace(forecast=predict(reference))
 
     def outlook(self, now: ExecutorSnapshot) -> ChargeOutlook:
-        """Return only if finishing is not assured, and at the last moment when the return is."""
+        """Forecast the mission and the return, and decide whether to return now.
+
+        A return is due only if finishing is not assured, and at the last moment at which the return
+        itself is assured. Raises `GoalError` if the charge is unknown.
+        """
         ahead = finish = self._forecast(now, now.reference)
         try:
             whole = self._to_landing(now)
@@ -100,7 +98,10 @@ class ReturnPolicy:
         return ChargeOutlook(ahead, finish, home, due, best is not home)
 
     def cheapest_landing(self, now: ExecutorSnapshot) -> bool | None:
-        """For an unknown charge: True for the goal's own landing, False for home, None to go on."""
+        """Choose the landing of least energy, for when the charge is unknown.
+
+        Returns True for the goal's own landing, False for home, and None to continue.
+        """
         choices: dict[bool | None, ReferenceTrajectory] = {}
         if now.reference.lands:
             choices[None] = now.reference
@@ -112,19 +113,20 @@ class ReturnPolicy:
             share, extra_s = (1 - MIN_SAVING_SHARE, 0.0) if choice is None else (1.0, MIN_SAVING_S)
             hover_s = self._hover_s(choices[choice]) + extra_s
             flight = now.mission.physics, choices[choice], now.time_s
-            return share * now.disturbance.ahead(*flight, hover_s)[0].energy_wh
+            return share * now.disturbance.power_ahead(*flight, hover_s)[0].energy_wh
 
         return min(choices, key=energy_wh, default=False)
 
-    def shortage(self, short: Forecast) -> str:
-        """Why a forecast does not last, in words that follow a subject such as "the mission"."""
-        if short.shortfall == "voltage":
+    def shortage(self, forecast: Forecast) -> str:
+        """Say why the charge is not enough, in words that follow a subject like "the mission"."""
+        low_soc = forecast.soc_end_interval[0]
+        if forecast.shortfall == "voltage":
             return (
-                f"may draw the pack down to {short.lowest_voltage_v:.1f} V, under its cut-off, "
-                f"from a charge of {short.soc_start:.0%}; the pack may be cold or worn"
+                f"may draw the pack down to {forecast.lowest_voltage_v:.1f} V, under its cut-off, "
+                f"from a charge of {forecast.soc_start:.0%}; the pack may be cold or worn"
             )
         return (
-            f"may take the charge from {short.soc_start:.0%} to {short.soc_end_interval[0]:.0%}, "
+            f"may take the charge from {forecast.soc_start:.0%} to {low_soc:.0%}, "
             f"and the reserve is {self._vehicle.battery.reserve_soc:.0%}"
         )
 
@@ -132,7 +134,7 @@ class ReturnPolicy:
         return now.reference_after(self._flight_planner.return_flight(now, now.time_s, own_landing))
 
     def _to_landing(self, now: ExecutorSnapshot) -> ReferenceTrajectory:
-        """The reference, and unless it lands, the way home from its end."""
+        """The reference, followed by the return from its end unless it lands."""
         if now.reference.lands:
             return now.reference
         ahead_m = now.reference.trajectory.coefficients[:, 2, 0].max()
@@ -141,7 +143,7 @@ class ReturnPolicy:
         return now.reference_after(self._flight_planner.return_flight(at_end, end_s))
 
     def _hover_s(self, reference: ReferenceTrajectory) -> float:
-        """The hover that costs as much as what follows the reference's end."""
+        """The hover time that costs as much as the settling or landing after the reference."""
         if not reference.lands:
             return SETTLING_S
         return landing_duration_s(self._vehicle, float(reference.end_m[2]))
@@ -153,22 +155,15 @@ class ReturnPolicy:
         allowance_s: float = 0.0,
         max_std: float = math.inf,
         std_share: float = 1.0,
-        model: EnergyCorrection = PHYSICS_ALONE,
+        correction: EnergyCorrection = PHYSICS_ALONE,
     ) -> Forecast:
-        charge, vehicle, plan = now.charge, self._vehicle, reference.plan
+        charge, plan = now.charge, reference.plan
         if isinstance(charge, Unknown):
             raise GoalError(ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {charge.reason}")
         hover_s = self._hover_s(reference) + allowance_s
-        profile, std = now.disturbance.ahead(now.mission.physics, reference, now.time_s, hover_s)
-        power = vehicle.power.model_copy(update={"relative_std": min(std_share * std, max_std)})
-        return forecast(
-            vehicle.model_copy(update={"power": power}),
-            charge.pack or pack_of(vehicle.battery, charge.temperature_c),
-            profile,
-            plan.waypoint_times_s - reference.time_into_plan_s(now.time_s) if plan else np.zeros(1),
-            charge.soc,
-            plan.passed if plan else 0,
-            model,
-            soc_std=charge.soc_std,
-            capacity_std=charge.capacity_relative_std,
-        )
+        physics, time_s = now.mission.physics, now.time_s
+        profile, std = now.disturbance.power_ahead(physics, reference, time_s, hover_s)
+        etas_s = plan.waypoint_times_s - reference.time_into_plan_s(time_s) if plan else np.zeros(1)
+        flight = FlightProfile(profile, etas_s, None, passed=plan.passed if plan else 0)
+        energy_model = self._flight_planner.planner.energy_model
+        return energy_model.predict(flight, charge, correction, min(std_share * std, max_std))

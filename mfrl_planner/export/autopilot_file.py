@@ -18,7 +18,7 @@ from mfrl_planner.mission.mavlink.writer import plan_text, speed_item, wpl_text
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
-from mfrl_planner.planning.mission_mode import (
+from mfrl_planner.planning.autopilot import (
     AutopilotFlight,
     AutopilotModel,
     fly_as_autopilot,
@@ -27,8 +27,8 @@ from mfrl_planner.planning.mission_mode import (
 from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle.description import Vehicle
 
-# No speed command can ask these of an autopilot.
-_BEYOND_A_FILE = {
+# Speed commands cannot express these options.
+_UNSUPPORTED_OPTIONS = {
     "deadline_s": "a deadline",
     "fastest": "the fastest flight",
     "climb_mps": "a cap on the climb",
@@ -39,6 +39,8 @@ _BEYOND_A_FILE = {
 
 @dataclass(frozen=True, eq=False)
 class AutopilotExport:
+    """What `export_mission` wrote, with forecasts for the new file and the original."""
+
     mission: Mission  # with the speeds that were written, in its `orders`
     options: Options
     flight: AutopilotFlight  # of the written file
@@ -56,7 +58,24 @@ def export_mission(
     as_wpl: bool | None = None,
     heights_above_home: bool = False,
 ) -> AutopilotExport:
-    """Write `source` again at `path`: as a `.plan` if it is named so, else as WPL."""
+    """Write a mission file again, with commands that set the best speed for each leg.
+
+    Args:
+        source: A `.plan` or WPL file.
+        path: The file to write. It must not be `source`.
+        vehicle: The aircraft.
+        options: The wind, payload, charge and speed cap.
+        as_wpl: Whether to write WPL. By default, it does so unless `path` ends in `.plan`.
+        heights_above_home: Whether to read every height as above home, whatever its frame.
+
+    Returns:
+        The speeds that were added, and the autopilot's forecasts before and after.
+
+    Raises:
+        ExportError: The file cannot express the options or the route, or cannot be written.
+        MissionError: The source cannot be read.
+        InfeasibleError: The aircraft cannot fly with this payload or in this wind.
+    """
     options = options or Options()
     check_options(options)
     if same_file(source, path):
@@ -91,9 +110,12 @@ def export_mission(
 
 
 def check_options(options: Options) -> None:
-    for name, wish in _BEYOND_A_FILE.items():
+    """Raise `ExportError` if the options ask for something that a mission file cannot express."""
+    for name, description in _UNSUPPORTED_OPTIONS.items():
         if getattr(options, name) not in (None, False):
-            raise ExportError(f"an exported .plan or WPL file cannot keep {wish}; leave one out")
+            raise ExportError(
+                f"an exported .plan or WPL file cannot keep {description}; leave one out"
+            )
 
 
 def _parsed(text: str) -> MissionFile:
@@ -117,7 +139,7 @@ def _take_off_waypoints(run: MissionRun) -> dict[int, Item]:
 
 
 def _read_back(text: str, run: MissionRun, return_height_m: float) -> Mission:
-    """The mission with the speeds of the new text, once that text is seen to fly its route."""
+    """The mission with the new text's speeds. Raises `ExportError` if its route has changed."""
     advice = "export it in its own format"
     try:
         new, old = interpret(_parsed(text), return_height_m).mission, run.mission

@@ -8,11 +8,18 @@ from mfrl_planner.trajectory.polynomial import AXES, TERMS, YAW, Trajectory
 COLUMNS = ("duration", *(f"{axis}^{n}" for axis in ("x", "y", "z", "yaw") for n in range(TERMS)))
 FIRMWARE_MEMORY_BYTES = 4096
 FIRMWARE_PIECES = FIRMWARE_MEMORY_BYTES // (4 * len(COLUMNS))
-HARMLESS_ERROR_M = 0.001
+MAX_UNREPORTED_ERROR_M = 0.001
 
 
 def export_crazyswarm(trajectory: Trajectory, path: PathLike) -> list[str]:
-    """Write every digit, and return notes on what the firmware cannot hold."""
+    """Write a trajectory as Crazyswarm's CSV, at full precision.
+
+    Returns:
+        Notes for the user, if the trajectory exceeds the firmware's memory or precision.
+
+    Raises:
+        ExportError: The file cannot be written.
+    """
     durations_s, count = trajectory.durations_s, len(trajectory.durations_s)
     rows = np.column_stack([durations_s, trajectory.coefficients.reshape(count, AXES * TERMS)])
     write_text(path, (",".join(map(str, row)) + "\n" for row in [COLUMNS, *rows.tolist()]))
@@ -23,13 +30,13 @@ def export_crazyswarm(trajectory: Trajectory, path: PathLike) -> list[str]:
             "Stream it from the ground, or plan fewer waypoints; --method policy makes the fewest "
             "pieces."
         )
-    if (error_m := single_precision_error_m(trajectory)) > HARMLESS_ERROR_M:
+    if (error_m := single_precision_error_m(trajectory)) > MAX_UNREPORTED_ERROR_M:
         notes.append(f"The firmware's 32-bit numbers move it by up to {1000 * error_m:,.1f} mm.")
     return notes
 
 
 def single_precision_error_m(trajectory: Trajectory) -> float:
-    """How far Horner's rule in 32 bits strays within the pieces."""
+    """Return the largest position error from evaluating the pieces in 32-bit floats."""
     times_s = trajectory.durations_s[:, None, None] * np.linspace(0, 1, 9)
     terms = np.moveaxis(trajectory.coefficients[:, :YAW, :, None], 2, 0)
     exact_m, rounded_m = (

@@ -11,7 +11,7 @@ PathLike = str | os.PathLike[str]
 
 
 def write_text(path: PathLike, parts: Iterable[str]) -> None:
-    """All of it or none of it."""
+    """Write the parts atomically. Raises `ExportError`, and leaves the old file, on failure."""
     try:
         with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8") as file:
             file.writelines(parts)

@@ -30,7 +30,7 @@ from mfrl_planner.trajectory.polynomial import TERMS, State, Trajectory
 
 MAX_PLAN_CHARACTERS = 256_000_000
 MAX_PIECE_S = 1e9
-JOIN_M = 0.001  # the most by which a piece may miss the next, or a waypoint
+MAX_GAP_M = 0.001  # the most by which a piece may miss the next, or a waypoint
 
 Terms = Annotated[list[FiniteFloat], Field(min_length=1, max_length=TERMS)]
 
@@ -73,12 +73,21 @@ class _Document(Stored, extra="ignore"):  # the forecast's keys stand beside the
 
 
 def export_json(plan: Plan, path: PathLike) -> None:
-    """The keys of `Plan.to_dict`, and `options` and `route`."""
+    """Write a plan as JSON, with the keys of `Plan.to_dict`, and `options` and `route`.
+
+    Raises:
+        ExportError: The file cannot be written.
+    """
     whole = {"options": plain(asdict(plan.options)), "route": stored_route(plan.mission)}
     write_text(path, [json.dumps(plan.to_dict() | whole, allow_nan=False), "\n"])
 
 
 def read_plan(path: PathLike) -> StoredPlan:
+    """Read a plan that `export_json` wrote.
+
+    Raises:
+        ExportError: The file is unreadable, is of a later version, or has a damaged trajectory.
+    """
     try:
         document = parse_json(read_text(Path(path), MAX_PLAN_CHARACTERS))
         if not is_stored_plan(document):
@@ -131,11 +140,11 @@ def _check_undamaged(plan: StoredPlan) -> None:
     terms = trajectory.coefficients[:, :3]
     powers = trajectory.durations_s[:, None] ** np.arange(TERMS)
     gaps_m = np.abs(np.einsum("pan,pn->pa", terms, powers)[:-1] - terms[1:, :, 0]).max(axis=1)
-    for piece in np.flatnonzero(~(gaps_m <= JOIN_M))[:1]:
+    for piece in np.flatnonzero(~(gaps_m <= MAX_GAP_M))[:1]:
         raise ExportError(f"pieces.{piece} ends {gaps_m[piece]:.3g} m from where the next begins")
     if len(plan.waypoint_times_s) != len(plan.waypoints_m):
         raise ExportError("waypoint_times needs one time for each of waypoints")
     passed_m = trajectory.sample(plan.waypoint_times_s)[:, :3]
     misses_m = np.abs(passed_m - plan.waypoints_m).max(axis=1)
-    for waypoint in np.flatnonzero(~(misses_m <= 2 * JOIN_M))[:1]:
+    for waypoint in np.flatnonzero(~(misses_m <= 2 * MAX_GAP_M))[:1]:
         raise ExportError(f"the pieces miss waypoints.{waypoint} by {misses_m[waypoint]:.3g} m")

@@ -24,9 +24,16 @@ def export_setpoints(
     rate_hz: float = USUAL_RATE_HZ,
     feed_forward: FeedForward | None = None,
 ) -> None:
-    """The last row is the first at or past the end, where the aircraft is at rest.
+    """Write a trajectory as CSV rows of setpoints, in SI units and east, north, up.
 
-    With `feed_forward`, the rows are those to send to its autopilot.
+    Args:
+        trajectory: What to sample. The last row is at or past its end, and so at rest.
+        path: The file to write.
+        rate_hz: Rows per second, from 1 to 1000.
+        feed_forward: If given, the rows include the feed-forward for its autopilot.
+
+    Raises:
+        ExportError: The rate is out of range, the rows are too many, or the file cannot be written.
     """
     check_rate(rate_hz)
     count = math.ceil(trajectory.duration_s * rate_hz) + 1
@@ -36,6 +43,7 @@ def export_setpoints(
 
 
 def check_rate(rate_hz: float) -> None:
+    """Raise `ExportError` if a rate of setpoints is out of range."""
     if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise ExportError(
             f"the rate of setpoints is {rate_hz:g}, "

@@ -1,8 +1,9 @@
 """Which speed commands to add to a file, and where.
 
-A command is added in a gap: before an item, where only a mission that runs on from the item above
-meets it. Jumps keep their targets, so the gap before a jump serves the leg that the jump makes.
-Legs that share a gap share the speed that is best for all of them together.
+A command is inserted in the gap before an item. Jumps keep their targets, so the command runs only
+when the mission falls through from the item above. The gap before a jump therefore sets the speed
+of the leg that the jump makes. Legs that share a gap get the speed that minimises their total
+energy.
 """
 
 import math
@@ -19,22 +20,22 @@ from mfrl_planner.mission.mavlink.commands import (
 )
 from mfrl_planner.mission.mavlink.interpreter import MissionRun
 from mfrl_planner.mission.mavlink.items import Item
-from mfrl_planner.planning.mission_mode import AutopilotModel
+from mfrl_planner.planning.autopilot import AutopilotModel
 
 SPEED_STEP_MPS = 0.25
-WORTH_AN_ITEM = 0.002  # of a leg's energy; an autopilot has room for only so many items
+MIN_SAVING_SHARE = 0.002  # of a leg's energy; an autopilot has room for only so many items
 # A take-off, a circle and a return are flown at speeds of the autopilot's own.
-_OBEYING = DESTINATION_COMMANDS - {MavCommand.TAKEOFF, MavCommand.LOITER_TURNS}
+_SPEED_CONTROLLED = DESTINATION_COMMANDS - {MavCommand.TAKEOFF, MavCommand.LOITER_TURNS}
 _CONDITIONS = (112, 114, MavCommand.CONDITION_YAW, 4501)  # they hold back the commands after them
 
 
 def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:
-    """Each speed, by the index of the item that it goes before."""
+    """Return each speed to add, in m/s, by the index of the item that it goes before."""
     tops_mps = model.top_speeds_mps
     legs_of_step = {
         at: legs
         for at, step in enumerate(run.steps)
-        if run.file.items[step.item].command in _OBEYING
+        if run.file.items[step.item].command in _SPEED_CONTROLLED
         and (legs := [leg for leg in step.legs if model.level[leg]])
     }
     if not legs_of_step:
@@ -56,16 +57,16 @@ def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:
     caps_mps, best_mps = _caps_in_gaps(run), {}
     for gap, legs in legs_of_gap.items():
         allowed_mps = np.minimum(tried_mps[:, legs].min(axis=1), caps_mps[gap])
-        taken_j = energy_j(legs, allowed_mps)
+        totals_j = energy_j(legs, allowed_mps)
         # A short leg never reaches its speed, and then has no reason to leave the file's own.
-        tied_mps = allowed_mps[taken_j <= (1 + 1e-6) * taken_j.min()]
+        tied_mps = allowed_mps[totals_j <= (1 + 1e-6) * totals_j.min()]
         best_mps[gap] = float(tied_mps[np.abs(tied_mps - model.own_speeds_mps[legs[0]]).argmin()])
 
-    def will_do(at: int, speed_mps: float) -> bool:
+    def is_good_enough(at: int, speed_mps: float) -> bool:
         legs, best = legs_of_step[at], best_mps[gap_of_step[at]]
         return speed_mps == best or bool(
             speed_mps <= tops_mps[legs].min()
-            and energy_j(legs, speed_mps) <= (1 + WORTH_AN_ITEM) * energy_j(legs, best)
+            and energy_j(legs, speed_mps) <= (1 + MIN_SAVING_SHARE) * energy_j(legs, best)
         )
 
     # A command added for one leg also runs on other passes, so go through until none is added.
@@ -74,15 +75,15 @@ def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:
     while count < len(added):
         count, speed_mps = len(added), math.nan
         for at, step in enumerate(run.steps):
-            if _runs_on(run, at):
+            if _falls_through(run, at):
                 speed_mps = added.get(step.item, speed_mps)
-            if at in gap_of_step and not will_do(at, speed_mps):
+            if at in gap_of_step and not is_good_enough(at, speed_mps):
                 speed_mps = added[gap_of_step[at]] = best_mps[gap_of_step[at]]
             speed_mps = _speed_after(run.file.items[step.item], speed_mps)
     return added
 
 
-def _runs_on(run: MissionRun, at: int) -> bool:
+def _falls_through(run: MissionRun, at: int) -> bool:
     """Whether the mission comes to this step through the gap above it."""
     return at > 0 and not run.steps[at - 1].jumps
 
@@ -90,13 +91,13 @@ def _runs_on(run: MissionRun, at: int) -> bool:
 def _gap_before(run: MissionRun, at: int) -> int:
     """The last gap on the way to a step, or an earlier one that no condition holds back."""
     items, steps = run.file.items, run.steps
-    while not _runs_on(run, at):
+    while not _falls_through(run, at):
         at -= 1
     gap = at
     barriers = NAVIGATION_COMMANDS | JUMP_COMMANDS | {MavCommand.DO_CHANGE_SPEED}
-    while _runs_on(run, at) and items[steps[at - 1].item].command not in barriers:
+    while _falls_through(run, at) and items[steps[at - 1].item].command not in barriers:
         at -= 1
-        if items[steps[at].item].command in _CONDITIONS and _runs_on(run, at):
+        if items[steps[at].item].command in _CONDITIONS and _falls_through(run, at):
             gap = at
     return steps[gap].item
 
@@ -105,13 +106,13 @@ def _caps_in_gaps(run: MissionRun) -> dict[int, float]:
     """The lowest speed that the file has set, on any pass through each gap."""
     caps_mps: dict[int, float] = defaultdict(lambda: math.inf)
     for at, step in enumerate(run.steps):
-        if _runs_on(run, at):
+        if _falls_through(run, at):
             caps_mps[step.item] = min(caps_mps[step.item], step.cap_mps)
     return caps_mps
 
 
 def _speed_after(item: Item, speed_mps: float) -> float:
-    """NaN where the autopilots or their versions differ, so that the speed is set again.
+    """The commanded speed after an item. NaN where firmwares differ, so that it is set again.
 
     PX4 takes a climb or descent speed for a horizontal one, and -1 for the default.
     """

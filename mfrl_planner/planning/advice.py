@@ -15,7 +15,7 @@ from mfrl_planner.autopilot.parameters import IDEAL, PX4, parameter_values
 from mfrl_planner.autopilot.stream_limits import SPEED_SHARE, VERTICAL_SPEED_SHARE
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import Mission
-from mfrl_planner.planning.mission_mode import fly_as_autopilot, without_caps
+from mfrl_planner.planning.autopilot import fly_as_autopilot, without_caps
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.performance import performance
 from mfrl_planner.planning.planner import Planner
@@ -30,7 +30,7 @@ CRUISE_ACCELERATION_SHARE = 0.7  # of what the tilt gives; drag takes the rest
 
 
 class ParameterChange(NamedTuple):
-    """Under the name and in the unit that the aircraft's firmware uses."""
+    """One advised change, under the name and in the unit that the aircraft's firmware uses."""
 
     name: str
     old: float
@@ -40,6 +40,8 @@ class ParameterChange(NamedTuple):
 
 @dataclass(frozen=True)
 class Advice:
+    """The advised changes, and the missions' energy before and after them."""
+
     changes: list[ParameterChange]  # the greatest saving first
     energy_wh: float  # of all the missions, as the parameters are
     advised_energy_wh: float
@@ -49,9 +51,19 @@ class Advice:
 def advise(
     vehicle: Vehicle, missions: Sequence[Mission], options: Options, mission_mode: bool
 ) -> Advice:
-    """For streamed plans, or with `mission_mode` for the autopilot's own flight of the missions.
+    """Find the few autopilot parameters whose change saves the most energy.
 
-    Raises `OptionError` unless the vehicle names PX4 or ArduPilot.
+    Args:
+        vehicle: The aircraft, with its autopilot's present parameters.
+        missions: The missions whose total energy is compared.
+        options: The conditions in which they are flown.
+        mission_mode: True if the autopilot flies them by itself, and False for streamed plans.
+
+    Returns:
+        At most `MAX_CHANGES` changes, and the energy before and after them.
+
+    Raises:
+        OptionError: The vehicle names neither PX4 nor ArduPilot.
     """
     section = vehicle.autopilot
     if section is None or section.firmware == IDEAL:
@@ -110,7 +122,7 @@ def _forecaster(
 def _stream_targets(
     vehicle: Vehicle, values: dict[str, float], options: Options
 ) -> dict[str, float]:
-    """Limits that leave the vehicle file's own as the ones that bind."""
+    """Parameter values just high enough that the vehicle file's own limits are the active ones."""
     speed_mps, climb_mps, descent_mps = _airframe_speeds_mps(vehicle, options)
     tilt_deg = min(vehicle.limits.tilt_deg, MAX_TILT_DEG)
     if vehicle.autopilot and vehicle.autopilot.firmware == PX4:
@@ -165,7 +177,7 @@ def _rounded_up(value: float) -> float:
 
 
 def _spelling(section: AutopilotSection, name: str) -> tuple[str, float]:
-    """The name that this firmware has for a parameter, and its unit in the 4.6 one's."""
+    """This firmware version's name for a parameter, and the factor to ArduPilot 4.6's unit."""
     own = {written.upper() for written in section.parameters}
     later = [new for new, (old, _) in RENAMED.items() if old == name]
     if name in own or not (later and own & RENAMED.keys()):

@@ -12,15 +12,9 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
-from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.energy.forecast import (
-    PHYSICS_ALONE,
-    Forecast,
-    PowerProfile,
-    forecast,
-    power_profile,
-)
-from mfrl_planner.energy.real_flights import real_flights_of
+from mfrl_planner.energy.flight_profile import FlightConditions, FlightProfile
+from mfrl_planner.energy.forecast import Forecast, PowerProfile, power_profile
+from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Fence, Mission, read_mission
 from mfrl_planner.planning.deadline import meet_deadline
@@ -48,17 +42,15 @@ class Planner:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
         self._policy, surrogate = load_models(models)
         # The surrogate learns what the ideal controller adds to the physics.
-        applies = surrogate.knows(self.vehicle) and not autopilots_of(self.vehicle)
-        self._surrogate = surrogate if applies else None
+        is_ideal = not autopilots_of(self.vehicle)
+        self.energy_model = EnergyModel(self.vehicle, surrogate if is_ideal else None)
         self._autopilot = autopilot_text(self.vehicle)
-        self._flights = real_flights_of(self.vehicle)
         self._methods: dict[str, Method] = {
             "shaped": self._shaped,
             "policy": self._policy,
             "minsnap": minsnap,
         }
         self._envelope = lru_cache(16)(partial(envelope_of, self.vehicle))
-        self._pack = lru_cache(16)(partial(pack_of, self.vehicle.battery))
         self._envelope()  # an aircraft that cannot fly is refused now
 
     def plan(self, mission: MissionLike, **options: Any) -> Plan:
@@ -143,23 +135,9 @@ class Planner:
         options: Options,
         charge: Charge,
     ) -> Forecast:
-        surrogate, correction = self._surrogate, PHYSICS_ALONE
-        pack = charge.pack or self._pack(charge.temperature_c)
-        if surrogate and surrogate.covers(self.vehicle, trajectory, len(times_s), options, charge):
-            correction = surrogate.correction(pack, power, charge.soc)
-        if self._flights:
-            correction = self._flights.correction(correction, trajectory, power, options)
-        return forecast(
-            self.vehicle,
-            pack,
-            power,
-            times_s,
-            charge.soc,
-            passed,
-            correction,
-            soc_std=charge.soc_std,
-            capacity_std=charge.capacity_relative_std,
-        )
+        conditions = FlightConditions(options.payload_kg, options.wind_mps)
+        flight = FlightProfile(power, times_s, trajectory, conditions, passed)
+        return self.energy_model.predict(flight, charge)
 
     def _request(self, options: Options) -> PlanningProblem:
         began_at = time.perf_counter()

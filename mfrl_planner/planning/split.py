@@ -9,57 +9,76 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.energy.forecast import Forecast
+from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
-from mfrl_planner.planning.mission_mode import AutopilotFlight, fly_as_autopilot
+from mfrl_planner.planning.autopilot import AutopilotFlight, AutopilotModel
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.planning.problem.envelope import envelope_of
-from mfrl_planner.routing.sub_mission import Fly, SubMission, SubMissionBuilder
+from mfrl_planner.routing.sub_mission import MissionForecaster, SubMission, SubMissionBuilder
 from mfrl_planner.vehicle.description import Vehicle
 
-GUESSES = 3  # from the estimate, before a plain search takes over
+GUESSES = 3  # trials that follow the energy estimate, before an exponential search takes over
 MIN_POWER_SHARE = 0.5  # of hover; no steady flight takes less
 
 
 @dataclass(frozen=True)
 class Split:
+    """The flights that together cover a mission, and the parts that none can cover."""
+
     flights: list[SubMission]
     unreachable: list[tuple[int, int]]  # the first and last waypoint of legs that no pack can fly
 
 
 def split_plan(planner: Planner, plan: Plan) -> Split | None:
-    """Flights that are each planned as `plan` was, or `None` where its charge is enough."""
+    """Split a mission into flights that one pack each can fly, from home and back.
+
+    Args:
+        planner: The planner that made `plan`.
+        plan: A plan of the whole mission. Each flight gets its options, except the deadline.
+
+    Returns:
+        The split, or None if the plan's charge is enough.
+
+    Raises:
+        OptionError: The plan starts in flight.
+        InfeasibleError: A part cannot be planned, or the fences leave no path home.
+    """
     if plan.forecast.enough_charge:
         return None
     if plan.options.start is not None or plan.passed:
         raise OptionError("only a plan that starts at its first waypoint can be split")
     options = replace(plan.options, deadline_s=None)
 
-    def fly(mission: Mission, soc: float) -> tuple[Forecast, float]:
-        flown = planner.plan(mission, **vars(options) | {"soc": soc})
-        return flown.forecast, flown.trajectory.duration_s
+    def forecast_of(mission: Mission, soc: float) -> tuple[Forecast, float]:
+        result = planner.plan(mission, **vars(options) | {"soc": soc})
+        return result.forecast, result.trajectory.duration_s
 
-    return _Splitter(planner.vehicle, plan.mission, options, plan, fly).split()
+    return _Splitter(planner.vehicle, plan.mission, options, plan, forecast_of).split()
 
 
 def split_autopilot_flight(
     vehicle: Vehicle, mission: Mission, options: Options, flight: AutopilotFlight
 ) -> Split | None:
-    """The same for a mission that its autopilot flies, at the file's own speeds."""
+    """Like `split_plan`, for `flight`, which the autopilot flies at the file's own speeds."""
     if flight.forecast.enough_charge:
         return None
+    energy_model = EnergyModel(vehicle)
 
-    def fly(part: Mission, soc: float) -> tuple[Forecast, float]:
-        flown = fly_as_autopilot(vehicle, part, replace(options, soc=soc))
-        return flown.forecast, flown.duration_s
+    def forecast_of(part: Mission, soc: float) -> tuple[Forecast, float]:
+        result = AutopilotModel(vehicle, part, replace(options, soc=soc), energy_model).fly()
+        return result.forecast, result.duration_s
 
-    return _Splitter(vehicle, mission, options, flight, fly).split()
+    return _Splitter(vehicle, mission, options, flight, forecast_of).split()
 
 
 class _Splitter:
-    """Each flight goes as far as its pack allows. An estimate says where to look; `fly` decides."""
+    """A greedy search in which each flight goes as far as its pack allows.
+
+    A rough energy estimate chooses which flights to try, and their forecasts decide.
+    """
 
     def __init__(
         self,
@@ -67,24 +86,25 @@ class _Splitter:
         mission: Mission,
         options: Options,
         whole: Plan | AutopilotFlight,
-        fly: Fly,
+        forecast_of: MissionForecaster,
     ) -> None:
-        self._mission, self._fly, self._first_soc = mission, fly, options.soc
+        self._mission, self._forecast_of, self._first_soc = mission, forecast_of, options.soc
         limits, battery = vehicle.limits, vehicle.battery
         self._reserve_soc = battery.reserve_soc
-        min_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
-        self._ferry = SubMissionBuilder(mission, limits.return_height_m, min_m)
+        clearance_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
+        self._builder = SubMissionBuilder(mission, limits.return_height_m, clearance_m)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))
         self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)
         envelope = envelope_of(vehicle.with_autopilot(IDEAL), options.payload_kg, options.wind_mps)
         top_mps = min(envelope.speed_mps, options.speed_mps or math.inf)
-        self._ferry_j: Floats = self._ferry.straight_m * envelope.agility.hover_w / top_mps
+        self._transit_j: Floats = self._builder.straight_m * envelope.agility.hover_w / top_mps
         self._pack_j = 3600 * battery.capacity_ah * battery.cells * battery.cell_open_circuit_v[-1]
-        self._full_j = 0.6 * self._pack_j  # by the estimate's own measure; each flight corrects it
-        self._reach_j = np.maximum.accumulate(self._spent_j + self._ferry_j)
+        self._full_j = 0.6 * self._pack_j  # estimated energy per unit of charge; trials refine it
+        self._reach_j = np.maximum.accumulate(self._spent_j + self._transit_j)
 
     def split(self) -> Split:
+        """Return the flights in order. Only the first may start with a part-used pack."""
         result, first, soc = Split([], []), 0, self._first_soc
         while first < len(self._mission) - 1:
             flight = self._longest(first, soc)
@@ -99,19 +119,19 @@ class _Splitter:
         return result
 
     def _is_idle(self, flight: SubMission) -> bool:
-        """A part that only goes up or down over home, which the other flights do anyway."""
+        """Whether it only climbs or descends over home, which the other flights do anyway."""
         part = slice(flight.first_waypoint, flight.last_waypoint + 1)
-        over_home = self._ferry.straight_m[part].max() < MIN_CORRIDOR_M
+        over_home = self._builder.straight_m[part].max() < MIN_CORRIDOR_M
         is_all = part == slice(0, len(self._mission))
         return bool(over_home and not is_all and not self._mission.hold_s[part][1:].any())
 
     def _longest(self, first: int, soc: float) -> SubMission | None:
         usable_soc = soc - self._reserve_soc
-        if usable_soc <= 0 or MIN_POWER_SHARE * self._ferry_j[first] > self._pack_j:
+        if usable_soc <= 0 or MIN_POWER_SHARE * self._transit_j[first] > self._pack_j:
             return None
-        before_j = self._spent_j[first] - self._ferry_j[first]
+        before_j = self._spent_j[first] - self._transit_j[first]
         best, enough = None, True
-        good, bad = first, len(self._mission)
+        good, bad = first, len(self._mission)  # the last waypoint in reach lies between these
         for trial in count():
             if bad - good == 1:
                 break
@@ -121,7 +141,7 @@ class _Splitter:
                 stride = min(2 ** (trial - GUESSES), (bad - good) // 2)
                 last = good + stride if enough else bad - stride
             last = min(max(last, good + 1), bad - 1)
-            flight = self._ferry.sortie(first, last, self._fly, soc)
+            flight = self._builder.build(first, last, self._forecast_of, soc)
             if (low_soc := flight.forecast.soc_end_interval[0]) > 0:
                 self._full_j = (self._reach_j[last] - before_j) / (soc - low_soc)
             else:

@@ -1,4 +1,4 @@
-"""The way home from anywhere on a mission, for the executor and for the advice on splitting."""
+"""The return path from anywhere on a mission, for the executor and for splitting a mission."""
 
 import math
 from collections.abc import Sequence
@@ -12,22 +12,26 @@ from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import CircleFence, Fence, Mission
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 
-ROOM_M = 2.0  # from a fence; a leg with less is taken only where it saves much
-CORNER_ROOM_M = 1.5 * ROOM_M
-CRAMPED_FACTOR = 3.0
+MARGIN_M = 2.0  # a leg nearer to a fence costs `NEAR_FENCE_COST` times its length
+CORNER_MARGIN_M = 1.5 * MARGIN_M
+NEAR_FENCE_COST = 3.0
 CIRCLE_CORNERS = 12
 MAX_CORNERS, MAX_TRAIL_HUBS = 120, 30
 BATCH = 32
-NEEDLESS_CLIMB_SHARE = 0.1  # of the height; a plan strays from its legs by about as much
-THERE_M = 0.1
+MIN_CLIMB_SHARE = 0.1  # of the height; a plan deviates from its legs by about as much
 
 
 class ReturnPathPlanner:
-    """A graph over the ground. `trail_m` runs from home along legs that may be flown backwards.
+    """Finds the shortest known path home that satisfies the fences, on a visibility graph.
 
-    The corners of the fences and a few points of the trail are joined in every pair that is
-    clear, as is home to all of the trail. The trail's own legs keep the graph connected where no
-    such shortcut exists.
+    The nodes are the fences' corners and the trail's points. The trail's own legs keep the graph
+    connected where no shortcut is clear.
+
+    Args:
+        trail_m: Rows of x, y, z, starting at home, along legs that may be flown backwards.
+        fences: The fences that the path must satisfy.
+        min_height_m: The lowest z at which to cross.
+        least_clearance_m: The smallest distance allowed from a fence.
     """
 
     def __init__(
@@ -41,10 +45,10 @@ class ReturnPathPlanner:
         self.home_m, self.fences = trail_m[0].copy(), tuple(fences)
         trail = trail_m[:, :2] if fences else trail_m[:1, :2]
         corners = np.vstack([np.zeros((0, 2)), *map(_corners_m, fences)])
-        corners = corners[self._clearances_m(corners, corners) >= ROOM_M]
-        self._nodes_m = np.vstack([trail, corners[_spread(len(corners), MAX_CORNERS)]])
+        corners = corners[self._clearances_m(corners, corners) >= MARGIN_M]
+        self._nodes_m = np.vstack([trail, corners[_even_indices(len(corners), MAX_CORNERS)]])
         count = len(self._nodes_m)
-        hubs = np.append(_spread(len(trail), MAX_TRAIL_HUBS), np.arange(len(trail), count))
+        hubs = np.append(_even_indices(len(trail), MAX_TRAIL_HUBS), np.arange(len(trail), count))
         legs = np.arange(len(trail) - 1)
         shortcuts = hubs[np.array(np.triu_indices(len(hubs), 1))]
         pairs = np.hstack([shortcuts, [legs, legs + 1], [0 * legs, legs + 1]])
@@ -55,16 +59,16 @@ class ReturnPathPlanner:
         self._to_home_m, self._next = dijkstra(graph.tocsr(), False, 0, return_predecessors=True)
 
     def ground_path_m(self, position_m: Floats) -> Floats:
-        """Rows of x, y, from that place to home."""
+        """Return rows of x, y from a position to home. Raises `InfeasibleError` if none exists."""
         here = position_m[:2]
         # An aircraft that is too near a fence already must only come no nearer.
-        own_m = self._clearances_m(here[None], here[None])[0] - 1e-7
-        least_clearance_m = max(min(self._min_clearance_m, own_m), MIN_CORRIDOR_M)
-        min_m = np.linalg.norm(self._nodes_m - here, axis=1) + self._to_home_m
-        order, best_m, node = min_m.argsort(), math.inf, -1
+        clearance_now_m = self._clearances_m(here[None], here[None])[0] - 1e-7
+        least_clearance_m = max(min(self._min_clearance_m, clearance_now_m), MIN_CORRIDOR_M)
+        lower_bounds_m = np.linalg.norm(self._nodes_m - here, axis=1) + self._to_home_m
+        order, best_m, node = lower_bounds_m.argsort(), math.inf, -1
         for first in range(0, len(order), BATCH):
             batch = order[first : first + BATCH]
-            if not min_m[batch[0]] < best_m:
+            if not lower_bounds_m[batch[0]] < best_m:
                 break
             totals_m = self._costs_m(
                 np.tile(here, (len(batch), 1)), self._nodes_m[batch], least_clearance_m
@@ -85,23 +89,23 @@ class ReturnPathPlanner:
         return np.array(path)
 
     def waypoints_m(self, position_m: Floats, highest_m: float) -> Floats:
-        """Up to the greatest height flown, across, and down.
+        """Return rows of x, y, z that climb to `highest_m`, cross to home, and descend.
 
-        Only heights already flown are known to be above the terrain. Near home the climb is no
-        greater than the distance left.
+        Only heights already flown are known to be above the terrain. Near home, the climb is no
+        greater than the remaining distance. Raises `InfeasibleError` if no path exists.
         """
         ground_m = self.ground_path_m(position_m)
         length_m = np.linalg.norm(np.diff(ground_m, axis=0), axis=1).sum()
         level_m = max(position_m[2], self.home_m[2])
         climb_m = min(max(highest_m, self._min_height_m) - level_m, length_m)
-        if climb_m > NEEDLESS_CLIMB_SHARE * abs(level_m):
+        if climb_m > MIN_CLIMB_SHARE * abs(level_m):
             level_m += climb_m
         return np.vstack([np.insert(ground_m, 2, level_m, axis=1), self.home_m])
 
     def mission(self, position_m: Floats, highest_m: float) -> Mission:
-        """Those waypoints, with a landing at the last."""
-        way = Mission(self.waypoints_m(position_m, highest_m), fences=self.fences)
-        return way.ending_on_ground()
+        """Return `waypoints_m` as a mission that ends with a landing."""
+        path = Mission(self.waypoints_m(position_m, highest_m), fences=self.fences)
+        return path.ending_on_ground()
 
     def _clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
         each = [fence.clearances_m(starts_m, ends_m) for fence in self.fences if len(starts_m)]
@@ -110,22 +114,22 @@ class ReturnPathPlanner:
     def _costs_m(self, starts_m: Floats, ends_m: Floats, least_clearance_m: float) -> Floats:
         clearances_m = self._clearances_m(starts_m, ends_m)
         lengths_m = np.linalg.norm(ends_m - starts_m, axis=1) + 1e-6  # 0 would mean no edge
-        lengths_m[clearances_m < ROOM_M] *= CRAMPED_FACTOR
+        lengths_m[clearances_m < MARGIN_M] *= NEAR_FENCE_COST
         return np.where(clearances_m >= least_clearance_m, lengths_m, np.inf)
 
 
-def _spread(count: int, most: int) -> Ints:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+def _even_indices(count: int, max_count: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, max_count)).round().astype(np.int64)
 
 
 def _corners_m(fence: Fence) -> Floats:
-    """Where a short path may bend, a little to the allowed side of the fence."""
+    """The points where a shortest path may turn, a little to the allowed side of the fence."""
     if isinstance(fence, CircleFence):
         angles = np.linspace(0, 2 * math.pi, 0 if fence.inclusion else CIRCLE_CORNERS, False)
-        radius_m = (fence.radius_m + CORNER_ROOM_M) / math.cos(math.pi / CIRCLE_CORNERS)
+        radius_m = (fence.radius_m + CORNER_MARGIN_M) / math.cos(math.pi / CIRCLE_CORNERS)
         return fence.centre_m + radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
     import shapely
 
-    offset_m = -CORNER_ROOM_M if fence.inclusion else CORNER_ROOM_M
+    offset_m = -CORNER_MARGIN_M if fence.inclusion else CORNER_MARGIN_M
     outline = shapely.Polygon(fence.vertices_m).buffer(offset_m, join_style="mitre")
-    return np.unique(shapely.get_coordinates(outline.simplify(ROOM_M / 4)), axis=0)
+    return np.unique(shapely.get_coordinates(outline.simplify(MARGIN_M / 4)), axis=0)

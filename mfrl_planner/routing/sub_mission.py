@@ -1,4 +1,4 @@
-"""One flight of a split mission: out from home, a run of the mission's legs, and home again."""
+"""One flight of a split mission: out from home, some consecutive legs, and home again."""
 
 import math
 from collections.abc import Callable
@@ -12,13 +12,13 @@ from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.mission.mission import Mission, Orders
 from mfrl_planner.routing.return_path import ReturnPathPlanner
 
-# The forecast and duration of a mission, from a starting charge.
-Fly = Callable[[Mission, float], tuple[Forecast, float]]
+# Takes a mission and a starting charge, and returns the forecast and the duration in seconds.
+MissionForecaster = Callable[[Mission, float], tuple[Forecast, float]]
 
 
 @dataclass(frozen=True)
 class SubMission:
-    """Waypoints are those of the whole mission, counted from 0."""
+    """One flight and its forecast. Waypoints are indices into the whole mission, from 0."""
 
     first_waypoint: int
     last_waypoint: int
@@ -32,9 +32,10 @@ class SubMission:
 
 
 class SubMissionBuilder:
-    """Joins any run of a mission's legs to home, at the mission's greatest height or more.
+    """Joins consecutive legs of a mission to home, at the mission's greatest height or more.
 
-    Home is the origin of a mission on the Earth, and else the ground under its first waypoint.
+    Home is the origin of a mission that has geographic coordinates. Otherwise it is the ground
+    under the first waypoint.
     """
 
     def __init__(self, whole: Mission, return_height_m: float, least_clearance_m: float) -> None:
@@ -43,30 +44,34 @@ class SubMissionBuilder:
         self.straight_m = np.linalg.norm((points_m - home_m)[:, :2], axis=1)
         self._whole, self._highest_m = whole, points_m[:, 2].max()
         trail_m = np.vstack([home_m, points_m])
-        self._homeward = ReturnPathPlanner(
+        self._return_paths = ReturnPathPlanner(
             trail_m, whole.fences, home_m[2] + return_height_m, least_clearance_m
         )
 
-    def sortie(self, first: int, last: int, fly: Fly, soc: float) -> SubMission:
+    def build(self, first: int, last: int, predict: MissionForecaster, soc: float) -> SubMission:
+        """Return the flight over the waypoints `first` to `last`, forecast from the charge `soc`.
+
+        Raises `InfeasibleError` if the fences leave no path between those waypoints and home.
+        """
         mission = self._mission(first, last)
-        out_m = self._bends_m(first)[::-1]
-        home_m = out_m[:0] if self._has_landed(last) else self._bends_m(last)
+        out_m = self._turns_m(first)[::-1]
+        home_m = out_m[:0] if self._has_landed(last) else self._turns_m(last)
         ground_m = self._whole.positions_m[:, :2]
         via_out, via_home = (
-            [int(at) for bend in bends for at in np.flatnonzero((ground_m == bend).all(1))[:1]]
-            for bends in (out_m, home_m)
+            [int(at) for turn in turns for at in np.flatnonzero((ground_m == turn).all(1))[:1]]
+            for turns in (out_m, home_m)
         )
-        bends_m = out_m.tolist(), home_m.tolist()
-        return SubMission(first, last, *bends_m, via_out, via_home, mission, *fly(mission, soc))
+        turns_m = out_m.tolist(), home_m.tolist()
+        return SubMission(first, last, *turns_m, via_out, via_home, mission, *predict(mission, soc))
 
     def _mission(self, first: int, last: int) -> Mission:
-        whole, homeward = self._whole, self._homeward
-        out_m = homeward.waypoints_m(whole.positions_m[first], self._highest_m)[::-1]
-        back_m = homeward.waypoints_m(whole.positions_m[last], self._highest_m)
+        whole, return_paths = self._whole, self._return_paths
+        out_m = return_paths.waypoints_m(whole.positions_m[first], self._highest_m)[::-1]
+        back_m = return_paths.waypoints_m(whole.positions_m[last], self._highest_m)
         count = 0 if self._has_landed(last) else len(back_m)
 
         def padded(column: Any, unset: Any, keeps_first: bool = False) -> Any:
-            """What is asked of the leg to the first waypoint was for the flight before."""
+            """The leg that ends at `first` belongs to the previous flight, so it is left unset."""
             part = column[first + (not keeps_first) : last + 1]
             before = np.full(len(out_m) + (not keeps_first), unset)
             return np.concatenate([before, part, np.full(count, unset)])
@@ -96,8 +101,8 @@ class SubMissionBuilder:
             orders=orders,
         ).ending_on_ground()
 
-    def _bends_m(self, waypoint: int) -> Floats:
-        return self._homeward.ground_path_m(self._whole.positions_m[waypoint])[1:-1]
+    def _turns_m(self, waypoint: int) -> Floats:
+        return self._return_paths.ground_path_m(self._whole.positions_m[waypoint])[1:-1]
 
     def _has_landed(self, last: int) -> bool:
         whole = self._whole

@@ -281,7 +281,10 @@ def test_standby_setpoints_stay_with_an_idle_vehicle(planners):
 
 def test_a_fault_in_the_watch_turns_home(rig, monkeypatch):
     goal = cruising(rig)
-    monkeypatch.setattr("mfrl_planner.executor.return_policy.forecast", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(
+        "mfrl_planner.executor.monitors.disturbance.DisturbanceEstimator.power_ahead",
+        lambda *_, **__: 1 / 0,
+    )
     assert rig.finish(goal) == "INTERNAL_ERROR" and "ZeroDivisionError" in goal.result.reason
     assert_at_home(rig)
 

@@ -12,7 +12,7 @@ from export.flown import rows_of, run, simple_items
 from mfrl_planner import Options, load_vehicle, read_mission
 from mfrl_planner.errors import ExportError
 from mfrl_planner.export import export_mission
-from mfrl_planner.planning.mission_mode import AutopilotModel, fly_as_autopilot
+from mfrl_planner.planning.autopilot import AutopilotModel, fly_as_autopilot
 from mission.mission_files import (
     ARDUPILOT,
     RETURN,

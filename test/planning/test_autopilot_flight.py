@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mfrl_planner import Mission, Options, load_vehicle
 from mfrl_planner.energy.forecast import power_profile
 from mfrl_planner.errors import OptionError
-from mfrl_planner.planning.mission_mode import fly_as_autopilot
+from mfrl_planner.planning.autopilot import fly_as_autopilot
 from mfrl_planner.vehicle.physics import physics_of
 from mission.mission_files import ARDUPILOT, PX4, command, land, plan, read, takeoff, waypoint
 

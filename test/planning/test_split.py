@@ -12,7 +12,7 @@ from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.trajectories.async_plan import INLINE
 from mfrl_planner.onboard.settings import FlightSettings
-from mfrl_planner.planning.mission_mode import fly_as_autopilot
+from mfrl_planner.planning.autopilot import fly_as_autopilot
 from mfrl_planner.planning.split import split_autopilot_flight, split_plan
 from mission.mission_files import RETURN, command, plan, read, takeoff, waypoint
 

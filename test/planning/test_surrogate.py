@@ -97,7 +97,13 @@ def test_a_correction_moves_the_whole_forecast(planners):
     plan, pack = planners["reference"].plan(ZIGZAG), pack_of(REFERENCE.battery)
     plain, heavy = (
         forecast(
-            REFERENCE, pack, plan.power, plan.waypoint_times_s, 1, 0, EnergyCorrection("", ratio, 0)
+            REFERENCE,
+            pack,
+            plan.power,
+            plan.waypoint_times_s,
+            Charge(1),
+            0,
+            EnergyCorrection("", ratio, 0),
         )
         for ratio in (1.0, 1.1)
     )

@@ -15,7 +15,7 @@ from mfrl_planner.cli.summary import distance_text, duration_text, energy_text, 
 from mfrl_planner.energy.forecast import EXPECTED, Forecast
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
-from mfrl_planner.planning.mission_mode import AutopilotFlight
+from mfrl_planner.planning.autopilot import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 

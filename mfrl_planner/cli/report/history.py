@@ -6,12 +6,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.energy.forecast import (
-    EnergyCorrection,
-    Forecast,
-    PowerProfile,
-    corrected_discharge,
-)
+from mfrl_planner.energy.forecast import Forecast, PowerProfile, corrected_discharge
 from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle import Vehicle
 
@@ -33,11 +28,10 @@ class History(NamedTuple):
 def history_of(
     vehicle: Vehicle, options: Options, power: PowerProfile, forecast: Forecast
 ) -> History:
-    ratio = forecast.energy_wh / power.energy_wh
     pack = pack_of(vehicle.battery, options.battery_temperature_c)
-    correction = EnergyCorrection(forecast.forecast_model, ratio, forecast.model_relative_std)
+    correction = forecast.correction_of(power)
     drawn = corrected_discharge(vehicle, pack, power, forecast.soc_start, correction)
-    times_s, power_w = np.append(0, power.steps_s.cumsum()), ratio * power.power_w
+    times_s, power_w = np.append(0, power.steps_s.cumsum()), correction.ratio * power.power_w
     return History(
         times_s=times_s,
         energy_wh=np.append(0, (power.steps_s * power_w).cumsum() / 3600),

@@ -16,7 +16,7 @@ from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import outcome_text
 from mfrl_planner.energy.forecast import EnergyCorrection, power_std
-from mfrl_planner.planning.mission_mode import without_caps
+from mfrl_planner.planning.autopilot import without_caps
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.planning.split import split_autopilot_flight

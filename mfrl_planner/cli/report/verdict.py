@@ -15,7 +15,7 @@ from mfrl_planner.cli.summary import (
     shortfall_text,
 )
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
-from mfrl_planner.planning.mission_mode import AutopilotFlight
+from mfrl_planner.planning.autopilot import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
 

@@ -14,6 +14,7 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
 from mfrl_planner.constraints.bounds import Agility, Limits, limits_of
 from mfrl_planner.constraints.drag_reserve import DRAG_FACTOR, demand_mps2
+from mfrl_planner.energy.forecast import hover_power
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.trajectory.flatness import sample_flight
 from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory
@@ -186,11 +187,6 @@ def _agility(
         yaw_acceleration_rad_per_s2=min(0.25 * headroom_n / yaw_n, 6.0),
         hover_w=hover_power(physics),
     )
-
-
-@kernel
-def hover_power(physics: Physics) -> float:
-    return steady_power(physics, zero())
 
 
 @inlined

@@ -11,6 +11,7 @@ from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
 from mfrl_planner.constraints.bounds import Agility
+from mfrl_planner.energy.speed_profile import peak_speed
 
 PADDING_S = 0.2  # for each leg, because acceleration takes time to build
 END_PADDING_S = 0.25
@@ -35,12 +36,6 @@ def half_turn(points: Floats, point: int) -> tuple[float, float]:
     """The cosine and sine of half the turn at an inner point."""
     cosine = min(max(dot(chord(points, point - 1)[1], chord(points, point)[1]), -1.0), 1.0)
     return math.sqrt((1 + cosine) / 2), math.sqrt((1 - cosine) / 2)
-
-
-@inlined
-def peak_speed(length_m: float, entry: float, leave: float, cruise: float, push: float) -> float:
-    """The top of a trapezoid of speed with accelerations of `push`."""
-    return max(min(cruise, math.sqrt(push * length_m + (entry**2 + leave**2) / 2)), 1e-9)
 
 
 @kernel

@@ -11,6 +11,7 @@ from mfrl_planner.autopilot.link.local_frame import EstimatorFrame
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.autopilot.link.transactions import Transaction
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
+from mfrl_planner.energy.speed_profile import rest_to_rest
 from mfrl_planner.errors import SimulatorError
 from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S, STATUS_RATE_HZ
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
@@ -169,12 +170,12 @@ class FlightProcedures:
 
     def _follow_line(self, start_m: Floats, end_m: Floats, hold: Floats) -> None:
         """A trapezoidal speed profile, from rest to rest."""
-        length_m, done_m, speed_mps = math.dist(start_m, end_m), 0.0, 0.0
-        while done_m < length_m and not self.simulation.crashed:
-            direction = (end_m - start_m) / length_m
-            braking_mps = math.sqrt(2 * TRANSIT_MPS2 * (length_m - done_m))
-            speed_mps = min(speed_mps + TRANSIT_MPS2 * PERIOD_S, TRANSIT_MPS, braking_mps)
-            done_m += speed_mps * PERIOD_S
+        if math.dist(start_m, end_m) < 1e-6:
+            return
+        line = rest_to_rest(start_m, end_m, TRANSIT_MPS, TRANSIT_MPS2)
+        for state in line.states(np.arange(PERIOD_S, line.duration_s, PERIOD_S)):
+            if self.simulation.crashed:
+                break
             self.setpoint = hold.copy()
-            self.setpoint[:2, :3] = start_m + done_m * direction, speed_mps * direction
+            self.setpoint[:2, :3] = state[:2, :3]
             self.advance()

@@ -12,7 +12,7 @@ from cli.command import finish, mfrl, plan_json, start, written
 from cli.report.pages import FENCE_CORNERS_M, Report, fenced_mission, survey_m
 from mfrl_planner import Planner, read_mission
 from mfrl_planner.cli.report.style import BUCKETS, extremes
-from mfrl_planner.planning.mission_mode import fly_as_autopilot
+from mfrl_planner.planning.autopilot import fly_as_autopilot
 from mfrl_planner.planning.options import Options
 from mission.mission_files import RETURN, takeoff, waypoint, wpl
 from support.missions import box

@@ -10,11 +10,10 @@ from scipy.stats import t as student
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
-from mfrl_planner.energy.forecast import NORMAL_90
+from mfrl_planner.energy.forecast import NORMAL_90, hover_power
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs.prediction import sketch_of, spin_up_wh
+from mfrl_planner.logs.prediction import spin_up_wh, summarise_motion
 from mfrl_planner.logs.wind import rms_speed
-from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
 from mfrl_planner.vehicle.physics import physics_of
@@ -49,7 +48,7 @@ def with_flights(
     physics, rows, ratios = physics_of(vehicle), [], []
     stored = logs[-MAX_STORED_FLIGHTS:]
     for log in stored:
-        sketch = sketch_of(physics, log.samples, log.wind_mps, usual_wind_mps)
+        sketch = summarise_motion(physics, log.samples, log.wind_mps, usual_wind_mps)
         rows.append(sketch.features(vehicle, hover_power(physics_of(vehicle, sketch.payload_kg))))
         ground_wh = ground_w * log.motion.ground_s / 3600 + spin_up_wh(
             log.motion, take_off_wh, spin_up_w

@@ -1,13 +1,15 @@
 """What a well-set autopilot flies: straight legs, and a stop at each waypoint."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.speed_profile import rest_to_rest
 from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.planning.solver import cost_j
 from mfrl_planner.trajectory.curve import Curve
-from mfrl_planner.trajectory.polynomial import AXES, TERMS
 
 ACCELERATION_MPS2 = 3.0
 
@@ -24,20 +26,9 @@ def stop_and_go_at_best_speed(stretch: RouteSegment) -> Curve:
 
 def trapezoids(points: Floats, cruise_mps: float) -> Curve:
     """Each leg speeds up, cruises if it is long enough, and brakes."""
-    pieces = []
-    for leg, step_m in enumerate(np.diff(points, axis=0)):
-        length_m = float(np.linalg.norm(step_m))
-        speed_mps = min(cruise_mps, (ACCELERATION_MPS2 * length_m) ** 0.5)
-        ramp_s = speed_mps / ACCELERATION_MPS2
-        ramp_m = speed_mps * ramp_s / 2
-        for duration_s, along in (
-            (ramp_s, (0.0, 0.0, ACCELERATION_MPS2 / 2)),
-            (length_m / speed_mps - ramp_s, (ramp_m, speed_mps, 0.0)),
-            (ramp_s, (length_m - ramp_m, speed_mps, -ACCELERATION_MPS2 / 2)),
-        ):
-            terms = np.zeros((AXES, TERMS))
-            terms[:3, :3] = np.outer(step_m / length_m, along)
-            terms[:3, 0] += points[leg]
-            if duration_s > 1e-9:
-                pieces.append((duration_s, terms, leg))
-    return Curve(*map(np.array, zip(*pieces, strict=True)))
+    lines = [rest_to_rest(a, b, cruise_mps, ACCELERATION_MPS2) for a, b in pairwise(points)]
+    return Curve(
+        np.concatenate([line.durations_s for line in lines]),
+        np.concatenate([line.coefficients for line in lines]),
+        np.arange(len(lines)).repeat([len(line.durations_s) for line in lines]),
+    )

@@ -9,6 +9,7 @@ from mfrl_planner.compiled.vectors import load, store
 from mfrl_planner.constraints.bounds import Agility, Limits
 from mfrl_planner.constraints.constraint import LONG_SPAN_S, VERY_LONG_SPAN_S, SpanContext
 from mfrl_planner.constraints.registry import set_aims
+from mfrl_planner.energy.speed_profile import peak_speed
 from mfrl_planner.planning.methods.shaping.layout import lay_spans, on_floor
 from mfrl_planner.planning.methods.shaping.problem import (
     CLOSED_RULE,
@@ -20,7 +21,7 @@ from mfrl_planner.planning.methods.shaping.problem import (
     Span,
     Spline,
 )
-from mfrl_planner.planning.problem.pace import Pace, chord, peak_speed
+from mfrl_planner.planning.problem.pace import Pace, chord
 from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.trajectory.bspline import clamped_knots, fix_start
 

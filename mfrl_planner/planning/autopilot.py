@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL, PX4, parameter_values
-from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.charge import Charge
 from mfrl_planner.constraints.bounds import Leg
-from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile, forecast
+from mfrl_planner.energy.flight_profile import FlightConditions, FlightProfile, GroundMotion
+from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile
+from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.energy.speed_profile import HOLD, Legs, ProfileSteps, fly_legs
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
@@ -19,17 +21,18 @@ from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
+from mfrl_planner.vehicle.physics import Physics
 
-MAX_STEP_S = 5.0  # of a discharge
-UPRIGHT_SHARE = 0.01  # a leg with less of its length along the ground is vertical
-PRICELESS_W = 1e12  # a price of time at which the best speed is the highest
+MAX_STEP_S = 5.0  # the longest step in which the battery's discharge is integrated
+MIN_LEVEL_SHARE = 0.01  # of a leg's length; a leg with less is vertical
+HUGE_TIME_COST_W = 1e12  # time costs so much that the best speed is the highest one
 
 
 class Tuning(NamedTuple):
     """The parameters of an autopilot that shape its flight."""
 
     cruise_mps: float
-    top_mps: float  # whatever a speed command asks
+    top_mps: float  # a speed command cannot exceed this
     climb_mps: float
     descent_mps: float
     acceleration_mps2: float
@@ -38,11 +41,11 @@ class Tuning(NamedTuple):
     turning_mps2: float
     acceptance_m: float  # how far from a waypoint the turn may begin
     landing_mps: float
-    landing_height_m: float  # below which a landing is that slow
+    landing_height_m: float  # below this, a landing slows to `landing_mps`
 
 
 def tuning_of(firmware: str, vehicle: Vehicle) -> Tuning:
-    """Of "PX4" or "ArduPilot": the vehicle's parameters if it has that firmware, else stock."""
+    """Return the tuning of "PX4" or "ArduPilot": the vehicle's own if it has one, else stock."""
     section = vehicle.autopilot
     if section is None or section.firmware != firmware.lower():
         section = AutopilotSection.model_validate({"firmware": firmware})
@@ -78,26 +81,44 @@ def tuning_of(firmware: str, vehicle: Vehicle) -> Tuning:
 
 @dataclass(frozen=True, eq=False)
 class AutopilotFlight:
+    """The forecast of a mission that an autopilot flies by itself. `power` is uncorrected."""
+
     firmware: str
     forecast: Forecast
     duration_s: float
     waypoint_times_s: Floats
-    speeds_mps: Floats  # asked for on each leg, along the ground
+    speeds_mps: Floats  # the commanded horizontal speed on each leg
     power: PowerProfile
     step_speeds_mps: Floats  # at each step of `power`
 
 
 class AutopilotModel:
-    """One mission in the wind, payload, charge and caps of `options`.
+    """A model of how an autopilot flies one mission.
 
-    A table is flown by the vehicle's firmware, or else by PX4.
+    A mission from a table is flown by the vehicle's firmware, or else by PX4. Like the speed of a
+    DO_CHANGE_SPEED, every speed here is horizontal.
 
-    `own_speeds_mps` are the file's for each leg: its speed commands, else the speed that it
-    expects, else the firmware's. `top_speeds_mps` are the most that the aircraft sustains on
-    each leg's course. Like the speed of a DO_CHANGE_SPEED, both are horizontal.
+    Args:
+        vehicle: The aircraft.
+        mission: The route and its speed commands.
+        options: The wind, payload, charge and speed caps.
+        energy_model: The vehicle's model, if the caller has one already.
+
+    Attributes:
+        own_speeds_mps: For each leg, the file's command, else its expected speed or the firmware's.
+
+    Raises:
+        InfeasibleError: The aircraft cannot fly with this payload or in this wind.
     """
 
-    def __init__(self, vehicle: Vehicle, mission: Mission, options: Options | None = None) -> None:
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        mission: Mission,
+        options: Options | None = None,
+        energy_model: EnergyModel | None = None,
+    ) -> None:
+        self._energy_model = energy_model or EnergyModel(vehicle)
         self._vehicle, self._mission, self._options = vehicle, mission, options or Options()
         options, orders = self._options, mission.orders or _orders_of_table(mission, vehicle)
         self.firmware, self._tuning = orders.firmware, tuning_of(orders.firmware, vehicle)
@@ -107,24 +128,29 @@ class AutopilotModel:
         self._envelope = envelope_of(
             airframe, options.payload_kg, options.wind_mps, False, climb_mps, descent_mps
         )
-        self._legs = self._lay_out(orders)
+        self._landing_mps = min(self._tuning.landing_mps, float(self._envelope.limits.descent_mps))
+        self._legs = self._legs_of(orders)
         self._level_share = np.hypot(*self._legs.direction[:, :2].T)
-        self.level = self._level_share > UPRIGHT_SHARE  # the legs on which a speed has an effect
+        self.level = self._level_share > MIN_LEVEL_SHARE  # the legs on which a speed has an effect
         self._top_mps = self._top_along_legs_mps(orders)
         self._corner_mps = self._corner_limits_mps()
-        # A ground station never sends `hoverSpeed`, so it is believed only where it is slower.
+        # A ground station never sends `hoverSpeed`, so it counts only if it is the lower speed.
         usual_mps = min(mission.autopilot_speed_mps or math.inf, self._tuning.cruise_mps)
         self.own_speeds_mps = np.where(orders.level_mps < math.inf, orders.level_mps, usual_mps)[1:]
 
     @property
     def top_speeds_mps(self) -> Floats:
+        """The highest speed that the aircraft can sustain on each leg's course."""
         ground_m = self._mission.positions_m * (1, 1, 0)
         return np.where(self.level, self._fastest_mps(ground_m, math.inf), math.inf)
 
     def fly(self, speeds_mps: ArrayLike | None = None) -> AutopilotFlight:
-        """At one speed, or one for each leg; by default the file's own."""
-        asked_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
-        steps = self._steps(asked_mps)
+        """Forecast the flight at one speed, or one for each leg; by default at the file's own.
+
+        Raises `OptionError` if the speeds are too low, or their number is wrong.
+        """
+        commanded_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
+        steps = self._steps(commanded_mps, self._envelope.physics)
         first_hold_s = self._mission.hold_s[0]
         ends_s = first_hold_s + steps.duration_s.sum(axis=1).cumsum()
         times_s = np.append(0.0, ends_s - steps.duration_s[:, HOLD])
@@ -132,24 +158,29 @@ class AutopilotModel:
         durations_s = np.append(first_hold_s, steps.duration_s)
         parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
         parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
-        power = PowerProfile(
-            (durations_s / np.maximum(parts, 1)).repeat(parts),
-            np.append(steps.power_w[0, HOLD], steps.power_w).repeat(parts),
+        steps_s = (durations_s / np.maximum(parts, 1)).repeat(parts)
+        step_speeds_mps = np.append(0.0, steps.speed_mps).repeat(parts)
+
+        def power_in(physics: Physics) -> PowerProfile:
+            power_w = self._steps(commanded_mps, physics).power_w
+            return PowerProfile(steps_s, np.append(power_w[0, HOLD], power_w).repeat(parts))
+
+        options, duration_s = self._options, float(ends_s[-1])
+        power = power_in(self._envelope.physics)
+        mean_mps = float(steps_s @ step_speeds_mps) / (duration_s or 1.0)
+        motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
+        conditions = FlightConditions(options.payload_kg, options.wind_mps)
+        forecast = self._energy_model.predict(
+            FlightProfile(power, times_s, motion, conditions),
+            Charge(options.soc, temperature_c=options.battery_temperature_c),
         )
-        pack = pack_of(self._vehicle.battery, self._options.battery_temperature_c)
         return AutopilotFlight(
-            firmware=self.firmware,
-            forecast=forecast(self._vehicle, pack, power, times_s, self._options.soc),
-            duration_s=float(ends_s[-1]),
-            waypoint_times_s=times_s,
-            speeds_mps=asked_mps,
-            power=power,
-            step_speeds_mps=np.append(0.0, steps.speed_mps).repeat(parts),
+            self.firmware, forecast, duration_s, times_s, commanded_mps, power, step_speeds_mps
         )
 
     def leg_energies_j(self, speeds_mps: ArrayLike) -> Floats:
-        """What each leg takes at these speeds, with the hold at its end."""
-        steps = self._steps(self._checked(speeds_mps))
+        """Return each leg's uncorrected energy at these speeds, including the hold at its end."""
+        steps = self._steps(self._checked(speeds_mps), self._envelope.physics)
         return np.einsum("ij,ij->i", steps.duration_s, steps.power_w)
 
     def _checked(self, speeds_mps: ArrayLike) -> Floats:
@@ -161,22 +192,12 @@ class AutopilotModel:
             )
         return np.full(count, given)
 
-    def _steps(self, speeds_mps: Floats) -> ProfileSteps:
+    def _steps(self, speeds_mps: Floats, physics: Physics) -> ProfileSteps:
         cruise_mps = np.minimum(self._top_mps, _along(speeds_mps, self._level_share))
-        return fly_legs(
-            self._envelope.physics,
-            self._legs,
-            cruise_mps,
-            self._corner_mps,
-            self._tuning.jerk_mps3,
-            self._creep_mps,
-        )
+        limits = cruise_mps, self._corner_mps, self._tuning.jerk_mps3, self._landing_mps
+        return fly_legs(physics, self._legs, *limits)
 
-    @property
-    def _creep_mps(self) -> float:
-        return min(self._tuning.landing_mps, float(self._envelope.limits.descent_mps))
-
-    def _lay_out(self, orders: Orders) -> Legs:
+    def _legs_of(self, orders: Orders) -> Legs:
         tuning, mission, agility = self._tuning, self._mission, self._envelope.agility
         chords_m = np.diff(mission.positions_m, axis=0)
         length_m = np.linalg.norm(chords_m, axis=1)
@@ -187,12 +208,12 @@ class AutopilotModel:
             _along(level_mps2, np.hypot(*direction[:, :2].T)),
             _along(tuning.vertical_acceleration_mps2, np.abs(direction[:, 2])),
         )
-        lands = orders.lands[1:] & (direction[:, 2] < UPRIGHT_SHARE - 1)
-        creep_m = np.where(lands, np.minimum(length_m, tuning.landing_height_m), 0.0)
+        lands = orders.lands[1:] & (direction[:, 2] < MIN_LEVEL_SHARE - 1)
+        landing_m = np.where(lands, np.minimum(length_m, tuning.landing_height_m), 0.0)
         turn_rad = np.abs((np.nan_to_num(np.diff(mission.yaw_rad)) + math.pi) % math.tau - math.pi)
         turn_s = np.where(length_m == 0, turn_rad / agility.yaw_rate_rad_per_s, 0.0)
-        creep_s = creep_m / self._creep_mps + turn_s
-        return Legs(direction, length_m - creep_m, acceleration_mps2, creep_s, mission.hold_s[1:])
+        slow_s = landing_m / self._landing_mps + turn_s
+        return Legs(direction, length_m - landing_m, acceleration_mps2, slow_s, mission.hold_s[1:])
 
     def _top_along_legs_mps(self, orders: Orders) -> Floats:
         rise = self._legs.direction[:, 2]
@@ -206,15 +227,15 @@ class AutopilotModel:
     def _fastest_mps(self, points_m: Floats, caps_mps: Floats | float) -> Floats:
         physics, limits, agility, speed_mps, *_ = self._envelope
         legs = np.zeros(len(points_m) - 1, Leg.dtype)
-        firmwares_mps = min(self._vehicle.limits.speed_m_per_s or math.inf, self._tuning.top_mps)
-        speed_mps = min(speed_mps, firmwares_mps, self._options.speed_mps or math.inf)
+        limit_mps = min(self._vehicle.limits.speed_m_per_s or math.inf, self._tuning.top_mps)
+        speed_mps = min(speed_mps, limit_mps, self._options.speed_mps or math.inf)
         legs["speed_mps"] = np.minimum(caps_mps, speed_mps)
-        return cruise_speeds(physics, limits, agility, points_m, legs, PRICELESS_W)
+        return cruise_speeds(physics, limits, agility, points_m, legs, HUGE_TIME_COST_W)
 
     def _corner_limits_mps(self) -> Floats:
-        """On the arc that leaves each leg at the acceptance radius, as PX4 computes it."""
+        """The speed on an arc that leaves each leg at the acceptance radius, as PX4 computes it."""
         legs, tuning = self._legs, self._tuning
-        ground = legs.direction[:, :2] / np.maximum(self._level_share, UPRIGHT_SHARE)[:, None]
+        ground = legs.direction[:, :2] / np.maximum(self._level_share, MIN_LEVEL_SHARE)[:, None]
         cosine = np.einsum("ij,ij->i", ground[:-1], ground[1:]).clip(-1, 1)
         radius_m = tuning.acceptance_m * np.sqrt((1 + cosine) / np.maximum(1 - cosine, 1e-12))
         passes = self.level[:-1] & self.level[1:] & (legs.hold_s[:-1] == 0)
@@ -227,17 +248,31 @@ def fly_as_autopilot(
     options: Options | None = None,
     speeds_mps: ArrayLike | None = None,
 ) -> AutopilotFlight:
-    """The forecast at the file's own speeds, or at a horizontal speed for each leg."""
+    """Forecast a mission that the autopilot flies by itself, with no companion computer.
+
+    Args:
+        vehicle: The aircraft.
+        mission: The route and its speed commands.
+        options: The wind, payload, charge and speed caps.
+        speeds_mps: One horizontal speed, or one for each leg. By default, the file's own.
+
+    Returns:
+        The forecast, with the flight's times, speeds and power.
+
+    Raises:
+        OptionError: The speeds are too low, or their number is wrong.
+        InfeasibleError: The aircraft cannot fly with this payload or in this wind.
+    """
     return AutopilotModel(vehicle, mission, options).fly(speeds_mps)
 
 
 def without_caps(options: Options) -> Options:
-    """For the flight of a file: a cap reaches the aircraft only by being written in it."""
+    """Return the options without speed caps, which an autopilot obeys only if its file has them."""
     return replace(options, speed_mps=None, climb_mps=None, descent_mps=None)
 
 
 def _along(limit: Floats | float, share: Floats) -> Floats:
-    """The limit along a leg, from one on the part of it that has this share."""
+    """Convert a limit on one component of the motion to a limit along the leg: limit / share."""
     return limit / np.maximum(share, 1e-9)
 
 
