@@ -13,7 +13,7 @@ from mfrl_planner.vehicle.physics import Physics
 SPEED_SAMPLES = (np.arange(64) + 0.5) / 64  # as fractions of the duration
 
 
-class FlightConditions(NamedTuple):
+class EnergyConditions(NamedTuple):
     """The payload, and the wind that the user stated, as the air's east and north velocity."""
 
     payload_kg: float = 0.0
@@ -43,7 +43,7 @@ class FlightProfile(NamedTuple):
     power: PowerProfile
     waypoint_times_s: Floats
     motion: Trajectory | GroundMotion | None
-    conditions: FlightConditions = FlightConditions()
+    conditions: EnergyConditions = EnergyConditions()
     passed: int = 0
 
 

@@ -11,7 +11,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL, PX4, parameter_values
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.constraints.bounds import Leg
-from mfrl_planner.energy.flight_profile import FlightConditions, FlightProfile, GroundMotion
+from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile, GroundMotion
 from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile
 from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.energy.speed_profile import HOLD, Legs, ProfileSteps, fly_legs
@@ -169,7 +169,7 @@ class AutopilotModel:
         power = power_in(self._envelope.physics)
         mean_mps = float(steps_s @ step_speeds_mps) / (duration_s or 1.0)
         motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
-        conditions = FlightConditions(options.payload_kg, options.wind_mps)
+        conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         forecast = self._energy_model.predict(
             FlightProfile(power, times_s, motion, conditions),
             Charge(options.soc, temperature_c=options.battery_temperature_c),

@@ -10,7 +10,7 @@ from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.endurance import endurance_s
 from mfrl_planner.constraints.bounds import Leg
-from mfrl_planner.energy.flight_profile import FlightConditions, FlightProfile
+from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
 from mfrl_planner.energy.forecast import PowerProfile, power_profile
 from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds, envelope_of
@@ -63,13 +63,13 @@ def performance(
     """
     vehicle = vehicle.with_autopilot(IDEAL)  # these are the airframe's figures, whoever flies it
     model, wind_speed_mps = EnergyModel(vehicle), math.hypot(*wind_mps)
-    in_wind = FlightConditions(payload_kg, (wind_speed_mps, 0.0))
+    in_wind = EnergyConditions(payload_kg, (wind_speed_mps, 0.0))
     windy, still = envelope_of(vehicle, *in_wind), envelope_of(vehicle, payload_kg)
     airspeeds_mps = np.linspace(0, _best_speed_mps(still, _EAST), SPEED_STEPS + 1).tolist()
     loiter_mps = min(airspeeds_mps, key=lambda speed_mps: _power_w(still, speed_mps * _EAST))
     flights = {
         "hover": _steady(model, in_wind, windy, _EAST, 0.0),
-        "endurance": _steady(model, FlightConditions(payload_kg), still, _EAST, loiter_mps),
+        "endurance": _steady(model, EnergyConditions(payload_kg), still, _EAST, loiter_mps),
     }
     for name, course in (_COURSES_IN_A_WEST_WIND if wind_speed_mps else {"range": _EAST}).items():
         flights[name] = _steady(model, in_wind, windy, course, _best_speed_mps(windy, course))
@@ -97,7 +97,7 @@ def _power_w(envelope: Envelope, velocity_mps: Floats) -> float:
 
 def _steady(
     model: EnergyModel,
-    conditions: FlightConditions,
+    conditions: EnergyConditions,
     envelope: Envelope,
     course: Floats,
     speed_mps: float,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
-from mfrl_planner.energy.flight_profile import FlightConditions, FlightProfile
+from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
 from mfrl_planner.energy.forecast import Forecast, PowerProfile, power_profile
 from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.errors import OptionError
@@ -135,7 +135,7 @@ class Planner:
         options: Options,
         charge: Charge,
     ) -> Forecast:
-        conditions = FlightConditions(options.payload_kg, options.wind_mps)
+        conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         flight = FlightProfile(power, times_s, trajectory, conditions, passed)
         return self.energy_model.predict(flight, charge)
 

@@ -35,7 +35,7 @@ def test_a_plan_and_the_autopilots_flight_have_the_same_mean_power(vehicle, rati
     assert flight.forecast.energy_wh / flight.power.energy_wh == pytest.approx(ratio, 0.05)
 
 
-def test_the_logged_flights_decide_an_exports_verdict_and_split(tmp_path):
+def test_the_logged_flights_decide_an_exports_verdict(tmp_path):
     mission = read_mission(STRAIGHT_KM)
     needed_soc = fly_as_autopilot(UNFITTED, mission).forecast.soc_needed
     options = Options(soc=M100.battery.reserve_soc + 1.25 * needed_soc)
@@ -44,7 +44,11 @@ def test_the_logged_flights_decide_an_exports_verdict_and_split(tmp_path):
         for vehicle in (UNFITTED, HUNGRY)
     )
     assert usual.forecast.enough_charge and not hungry.forecast.enough_charge
-    split = split_autopilot_flight(HUNGRY, mission, options, hungry)
+
+
+def test_the_logged_flights_correct_each_part_of_a_split():
+    mission = Mission([[0, 0, 20], [200, 0, 20]] * 20)
+    split = split_autopilot_flight(HUNGRY, mission, Options(), fly_as_autopilot(HUNGRY, mission))
     assert {part.forecast.forecast_model for part in split.flights} == {"flights"}
 
 

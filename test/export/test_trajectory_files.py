@@ -87,7 +87,8 @@ def test_setpoints_are_even_and_end_at_rest(tmp_path, indoor):
 
 def contents(mission):
     fences = [{k: v for k, v in vars(fence).items() if k[0] != "_"} for fence in mission.fences]
-    return plain(vars(mission) | {"fences": fences})
+    # A stored plan holds no payload commands, as docs/goals.md says.
+    return plain(vars(mission) | {"fences": fences, "commands": ()})
 
 
 def stored_cases(folder, planner):
