@@ -30,7 +30,7 @@ def test_a_slice_of_the_benchmark(index):
 
 @pytest.mark.parametrize("index", [25, 34])
 def test_ardupilot_comes_home_with_an_undeclared_payload_and_in_a_rising_wind(index):
-    landing = land(seed=1, index=index, wrong_sensors=True)
+    landing = land(seed=2718, index=index, wrong_sensors=True)
     assert landing.spare_soc > -0.02 and landing.from_home_m < 1.5
 
 
