@@ -31,8 +31,8 @@ class GuessOnly(Policy):
     def __init__(self):
         pass
 
-    def shaped_start_s(self, stretch):
-        return stretch.guess.durations_s
+    def shaped_start_s(self, segment):
+        return segment.guess.durations_s
 
 
 def timed(planner, options):

@@ -18,6 +18,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "ar
 _NUMBA: Any = numba  # its stubs leave out the settings used here
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from mfrl_planner\.([\w.]+) import", re.MULTILINE)
+# A file that imports modules by discovery names them in such a comment, as a glob pattern.
+_DISCOVERED = re.compile(r"^# kernel-sources: (\S+)$", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -71,6 +73,9 @@ def _digest(source: Path) -> str:
     """A plain file counts too, since a kernel freezes its constants; what it imports does not."""
     text = _text(source)
     imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text)]
+    imported += [
+        path for glob in _DISCOVERED.findall(text) for path in sorted(source.parent.glob(glob))
+    ]
     parts = [_digest(path) if _holds_compiled_code(path) else _text(path) for path in imported]
     return hashlib.sha256("".join([text, *parts]).encode()).hexdigest()[:16]
 

@@ -1,1 +1,1 @@
-"""The limits that a plan keeps. Each has one module, with its check, its barrier and its repair."""
+"""The limits that a plan must satisfy, their barriers, and the checker."""

@@ -1,4 +1,7 @@
-"""The soft barrier that stands for a limit in the optimiser, and the sums of such barriers."""
+"""The soft barrier that represents a limit in the optimiser, and the sums of such barriers.
+
+A limit is written as `excess <= 0`, where the excess is a dimensionless function of the motion.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,19 +16,19 @@ POSITION, VELOCITY, ACCELERATION, JERK, LOAD = range(5)
 ACCELERATION_VELOCITY, JERK_VELOCITY, JERK_ACCELERATION = range(5, 8)
 VECTORS, BLOCKS = 5, 8
 PENALTY, SLACK = range(2)
-ROUNDING = 0.1  # of the tip of a cone or a norm, so that it is smooth
+ROUNDING = 0.1  # norms are smoothed as sqrt(x^2 + ROUNDING^2), to be differentiable at 0
 
 
 class Softness(NamedTuple):
-    """The barrier's weight inside a limit, and its stiffness outside."""
+    """The barrier parameter `mu` inside a limit, and the quadratic penalty `rho` outside it."""
 
     mu: float
     rho: float
-    caution: float  # curvature added toward each limit, lest a step run far through a distant one
+    regularisation: float  # added curvature, so that a step cannot jump across a distant limit
 
 
 class Barrier(NamedTuple):
-    """Its value is `penalty - mu * log(slack)`; slacks multiply, to save logarithms."""
+    """A barrier's value is `penalty - mu * log(slack)`. Slacks multiply, to save logarithms."""
 
     penalty: float
     slack: float
@@ -54,7 +57,10 @@ class MotionSample(NamedTuple):
 
 
 class BarrierSums(NamedTuple):
-    """Stack space. No Hessian may be negative, so each keeps only its convex part."""
+    """The summed values, gradients and Hessians of the barriers at one quadrature point.
+
+    Hessians must be positive semidefinite, so each barrier adds only its convex part.
+    """
 
     values: Stack  # by PENALTY and SLACK
     gradients: Stack  # by vector
@@ -63,7 +69,10 @@ class BarrierSums(NamedTuple):
 
 @inlined
 def soft_barrier(excess: float, softness: Softness, weight: float) -> Barrier:
-    """A log barrier inside the limit that becomes a quadratic outside, so any point has a value."""
+    """Return a log barrier that becomes a quadratic penalty where `excess` is positive.
+
+    It is finite everywhere, so the optimiser may start from an infeasible point.
+    """
     product = softness.mu / softness.rho
     root = math.sqrt(excess**2 + 4 * product)
     large = (root + abs(excess)) / 2
@@ -71,12 +80,13 @@ def soft_barrier(excess: float, softness: Softness, weight: float) -> Barrier:
     small = product * shrink * root
     slack, outside = (large, small) if excess < 0 else (small, large)
     derivative = weight * softness.rho * outside
-    second_derivative = derivative * shrink * large + weight * softness.caution
+    second_derivative = derivative * shrink * large + weight * softness.regularisation
     return Barrier(derivative * outside / 2, slack, derivative, second_derivative)
 
 
 @inlined
 def clear(sums: BarrierSums) -> None:
+    """Reset the sums to those of no barrier."""
     sums.values[PENALTY], sums.values[SLACK] = 0.0, 1.0
     for vector in range(VECTORS):
         sums.gradients[vector] = zero()
@@ -113,7 +123,7 @@ def add_barrier(
 
 @inlined
 def ellipsoid_excess(value: Vec3, metric: Mat3) -> tuple[float, Vec3, Mat3]:
-    """The excess over `value @ metric @ value <= 1`, as a norm, with its gradient and Hessian."""
+    """Return the excess over `value @ metric @ value <= 1` as a norm, its gradient and Hessian."""
     scaled = value @ metric
     size = math.sqrt(dot(scaled, value) + ROUNDING**2)
     gradient = scaled * (1 / size)

@@ -1,8 +1,8 @@
-"""The one checker: how much of each limit each piece uses, where 1 is all of it.
+"""The checker: it finds each piece's usage of each limit, where 1 is the limit itself.
 
-A piece is sampled, and the peak that could hide between two samples is bounded from the
-curvature of the samples around them. Sampling gets finer until every such bound is under its
-limit or a sample is over it.
+A piece is sampled, and the peak between two samples is bounded from the second differences of the
+samples around them. Sampling gets finer until every such bound is under its limit, or a sample is
+over it.
 """
 
 import math
@@ -15,17 +15,13 @@ from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import scratch
 from mfrl_planner.constraints.bounds import Leg, Limits
-from mfrl_planner.constraints.registry import CORRIDOR, KINDS, ROTOR_LOW, measure_all
+from mfrl_planner.constraints.registry import FIRST_PATH_LIMIT, KINDS, ROTOR_LOW, measure_all
 from mfrl_planner.trajectory.bspline import Stack
 from mfrl_planner.trajectory.flatness import follow_piece
-from mfrl_planner.trajectory.polynomial import (
-    TERMS,
-    is_quintic,
-    load_piece,
-)
+from mfrl_planner.trajectory.polynomial import TERMS, is_quintic, load_piece
 from mfrl_planner.vehicle.physics import Physics
 
-ALLOWED = 1 + 1e-7  # rounding, for a plan that ends on its floor
+ALLOWED = 1 + 1e-7  # allows for rounding, as when a plan ends on its floor
 FINEST_INTERVALS = 1024
 CURVATURE_SAFETY = 3.0
 RESOLVED_TURN_COSINE = math.cos(0.4)  # a body that turns more between samples may hide a spike
@@ -43,13 +39,13 @@ def _sample(
     step_s: float,
     samples: Floats,
 ) -> bool:
-    """Fill `samples`, and say whether they resolve the attitude. NaN never does."""
+    """Fill `samples`, and return whether they are dense enough to resolve the attitude."""
     resolved, forward, up, rates = True, zero(), zero(), zero()
     was_inside, is_fine = True, step_s < EDGE_STEP_S or len(samples) > FINEST_INTERVALS
     for i in range(len(samples)):
         flight = follow_piece(physics, position, yaw, i * step_s)
         measure_all((physics, limits, leg, flight), samples[i])
-        resolved &= flight.is_sure
+        resolved &= flight.converged
         if i > 0:
             resolved &= dot(forward, flight.forward) > RESOLVED_TURN_COSINE
             resolved &= dot(up, flight.up) > RESOLVED_TURN_COSINE
@@ -75,14 +71,14 @@ def _peak(samples: Floats, kind: int) -> tuple[float, float]:
         return highest, highest
     bound = highest
     for i in range(count - 1):
-        bend = 0.0
+        curvature = 0.0
         for middle in (max(i, 1), min(i + 1, count - 2)):
             around = samples[middle - 1, kind] + samples[middle + 1, kind]
-            bend = max(bend, CURVATURE_SAFETY * abs(around - 2 * samples[middle, kind]))
+            curvature = max(curvature, CURVATURE_SAFETY * abs(around - 2 * samples[middle, kind]))
         left, right = samples[i, kind], samples[i + 1, kind]
-        room = bend / 2 - abs(right - left)
+        room = curvature / 2 - abs(right - left)
         if room > 0:
-            bound = max(bound, max(left, right) + room**2 / (2 * bend))
+            bound = max(bound, max(left, right) + room**2 / (2 * curvature))
     return highest, bound
 
 
@@ -95,7 +91,10 @@ def usage_of(
     coefficients: Floats,
     leg_of_piece: Ints,
 ) -> Floats:
-    """A row for each piece and a column for each kind of limit. Above `ALLOWED` is a breach."""
+    """Return the usage, with a row for each piece and a column for each of `CONSTRAINTS`.
+
+    A usage above `ALLOWED`, or NaN, is a violation.
+    """
     usage = np.empty((len(durations_s), KINDS))
     samples = np.empty((FINEST_INTERVALS + 1, KINDS))
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
@@ -106,14 +105,16 @@ def usage_of(
         while True:
             taken = samples[: intervals + 1]
             resolved = _sample(physics, limits, leg, position, yaw, duration_s / intervals, taken)
-            breached, doubtful, path_in_doubt = False, not resolved, False
+            breached, undecided, path_undecided = False, not resolved, False
             for kind in range(KINDS):
                 highest, usage[piece, kind] = _peak(taken, kind)
                 breached |= highest > ALLOWED
-                doubtful |= usage[piece, kind] > ALLOWED
-                # Slowing down mends every other breach, so callers need the path's own verdict.
-                path_in_doubt |= kind >= CORRIDOR and highest <= ALLOWED < usage[piece, kind]
-            if not (path_in_doubt if breached else doubtful):
+                undecided |= usage[piece, kind] > ALLOWED
+                # Slowing down cures all but the path's limits, so those must be decided.
+                path_undecided |= (
+                    kind >= FIRST_PATH_LIMIT and highest <= ALLOWED < usage[piece, kind]
+                )
+            if not (path_undecided if breached else undecided):
                 break
             if intervals == FINEST_INTERVALS:
                 if not resolved:

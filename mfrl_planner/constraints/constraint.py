@@ -1,25 +1,26 @@
-"""What a limit's module must provide. `registry` lists the modules.
+"""What the module of a limit provides. docs/adding_a_limit.md has an example.
 
-The optimiser works on the spans of a spline. On each span it aims a little inside each limit,
-because it meets a limit only softly and only at quadrature points.
+The optimiser treats a limit as a soft barrier, and evaluates it only at quadrature points. So on
+each span of its spline it works with a target: a bound that lies a little inside the limit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.constraints.barrier import BarrierSums, MotionSample
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
 from mfrl_planner.trajectory.flatness import FlatState
+from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
 
-Aims = Any  # a span's record, which has the `aim_fields` of every constraint
+Targets = Any  # a span's record, which has the `target_fields` of every constraint
 LONG_SPAN_S, VERY_LONG_SPAN_S = 0.8, 4.0  # for a body of sluggishness 1
-GREATEST_TIGHTENING = 0.3  # of an aim, in one repair
+MAX_TIGHTENING = 0.3  # of a target, in one repair
 
 
 class SpanContext(NamedTuple):
-    """What the aims on one span follow from."""
+    """What `Constraint.set_targets` knows about one span."""
 
     limits: Limits
     agility: Agility
@@ -29,36 +30,47 @@ class SpanContext(NamedTuple):
 
 
 @inlined
-def no_aim(aims: Aims, context: SpanContext) -> None:
-    """For a limit that the optimiser does not see."""
+def no_targets(targets: Targets, context: SpanContext) -> None:
+    """Do nothing: the default for a limit that has no targets."""
 
 
 @inlined
-def no_barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
-    """For a limit that the optimiser does not see."""
+def no_barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    """Do nothing: the default for a limit that the optimiser does not see."""
 
 
 @inlined
-def no_repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    """For a limit that no tighter aim can restore."""
+def no_repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    """Do nothing: the default for a limit that has no target to tighten."""
 
 
 @inlined
-def tightened(aim: float, excess: float) -> float:
-    """An upper bound, lowered by about the share `excess` by which its limit was broken."""
-    return aim * (1 / (1 + min(excess, GREATEST_TIGHTENING)))
+def tightened(target: float, excess: float) -> float:
+    """Return `target / (1 + excess)`, with the excess capped at `MAX_TIGHTENING`."""
+    return target * (1 / (1 + min(excess, MAX_TIGHTENING)))
 
 
 class Constraint(NamedTuple):
-    """One limit. Its four functions are `@inlined`, and run inside kernels."""
+    """One limit. Its functions, apart from those in `values`, are `@inlined` and run in kernels.
 
-    name: str  # as in "no plan was found that keeps the tilt limit"
-    # The check: the share of the limit that an instant uses. Above 1 is a breach.
+    Attributes:
+        name: Appears in errors, as in "no trajectory was found that satisfies the tilt limit".
+        usage: Returns the fraction of the limit that one instant uses. Above 1 is a violation.
+        slowing_power: Flying k times more slowly divides the usage by about k to this power.
+            It is 0 for a limit on the path, which no change of speed can satisfy.
+        target_fields: The names of the numbers that this limit stores for each span.
+        set_targets: Sets those numbers before the optimiser starts.
+        barrier: Adds the barrier's value, gradient and Hessian at one quadrature point.
+        repair: Tightens the targets of a span on which the checker found a usage of 1 + excess.
+        values: The fields that this limit adds to `Limits`, each with a function that returns its
+            value for a vehicle. They are infinite in an `unconstrained` plan.
+    """
+
+    name: str
     usage: Callable[[Physics, Limits, Leg, FlatState], float]
-    # Flying k times slower divides the usage by about k to this power. 0 for a limit on the path.
     slowing_power: float
-    aim_fields: tuple[str, ...] = ()
-    aim: Callable[[Aims, SpanContext], None] = no_aim  # sets the `aim_fields`
-    barrier: Callable[[Aims, Leg, MotionSample, BarrierSums], None] = no_barrier
-    # Tightens the aims of a span whose usage was `1 + excess`.
-    repair: Callable[[Aims, Leg, Agility, float], None] = no_repair
+    target_fields: tuple[str, ...] = ()
+    set_targets: Callable[[Targets, SpanContext], None] = no_targets
+    barrier: Callable[[Targets, Leg, MotionSample, BarrierSums], None] = no_barrier
+    repair: Callable[[Targets, Leg, Agility, float], None] = no_repair
+    values: Mapping[str, Callable[[Vehicle], float]] = {}

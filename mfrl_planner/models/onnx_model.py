@@ -1,4 +1,4 @@
-"""Opening and running an ONNX file of ours, on one thread."""
+"""Opening and running the project's ONNX files, on one thread."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ _EXTERNAL_DATA = b"\x0a\x08location\x12"
 
 
 def with_checksum(model: bytes) -> bytes:
-    """Damaged weights still make a valid graph, so the last metadata entry vouches for the rest."""
+    """Return the model with a SHA-256 entry appended, because damaged weights would still load."""
     return model + _CHECKSUM_ENTRY + hashlib.sha256(model).hexdigest().encode()
 
 
@@ -41,7 +41,11 @@ def _read(path: Path) -> bytes:
 
 
 class OnnxModel:
-    """A graph with one input and one output, whose metadata names its kind and format version."""
+    """A graph with one input and one output, whose metadata names its kind and format version.
+
+    Raises:
+        ModelError: The file is missing or damaged, or has another kind or a newer version.
+    """
 
     def __init__(self, path: Path, kind: str, newest_version: int) -> None:
         self.path, content = path, _read(path)
@@ -68,6 +72,7 @@ class OnnxModel:
         self._outputs = [self._session.get_outputs()[0].name]
 
     def run(self, inputs: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Return the graph's output for these inputs, or raise a `ModelError`."""
         try:
             return self._session.run(self._outputs, {self._input: inputs})[0]
         except Exception as error:

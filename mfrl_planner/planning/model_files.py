@@ -9,11 +9,18 @@ from mfrl_planner.planning.methods.policy import POLICY_FILE, Policy, shipped_po
 
 
 class Models(NamedTuple):
+    """The trained models of one planner."""
+
     policy: Policy
     surrogate: Surrogate
 
 
 def load_models(folder: str | Path | None) -> Models:
+    """Return the models in a folder, and the shipped one for any that it lacks.
+
+    Raises:
+        ModelError: The folder has neither model, or a file cannot be used.
+    """
     if folder is None:
         return Models(shipped_policy(), shipped_surrogate())
     policy, surrogate = Path(folder, POLICY_FILE), Path(folder, SURROGATE_FILE)

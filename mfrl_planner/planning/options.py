@@ -1,9 +1,10 @@
-"""What a caller may ask of a plan."""
+"""The options of a plan."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
+from typing import TypedDict
 
 import numpy as np
 
@@ -30,7 +31,28 @@ _LIFTED_BY_UNCONSTRAINED = ("corridor_m", "speed_mps", "climb_mps", "descent_mps
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """docs/planning.md describes each. `None` leaves the choice to the vehicle file."""
+    """The options of a plan. `None` leaves the choice to the vehicle file, or sets no limit.
+
+    Attributes:
+        method: "shaped", "policy" or "minsnap".
+        soc: The state of charge at the start, from 0 to 1.
+        wind_mps: The velocity of the air: east, north.
+        payload_kg: A point mass at the centre of gravity.
+        battery_temperature_c: Sets the pack's resistance.
+        corridor_m: The allowed distance from a leg that has no corridor of its own.
+        speed_mps: A cap on the speed over the ground.
+        climb_mps: A cap on the rate of climb.
+        descent_mps: A cap on the rate of descent.
+        unconstrained: Keep only the limits of the rotors, the top speed and the fences.
+        yaw: "free" turns only to meet given yaws; "path" faces along each leg.
+        start: The state to start from. The default is the first waypoint, at rest.
+        deadline_s: The time by which the plan must end, holds included.
+        fastest: Minimise the duration in place of the energy.
+        budget_ms: The wall time after which the optimiser stops.
+
+    Raises:
+        OptionError: A value has the wrong type or is out of range.
+    """
 
     method: str = "shaped"
     soc: float = 1.0
@@ -70,7 +92,38 @@ class Options:
             _check_start(self.start)
 
 
+class ReplanKeywords(TypedDict, total=False):
+    """The fields of `Options` that `Planner.replan` may change, besides `soc`."""
+
+    method: str
+    wind_mps: tuple[float, float]
+    payload_kg: float
+    battery_temperature_c: float | None
+    corridor_m: float | None
+    speed_mps: float | None
+    climb_mps: float | None
+    descent_mps: float | None
+    unconstrained: bool
+    yaw: str
+    deadline_s: float | None
+    fastest: bool
+    budget_ms: float | None
+
+
+class StopKeywords(ReplanKeywords, total=False):
+    """The fields of `Options` that `Planner.stop` takes as keywords: all except `start`."""
+
+    soc: float
+
+
+class PlanKeywords(StopKeywords, total=False):
+    """The keywords of `Planner.plan`: every field of `Options`."""
+
+    start: State | None
+
+
 def refuse_unknown(names: Iterable[str]) -> None:
+    """Raise an `OptionError` for the first name that is not a field of `Options`."""
     known = Options.__dataclass_fields__
     for name in names:
         if name not in known:

@@ -16,7 +16,19 @@ from mfrl_planner.vehicle.physics import Physics
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """docs/planning.md describes each field."""
+    """A trajectory that has passed the checker, with its forecast.
+
+    Attributes:
+        trajectory: Position and yaw as functions of time.
+        waypoint_times_s: The time of arrival at each waypoint that is still ahead.
+        forecast: The energy and the charge that the flight needs.
+        outcome: How the trajectory was produced.
+        iterations: The optimiser's work, in Newton steps on the whole mission.
+        solve_ms: The wall time that planning took.
+        vehicle_name: The vehicle that the plan is for.
+        autopilot: A description of the autopilots that can follow the plan.
+        options: The options that the plan was made with.
+    """
 
     trajectory: Trajectory
     waypoint_times_s: Floats
@@ -34,6 +46,7 @@ class Plan:
 
     @property
     def mission(self) -> Mission:
+        """The mission that was planned, including any waypoints already passed."""
         return self.route.mission
 
     @property
@@ -43,10 +56,11 @@ class Plan:
 
     @property
     def waypoints_m(self) -> Floats:
+        """Rows of x, y, z for the waypoints that are still ahead."""
         return self.mission.positions_m[self.passed :]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain lists and numbers, as `mfrl plan --json` prints them."""
+        """Return the plan as plain lists and numbers, as `mfrl plan --json` prints it."""
         pieces = zip(
             self.trajectory.durations_s.tolist(), self.trajectory.coefficients.tolist(), strict=True
         )

@@ -1,11 +1,11 @@
-"""The planner: mission in, checked trajectory and forecast out."""
+"""The planner, which turns a mission into a checked trajectory and an energy forecast."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
@@ -23,17 +23,23 @@ from mfrl_planner.energy.forecast import (
 from mfrl_planner.energy.real_flights import real_flights_of
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Fence, Mission, read_mission
-from mfrl_planner.planning.deadline import meet_deadline
+from mfrl_planner.planning.deadline import DeadlineSearch
 from mfrl_planner.planning.methods.minsnap import minsnap
 from mfrl_planner.planning.model_files import load_models
-from mfrl_planner.planning.options import Options, refuse_unknown
+from mfrl_planner.planning.options import (
+    Options,
+    PlanKeywords,
+    ReplanKeywords,
+    StopKeywords,
+    refuse_unknown,
+)
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
 from mfrl_planner.planning.problem.setup import PlanningProblem
-from mfrl_planner.planning.replanning import from_plan, from_state, to_rest
-from mfrl_planner.planning.solver import SegmentInfeasible, Solution, solve_route
+from mfrl_planner.planning.replanning import solve_from_plan, solve_from_state, solve_stop
+from mfrl_planner.planning.solver import Solution, solve_from_rest
 from mfrl_planner.planning.validation import arrival_times_s, validate
 from mfrl_planner.trajectory.polynomial import State, Trajectory
 from mfrl_planner.vehicle import Vehicle, load_vehicle
@@ -42,7 +48,17 @@ MissionLike = Mission | str | Path | ArrayLike
 
 
 class Planner:
-    """Plans for one vehicle. `models`, a folder from `mfrl-train`, replaces the shipped ones."""
+    """Plans missions for one vehicle.
+
+    Args:
+        vehicle: A `Vehicle`, the name of a preset, or the path of a vehicle file.
+        models: A folder from `mfrl-train`, whose models replace the shipped ones.
+
+    Raises:
+        VehicleError: The vehicle file is missing or malformed.
+        ModelError: A model file cannot be used.
+        InfeasibleError: The vehicle cannot lift its own weight and steer.
+    """
 
     def __init__(self, vehicle: Vehicle | str | Path, models: str | Path | None = None) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
@@ -61,31 +77,68 @@ class Planner:
         self._pack = lru_cache(16)(partial(pack_of, self.vehicle.battery))
         self._envelope()  # an aircraft that cannot fly is refused now
 
-    def plan(self, mission: MissionLike, **options: Any) -> Plan:
-        """`mission` may also be a file, or rows of x, y, z. `options` are those of `Options`."""
+    def plan(self, mission: MissionLike, **options: Unpack[PlanKeywords]) -> Plan:
+        """Plan the trajectory of least energy through a mission's waypoints.
+
+        Args:
+            mission: A `Mission`, the path of a mission file, or rows of x, y, z in metres.
+            **options: Any fields of `Options`.
+
+        Returns:
+            A plan that satisfies every limit, with its energy forecast.
+
+        Raises:
+            MissionError: The mission is malformed.
+            OptionError: An option is unknown or out of range.
+            InfeasibleError: No trajectory was found that satisfies the limits.
+            DeadlineError: No trajectory was found that ends by `deadline_s`.
+        """
         if isinstance(mission, str | Path):
             mission = read_mission(mission, return_height_m=self.vehicle.limits.return_height_m)
         elif not isinstance(mission, Mission):
             mission = Mission(mission)
         refuse_unknown(options)
-        request = self._request(Options(**options))
-        method, start = self._methods[request.options.method], request.options.start
-        if start is not None:
-            return self._solve(
-                request, partial(from_state, request, mission, start, method, self._shaped)
-            )
-        route = request.route(mission)
 
-        def from_rest(price: float) -> tuple[Route, Solution]:
-            try:
-                return route, solve_route(request.stretch(route, None, price), method)
-            except SegmentInfeasible as failure:
-                raise failure.explained(route) from None
+        # Find what the vehicle can do in this wind and with this payload.
+        problem = self._problem(Options(**options))
+        method, start = self._methods[problem.options.method], problem.options.start
 
-        return self._solve(request, from_rest)
+        # Lay out the route and optimise it. Only a deadline or `fastest` takes several solves.
+        search = DeadlineSearch(problem)
+        if start is None:
+            route = problem.route(mission)
+            for price in search.prices():
+                segment = problem.segment(route, None, price)
+                search.record(route, solve_from_rest(route, segment, method))
+        else:  # the route depends on whether the vehicle must brake first
+            for price in search.prices():
+                search.record(
+                    *solve_from_state(problem, mission, start, method, self._shaped, price)
+                )
 
-    def replan(self, plan: Plan, time_s: float, *, soc: float, **changes: Any) -> Plan:
-        """The rest of a plan from `time_s` into it, with the charge now and any changed options."""
+        # Check the result against every limit, and forecast its energy.
+        trajectory = validate(search.route, search.solution, start)
+        return self._with_forecast(problem, search.route, search.solution, trajectory)
+
+    def replan(
+        self, plan: Plan, time_s: float, *, soc: float, **changes: Unpack[ReplanKeywords]
+    ) -> Plan:
+        """Plan the rest of an earlier plan again, continuous with it up to snap.
+
+        Args:
+            plan: The plan that is being flown.
+            time_s: The time into `plan` at which the new plan takes over.
+            soc: The state of charge at that time, from 0 to 1.
+            **changes: Fields of `Options` to change. The others keep the values of `plan`, and
+                its deadline counts down.
+
+        Returns:
+            A plan through the remaining waypoints, whose time begins at 0.
+
+        Raises:
+            OptionError: `time_s` is outside the plan, or an option is unknown or out of range.
+            InfeasibleError: No continuation was found that satisfies the limits and the deadline.
+        """
         if not 0 <= time_s < plan.trajectory.duration_s:
             raise OptionError(
                 f"time_s is {time_s}, but the plan lasts {plan.trajectory.duration_s} s"
@@ -96,23 +149,55 @@ class Planner:
         if plan.options.deadline_s is not None:
             left_s = plan.options.deadline_s - time_s + 1e-9  # so that rounding is never late
             changes.setdefault("deadline_s", max(left_s, 0.0))
-        request = self._request(replace(plan.options, soc=soc, **changes))
-        route = request.rerouted(plan.route)
-        solve = partial(
-            from_plan, request, route, plan, time_s, self._methods[request.options.method]
-        )
-        return self._solve(request, solve, plan.trajectory.state_at(time_s))
+        problem = self._problem(replace(plan.options, soc=soc, **changes))
+        route, method = problem.rerouted(plan.route), self._methods[problem.options.method]
+        search = DeadlineSearch(problem)
+        for price in search.prices():
+            search.record(*solve_from_plan(problem, route, plan, time_s, method, price))
+        trajectory = validate(search.route, search.solution, plan.trajectory.state_at(time_s))
+        return self._with_forecast(problem, search.route, search.solution, trajectory)
 
-    def stop(self, start: State, fences: Sequence[Fence] = (), **options: Any) -> Plan:
-        """A smooth stop from a moving state. Its one waypoint is where it comes to rest."""
+    def stop(
+        self, start: State, fences: Sequence[Fence] = (), **options: Unpack[StopKeywords]
+    ) -> Plan:
+        """Plan a smooth stop along the vehicle's velocity.
+
+        Args:
+            start: The moving state to stop from.
+            fences: Fences that the stop must respect.
+            **options: Any fields of `Options` except `start`.
+
+        Returns:
+            A plan whose only waypoint is where the vehicle comes to rest.
+
+        Raises:
+            OptionError: An option is unknown or out of range.
+            InfeasibleError: No stop was found that satisfies the limits and the fences.
+        """
         refuse_unknown(options)
-        request = self._request(Options(**options, start=start))
-        return self._solve(request, partial(to_rest, request, fences, start, self._shaped))
+        problem = self._problem(Options(**options, start=start))
+        search = DeadlineSearch(problem)
+        for price in search.prices():
+            search.record(*solve_stop(problem, fences, start, self._shaped, price))
+        trajectory = validate(search.route, search.solution, start)
+        return self._with_forecast(problem, search.route, search.solution, trajectory)
 
     def forecast(
         self, plan: Plan, soc: float | Charge, battery_temperature_c: float | None = None
     ) -> Forecast:
-        """The plan's forecast again, for another starting charge or an estimator's `Charge`."""
+        """Forecast a plan again, for another charge at its start.
+
+        Args:
+            plan: A plan for this planner's vehicle.
+            soc: A state of charge from 0 to 1, or an estimator's `Charge` with its uncertainty.
+            battery_temperature_c: The pack's temperature. It is used only if `soc` is a number.
+
+        Returns:
+            The new forecast. The plan is not changed.
+
+        Raises:
+            OptionError: The charge or the temperature is out of range.
+        """
         charge = (
             soc if isinstance(soc, Charge) else Charge(soc, temperature_c=battery_temperature_c)
         )
@@ -122,17 +207,22 @@ class Planner:
         )
 
     def warm_up(self, method: str = Options.method, everything: bool = True) -> None:
-        """Compile or load the code now, so that the first real plan takes no longer than others."""
+        """Compile or load the kernels now, so that the first real plan is as quick as the rest.
+
+        Args:
+            method: The method to prepare.
+            everything: Also prepare moving starts, yaw along the path, holds and the fallback.
+        """
         corner = [[0.0, 0.0, 9.0], [9.0, 0.0, 9.0], [9.0, 30.0, 9.0]]
         plan = self.plan(corner, method=method)
         if everything:
             self.plan(corner, method=method, yaw="path", start=plan.trajectory.state_at(2.0))
             self.plan(Mission(corner, hold_s=1.0), method=method, budget_ms=0)
 
-    def _shaped(self, stretch: RouteSegment) -> Attempt:
+    def _shaped(self, segment: RouteSegment) -> Attempt:
         from mfrl_planner.planning.methods.shaping.optimiser import shape
 
-        return shape(stretch, self._policy.shaped_start_s(stretch))
+        return shape(segment, self._policy.shaped_start_s(segment))
 
     def _forecast(
         self,
@@ -161,23 +251,18 @@ class Planner:
             capacity_std=charge.capacity_relative_std,
         )
 
-    def _request(self, options: Options) -> PlanningProblem:
+    def _problem(self, options: Options) -> PlanningProblem:
         began_at = time.perf_counter()
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
         return PlanningProblem(self.vehicle, envelope, options, began_at)
 
-    def _solve(
-        self,
-        request: PlanningProblem,
-        fly_at: Callable[[float], tuple[Route, Solution]],
-        start: State | None = None,
+    def _with_forecast(
+        self, problem: PlanningProblem, route: Route, solution: Solution, trajectory: Trajectory
     ) -> Plan:
-        options = request.options
-        route, flown = meet_deadline(fly_at, request)
-        trajectory = validate(route, flown, start or options.start)
-        times_s = arrival_times_s(route, trajectory, flown.curve.leg_of_piece)
-        physics = request.envelope.physics
+        options = problem.options
+        times_s = arrival_times_s(route, trajectory, solution.curve.leg_of_piece)
+        physics = problem.envelope.physics
         power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)
         passed = len(route.mission) - len(times_s)
         charge = Charge(options.soc, temperature_c=options.battery_temperature_c)
@@ -185,19 +270,33 @@ class Planner:
             trajectory=trajectory,
             waypoint_times_s=times_s,
             forecast=self._forecast(trajectory, power, times_s, passed, options, charge),
-            outcome=flown.outcome,
-            iterations=flown.iterations,
+            outcome=solution.outcome,
+            iterations=solution.iterations,
             vehicle_name=self.vehicle.name,
             autopilot=IDEAL_TEXT if options.unconstrained else self._autopilot,
             options=options,
             power=power,
             physics=physics,
             route=route,
-            leg_of_piece=flown.curve.leg_of_piece,
-            solve_ms=1000 * (time.perf_counter() - request.began_at),
+            leg_of_piece=solution.curve.leg_of_piece,
+            solve_ms=1000 * (time.perf_counter() - problem.began_at),
         )
 
 
-def plan(mission: MissionLike, vehicle: Vehicle | str | Path, **options: Any) -> Plan:
-    """One plan. Keep a `Planner` to make many."""
+def plan(
+    mission: MissionLike, vehicle: Vehicle | str | Path, **options: Unpack[PlanKeywords]
+) -> Plan:
+    """Plan one mission. To plan many, keep a `Planner`.
+
+    Args:
+        mission: A `Mission`, the path of a mission file, or rows of x, y, z in metres.
+        vehicle: A `Vehicle`, the name of a preset, or the path of a vehicle file.
+        **options: Any fields of `Options`.
+
+    Returns:
+        A plan that satisfies every limit, with its energy forecast.
+
+    Raises:
+        MfrlError: Any of the errors of `Planner` and `Planner.plan`.
+    """
     return Planner(vehicle).plan(mission, **options)

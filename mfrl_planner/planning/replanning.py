@@ -10,7 +10,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
-from mfrl_planner.constraints.registry import CONSTRAINTS, CORRIDOR
+from mfrl_planner.constraints.registry import CONSTRAINTS, FIRST_PATH_LIMIT
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.mission.mission import Mission
@@ -24,6 +24,7 @@ from mfrl_planner.planning.solver import (
     accepted,
     cost_j,
     joined,
+    solve_from_rest,
     solve_route,
 )
 from mfrl_planner.trajectory.curve import Curve
@@ -33,74 +34,82 @@ BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
 REACTION_S = 0.45
 MIN_BRAKING_M = 0.02
 MIN_PAUSE_S = 0.01
-ROOMY_S = 1.5  # before a waypoint, for a body of sluggishness 1
+MIN_LEAD_TIME_S = 1.5  # before a waypoint, for a body of sluggishness 1
 
 
-def from_state(
-    request: PlanningProblem,
+def solve_from_state(
+    problem: PlanningProblem,
     mission: Mission,
     start: State,
     method: Method,
     braking: Method,
     price: float,
 ) -> tuple[Route, Solution]:
-    """Head straight for the first waypoint where the limits allow; else stop first, then go."""
-    position_m = np.asarray(start.position_m, dtype=np.float64)
-    _refuse_unsafe_start(request, start)
-    moving = start.derivatives()[1:, :YAW].any()
-    refusal = InfeasibleError("from this start state, no way to stop keeps the limits")
-    if not moving or np.abs(mission.positions_m - position_m).max() > MIN_BRAKING_M:
-        route = request.route(mission, [position_m])
-        whole = request.stretch(route, start, price)
-        if not moving or _can_head_for_first_point(whole):
-            try:
-                return route, solve_route(whole, method)
-            except SegmentInfeasible as failure:
-                if not moving:
-                    raise failure.explained(route) from None
+    """Solve a mission from a start state, at a price of time.
 
+    The vehicle heads straight for the first waypoint if the limits allow. Otherwise it first stops,
+    by the method `braking`.
+
+    Raises:
+        InfeasibleError: No trajectory was found that satisfies the limits.
+    """
+    position_m = np.asarray(start.position_m, dtype=np.float64)
+    _refuse_unsafe_start(problem, start)
+    if not start.derivatives()[1:, :YAW].any():
+        route = problem.route(mission, [position_m])
+        return route, solve_from_rest(route, problem.segment(route, start, price), method)
+    if np.abs(mission.positions_m - position_m).max() > MIN_BRAKING_M:
+        route = problem.route(mission, [position_m])
+        segment = problem.segment(route, start, price)
+        if _can_head_for_first_point(segment):
+            with suppress(SegmentInfeasible):
+                return route, solve_route(segment, method)
+
+    refusal = InfeasibleError("from this start state, no way to stop satisfies the limits")
     for factor in BRAKING_FACTORS:
         try:
-            route = request.route(mission, [position_m, _stopping_point(request, start, factor)])
+            route = problem.route(mission, [position_m, _stopping_point(problem, start, factor)])
         except InfeasibleError as error:  # a fence; a shorter stop may stay clear of it
             refusal = InfeasibleError(
                 f"the aircraft must stop before it can turn, and then {error}"
             )
             continue
-        whole = request.stretch(route, start, price)
+        segment = problem.segment(route, start, price)
         # There is no plan at all without this part, so the compute budget does not cut it short.
-        stop = braking(replace(whole.between(0, 1), give_up_at=math.inf))
+        stop = braking(replace(segment.between(0, 1), give_up_at=math.inf))
         if stop.curve is None:
             continue
+        if len(segment.legs) == 1:
+            return route, accepted(stop)
         try:
-            rest = (
-                [solve_route(whole.between(1, len(whole.legs)), method)]
-                if len(whole.legs) > 1
-                else []
-            )
+            rest = solve_route(segment.between(1, len(segment.legs)), method)
         except SegmentInfeasible as failure:
             raise SegmentInfeasible(failure.leg + 1).explained(route) from None
-        return route, joined([accepted(stop), *rest])
+        return route, joined([accepted(stop), rest])
     raise refusal
 
 
-def to_rest(
-    request: PlanningProblem, fences: Sequence[Fence], start: State, braking: Method, price: float
+def solve_stop(
+    problem: PlanningProblem, fences: Sequence[Fence], start: State, braking: Method, price: float
 ) -> tuple[Route, Solution]:
-    """Brake along the velocity. Snap is zero at the end, so that a plan from rest can follow."""
-    _refuse_unsafe_start(request, start)
+    """Solve a stop along the velocity. It ends with zero snap, so that another plan can follow.
+
+    Raises:
+        InfeasibleError: No stop was found that satisfies the limits and the fences.
+    """
+    _refuse_unsafe_start(problem, start)
     for factor in BRAKING_FACTORS:
-        lead_m = [np.asarray(start.position_m, np.float64), _stopping_point(request, start, factor)]
+        lead_m = [np.asarray(start.position_m, np.float64), _stopping_point(problem, start, factor)]
         with suppress(InfeasibleError, SegmentInfeasible):
-            route = request.route(Mission(lead_m[1:], fences=fences), lead_m)
-            whole = request.stretch(route, start, price)
-            return route, accepted(braking(replace(whole, settled_end=True, give_up_at=math.inf)))
-    raise InfeasibleError("from this state, no way to stop keeps the limits and the fences")
+            route = problem.route(Mission(lead_m[1:], fences=fences), lead_m)
+            segment = problem.segment(route, start, price)
+            return route, accepted(braking(replace(segment, settled_end=True, give_up_at=math.inf)))
+    raise InfeasibleError("from this state, no way to stop satisfies the limits and the fences")
 
 
-def _refuse_unsafe_start(request: PlanningProblem, start: State) -> None:
-    """Name the limit that the state itself breaks, which no plan from it could mend."""
-    physics, limits, _, speed_mps, *_ = request.envelope
+def _refuse_unsafe_start(problem: PlanningProblem, start: State) -> None:
+    """Raise an `InfeasibleError` that names a limit which the start state itself violates."""
+    physics, limits, _, speed_mps, *_ = problem.envelope
     legs = np.zeros(1, Leg.dtype)
     legs["corridor_m"], legs["floor_m"], legs["speed_mps"] = math.inf, -math.inf, speed_mps
     coefficients = np.zeros((1, AXES, TERMS))
@@ -108,22 +117,24 @@ def _refuse_unsafe_start(request: PlanningProblem, start: State) -> None:
     coefficients[0, :, :STATE_ORDERS] = start.derivatives().T / factorials
     instant = Curve(np.zeros(1), coefficients, np.zeros(1, np.int64))
     usage = usage_of(physics, limits, legs, *instant)
-    for kind in np.flatnonzero(~(usage[0, :CORRIDOR] <= ALLOWED))[:1]:
+    for kind in np.flatnonzero(~(usage[0, :FIRST_PATH_LIMIT] <= ALLOWED))[:1]:
         raise InfeasibleError(f"the start state is already past the {CONSTRAINTS[kind].name}")
 
 
-def _can_head_for_first_point(whole: RouteSegment) -> bool:
-    """False where a direct start is hopeless, to save the optimiser's time."""
-    leg, velocity = whole.legs[0], whole.start[1]
+def _can_head_for_first_point(segment: RouteSegment) -> bool:
+    """Return False where a direct start cannot succeed, to save the optimiser's time."""
+    leg, velocity = segment.legs[0], segment.start[1]
     if leg.length_m == 0 or np.linalg.norm(velocity) > leg.speed_mps:
         return False
-    astray_mps = np.linalg.norm(velocity - max(velocity @ leg.direction, 0.0) * leg.direction)
-    return bool(astray_mps**2 / (7 * whole.envelope.agility.acceleration_mps2) < leg.corridor_m)
+    off_course_mps = np.linalg.norm(velocity - max(velocity @ leg.direction, 0.0) * leg.direction)
+    return bool(
+        off_course_mps**2 / (7 * segment.envelope.agility.acceleration_mps2) < leg.corridor_m
+    )
 
 
-def _stopping_point(request: PlanningProblem, start: State, factor: float) -> Floats:
+def _stopping_point(problem: PlanningProblem, start: State, factor: float) -> Floats:
     position, velocity, acceleration, jerk = start.derivatives()[:4, :YAW]
-    agility = request.envelope.agility
+    agility = problem.envelope.agility
     reaction_s = factor * REACTION_S * agility.sluggishness
     coasting = velocity + reaction_s * (0.6 * acceleration + 0.12 * reaction_s * jerk)
     braking_s = factor * np.linalg.norm(coasting) / (2 * agility.acceleration_mps2)
@@ -135,46 +146,48 @@ def _stopping_point(request: PlanningProblem, start: State, factor: float) -> Fl
     return position + step_m
 
 
-def from_plan(
-    request: PlanningProblem, route: Route, plan: Plan, time_s: float, method: Method, price: float
+def solve_from_plan(
+    problem: PlanningProblem, route: Route, plan: Plan, time_s: float, method: Method, price: float
 ) -> tuple[Route, Solution]:
-    """Replan the rest of `route`, which is the plan's own under the new options.
+    """Solve the rest of `route`, which is the plan's own route under the new options.
 
-    Just before a waypoint there is little room to change anything. The old pieces may then be
-    kept, and checked again, up to the start of a leg that has room.
+    Just before a waypoint there is little time to change anything. The old pieces may then be kept,
+    and checked again, up to the start of a leg that is long enough.
+
+    Raises:
+        InfeasibleError: No continuation was found that satisfies the limits.
     """
     breaks_s = plan.trajectory.breaks_s
     piece = int(np.searchsorted(breaks_s, time_s, side="right")) - 1
     leg = int(plan.leg_of_piece[piece])
     arrivals_s = breaks_s[np.searchsorted(plan.leg_of_piece, np.arange(len(route.points)))]
     now = plan.trajectory.state_at(time_s)
-    roomy_s = ROOMY_S * request.envelope.agility.sluggishness
-    later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > roomy_s, True).argmax())
-    if request.options.corridor_m == plan.options.corridor_m:
-        # More wind leaves a plan less room, but the aircraft is already using what it had.
-        near = slice(leg, later + (arrivals_s[leg + 1] - time_s < roomy_s))
+    lead_s = MIN_LEAD_TIME_S * problem.envelope.agility.sluggishness
+    later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > lead_s, True).argmax())
+    if problem.options.corridor_m == plan.options.corridor_m:
+        # More wind narrows the corridors, but the next legs keep the width that is in use.
+        near = slice(leg, later + (arrivals_s[leg + 1] - time_s < lead_s))
         rooms_m = np.maximum(route.legs["corridor_m"], plan.route.legs["corridor_m"])
         route.legs["corridor_m"][near] = rooms_m[near]
     ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
     paused = ahead.legs[0].length_m == 0
     if paused:
         ahead.legs[0].min_duration_s = arrivals_s[leg + 1] - time_s
-    whole = request.stretch(ahead, now, price)
-    if paused:  # for a new piece; the old one may have less left
-        legs = whole.legs.copy()
+    segment = problem.segment(ahead, now, price)
+    if paused:  # a new piece needs a minimum duration, even if less of the hold remains
+        legs = segment.legs.copy()
         legs[0].min_duration_s = max(legs[0].min_duration_s, MIN_PAUSE_S)
-        whole = replace(whole, legs=legs)
+        segment = replace(segment, legs=legs)
 
-    def at_once() -> Solution | None:
-        with suppress(SegmentInfeasible):
-            return (
-                solve_route(whole, method) if paused or whole.lengths_m[0] > MIN_BRAKING_M else None
-            )
+    def replan_now() -> Solution | None:
+        if paused or segment.lengths_m[0] > MIN_BRAKING_M:
+            with suppress(SegmentInfeasible):
+                return solve_route(segment, method)
         return None
 
-    def from_point(point: int) -> Solution | None:
+    def replan_from(point: int) -> Solution | None:
         kept = _old_pieces(plan, piece, time_s, point, route.origin_m)
-        usage = whole.usage(kept)
+        usage = segment.usage(kept)
         if not usage.max() <= ALLOWED:
             return None
         parts = [Solution(kept, usage, plan.outcome, 0)]
@@ -182,34 +195,34 @@ def from_plan(
             if point < len(route.legs):
                 then = plan.trajectory.state_at(arrivals_s[point])
                 rest = route.resumed(point, np.asarray(then.position_m), then.yaw_rad)
-                parts.append(solve_route(request.stretch(rest, then, price), method))
+                parts.append(solve_route(problem.segment(rest, then, price), method))
             return joined(parts)
         return None
 
-    def cheaper(*found: Solution | None) -> Solution | None:
-        return min(filter(None, found), key=lambda one: cost_j(whole, one.curve), default=None)
+    def cheapest(*found: Solution | None) -> Solution | None:
+        return min(filter(None, found), key=lambda one: cost_j(segment, one.curve), default=None)
 
-    if arrivals_s[leg + 1] - time_s > roomy_s:
-        flown = at_once() or from_point(later)
-    elif arrivals_s[later] - time_s < 2 * roomy_s:
-        flown = from_point(later) or at_once()
+    if arrivals_s[leg + 1] - time_s > lead_s:
+        solution = replan_now() or replan_from(later)
+    elif arrivals_s[later] - time_s < 2 * lead_s:
+        solution = replan_from(later) or replan_now()
     else:
-        flown = cheaper(at_once(), from_point(later))
-    if flown is None or price:  # the old plan may be the only one that is still in time
-        flown = cheaper(flown, from_point(len(route.legs)))
-    if flown is None:
-        _refuse_unsafe_start(request, now)
-        raise InfeasibleError(f"no way to go on along {ahead.describe(0)} keeps the new limits")
-    return ahead, flown
+        solution = cheapest(replan_now(), replan_from(later))
+    if solution is None or price:  # the old plan may be the only one that is still in time
+        solution = cheapest(solution, replan_from(len(route.legs)))
+    if solution is None:
+        _refuse_unsafe_start(problem, now)
+        raise InfeasibleError(f"no trajectory along {ahead.describe(0)} satisfies the new limits")
+    return ahead, solution
 
 
 def _old_pieces(plan: Plan, piece: int, time_s: float, stop_leg: int, origin_m: Floats) -> Curve:
     pieces = slice(piece, int(np.searchsorted(plan.leg_of_piece, stop_leg)))
     durations_s = plan.trajectory.durations_s[pieces].copy()
     coefficients = plan.trajectory.coefficients[pieces].copy()
-    flown_s = time_s - plan.trajectory.breaks_s[piece]
+    elapsed_s = time_s - plan.trajectory.breaks_s[piece]
     powers = range(TERMS)
-    shift = [[math.comb(p, k) * flown_s ** max(p - k, 0) for k in powers] for p in powers]
-    durations_s[0], coefficients[0] = durations_s[0] - flown_s, coefficients[0] @ shift
+    shift = [[math.comb(p, k) * elapsed_s ** max(p - k, 0) for k in powers] for p in powers]
+    durations_s[0], coefficients[0] = durations_s[0] - elapsed_s, coefficients[0] @ shift
     coefficients[:, :YAW, 0] -= origin_m
     return Curve(durations_s, coefficients, plan.leg_of_piece[pieces] - plan.leg_of_piece[piece])

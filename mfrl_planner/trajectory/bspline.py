@@ -19,6 +19,7 @@ TABLE = 64
 
 @inner
 def clamped_knots(durations_s: Floats, degree: int) -> Floats:
+    """Return the knot times in seconds for spans of these durations."""
     knots = np.zeros(len(durations_s) + 2 * degree + 1)
     for span in range(len(durations_s) + degree):
         step = durations_s[span] if span < len(durations_s) else 0.0

@@ -20,14 +20,14 @@ WAYPOINT_TOLERANCE_M = 1e-5
 
 
 class Curve(NamedTuple):
-    """A trajectory on its way to being a plan: each piece knows the leg that it flies."""
+    """A trajectory under construction, with the index of the leg that each piece belongs to."""
 
     durations_s: Floats
     coefficients: Floats
     leg_of_piece: Ints
 
 
-SOUND, SHORT_PIECE, BROKEN_JOINT, MISSED_WAYPOINT, UNFINISHED = range(5)
+NO_FLAW, SHORT_PIECE, BROKEN_JOINT, MISSED_WAYPOINT, UNFINISHED = range(5)
 FLAW_NAMES = (
     "",
     "a piece is shorter than 1 ms",
@@ -41,9 +41,9 @@ FLAW_NAMES = (
 def find_flaw(
     points: Floats, start: Floats, durations_s: Floats, coefficients: Floats, leg_of_piece: Ints
 ) -> tuple[int, int]:
-    """The first flaw in how a curve is put together, and its leg. `start` is as `State` gives it.
+    """Return the first flaw in a curve's continuity or waypoints, and its leg.
 
-    Each comparison is written so that NaN fails it.
+    `start` has rows of position and its derivatives. Each comparison is written so that NaN fails.
     """
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     ended, yaw_ended = scratch(TERMS, zero()), scratch(TERMS, 0.0)
@@ -73,4 +73,4 @@ def find_flaw(
         derivatives_at(yaw, TERMS, duration_s, YAW_ORDERS, yaw_ended)
     moving = norm(ended[1]) + norm(ended[2]) + norm(ended[3]) + abs(yaw_ended[1])
     arrived = norm(ended[0] - load(points, len(points) - 1)) < WAYPOINT_TOLERANCE_M
-    return (SOUND if leg == len(points) - 2 and arrived and moving < 1e-4 else UNFINISHED), leg
+    return (NO_FLAW if leg == len(points) - 2 and arrived and moving < 1e-4 else UNFINISHED), leg

@@ -22,7 +22,7 @@ from mfrl_planner.trajectory.polynomial import (
     load_piece,
     piece_at,
 )
-from mfrl_planner.trajectory.residual_balance import Need, settle_residual
+from mfrl_planner.trajectory.residual_balance import ForceDemand, settle_residual
 from mfrl_planner.vehicle.physics import (
     Physics,
     air_velocity,
@@ -33,7 +33,7 @@ from mfrl_planner.vehicle.physics import (
 )
 from mfrl_planner.vehicle.power import power_draw, still_air_power
 
-RESIDUAL_STEP_S = 1e-4  # for its rate of change
+RESIDUAL_STEP_S = 1e-4  # the step of the finite difference for the residual's rate
 
 
 class FlatState(NamedTuple):
@@ -51,7 +51,7 @@ class FlatState(NamedTuple):
     thrust_n: float
     torque: Vec3  # from the rotors
     residual_torque: Vec3
-    is_sure: bool  # false where no attitude was found that agrees with the residual
+    converged: bool  # false where no attitude was found that agrees with the residual
 
 
 class FlightSamples(NamedTuple):
@@ -67,12 +67,12 @@ class FlightSamples(NamedTuple):
 def _direction(value: Vec3, rate: Vec3, curvature: Vec3) -> tuple[float, Vec3, Vec3, Vec3]:
     """A moving vector's length, and its unit vector with two derivatives."""
     length = norm(value)
-    shrink = 1 / length
-    unit = value * shrink
+    inverse_length = 1 / length
+    unit = value * inverse_length
     growth = dot(unit, rate)
-    turn = (rate - growth * unit) * shrink
+    turn = (rate - growth * unit) * inverse_length
     growth_rate = dot(turn, rate) + dot(unit, curvature)
-    return length, unit, turn, (curvature - growth_rate * unit - 2 * growth * turn) * shrink
+    return length, unit, turn, (curvature - growth_rate * unit - 2 * growth * turn) * inverse_length
 
 
 @inlined
@@ -82,32 +82,34 @@ def _force_derivatives(
     """The first and second time derivatives of `axis_force`."""
     airspeed = norm(airflow)
     along = airflow * (1 / (airspeed + TINY))
-    speeding = dot(along, acceleration)
-    swerving = dot(acceleration, acceleration) + dot(airflow, jerk) - speeding**2
+    airspeed_rate = dot(along, acceleration)
+    airspeed_term = dot(acceleration, acceleration) + dot(airflow, jerk) - airspeed_rate**2
     damping = physics.body_drag * airspeed + physics.rotor_drag
     return (
-        physics.mass_kg * jerk + damping * acceleration + physics.body_drag * speeding * airflow,
+        physics.mass_kg * jerk
+        + damping * acceleration
+        + physics.body_drag * airspeed_rate * airflow,
         physics.mass_kg * snap
         + damping * jerk
-        + physics.body_drag * (2 * speeding * acceleration + swerving * along),
+        + physics.body_drag * (2 * airspeed_rate * acceleration + airspeed_term * along),
     )
 
 
 @inlined
 def _follow(
-    physics: Physics, motion: Stack, yaw: Stack, outside: Vec3, outside_rate: Vec3
+    physics: Physics, motion: Stack, yaw: Stack, external: Vec3, external_rate: Vec3
 ) -> FlatState:
     """From position up to snap, and yaw up to its acceleration. Yaw is Z-Y-X, as in REP 103.
 
-    `outside` is a further force on the body.
+    `external` is a further force on the body.
     """
     airflow = air_velocity(physics, motion[1])
     force_rate, force_curvature = _force_derivatives(
         physics, airflow, motion[2], motion[3], motion[4]
     )
     force_n, up, up_rate, up_curvature = _direction(
-        axis_force(physics, airflow, motion[2]) - outside,
-        force_rate - outside_rate,
+        axis_force(physics, airflow, motion[2]) - external,
+        force_rate - external_rate,
         force_curvature,
     )
 
@@ -149,13 +151,13 @@ def _follow(
 
 @inlined
 def follow(physics: Physics, motion: Stack, yaw: Stack) -> FlatState:
-    """Without the residual."""
+    """Return the state of exact tracking for given derivatives, ignoring the residual model."""
     return _follow(physics, motion, yaw, zero(), zero())
 
 
 @inlined
 def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> FlatState:
-    """Exact tracking, at a time into a piece from `load_piece`."""
+    """Return the state of exact tracking at `time_s` into a piece from `load_piece`."""
     motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     if is_quintic(position):  # a constant count lets the compiler unroll each branch
         derivatives_at(position, QUINTIC_TERMS, time_s, STATE_ORDERS, motion)
@@ -171,9 +173,10 @@ def follow_piece(physics: Physics, position: Stack, yaw: Stack, time_s: float) -
 def _follow_with_residual(
     physics: Physics, position: Stack, yaw: Stack, time_s: float
 ) -> FlatState:
-    """The body turns as the residual changes, so its rate counts too.
+    """Like `follow`, with the residual force and its first time derivative.
 
-    Its second derivative is left out: that is an impulse at each edge of the residual's ranges.
+    Its second derivative is left out, because it is an impulse at each edge of the residual's
+    range.
     """
     motion, heading = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     derivatives_at(position, TERMS, time_s, STATE_ORDERS, motion)
@@ -183,8 +186,8 @@ def _follow_with_residual(
     later_airflow = airflow + RESIDUAL_STEP_S * motion[2]
     force, later_force, torque, settled = settle_residual(
         physics,
-        Need(airflow, axis_force(physics, airflow, motion[2]), side),
-        Need(
+        ForceDemand(airflow, axis_force(physics, airflow, motion[2]), side),
+        ForceDemand(
             later_airflow,
             axis_force(physics, later_airflow, motion[2] + RESIDUAL_STEP_S * motion[3]),
             side - (RESIDUAL_STEP_S * heading[1]) * ahead,
@@ -196,11 +199,22 @@ def _follow_with_residual(
 
 @inlined
 def flight_power(physics: Physics, flight: FlatState) -> float:
+    """Return the electrical power in watts at one instant."""
     still_air_w = still_air_power(physics, flight.thrust_n, flight.torque)
     return power_draw(physics, still_air_w, flight.thrust_n, flight.up, flight.airflow).watts
 
 
 def sample_flight(physics: Physics, trajectory: Trajectory, times_s: ArrayLike) -> FlightSamples:
+    """Sample the attitude, the rotors and the power of a vehicle that tracks a trajectory exactly.
+
+    Args:
+        physics: The vehicle with its payload and wind, such as `Plan.physics`.
+        trajectory: The trajectory to track.
+        times_s: Times from its start. They are clipped to its duration.
+
+    Returns:
+        Arrays with a row for each time.
+    """
     times = np.clip(np.ravel(times_s), 0.0, trajectory.duration_s)
     return _sample_flight(physics, trajectory.breaks_s, trajectory.coefficients, times)
 

@@ -98,9 +98,9 @@ def min_acceleration(values: Floats, durations_s: Floats, start_rate: float) -> 
 
 @kernel
 def snap_cost(points: Floats, durations_s: Floats) -> tuple[float, Floats]:
-    """The least integral of squared snap from rest to rest, and its slope by each duration."""
+    """Return the least integral of squared snap from rest to rest, and its gradient by duration."""
     coefficients = min_snap(points, durations_s)
-    slopes = np.empty(len(durations_s))
+    gradient = np.empty(len(durations_s))
     d = scratch(ROW, zero())
     cost = 0.0
     for piece in range(len(durations_s)):
@@ -109,9 +109,9 @@ def snap_cost(points: Floats, durations_s: Floats) -> tuple[float, Floats]:
             factorial *= order
             c = coefficients[piece]
             d[order] = vec(c[0, order], c[1, order], c[2, order]) * factorial
-        # The Hamiltonian is constant along an optimal piece, and is minus the slope.
+        # The Hamiltonian is constant along an optimal piece, and is minus the gradient.
         hamiltonian = dot(d[4], d[4]) - 2 * (dot(d[3], d[5]) - dot(d[2], d[6]) + dot(d[1], d[7]))
-        slopes[piece] = -hamiltonian
+        gradient[piece] = -hamiltonian
         # The cost is homogeneous of degree -7 in the durations (Euler's theorem).
         cost += hamiltonian * durations_s[piece] / 7
-    return cost, slopes
+    return cost, gradient

@@ -23,7 +23,7 @@ YAW_ORDERS = 3
 
 @dataclass(frozen=True)
 class State:
-    """Where a plan starts. Triples are east, north, up."""
+    """Position and yaw with their derivatives at one instant. Triples are east, north, up."""
 
     position_m: ArrayLike
     velocity_mps: ArrayLike = (0.0, 0.0, 0.0)
@@ -35,7 +35,7 @@ class State:
     yaw_acceleration_rad_per_s2: float = 0.0
 
     def derivatives(self) -> Floats:
-        """Rows of x, y, z, yaw, from position to snap."""
+        """Return a 5 x 4 array: rows from position to snap, and columns x, y, z, yaw."""
         rows = np.zeros((STATE_ORDERS, AXES))
         triples: Any = [
             self.position_m,
@@ -55,7 +55,13 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """`coefficients[piece, axis, power]` multiplies seconds into the piece, to that power."""
+    """Position in metres and yaw in radians, as piecewise polynomials of time.
+
+    Attributes:
+        durations_s: The duration of each piece.
+        coefficients: `[piece, axis, power]` multiplies the seconds since the piece began, raised
+            to that power. The axes are x, y, z and yaw.
+    """
 
     durations_s: Floats
     coefficients: Floats
@@ -67,27 +73,40 @@ class Trajectory:
 
     @property
     def duration_s(self) -> float:
+        """The duration of the whole trajectory."""
         return float(self.breaks_s[-1])
 
     def sample(self, times_s: ArrayLike, order: int = 0) -> Floats:
-        """Rows of x, y, z, yaw, or of a derivative up to snap. Past its end, it holds still."""
+        """Evaluate the trajectory or one of its derivatives.
+
+        Args:
+            times_s: Times from the start. After the end, the trajectory holds still.
+            order: The derivative, from 0 for position to 4 for snap.
+
+        Returns:
+            A row of x, y, z, yaw for each time, in metres and radians per second^order.
+
+        Raises:
+            ValueError: `order` is not from 0 to 4.
+        """
         if order not in range(STATE_ORDERS):
             raise ValueError(f"order is {order}, but must be from 0 to {STATE_ORDERS - 1}")
         times = np.asarray(times_s, dtype=np.float64)
         return self.states(times.ravel())[:, order].reshape(*times.shape, AXES)
 
     def states(self, times_s: Floats) -> Floats:
-        """For each time, rows of x, y, z, yaw from position to snap."""
+        """Return an array of shape (times, 5, 4): position to snap, for x, y, z and yaw."""
         return _sample(self.breaks_s, self.coefficients, times_s)
 
     def state_at(self, time_s: float) -> State:
-        """The start for a plan that takes over from this one at that time."""
+        """Return the state at a time, as the start for a plan that takes over there."""
         rows = _sample(self.breaks_s, self.coefficients, np.array([float(time_s)]))[0]
         return State(*rows[:, :YAW], *rows[:YAW_ORDERS, YAW].tolist())
 
 
 @inlined
 def load_piece(coefficients: Floats, piece: int, position: Stack, yaw: Stack) -> None:
+    """Copy one piece's coefficients into `position` and `yaw`."""
     for power in range(TERMS):
         position[power] = vec(
             coefficients[piece, 0, power],
@@ -99,6 +118,7 @@ def load_piece(coefficients: Floats, piece: int, position: Stack, yaw: Stack) ->
 
 @inlined
 def is_quintic(position: Stack) -> bool:
+    """Return whether a piece from `load_piece` has no terms above the fifth power."""
     return dot(position[6], position[6]) + dot(position[7], position[7]) == 0
 
 
@@ -141,6 +161,7 @@ def _sample(breaks_s: Floats, coefficients: Floats, times_s: Floats) -> Floats:
 
 @inlined
 def piece_at(breaks_s: Floats, time_s: float) -> int:
+    """Return the index of the piece that contains a time, or of the nearest piece."""
     low, high = 0, len(breaks_s) - 1
     while high - low > 1:
         middle = (low + high) // 2

@@ -48,7 +48,7 @@ def _overshoots(terms: Floats, duration_s: float, end_rad: float) -> bool:
 
 
 @inner
-def _calm(states: Floats, durations_s: Floats, knot: int) -> None:
+def _limit_rate(states: Floats, durations_s: Floats, knot: int) -> None:
     """Limit the rate at a knot so that neither side of it overshoots."""
     before = (states[knot, 0] - states[knot - 1, 0]) / durations_s[knot - 1]
     after = (states[knot + 1, 0] - states[knot, 0]) / durations_s[knot]
@@ -78,17 +78,17 @@ def yaw_curve(times_s: Floats, angles_rad: Floats, start: Floats, settled_end: b
     if not np.isnan(start[1]):
         states[0, 2] = start[1]
 
-    terms, calmed = np.empty((count, QUINTIC_TERMS)), np.zeros(count, np.bool_)
+    terms, limited = np.empty((count, QUINTIC_TERMS)), np.zeros(count, np.bool_)
     i = 0
     while i < count:
         _quintic(states[i], states[i + 1], durations_s[i], terms[i])
-        if calmed[i] or not _overshoots(terms[i], durations_s[i], angles_rad[i + 1]):
+        if limited[i] or not _overshoots(terms[i], durations_s[i], angles_rad[i + 1]):
             i += 1
             continue
-        calmed[i] = True
+        limited[i] = True
         for knot in (i, i + 1):
             if 0 < knot < count:
-                _calm(states, durations_s, knot)
+                _limit_rate(states, durations_s, knot)
             elif knot == count or np.isnan(start[1]):
                 states[knot, 2] = 0.0
         i = max(i - 1, 0)
@@ -113,12 +113,9 @@ def with_yaw(
     durations_s: Floats, breaks_s: Floats, coefficients: Floats, yaw_times_s: Floats, terms: Floats
 ) -> tuple[Floats, Floats, Ints]:
     """Durations and coefficients with yaw, cut at its knots; and the piece that each came from."""
-    most = len(coefficients) + len(terms)
-    lengths_s, cut, parents = (
-        np.empty(most),
-        np.zeros((most, AXES, TERMS)),
-        np.empty(most, np.int64),
-    )
+    capacity = len(coefficients) + len(terms)
+    lengths_s, parents = np.empty(capacity), np.empty(capacity, np.int64)
+    cut = np.zeros((capacity, AXES, TERMS))
     position, unused = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     moved, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     count = interval = 0

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.constraints.bounds import Leg, limits_of
+from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
-from mfrl_planner.constraints.registry import CONSTRAINTS
+from mfrl_planner.constraints.registry import CONSTRAINTS, limits_of
 from mfrl_planner.trajectory import curve as joints
 from mfrl_planner.trajectory.curve import find_flaw
 from mfrl_planner.trajectory.min_snap import min_snap

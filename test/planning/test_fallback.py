@@ -44,8 +44,8 @@ def test_a_budget_may_run_out_at_any_step(planned, monkeypatch, method):
 
 
 def test_only_the_leg_that_a_method_fails_on_gets_stops(monkeypatch):
-    def failing(stretch):
-        return Attempt(None, np.array([2])) if len(stretch.legs) == 4 else minsnap(stretch)
+    def failing(segment):
+        return Attempt(None, np.array([2])) if len(segment.legs) == 4 else minsnap(segment)
 
     planner = planner_with(monkeypatch, failing)
     plan = planner.plan(ZIGZAG, method="minsnap")
@@ -55,21 +55,22 @@ def test_only_the_leg_that_a_method_fails_on_gets_stops(monkeypatch):
 
 
 def test_a_method_that_fails_on_leg_after_leg_of_a_long_mission_still_ends(monkeypatch):
-    planner = planner_with(monkeypatch, lambda stretch: Attempt(None, np.array([0])))
+    planner = planner_with(monkeypatch, lambda segment: Attempt(None, np.array([0])))
     plan = planner.plan([[leg, leg % 2, 9] for leg in range(700)], method="minsnap")
     assert (plan.outcome, len(plan.waypoint_times_s)) == (Outcome.STOP_AND_GO, 700)
 
 
 @pytest.mark.parametrize(
-    ("factor", "shift_m", "cause"), [(0.4, 0.0, "keeps the .* on the leg"), (1.2, 0.01, "missed")]
+    ("factor", "shift_m", "cause"),
+    [(0.4, 0.0, "satisfies the .* on the leg"), (1.2, 0.01, "missed")],
 )
 def test_a_bad_curve_that_a_method_calls_good_is_never_returned(
     monkeypatch, factor, shift_m, cause
 ):
-    def careless(stretch):
-        curve = slowed(minsnap(stretch).curve, factor)
+    def careless(segment):
+        curve = slowed(minsnap(segment).curve, factor)
         curve.coefficients[:, 2, 0] += shift_m
-        return Attempt(curve, usage=stretch.usage(curve))
+        return Attempt(curve, usage=segment.usage(curve))
 
     with pytest.raises(InfeasibleError, match=cause):
         planner_with(monkeypatch, careless).plan(ZIGZAG, method="minsnap")

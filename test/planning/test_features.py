@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose
 
 from mfrl_planner import load_vehicle
 from mfrl_planner.planning.methods.policy_features import encode
-from support.curves import stretch_of
+from support.curves import segment_of
 from support.missions import PRESETS, ZIGZAG, box, points_of
 
 SEEDS, WIND_MPS = st.integers(0, 9999), np.array([2.0, -1.5])
 
 
 def encoded(preset, points, wind_mps=WIND_MPS):
-    return encode(stretch_of(load_vehicle(preset), points, wind_mps=wind_mps))
+    return encode(segment_of(load_vehicle(preset), points, wind_mps=wind_mps))
 
 
 @given(SEEDS, st.sampled_from(PRESETS), st.floats(-4, 4), st.sampled_from([1, -1]))

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mfrl_planner import Mission, load_vehicle
-from mfrl_planner.planning.methods.shaping.descent import SCHEDULE, Descent
+from mfrl_planner.planning.methods.shaping.gauss_newton import SCHEDULE, GaussNewton
 from mfrl_planner.planning.methods.shaping.problem import FIXED, Window
 from mfrl_planner.planning.methods.shaping.setup import set_up
-from support.curves import stretch_of
+from support.curves import segment_of
 from support.missions import PRESETS
 from support.shaping_kernels import assembled, direction, merit, system_from
 
@@ -25,10 +25,10 @@ WHOLE = Window(0, 4)
 @pytest.mark.parametrize("softness", [SCHEDULE[0], SCHEDULE[-1]], ids=["soft", "stiff"])
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_gradient_matches_finite_differences(preset, softness):
-    stretch = stretch_of(load_vehicle(preset), MISSION, price=0.5, wind_mps=(2.5, -1.5))
-    physics = stretch.envelope.physics
-    problem, spline = set_up(stretch, stretch.guess.durations_s)
-    Descent(stretch, problem, spline).solve(WHOLE)
+    segment = segment_of(load_vehicle(preset), MISSION, price=0.5, wind_mps=(2.5, -1.5))
+    physics = segment.envelope.physics
+    problem, spline = set_up(segment, segment.guess.durations_s)
+    GaussNewton(segment, problem, spline).solve(WHOLE)
     # Away from the optimum, with the waypoints still met: a change of time scale.
     spline.durations_s[:] *= 0.93
     value, numbering, system = assembled(physics, problem, spline, WHOLE, softness)
@@ -71,9 +71,9 @@ def random_system(seed, rows):
 def test_the_block_solver_matches_numpy(seed, rows):
     dense, system = random_system(seed, rows)
     expected = -np.linalg.solve(dense, system.gradient.ravel())
-    step, descents = direction(system)
+    step, decreases = direction(system)
     assert_allclose(step.ravel(), expected, atol=1e-12)
-    assert descents.sum() == pytest.approx(-expected @ system.gradient.ravel())
+    assert decreases.sum() == pytest.approx(-expected @ system.gradient.ravel())
 
 
 @pytest.mark.parametrize("pivot", [-1.0, np.nan])

@@ -1,4 +1,4 @@
-"""Curves to test with, and the stretch that a planner would make of a mission."""
+"""Curves to test with, and the segment that a planner would make of a mission."""
 
 import numpy as np
 
@@ -23,9 +23,9 @@ def lively_piece(rng, duration_s=2.0):
     return Trajectory(np.array([duration_s]), coefficients)
 
 
-def stretch_of(vehicle, mission, price=0.0, **options):
+def segment_of(vehicle, mission, price=0.0, **options):
     chosen = Options(**options)
     envelope = envelope_of(vehicle, chosen.payload_kg, chosen.wind_mps, chosen.unconstrained)
-    request = PlanningProblem(vehicle, envelope, chosen, 0.0)
+    problem = PlanningProblem(vehicle, envelope, chosen, 0.0)
     mission = mission if isinstance(mission, Mission) else Mission(mission)
-    return request.stretch(request.route(mission), None, price)
+    return problem.segment(problem.route(mission), None, price)

@@ -16,13 +16,13 @@ from mfrl_training.policy.examples import shuffled
 from mfrl_training.policy.labels import best_allocation_s, optimal_examples
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import label_loss
-from support.curves import stretch_of
+from support.curves import segment_of
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_labelled_allocation_takes_less_energy_than_the_baselines(seed):
     points = paper_points(np.random.default_rng(seed), 5 + 3 * seed)
-    stretch = stretch_of(load_vehicle("reference"), points, unconstrained=True)
+    stretch = segment_of(load_vehicle("reference"), points, unconstrained=True)
     labelled = fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
     best_wh, baseline_wh = (
         power_profile(stretch.envelope.physics, *attempt.curve[:2]).energy_wh

@@ -76,7 +76,7 @@ def everyday_request(
 def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> RouteSegment:
     envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps, options.unconstrained)
     request = PlanningProblem(vehicle, envelope, options, time.perf_counter())
-    return request.stretch(request.route(mission), None)
+    return request.segment(request.route(mission), None)
 
 
 def varied_stretch(rng: np.random.Generator) -> RouteSegment:

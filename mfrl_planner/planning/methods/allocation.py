@@ -1,10 +1,10 @@
-"""From a time allocation to a curve inside every limit: what `minsnap` and `policy` share."""
+"""From a time allocation to a curve within every limit, for `minsnap` and `policy`."""
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.constraints.checker import ALLOWED
-from mfrl_planner.constraints.registry import CORRIDOR, DESCENT, SPEED
+from mfrl_planner.constraints.registry import DESCENT, FIRST_PATH_LIMIT, SPEED
 from mfrl_planner.planning.methods.time_scale import best_factor, slowed, slowed_to_limits
 from mfrl_planner.planning.problem.segment import Attempt, RouteSegment
 from mfrl_planner.trajectory.curve import Curve
@@ -18,84 +18,86 @@ SETTLING_SHARE = 0.2  # of an end piece, in which snap goes to or from its given
 MOVING_START_FACTORS = (1.0, 1.4, 2.0)
 
 
-def fly_allocation(stretch: RouteSegment, durations_s: Floats) -> Attempt:
-    """Equation (3) with these durations, held to the corridor, then scaled by (5) and (22)."""
-    min_s = stretch.legs["min_duration_s"]
-    durations_s = np.maximum(durations_s, min_s)
-    if stretch.moving:
-        return _from_moving_start(stretch, durations_s)
+def fly_allocation(segment: RouteSegment, durations_s: Floats) -> Attempt:
+    """Return the min-snap curve for one duration in seconds for each leg.
 
-    path = _inside_corridor(stretch, durations_s)
-    for _ in range(REBALANCINGS if _has_speed_limits(stretch) else 0):
+    It solves equation (3) inside the corridor, and then scales time by equations (5) and (22).
+    """
+    min_s = segment.legs["min_duration_s"]
+    durations_s = np.maximum(durations_s, min_s)
+    if segment.moving:
+        return _from_moving_start(segment, durations_s)
+
+    path = _inside_corridor(segment, durations_s)
+    for _ in range(REBALANCINGS if _has_speed_limits(segment) else 0):
         # One slow leg must not slow all the others, as a uniform scale would.
         overspeed = np.ones(len(durations_s))
-        usage = stretch.usage(path)[:, SPEED : DESCENT + 1].max(axis=1)
+        usage = segment.usage(path)[:, SPEED : DESCENT + 1].max(axis=1)
         np.maximum.at(overspeed, path.leg_of_piece, np.minimum(np.nan_to_num(usage), 3.0))
         if overspeed.max() < 1.15 * overspeed.min():
             break
         durations_s = durations_s * overspeed
-        path = _inside_corridor(stretch, durations_s)
+        path = _inside_corridor(segment, durations_s)
 
     least = float((min_s / durations_s).max())
-    physics = stretch.envelope.physics
-    factor = best_factor(physics, path.durations_s, path.coefficients, stretch.time_price_w, least)
-    return stretch.conclude(*slowed_to_limits(stretch, slowed(path, factor)))
+    physics = segment.envelope.physics
+    factor = best_factor(physics, path.durations_s, path.coefficients, segment.time_price_w, least)
+    return segment.conclude(*slowed_to_limits(segment, slowed(path, factor)))
 
 
-def _has_speed_limits(stretch: RouteSegment) -> bool:
-    limits, caps_mps = stretch.envelope.limits, stretch.legs["speed_mps"]
+def _has_speed_limits(segment: RouteSegment) -> bool:
+    limits, caps_mps = segment.envelope.limits, segment.legs["speed_mps"]
     return min(limits.climb_mps, limits.descent_mps) < np.inf or caps_mps.min() < caps_mps.max()
 
 
-def _from_moving_start(stretch: RouteSegment, durations_s: Floats) -> Attempt:
-    """A moving start does not scale with time, so each scale is a new solve."""
-    durations_s = np.maximum(durations_s, 1.2 * stretch.lengths_m / stretch.cruise_mps)
+def _from_moving_start(segment: RouteSegment, durations_s: Floats) -> Attempt:
+    """Try ever longer durations. Each needs a new solve, because the start velocity is fixed."""
+    durations_s = np.maximum(durations_s, 1.2 * segment.lengths_m / segment.cruise_mps)
     for factor in MOVING_START_FACTORS:
-        curve = stretch.with_yaw(_inside_corridor(stretch, factor * durations_s))
-        attempt = stretch.conclude(curve, stretch.usage(curve))
-        if attempt.curve is not None or stretch.out_of_time():
+        curve = segment.with_yaw(_inside_corridor(segment, factor * durations_s))
+        attempt = segment.conclude(curve, segment.usage(curve))
+        if attempt.curve is not None or segment.out_of_time():
             break
     return attempt
 
 
-def _inside_corridor(stretch: RouteSegment, durations_s: Floats) -> Curve:
-    """Halve each piece that leaves its corridor or floor, until none does or halving is spent."""
+def _inside_corridor(segment: RouteSegment, durations_s: Floats) -> Curve:
+    """Halve each piece that leaves its corridor or floor, at most `MAX_REFINEMENTS` times."""
     leg_of_piece, progress = np.arange(len(durations_s)), np.zeros(len(durations_s))
-    path, pieces = _spline(stretch, stretch.points, durations_s, leg_of_piece)
-    if stretch.legs["corridor_m"].min() == np.inf and stretch.legs["floor_m"].max() == -np.inf:
+    path, pieces = _spline(segment, segment.points, durations_s, leg_of_piece)
+    if segment.legs["corridor_m"].min() == np.inf and segment.legs["floor_m"].max() == -np.inf:
         return path
     spans_s = durations_s
     for _ in range(MAX_REFINEMENTS):
-        strays = ~(stretch.usage(path)[:, CORRIDOR:] <= ALLOWED).all(axis=1)
+        outside = ~(segment.usage(path)[:, FIRST_PATH_LIMIT:] <= ALLOWED).all(axis=1)
         split = np.zeros(len(spans_s), bool)
-        split[pieces[strays]] = True
+        split[pieces[outside]] = True
         split &= spans_s > MIN_SPLIT_S
-        if not split.any() or stretch.out_of_time():
+        if not split.any() or segment.out_of_time():
             break
-        from mfrl_planner.planning.methods.corridor_qp import (
-            place_knots,
-        )  # osqp and scipy are slow to load
+        # Imported here because osqp and scipy are slow to load.
+        from mfrl_planner.planning.methods.corridor_qp import place_knots
 
         parent = np.arange(len(split)).repeat(1 + split)
         second_half = np.append(False, parent[1:] == parent[:-1])
         spans_s, leg_of_piece = (spans_s / (1 + split))[parent], leg_of_piece[parent]
         progress = progress[parent] + second_half * spans_s / durations_s[leg_of_piece]
-        points = place_knots(stretch, spans_s, leg_of_piece, progress)
+        points = place_knots(segment, spans_s, leg_of_piece, progress)
         if points is None:
             break
-        path, pieces = _spline(stretch, points, spans_s, leg_of_piece)
+        path, pieces = _spline(segment, points, spans_s, leg_of_piece)
     return path
 
 
 def _spline(
-    stretch: RouteSegment, points: Floats, spans_s: Floats, leg_of_span: Ints
+    segment: RouteSegment, points: Floats, spans_s: Floats, leg_of_span: Ints
 ) -> tuple[Curve, Ints]:
     """The min-snap curve through the points, and the span that each of its pieces lies in."""
     spans = np.arange(len(spans_s))
-    settled_start = len(stretch.start) == STATE_ORDERS
-    if not (settled_start or stretch.settled_end):
+    settled_start = len(segment.start) == STATE_ORDERS
+    if not (settled_start or segment.settled_end):
         return Curve(spans_s, min_snap(points, spans_s), leg_of_span), spans
-    lead, tail = [0] * settled_start, [len(spans_s) - 1] * stretch.settled_end
+    lead, tail = [0] * settled_start, [len(spans_s) - 1] * segment.settled_end
     spans = np.concatenate([lead, spans, tail]).astype(np.int64)
     durations_s = spans_s[spans]
     for given, outer, inner in ((lead, 0, 1), (tail, -1, -2)):
@@ -103,5 +105,5 @@ def _spline(
             durations_s[outer] *= SETTLING_SHARE
             durations_s[inner] -= durations_s[outer]
     through = np.concatenate([points[spans], points[-1:]])
-    coefficients = min_snap_from(through, durations_s, stretch.start, stretch.settled_end)
+    coefficients = min_snap_from(through, durations_s, segment.start, segment.settled_end)
     return Curve(durations_s, coefficients, leg_of_span[spans]), spans

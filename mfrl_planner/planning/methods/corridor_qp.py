@@ -28,7 +28,7 @@ _SETTINGS = {
     "adaptive_rho_interval": 25,
     "rho": 1e-3,
 }
-# After any other, OSQP fills its answer with 2143289344, which is finite.
+# With any other status, OSQP fills its answer with 2143289344, which is finite.
 _ANSWERED = (
     osqp.SolverStatus.OSQP_SOLVED,
     osqp.SolverStatus.OSQP_SOLVED_INACCURATE,
@@ -53,39 +53,42 @@ _UNIT_COST = _unit_snap_cost()
 
 
 def place_knots(
-    stretch: RouteSegment, durations_s: Floats, leg_of_piece: Ints, progress: Floats
+    segment: RouteSegment, durations_s: Floats, leg_of_piece: Ints, progress: Floats
 ) -> Floats | None:
-    """Positions at every break. `progress` is how far through its leg's time each piece begins."""
+    """Return the position in metres at every break, or None if the QP has no solution.
+
+    `progress` is the fraction of its leg's duration at which each piece begins.
+    """
     extra = np.append(progress > 0, False)
-    chords = np.diff(stretch.points, axis=0)[leg_of_piece]
+    chords = np.diff(segment.points, axis=0)[leg_of_piece]
     states = np.zeros((len(extra), ORDERS, 3))
-    states[:-1, 0] = stretch.points[leg_of_piece] + progress[:, None] * chords
-    states[0], states[-1, 0] = stretch.start[:ORDERS], stretch.points[-1]
+    states[:-1, 0] = segment.points[leg_of_piece] + progress[:, None] * chords
+    states[0], states[-1, 0] = segment.start[:ORDERS], segment.points[-1]
     free = np.zeros((len(extra), ORDERS), bool)
     free[1:-1, 1:], free[:, 0] = True, extra
 
     # The unknowns are steps from `states`, scaled so that the cost has a unit diagonal.
-    cost, slope, scale = _snap_cost(durations_s, states, free.ravel())
+    cost, gradient, scale = _snap_cost(durations_s, states, free.ravel())
 
     unknown_of_knot = (free.ravel().cumsum() - 1)[::ORDERS][extra]
     anchors, knot_scale = states[extra, 0], scale[unknown_of_knot]
-    normals, low, high = _bounds(stretch, extra[:-1], leg_of_piece, progress, anchors)
+    normals, low, high = _bounds(segment, extra[:-1], leg_of_piece, progress, anchors)
     rows = np.arange(low.size).repeat(3)
     columns = np.broadcast_to(3 * unknown_of_knot[:, None, None] + np.arange(3), normals.shape)
-    faces = sparse.csc_matrix((normals.ravel(), (rows, columns.ravel())), (low.size, slope.size))
+    faces = sparse.csc_matrix((normals.ravel(), (rows, columns.ravel())), (low.size, gradient.size))
     size = np.median(knot_scale)
 
     solver = osqp.OSQP(algebra="builtin")  # or it searches the disk for others, each time
     solver.setup(
         cost,
-        size * slope.ravel(),
+        size * gradient.ravel(),
         faces,
         (low * size / knot_scale[:, None]).ravel(),
         (high * size / knot_scale[:, None]).ravel(),
         **_SETTINGS,
     )
     result = solver.solve(raise_error=False)
-    if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:  # it takes Ctrl-C for itself
+    if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:  # OSQP intercepts Ctrl-C
         signal.raise_signal(signal.SIGINT)
     steps = result.x.reshape(-1, 3)[unknown_of_knot]
     if result.info.status_val not in _ANSWERED or not np.isfinite(steps).all():
@@ -101,12 +104,12 @@ def place_knots(
 def _snap_cost(
     durations_s: Floats, states: Floats, free: Bools
 ) -> tuple[sparse.csc_matrix, Floats, Floats]:
-    """The upper triangle and the slope of the cost in the scaled unknowns, and their scale."""
+    """Return the cost's upper Hessian and its gradient in the scaled unknowns, and the scale."""
     to_unit = durations_s[:, None] ** (np.tile(np.arange(ORDERS), 2) - 3.5)
     blocks = to_unit[:, :, None] * _UNIT_COST * to_unit[:, None, :]
     index = ORDERS * np.arange(len(durations_s))[:, None] + np.arange(2 * ORDERS)
-    slope = np.zeros((len(free), 3))
-    np.add.at(slope, index, blocks @ states.reshape(-1, 3)[index])
+    gradient = np.zeros((len(free), 3))
+    np.add.at(gradient, index, blocks @ states.reshape(-1, 3)[index])
     diagonal = np.bincount(index.ravel(), blocks.diagonal(axis1=1, axis2=2).ravel())
     scale = diagonal.astype(np.float64) ** -0.5
 
@@ -114,18 +117,17 @@ def _snap_cost(
     kept = free[rows] & free[columns] & (rows <= columns)
     rows, columns, first_axis = rows[kept], columns[kept], 3 * (free.cumsum() - 1)
     values = (blocks[kept] * scale[rows] * scale[columns]).repeat(3)
-    at_rows, at_columns = (first_axis[np.array([rows, columns]), None] + np.arange(3)).reshape(
-        2, -1
-    )
+    indices = first_axis[np.array([rows, columns]), None] + np.arange(3)
+    at_rows, at_columns = indices.reshape(2, -1)
     cost = sparse.csc_matrix((values, (at_rows, at_columns)))
-    return cost, (slope * scale[:, None])[free], scale[free]
+    return cost, (gradient * scale[:, None])[free], scale[free]
 
 
 def _bounds(
-    stretch: RouteSegment, extra: Bools, leg_of_piece: Ints, progress: Floats, anchors: Floats
+    segment: RouteSegment, extra: Bools, leg_of_piece: Ints, progress: Floats, anchors: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Normals and ranges for each knot: an octagon around its leg, the leg's ends, its floor."""
-    legs, progress = stretch.legs[leg_of_piece[extra]], progress[extra]
+    legs, progress = segment.legs[leg_of_piece[extra]], progress[extra]
     along = legs["direction"]
     helper = np.eye(3)[np.abs(along).argmin(axis=1)]
     across = np.cross(along, helper)

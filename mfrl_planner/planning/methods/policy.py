@@ -26,7 +26,11 @@ WIDEST_OUTPUT = 3.0
 
 
 class Policy:
-    """A policy file, loaded and tried once."""
+    """The network in an ONNX file. Calling it on a segment is the `policy` method.
+
+    Raises:
+        ModelError: The file is missing, damaged, or not a policy.
+    """
 
     def __init__(self, path: Path) -> None:
         self._model = OnnxModel(path, POLICY_KIND, POLICY_VERSION)
@@ -35,21 +39,22 @@ class Policy:
             if outputs.shape != (1, legs, OUTPUTS) or not np.isfinite(outputs).all():
                 raise ModelError(f"{path}: does not give {OUTPUTS} finite numbers for each leg")
 
-    def __call__(self, stretch: RouteSegment) -> Attempt:
-        return fly_allocation(stretch, self.allocation_s(stretch))
+    def __call__(self, segment: RouteSegment) -> Attempt:
+        return fly_allocation(segment, self.allocation_s(segment))
 
-    def allocation_s(self, stretch: RouteSegment) -> Floats:
-        encoding = encode(stretch)
+    def allocation_s(self, segment: RouteSegment) -> Floats:
+        """Return each leg's min-snap duration. Raise `ModelError` if the network gives NaN."""
+        encoding = encode(segment)
         outputs = self._outputs(encoding, ALLOCATION)
         if outputs is None:
             raise ModelError(f"{self._model.path}: gave a duration that is not a number")
         return encoding.allocation_s * np.exp(outputs)
 
-    def shaped_start_s(self, stretch: RouteSegment) -> Floats:
-        """Durations for the optimiser to start from; the analytic guess if the network fails."""
-        encoding = encode(stretch)
+    def shaped_start_s(self, segment: RouteSegment) -> Floats:
+        """Return the optimiser's initial durations, or the analytic guess if the network fails."""
+        encoding = encode(segment)
         outputs = self._outputs(encoding, SHAPED_DURATION)
-        guess_s = stretch.guess.durations_s
+        guess_s = segment.guess.durations_s
         return guess_s if outputs is None else guess_s * np.exp(encoding.leeway * outputs)
 
     def _outputs(self, encoding: Encoding, column: int) -> Floats | None:
@@ -62,4 +67,5 @@ class Policy:
 
 @cache
 def shipped_policy() -> Policy:
+    """Return the policy that comes with the package."""
     return Policy(SHIPPED_MODELS / POLICY_FILE)

@@ -15,8 +15,8 @@ from mfrl_planner.compiled.algebra import cross, dot, norm, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.bounds import Agility
-from mfrl_planner.planning.problem.pace import Pace, chord, half_turn
 from mfrl_planner.planning.problem.segment import RouteSegment
+from mfrl_planner.planning.problem.timing import InitialTiming, chord, half_turn
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, air_velocity, axis_force
 
 FEATURES = 20
@@ -28,15 +28,18 @@ CORNER_S = 2.0  # how much of a leg's duration its corners decide
 
 
 class Encoding(NamedTuple):
+    """The network's input, and the scales that turn its outputs into durations."""
+
     features: NDArray[np.float32]  # (1, legs, FEATURES)
     allocation_s: Floats
     leeway: Floats
 
 
-def encode(stretch: RouteSegment) -> Encoding:
-    physics, _, agility, *_ = stretch.envelope
+def encode(segment: RouteSegment) -> Encoding:
+    """Return the policy's input for a segment."""
+    physics, _, agility, *_ = segment.envelope
     return _encode(
-        physics, agility, stretch.points, stretch.legs, stretch.cruise_mps, stretch.guess
+        physics, agility, segment.points, segment.legs, segment.cruise_mps, segment.guess
     )
 
 
@@ -47,16 +50,21 @@ def _log(ratio: float, widest: float) -> float:
 
 @kernel
 def _encode(
-    physics: Physics, agility: Agility, points: Floats, legs: Table, cruise_mps: Floats, guess: Pace
+    physics: Physics,
+    agility: Agility,
+    points: Floats,
+    legs: Table,
+    cruise_mps: Floats,
+    guess: InitialTiming,
 ) -> Encoding:
-    count, push = len(legs), agility.acceleration_mps2
+    count, acceleration = len(legs), agility.acceleration_mps2
     features = np.zeros((1, count, FEATURES), np.float32)
     allocation_s, leeway = np.empty(count), np.empty(count)
     for leg in range(count):
         length_m, direction = chord(points, leg)
         speed_mps, guess_s = cruise_mps[leg], guess.durations_s[leg]
-        ramp_m = speed_mps**2 / push
-        allocation_s[leg] = math.sqrt((length_m / speed_mps) ** 2 + 4 * length_m / push)
+        ramp_m = speed_mps**2 / acceleration
+        allocation_s[leg] = math.sqrt((length_m / speed_mps) ** 2 + 4 * length_m / acceleration)
         leeway[leg] = 1 / (1 + guess_s / (CORNER_S * agility.sluggishness))
 
         before, after = max(leg - 1, 0), min(leg + 1, count - 1)
@@ -70,7 +78,7 @@ def _encode(
             _log(length_m / ramp_m, 2.0),
             _log(before_m / length_m, 2.0),
             _log(after_m / length_m, 2.0),
-            _log(speed_mps / (push * agility.sluggishness), 1.5),
+            _log(speed_mps / (acceleration * agility.sluggishness), 1.5),
             _log(cruise_mps[before] / speed_mps, 1.0),
             _log(cruise_mps[after] / speed_mps, 1.0),
             direction.z,

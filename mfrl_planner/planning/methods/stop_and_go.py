@@ -1,4 +1,4 @@
-"""Straight legs with a stop at each end, and pauses: always flyable, if slowly enough."""
+"""The fallback method, straight legs with a stop at each end; and pauses."""
 
 import math
 
@@ -21,21 +21,24 @@ SLOWING = 1.25
 MAX_SLOWINGS = 40
 
 
-def stop_and_go(stretch: RouteSegment) -> Attempt:
-    """Fly each leg of a stretch that starts at rest on its own."""
-    agility = stretch.envelope.agility
-    legs = np.arange(len(stretch.legs))
-    if stretch.moving:
+def stop_and_go(segment: RouteSegment) -> Attempt:
+    """Solve each leg from rest to rest, slowing it until it satisfies the limits.
+
+    The attempt fails if the segment starts in motion.
+    """
+    agility = segment.envelope.agility
+    legs = np.arange(len(segment.legs))
+    if segment.moving:
         return Attempt(None, legs[:1], Outcome.STOP_AND_GO)
-    min_s = stretch.legs["min_duration_s"].copy()
-    speeds_mps = 0.995 * stretch.cruise_mps
+    min_s = segment.legs["min_duration_s"].copy()
+    speeds_mps = 0.995 * segment.cruise_mps
     shortest_span_s = MIN_RAMP_SPAN_S * agility.sluggishness
     for _ in range(MAX_SLOWINGS):
         durations_s, coefficients = _straight_legs(
-            stretch.points, speeds_mps, min_s, agility.acceleration_mps2, shortest_span_s
+            segment.points, speeds_mps, min_s, agility.acceleration_mps2, shortest_span_s
         )
-        curve = stretch.with_yaw(Curve(durations_s, coefficients, legs.repeat(SPANS)))
-        attempt = stretch.conclude(curve, stretch.usage(curve), Outcome.STOP_AND_GO)
+        curve = segment.with_yaw(Curve(durations_s, coefficients, legs.repeat(SPANS)))
+        attempt = segment.conclude(curve, segment.usage(curve), Outcome.STOP_AND_GO)
         if attempt.curve is not None:
             break
         failed = attempt.failed_legs
@@ -43,15 +46,15 @@ def stop_and_go(stretch: RouteSegment) -> Attempt:
     return attempt
 
 
-def pause(stretch: RouteSegment) -> Attempt:
-    """Hold still, or turn on the spot, for a stretch of one leg with no length."""
+def pause(segment: RouteSegment) -> Attempt:
+    """Hold still, or turn on the spot, for a segment of one leg with zero length."""
     coefficients = np.zeros((1, AXES, TERMS))
-    coefficients[0, :3, 0] = stretch.points[0]
+    coefficients[0, :3, 0] = segment.points[0]
     for slowings in range(MAX_SLOWINGS):
-        durations_s = stretch.legs["min_duration_s"] * SLOWING**slowings
-        curve = stretch.with_yaw(Curve(durations_s, coefficients, np.zeros(1, np.int64)))
-        attempt = stretch.conclude(curve, stretch.usage(curve))
-        if attempt.curve is not None or stretch.moving:
+        durations_s = segment.legs["min_duration_s"] * SLOWING**slowings
+        curve = segment.with_yaw(Curve(durations_s, coefficients, np.zeros(1, np.int64)))
+        attempt = segment.conclude(curve, segment.usage(curve))
+        if attempt.curve is not None or segment.moving:
             break
     return attempt
 
@@ -84,10 +87,7 @@ def _straight_legs(
         for point in range(SPANS + DEGREE):
             if DEGREE <= point <= SPANS:
                 covered_s += (knots[point + DEGREE] - knots[point]) / DEGREE
-            store(
-                control,
-                point,
-                start + (end - start) * (covered_s / moving_s) if point < SPANS else end,
-            )
+            position = start + (end - start) * (covered_s / moving_s) if point < SPANS else end
+            store(control, point, position)
         write_pieces(knots, control, DEGREE, coefficients[spans])
     return durations_s, coefficients

@@ -37,7 +37,13 @@ MIN_HEADROOM_M = 0.06  # between a floor and its leg's lower end
 def with_clearances(
     route: Route, envelope: Envelope, via: Sequence[ViaPoint] | None = None
 ) -> Route:
-    """`via` are those of an earlier plan of the same mission, to be kept."""
+    """Return the route with the tracking error subtracted, and with via points added.
+
+    `via` are the via points of an earlier plan of the same mission, which are then reused.
+
+    Raises:
+        InfeasibleError: A leg has too little room for the tracking error.
+    """
     tracking, points_m = envelope.tracking, route.points
     if tracking is None and not route.on_ground.any():
         return route
@@ -126,8 +132,7 @@ def _refuse_narrow(route: Route, leg: int, error_m: float) -> None:
     raise InfeasibleError(
         f"{route.describe(leg)} {cause}, but under its autopilot the aircraft may be "
         f"{error_m:.2f} m from the plan even in slow flight, gusts included. Give it more room; "
-        "or, "
-        "for an aircraft with RTK or motion capture, set autopilot.position_error_m in the "
+        "or, for an aircraft with RTK or motion capture, set autopilot.position_error_m in the "
         "vehicle file"
     )
 

@@ -12,19 +12,14 @@ from mfrl_planner.compiled.algebra import norm, zero
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
-from mfrl_planner.constraints.bounds import Agility, Limits, limits_of
-from mfrl_planner.constraints.drag_reserve import DRAG_FACTOR, demand_mps2
+from mfrl_planner.constraints.bounds import Agility, Limits
+from mfrl_planner.constraints.limits.drag_reserve import DRAG_FACTOR, demand_mps2
+from mfrl_planner.constraints.registry import VALUE_FUNCTIONS, limits_of
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.trajectory.flatness import sample_flight
 from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory
-from mfrl_planner.vehicle.description import FlightLimits, Vehicle
-from mfrl_planner.vehicle.physics import (
-    GRAVITY_MPS2,
-    Physics,
-    air_velocity,
-    axis_force,
-    physics_of,
-)
+from mfrl_planner.vehicle.description import Vehicle
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, air_velocity, axis_force, physics_of
 from mfrl_planner.vehicle.power import steady_power
 
 MIN_THRUST_SHARE = 0.03  # of hover: a rotor that stops no longer steers
@@ -32,10 +27,10 @@ MIN_THRUST_SHARE_WITH_RESIDUAL = 0.1  # its loads have corners, which samples ca
 TORQUE_RESERVE = 0.25  # of the thrust above hover, left to turn the body with
 CRUISE_SHARE = 0.94  # of the tilt and thrust that a steady flight may use
 HOVER_SHARE = 0.88  # the same, for holding still in the wind
-LIGHTEST_CRUISE_LOAD = 0.4  # of the weight; a faster fall leaves no thrust to steer with
+MIN_CRUISE_LOAD = 0.4  # of the weight; a faster fall leaves no thrust to steer with
 RESIDUAL_WIND_SHARE = 0.75  # of the top airspeed, so that some is left to move with
 TRIED_AIRSPEEDS_MPS = np.geomspace(1, 50, 50)
-LOOSEST_TILT_RAD = math.radians(70)
+MAX_TILT_RAD = math.radians(70)
 # The optimiser's constants were tuned for a body that turns at these; others scale from them.
 TUNED_ANGULAR_ACCELERATION = 22.0  # rad/s^2
 TUNED_BODY_RATE = 3.8  # rad/s
@@ -44,6 +39,8 @@ JERK_RATE_FACTOR = 2.0
 
 
 class Envelope(NamedTuple):
+    """A vehicle's physics, limits and top speeds for one payload and one wind."""
+
     physics: Physics
     limits: Limits
     agility: Agility
@@ -60,7 +57,13 @@ def envelope_of(
     climb_mps: float | None = None,
     descent_mps: float | None = None,
 ) -> Envelope:
-    """For plans that are streamed to the vehicle's autopilot."""
+    """Return the envelope for plans that are streamed to the vehicle's autopilot.
+
+    The arguments after `vehicle` are those of `Options`.
+
+    Raises:
+        InfeasibleError: The vehicle cannot lift the payload, or hold its place in the wind.
+    """
     physics = physics_of(vehicle, payload_kg, wind_mps)
     weight_n = physics.mass_kg * GRAVITY_MPS2
     top_n = physics.top_rotor_thrust_n / physics.allocation[:, 0].max()
@@ -72,7 +75,7 @@ def envelope_of(
     controllers = [] if unconstrained else controllers_of(vehicle)
     streamed = stream_limits(controllers, top_n / weight_n, math.hypot(*wind_mps))._asdict()
     streamed_mps, landing_mps = streamed.pop("speed_mps"), streamed.pop("landing_mps")
-    declared = {} if unconstrained else _declared_limits(vehicle.limits, climb_mps, descent_mps)
+    declared = {} if unconstrained else _declared_limits(vehicle, climb_mps, descent_mps)
     tighter = {name: min(value, declared.get(name, math.inf)) for name, value in streamed.items()}
     min_share = MIN_THRUST_SHARE_WITH_RESIDUAL if vehicle.residual else MIN_THRUST_SHARE
     min_n = min_share * weight_n / physics.rotor_count
@@ -95,20 +98,12 @@ def envelope_of(
 
 
 def _declared_limits(
-    declared: FlightLimits, climb_mps: float | None, descent_mps: float | None
+    vehicle: Vehicle, climb_mps: float | None, descent_mps: float | None
 ) -> dict[str, float]:
-    """The vehicle file's and the caller's, by the fields of `Limits`."""
+    """Return each limit's value for this vehicle, lowered to the caller's caps."""
+    caps = {"climb_mps": climb_mps, "descent_mps": descent_mps}
     return {
-        "climb_mps": min(declared.climb_m_per_s or math.inf, climb_mps or math.inf),
-        "descent_mps": min(declared.descent_m_per_s or math.inf, descent_mps or math.inf),
-        "tilt_rad": math.radians(declared.tilt_deg),
-        "body_rate_rad_per_s": math.radians(declared.body_rate_deg_per_s),
-        "yaw_rate_rad_per_s": math.radians(declared.yaw_rate_deg_per_s),
-        "acceleration_mps2": declared.acceleration_m_per_s2 or math.inf,
-        "upward_mps2": declared.acceleration_m_per_s2 or math.inf,
-        "downward_mps2": declared.acceleration_m_per_s2 or math.inf,
-        "jerk_mps3": declared.jerk_m_per_s3 or math.inf,
-        "vertical_jerk_mps3": declared.jerk_m_per_s3 or math.inf,
+        name: min(value(vehicle), caps.get(name) or math.inf) for name, value in VALUE_FUNCTIONS
     }
 
 
@@ -118,9 +113,9 @@ def _speed_at_drag(physics: Physics, drag_n: float) -> float:
 
 
 def _top_airspeed(still_air: Physics, limits: Limits) -> float:
-    """The most at which steady flight leaves room in every direction, residual and all.
+    """Return the highest airspeed in m/s that leaves a margin of tilt and thrust on any heading.
 
-    The methods leave the residual out, so they are kept to where it cannot defeat them.
+    The methods ignore the residual model, so they must stay where its effect is within that margin.
     """
     headings = np.exp(2j * np.pi * np.arange(8) / 8)
     velocities_mps = np.outer(TRIED_AIRSPEEDS_MPS, headings).ravel()
@@ -132,8 +127,8 @@ def _top_airspeed(still_air: Physics, limits: Limits) -> float:
     hover_n = still_air.mass_kg * GRAVITY_MPS2 / still_air.rotor_count
     spare_n = (1 - TORQUE_RESERVE) * (still_air.top_rotor_thrust_n - hover_n)
     holds = (
-        (flight.up_axis[:, 2] > math.cos(CRUISE_SHARE * min(limits.tilt_rad, LOOSEST_TILT_RAD)))
-        & (thrusts_n.min(axis=1) > LIGHTEST_CRUISE_LOAD * hover_n)
+        (flight.up_axis[:, 2] > math.cos(CRUISE_SHARE * min(limits.tilt_rad, MAX_TILT_RAD)))
+        & (thrusts_n.min(axis=1) > MIN_CRUISE_LOAD * hover_n)
         & (thrusts_n.max(axis=1) < hover_n + spare_n)
     )
     held = np.logical_and.accumulate(holds.reshape(-1, len(headings)).all(axis=1))
@@ -145,7 +140,7 @@ def _agility(
 ) -> Agility:
     weight_n = physics.mass_kg * GRAVITY_MPS2
     load_factor = top_load - TORQUE_RESERVE * (top_load - 1)
-    tilt_tangent = math.tan(min(limits.tilt_rad, LOOSEST_TILT_RAD))
+    tilt_tangent = math.tan(min(limits.tilt_rad, MAX_TILT_RAD))
     level_tangent = min(tilt_tangent, math.sqrt(load_factor**2 - 1))
 
     airspeed_mps = math.hypot(*physics.wind_mps)
@@ -190,6 +185,7 @@ def _agility(
 
 @kernel
 def hover_power(physics: Physics) -> float:
+    """Return the electrical power in watts for holding still in the wind of `physics`."""
     return steady_power(physics, zero())
 
 
@@ -202,7 +198,7 @@ def _can_sustain(physics: Physics, limits: Limits, agility: Agility, velocity: V
     return (
         leaning <= CRUISE_SHARE * agility.tilt_tangent * load_factor.z
         and demand_mps2(physics, airflow, zero()) <= CRUISE_SHARE * limits.demand_mps2
-        and LIGHTEST_CRUISE_LOAD
+        and MIN_CRUISE_LOAD
         <= norm(load_factor)
         <= 1 + CRUISE_SHARE * (min(agility.load, limits.load) - 1)
     )
@@ -218,11 +214,8 @@ def _fastest(
         return high
     for _ in range(12):
         middle = (low + high) / 2
-        low, high = (
-            (middle, high)
-            if _can_sustain(physics, limits, agility, direction * middle)
-            else (low, middle)
-        )
+        sustainable = _can_sustain(physics, limits, agility, direction * middle)
+        low, high = (middle, high) if sustainable else (low, middle)
     return max(low, high / 2)
 
 
@@ -230,7 +223,7 @@ def _fastest(
 def cruise_speeds(
     physics: Physics, limits: Limits, agility: Agility, points: Floats, legs: Table, price_w: float
 ) -> Floats:
-    """For each leg, the steady ground speed with the least energy, counting time at `price_w`."""
+    """Return each leg's steady ground speed in m/s that minimises energy + `price_w` x time."""
     speeds_mps = np.empty(len(legs))
     for i in range(len(legs)):
         chord = load(points, i + 1) - load(points, i)

@@ -19,19 +19,20 @@ STEEPEST_SLOPE = 0.98  # a leg that is nearer the vertical has no heading of its
 
 
 class Headings(NamedTuple):
-    """Unwrapped, so that every turn is the short way round."""
+    """Yaw angles in radians, unwrapped so that every turn is the short way round."""
 
     at_points: Floats  # kept where `given`, and wherever the aircraft stops
     given: Bools
     along_legs: Floats  # NaN where a leg has none
 
     def between(self, first: int, stop: int) -> "Headings":
+        """Return the headings of the legs from `first` up to `stop`."""
         points = slice(first, stop + 1)
         return Headings(self.at_points[points], self.given[points], self.along_legs[first:stop])
 
 
 def headings_of(route: Route, follow_path: bool, turning: bool) -> Headings | float:
-    """The route's headings, or the one angle that serves all of it."""
+    """Return the route's headings, or one angle in radians if the yaw never changes."""
     given = ~np.isnan(route.yaw_rad)
     if not (follow_path or turning):
         angles = route.yaw_rad[given]
@@ -57,7 +58,7 @@ def headings_of(route: Route, follow_path: bool, turning: bool) -> Headings | fl
 
 
 def turning_times_s(headings: Headings, agility: Agility) -> tuple[Floats, Floats]:
-    """For each leg, the time to turn onto its heading, and then on to the next point's."""
+    """Return each leg's time to turn onto its heading, and then on to the next point's."""
     at_points, along = headings.at_points, headings.along_legs
     halfway = np.where(np.isnan(along), (at_points[:-1] + at_points[1:]) / 2, along)
     halves = np.column_stack([halfway - at_points[:-1], at_points[1:] - halfway]).ravel()
@@ -74,7 +75,7 @@ def turning_times_s(headings: Headings, agility: Agility) -> tuple[Floats, Float
 def add_yaw(
     curve: Curve, headings: Headings | float, agility: Agility, start: Floats, settled_end: bool
 ) -> Curve:
-    """The same path with yaw. `start` is the yaw's rate and acceleration, NaN for a free one."""
+    """Return the curve with yaw. `start` is the yaw rate and acceleration; NaN leaves one free."""
     if isinstance(headings, float):
         curve.coefficients[:, YAW, 0] = headings
         return curve
@@ -101,12 +102,12 @@ def _knots(
         # Face along a leg from the end of one turn to the start of the next, or else halfway.
         onto_s, onward_s = (2 * times + 0.05 for times in turning_times_s(headings, agility))
         begin_s, end_s = arrivals_s[:-1] + onto_s, arrivals_s[1:] - onward_s
-        roomy = end_s - begin_s > 0.2
+        has_room = end_s - begin_s > 0.2
         shared_s = arrivals_s[:-1] + np.diff(arrivals_s) * onto_s / (onto_s + onward_s)
-        times_s += [np.where(roomy, begin_s, shared_s)[own], end_s[own & roomy]]
-        angles_rad += [headings.along_legs[own], headings.along_legs[own & roomy]]
+        times_s += [np.where(has_room, begin_s, shared_s)[own], end_s[own & has_room]]
+        angles_rad += [headings.along_legs[own], headings.along_legs[own & has_room]]
 
-    # Stop a turn that is under way at once: over a long first leg it would wind up.
+    # Stop a turn that is under way at once, or the yaw would drift far over a long first leg.
     rate, acceleration = start[0], np.nan_to_num(start[1])
     stopping_s = 0.3 + 2 * abs(rate) / agility.yaw_acceleration_rad_per_s2
     if (rate or acceleration) and 2 * stopping_s < min(

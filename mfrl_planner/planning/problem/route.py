@@ -1,4 +1,4 @@
-"""A mission as the planners see it: distinct points, pauses, and each leg's own limits."""
+"""A mission as the methods see it: distinct points, pauses, and each leg's own limits."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ FENCE_SHARE = 0.95  # of the distance to a fence, that a plan may use
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Points are relative to `origin_m`, so that a mission far away loses no digits."""
+    """The points and legs of a mission. Points are relative to `origin_m`, to keep precision."""
 
     mission: Mission
     origin_m: Floats
@@ -42,6 +42,7 @@ class Route:
 
     @property
     def begins_by_braking(self) -> bool:
+        """Whether the first leg is a stop that the planner added before the mission."""
         return len(self.lead_m) > 1
 
     def describe(self, leg: int) -> str:
@@ -52,7 +53,7 @@ class Route:
         return f"the leg to {self.mission.describe(waypoint)}"
 
     def resumed(self, leg: int, position_m: Floats, yaw_rad: float) -> "Route":
-        """What is left from a place on a leg, which keeps the corridor that it had."""
+        """Return the rest of the route from a position on a leg, which keeps its corridor."""
         points, yaws = self.points[leg:].copy(), self.yaw_rad[leg:].copy()
         points[0], yaws[0] = position_m - self.origin_m, yaw_rad
         ahead = np.where(self.point_of_waypoint > leg, self.point_of_waypoint - leg, -1)
@@ -67,7 +68,14 @@ def route_of(
     speed_mps: float,
     lead_m: Sequence[Floats] = (),
 ) -> Route:
-    """`corridor_m` and `speed_mps` are the vehicle's. `lead_m` are points to fly through first."""
+    """Return the route for a mission.
+
+    `corridor_m` and `speed_mps` are the vehicle's. `lead_m` are points to fly through first.
+
+    Raises:
+        MissionError: There are not two distinct points, or the start is too far away.
+        InfeasibleError: A leg touches a fence.
+    """
     columns = [mission.yaw_rad, mission.hold_s, mission.corridor_m, mission.speed_mps]
     positions_m = mission.positions_m
     if options.start is not None:
@@ -109,7 +117,7 @@ def route_of(
 def _points_on_ground(
     mission: Mission, options: Options, points: Floats, point_of_waypoint: Ints, leads: int
 ) -> Bools:
-    """A start counts if it is at rest. The point where a moving start stops never does."""
+    """Return which points are on the ground. A start counts only if it is at rest."""
     on_ground, start = np.zeros(len(points), bool), options.start
     if start is not None and not start.derivatives()[1:].any():
         on_ground[0] = abs(start.derivatives()[0, 2]) <= GROUND_TOLERANCE_M
@@ -132,7 +140,7 @@ def _refuse_distant_start(mission: Mission, start_m: Floats) -> None:
 
 
 def _keep_clear_of_fences(route: Route) -> None:
-    """Narrow each corridor until it touches no fence; the checker then holds both."""
+    """Narrow each corridor until it touches no fence, so that the checker enforces both."""
     fences = route.mission.fences
     clearance_m, nearest = leg_clearances_m(route.points + route.origin_m, fences)
     for leg in np.flatnonzero(clearance_m < MIN_CORRIDOR_M)[:1]:
@@ -160,13 +168,14 @@ def _same_place(positions: Floats, first: int, exact: bool) -> tuple[int, Vec3]:
 def _append(points: Floats, legs: Table, count: int, place: Vec3, min_s: float) -> int:
     store(points, count, place)
     if count > 0:
-        set_segment(legs[count - 1], load(points, count - 1), place)
+        set_line(legs[count - 1], load(points, count - 1), place)
         legs[count - 1].min_duration_s = max(min_s, MIN_LEG_S)
     return count + 1
 
 
 @inlined
-def set_segment(leg: Leg, start: Vec3, end: Vec3) -> None:
+def set_line(leg: Leg, start: Vec3, end: Vec3) -> None:
+    """Set a leg's start, direction and length from its two ends."""
     leg.length_m = norm(end - start)
     direction = (end - start) * (1 / max(leg.length_m, 1e-12))
     leg.start_m[0], leg.start_m[1], leg.start_m[2] = start.x, start.y, start.z
@@ -216,7 +225,7 @@ def _set_limits(
     corridor_m: float,
     speed_mps: float,
 ) -> None:
-    for leg in legs:  # what pauses keep
+    for leg in legs:  # the defaults, which remain on pauses
         leg.corridor_m, leg.speed_mps, leg.floor_m = corridor_m, speed_mps, -math.inf
     for waypoint in range(1, len(point_of_waypoint)):
         end = point_of_waypoint[waypoint]

@@ -1,4 +1,4 @@
-"""A run of legs flown without a stop: the problem that each method solves."""
+"""Consecutive legs that are flown without a stop: the problem that each method solves."""
 
 import time
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds
 from mfrl_planner.planning.problem.heading import Headings, add_yaw
-from mfrl_planner.planning.problem.pace import Pace, guess_pace
-from mfrl_planner.trajectory.curve import SOUND, Curve, find_flaw
+from mfrl_planner.planning.problem.timing import InitialTiming, guess_timing
+from mfrl_planner.trajectory.curve import NO_FLAW, Curve, find_flaw
 from mfrl_planner.trajectory.polynomial import STATE_ORDERS
 
 AT_REST_YAW = np.zeros(2)
@@ -23,16 +23,16 @@ NO_LEGS = np.zeros(0, np.int64)
 
 
 class Outcome(IntEnum):
-    """How a plan came to be, from best to worst. Every one has passed the checker."""
+    """How a plan was produced, from best to worst. Every plan has passed the checker."""
 
     OPTIMISED = 0
     SLOWED = 1  # the optimiser's path, flown more slowly to meet a limit
     INTERRUPTED = 2  # the optimiser's path when the compute budget ran out
-    STOP_AND_GO = 3  # the last resort, on one leg or more
+    STOP_AND_GO = 3  # the fallback, on one leg or more
 
 
 class Attempt(NamedTuple):
-    """A method's answer: a curve, or the legs on which it could not keep the limits."""
+    """A method's result: a curve, or the legs on which it could not satisfy the limits."""
 
     curve: Curve | None
     failed_legs: Ints = NO_LEGS
@@ -43,7 +43,7 @@ class Attempt(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RouteSegment:
-    """It ends at rest. Where another follows or precedes it, snap is zero there too."""
+    """Consecutive legs that end at rest. Snap is zero where two segments meet."""
 
     envelope: Envelope
     points: Floats
@@ -57,28 +57,32 @@ class RouteSegment:
 
     @cached_property
     def moving(self) -> bool:
+        """Whether the segment starts in motion."""
         return bool(self.start[1:].any())
 
     @cached_property
     def lengths_m(self) -> Floats:
-        """From point to point, which is less than the leg's own length on a resumed leg."""
+        """The distance between consecutive points. On a resumed leg it is what remains."""
         return np.linalg.norm(np.diff(self.points, axis=0), axis=1)
 
     @cached_property
     def cruise_mps(self) -> Floats:
+        """Each leg's steady speed of least cost."""
         physics, limits, agility, *_ = self.envelope
         return cruise_speeds(physics, limits, agility, self.points, self.legs, self.time_price_w)
 
     @cached_property
-    def guess(self) -> Pace:
+    def guess(self) -> InitialTiming:
+        """The analytic initial guess of the timing."""
         agility = self.envelope.agility
-        return guess_pace(agility, self.points, self.legs, self.cruise_mps, self.start)
+        return guess_timing(agility, self.points, self.legs, self.cruise_mps, self.start)
 
     def out_of_time(self) -> bool:
+        """Return whether the compute budget has run out."""
         return time.perf_counter() > self.give_up_at
 
     def between(self, first: int, stop: int) -> "RouteSegment":
-        """The legs from `first` up to `stop`, with a stop at each new end."""
+        """Return the legs from `first` up to `stop`, at rest at each new end."""
         if (first, stop) == (0, len(self.legs)):
             return self
         rest = np.zeros((STATE_ORDERS, 3))
@@ -95,9 +99,11 @@ class RouteSegment:
         )
 
     def with_yaw(self, path: Curve) -> Curve:
+        """Return the path with this segment's yaw added."""
         return add_yaw(path, self.headings, self.envelope.agility, self.start_yaw, self.settled_end)
 
     def usage(self, curve: Curve) -> Floats:
+        """Return the checker's usage of each limit (column) on each piece (row)."""
         return usage_of(self.envelope.physics, self.envelope.limits, self.legs, *curve)
 
     def conclude(
@@ -107,12 +113,12 @@ class RouteSegment:
         outcome: Outcome = Outcome.OPTIMISED,
         iterations: float = 0.0,
     ) -> Attempt:
-        """Accept a curve, or name the legs that stand in its way."""
+        """Return an attempt with the curve if it is valid, and otherwise with the failing legs."""
         if not usage.max() <= ALLOWED:
             failed = np.unique(curve.leg_of_piece[~(usage <= ALLOWED).all(axis=1)])
             return Attempt(None, failed, outcome, iterations)
         flaw, leg = find_flaw(self.points, self.start, *curve)
-        if flaw != SOUND:
+        if flaw != NO_FLAW:
             return Attempt(None, np.array([leg]), outcome, iterations)
         return Attempt(curve, NO_LEGS, outcome, iterations, usage)
 

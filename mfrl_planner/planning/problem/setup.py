@@ -1,4 +1,4 @@
-"""One call to the planner: the vehicle and options, turned into routes and stretches."""
+"""One call to the planner: the vehicle and options, turned into routes and segments."""
 
 import math
 import time
@@ -24,6 +24,8 @@ _FREE_YAW_ACCELERATION = np.array([0.0, np.nan])
 
 @dataclass(frozen=True, eq=False)
 class PlanningProblem:
+    """The inputs of one call to the planner. `began_at` is from `time.perf_counter`."""
+
     vehicle: Vehicle
     envelope: Envelope
     options: Options
@@ -31,26 +33,32 @@ class PlanningProblem:
 
     @property
     def give_up_at(self) -> float:
+        """When the compute budget runs out, on the clock of `began_at`."""
         budget_ms = self.options.budget_ms
         return math.inf if budget_ms is None else self.began_at + budget_ms / 1000
 
     def out_of_time(self) -> bool:
+        """Return whether the compute budget has run out."""
         return time.perf_counter() > self.give_up_at
 
     def route(
         self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
     ) -> Route:
+        """Return a mission's route; see `route_of` and `with_clearances` for the errors."""
         corridor_m, speed_mps = self.vehicle.limits.corridor_m, self.envelope.speed_mps
         route = route_of(mission, self.options, corridor_m, speed_mps, lead_m)
         return with_clearances(route, self.envelope, via)
 
     def rerouted(self, route: Route) -> Route:
-        """What is left of an earlier route, with the limits of these options."""
+        """Return what is left of an earlier route, with the limits of these options."""
         anew = self.route(route.mission, route.lead_m, route.via)
         return replace(route, legs=anew.legs[len(anew.legs) - len(route.legs) :])
 
-    def stretch(self, route: Route, start: State | None, price: float = 0.0) -> RouteSegment:
-        """The whole route, pauses and all. `price` is of time, in multiples of the hover power."""
+    def segment(self, route: Route, start: State | None, price: float = 0.0) -> RouteSegment:
+        """Return the whole route as one segment, pauses included.
+
+        `price` is the price of time, in multiples of the hover power.
+        """
         rows, yaw_rates = np.zeros((4, 3)), _FREE_YAW_ACCELERATION
         if start is not None:
             derivatives = start.derivatives()

@@ -21,18 +21,20 @@ SETTLING_S = 4.0  # at the slow speed, for the tracking error of a fast leg to d
 
 
 class ViaPoint(NamedTuple):
+    """A point that splits a leg in two."""
+
     leg: int
     position_m: Floats
 
 
 def ground_legs(points_m: Floats, on_ground: Bools) -> tuple[Bools, Bools]:
-    """Which legs are take-offs, and which are landings."""
+    """Return which legs are take-offs, and which are landings."""
     rise_m = points_m[1:, 2] - points_m[:-1, 2]
     return on_ground[:-1] & (rise_m > MIN_RISE_M), on_ground[1:] & (rise_m < -MIN_RISE_M)
 
 
 def top_of_vertical(points_m: Floats, leg: int, corridor_m: float) -> ViaPoint | None:
-    """For a take-off or landing, as high as its corridor allows. None if all of it is vertical."""
+    """Return the top of a take-off's or landing's vertical part, or None if it is all vertical."""
     ground_m, air_m = sorted(points_m[leg : leg + 2], key=lambda point_m: point_m[2])
     rise_m, aside_m = air_m[2] - ground_m[2], math.dist(air_m[:2], ground_m[:2])
     if (
@@ -46,14 +48,14 @@ def top_of_vertical(points_m: Floats, leg: int, corridor_m: float) -> ViaPoint |
 
 
 def start_of_approach(points_m: Floats, leg: int, slow_mps: float) -> ViaPoint | None:
-    """Where a leg must have slowed for the next. None if it is too short to be worth splitting."""
+    """Return where a leg must have slowed for the next, or None if the leg is too short."""
     start_m, end_m = points_m[leg : leg + 2]
     share = SETTLING_S * slow_mps / math.dist(start_m, end_m)
     return ViaPoint(leg, end_m + share * (start_m - end_m)) if share < 0.5 else None
 
 
 def split_legs(points_m: Floats, via: Sequence[ViaPoint]) -> tuple[Floats, Ints, Ints]:
-    """All the points, the old leg of each new leg, and the new index of each old point."""
+    """Return all the points, the old leg of each new leg, and the new index of each old point."""
     legs = np.array([point.leg for point in via], np.int64)
     parts = 1 + np.bincount(legs, minlength=len(points_m) - 1)
     added_m = np.reshape([point.position_m for point in via], (-1, 3))
@@ -62,7 +64,7 @@ def split_legs(points_m: Floats, via: Sequence[ViaPoint]) -> tuple[Floats, Ints,
 
 
 def make_vertical(legs: Table, points_m: Floats, leg: int, landing_mps: float) -> None:
-    """Hold this leg, which touches the ground, to its own line and to a slow speed."""
+    """Give a leg that touches the ground a narrow corridor and a low speed, in place."""
     part, chord_m = legs[leg], points_m[leg + 1] - points_m[leg]
     part.start_m, part.length_m = points_m[leg], np.linalg.norm(chord_m)
     part.direction = chord_m / part.length_m

@@ -1,7 +1,7 @@
-"""The merit at one instant: power, plus a soft barrier for each limit.
+"""The merit function at one instant: power, plus a soft barrier for each limit.
 
-Gradients are exact. Curvatures are Gauss-Newton's plus the convex part of each term's own, so
-they are never negative. Where only the value is used, the compiler drops the rest.
+Gradients are exact. Each Hessian is the Gauss-Newton term plus the convex part of the rest, so it
+is positive semidefinite. Where only the value is used, the compiler removes the derivatives.
 """
 
 import math
@@ -44,12 +44,16 @@ from mfrl_planner.vehicle.power import power_draw, shared_power
 ORDERS = 4  # the merit depends on position, velocity, acceleration and jerk
 
 
-class Local(NamedTuple):
-    """The merit at an instant, by the derivatives of position; curvatures are named row, column."""
+class LocalMerit(NamedTuple):
+    """The merit at one instant, with its gradients and Hessian blocks.
+
+    A block is named by its row and column: p, v, a and j are position, velocity, acceleration and
+    jerk.
+    """
 
     value: float
     power_value: float
-    slopes: tuple[Vec3, Vec3, Vec3, Vec3]
+    gradients: tuple[Vec3, Vec3, Vec3, Vec3]
     pp: Mat3
     vv: Mat3
     av: Mat3
@@ -63,7 +67,10 @@ class Local(NamedTuple):
 def _power(
     physics: Physics, airflow: Vec3, size: float, axis: Vec3, weight: float
 ) -> tuple[float, Vec3, Mat3, Vec3, float]:
-    """Power, its slope and curvature by the load, and its slope and curvature by the airflow."""
+    """Return the weighted power, and its gradient and Hessian by the load and by the airflow.
+
+    The Hessian by the airflow is a multiple of the identity, and is returned as that multiple.
+    """
     weight_n = physics.mass_kg * GRAVITY_MPS2
     thrust_n = max(thrust_along(physics, size * weight_n, axis, airflow), 1e-3 * weight_n)
     still_air_w = shared_power(physics, thrust_n)
@@ -78,22 +85,28 @@ def _power(
     by_load = by_size * axis + (airflow - axial_mps * axis) * (by_axial / size)
     by_airflow = by_axial * axis + (2 * draw.by_edgewise_squared) * airflow
     # As for a power of 1.5: half as much curvature along the thrust as across it.
-    bend = (isotropic(1.0) - outer(0.5 * axis, axis)) * (max(by_size, still_air_w / size) / size)
+    hessian = (isotropic(1.0) - outer(0.5 * axis, axis)) * (max(by_size, still_air_w / size) / size)
 
     airspeed_mps = norm(airflow) + 1e-9
-    drag_bend = 2 * physics.body_drag / weight_n * max(dot(by_load, airflow), 0.0) / airspeed_mps
+    drag_curvature = (
+        2 * physics.body_drag / weight_n * max(dot(by_load, airflow), 0.0) / airspeed_mps
+    )
     # The work against drag grows with speed through the force and through the flow alike.
-    work_bend = 2 * max(by_axial, 0.0) * (2 * physics.body_drag * airspeed_mps + physics.rotor_drag)
+    work_curvature = (
+        2 * max(by_axial, 0.0) * (2 * physics.body_drag * airspeed_mps + physics.rotor_drag)
+    )
     induced_squared = thrust_n / physics.air_mass_kg_per_m
-    flow_bend = 0.25 * physics.induced_share * still_air_w / (induced_squared + airspeed_mps**2)
-    flow_bend += 2 * (physics.profile + 0.5 * physics.axial) * math.sqrt(thrust_n)
-    airflow_bend = drag_bend + work_bend / thrust_n + flow_bend
+    flow_curvature = (
+        0.25 * physics.induced_share * still_air_w / (induced_squared + airspeed_mps**2)
+    )
+    flow_curvature += 2 * (physics.profile + 0.5 * physics.axial) * math.sqrt(thrust_n)
+    airflow_curvature = drag_curvature + work_curvature / thrust_n + flow_curvature
     return (
         weight * draw.watts,
         weight * by_load,
-        weight * bend,
+        weight * hessian,
         weight * by_airflow,
-        weight * airflow_bend,
+        weight * airflow_curvature,
     )
 
 
@@ -106,8 +119,11 @@ def local_merit(
     softness: Softness,
     power_weight: float,
     limit_weight: float,
-) -> Local:
-    """The load is `axis_force` over the weight."""
+) -> LocalMerit:
+    """Return the merit for `motion`, which holds position, velocity, acceleration and jerk.
+
+    The load is `axis_force` over the weight.
+    """
     per_weight, per_g = 1 / (physics.mass_kg * GRAVITY_MPS2), 1 / GRAVITY_MPS2
     acceleration, airflow = motion[2], air_velocity(physics, motion[1])
     airspeed_mps = norm(airflow)
@@ -119,7 +135,7 @@ def local_merit(
     damping = drag * airspeed_mps + physics.rotor_drag * per_weight
     load_by_velocity = isotropic(damping) + outer(drag * airflow, heading)
 
-    power_value, by_load, load_bend, by_airflow, airflow_bend = _power(
+    power_value, by_load, load_hessian, by_airflow, airflow_curvature = _power(
         physics, airflow, size, axis, power_weight
     )
     sample = MotionSample(
@@ -146,9 +162,9 @@ def local_merit(
     # The chain rule, from the load to velocity and acceleration.
     values, gradients, hessians = sums
     by_load += gradients[LOAD]
-    load_bend += hessians[LOAD]
-    load_cross = load_bend @ load_by_velocity
-    return Local(
+    load_hessian += hessians[LOAD]
+    load_cross = load_hessian @ load_by_velocity
+    return LocalMerit(
         power_value + values[PENALTY] - limit_weight * softness.mu * math.log(values[SLACK]),
         power_value,
         (
@@ -158,9 +174,9 @@ def local_merit(
             gradients[JERK],
         ),
         hessians[POSITION],
-        hessians[VELOCITY] + load_by_velocity @ load_cross + isotropic(airflow_bend),
+        hessians[VELOCITY] + load_by_velocity @ load_cross + isotropic(airflow_curvature),
         hessians[ACCELERATION_VELOCITY] + load_cross * per_g,
-        hessians[ACCELERATION] + load_bend * per_g**2,
+        hessians[ACCELERATION] + load_hessian * per_g**2,
         hessians[JERK_VELOCITY],
         hessians[JERK_ACCELERATION],
         hessians[JERK],

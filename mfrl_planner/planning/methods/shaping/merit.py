@@ -1,4 +1,4 @@
-"""The merit of a spline: energy, a little snap, and the barriers, summed span by span."""
+"""The merit function of a spline: energy, a small snap cost and the barriers."""
 
 import math
 
@@ -17,7 +17,7 @@ from mfrl_planner.planning.methods.shaping.problem import (
     RULE_NODES,
     RULE_SIZES,
     RULE_WEIGHTS,
-    Problem,
+    ShapingProblem,
     Spline,
     Window,
     leg_times_s,
@@ -59,6 +59,7 @@ def span_basis(
 
 @inlined
 def span_terms(control: Floats, span: int, basis: Stack, reach: Stack, terms: Stack) -> None:
+    """Write a span's polynomial coefficients, in ascending powers, into `terms`."""
     for i in range(POINTS):
         terms[i] = load(control, span + i)
     to_power_form(DEGREE, basis, reach, terms)
@@ -66,26 +67,31 @@ def span_terms(control: Floats, span: int, basis: Stack, reach: Stack, terms: St
 
 @inlined
 def snap_at(terms: Stack, time_s: float) -> Vec3:
+    """Return the snap in m/s^4 at `time_s` into a span with these coefficients."""
     return terms[4] * 24.0 + terms[5] * (120 * time_s)
 
 
 @inlined
 def duration_barrier(
-    problem: Problem, durations_s: Floats, leg: int, softness: Softness
+    problem: ShapingProblem, durations_s: Floats, leg: int, softness: Softness
 ) -> tuple[float, Barrier, float]:
-    """What keeps a leg above its least duration: a value, a barrier, and its argument's slope."""
+    """Return the barrier on a leg's minimum duration.
+
+    The results are its value, the `Barrier`, and the gradient of its excess by the log-duration.
+    """
     total_s, owned_s = leg_times_s(problem, durations_s, leg)
     min_s = DURATION_MARGIN * problem.legs[leg].min_duration_s
     weight = 4 * min_s
-    wall = soft_barrier(min_s / total_s - 1, softness, weight)
-    value = wall.penalty - weight * softness.mu * math.log(wall.slack)
-    return value, wall, -min_s * owned_s / total_s**2
+    barrier = soft_barrier(min_s / total_s - 1, softness, weight)
+    value = barrier.penalty - weight * softness.mu * math.log(barrier.slack)
+    return value, barrier, -min_s * owned_s / total_s**2
 
 
 @inner
 def merit_of(
-    physics: Physics, problem: Problem, spline: Spline, window: Window, softness: Softness
+    physics: Physics, problem: ShapingProblem, spline: Spline, window: Window, softness: Softness
 ) -> float:
+    """Return the merit of a window of the spline, without derivatives."""
     spans, legs = problem.spans, problem.legs
     durations_s, control = spline
     basis, reach = scratch(TABLE, 0.0), scratch(TABLE, 0.0)

@@ -7,7 +7,7 @@ import numpy as np
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Table
-from mfrl_planner.constraints.registry import AIM_FIELDS
+from mfrl_planner.constraints.registry import TARGET_FIELDS
 
 DEGREE = 5  # the lowest with continuous snap
 POINTS = DEGREE + 1  # control points that shape one span
@@ -24,8 +24,8 @@ RULE_NODES = np.array([np.resize(np.add(nodes, 1) / 2, 8) for nodes, _ in _RULES
 RULE_WEIGHTS = np.array([np.resize(weights / 2, 8) for _, weights in _RULES])
 
 
-class Span(Record, more_floats=AIM_FIELDS):
-    """What the optimiser aims for on one span: a little inside each limit; infinity for none."""
+class Span(Record, more_floats=TARGET_FIELDS):
+    """One span's quadrature rule, weights and targets. An infinite target means no limit."""
 
     leg: int
     owner: int  # the leg whose duration scales this span, or FIXED
@@ -36,18 +36,22 @@ class Span(Record, more_floats=AIM_FIELDS):
 
 
 class Spline(NamedTuple):
+    """The unknowns: each span's duration, and the control points in metres."""
+
     durations_s: Floats
     control: Floats
 
 
-class Search(NamedTuple):
-    """What the optimiser remembers about each leg."""
+class SearchState(NamedTuple):
+    """What the optimiser keeps for each leg between steps."""
 
-    damping: Floats  # of its duration
-    promise: Floats  # the decrease that the last step predicted there, for each second of flight
+    damping: Floats  # Levenberg-Marquardt damping of the leg's log-duration
+    predicted_decrease: Floats  # of the merit in the last step, per second of flight
 
 
-class Problem(NamedTuple):
+class ShapingProblem(NamedTuple):
+    """The data that describe the optimisation of one segment."""
+
     points: Floats
     legs: Table
     spans: Table
@@ -56,18 +60,19 @@ class Problem(NamedTuple):
     head: int  # control points that the start fixes
     tail: int
     price_w: float
-    unit_w: float  # the merit counts seconds at this power
+    unit_w: float  # the merit is energy divided by this power, in seconds
 
 
 class Window(NamedTuple):
-    """Whole legs to optimise, while the state at each inner edge stays as it is."""
+    """A range of legs to optimise, while the state at each inner edge stays fixed."""
 
     first_leg: int
     stop_leg: int
 
 
 @inlined
-def free_control(problem: Problem, window: Window) -> tuple[int, int]:
+def free_control(problem: ShapingProblem, window: Window) -> tuple[int, int]:
+    """Return the range (first, stop) of the control points that may move in a window."""
     first, stop = problem.first_span[window.first_leg], problem.first_span[window.stop_leg]
     return (
         first + DEGREE if first > 0 else problem.head,
@@ -76,7 +81,8 @@ def free_control(problem: Problem, window: Window) -> tuple[int, int]:
 
 
 @inlined
-def owned_spans(problem: Problem, leg: int) -> tuple[int, int]:
+def owned_spans(problem: ShapingProblem, leg: int) -> tuple[int, int]:
+    """Return the range (first, stop) of the spans that scale with a leg's duration."""
     first, stop = problem.first_span[leg], problem.first_span[leg + 1]
     while problem.spans[first].owner == FIXED:
         first += 1
@@ -86,7 +92,8 @@ def owned_spans(problem: Problem, leg: int) -> tuple[int, int]:
 
 
 @inlined
-def has_free_duration(problem: Problem, window: Window, leg: int) -> bool:
+def has_free_duration(problem: ShapingProblem, window: Window, leg: int) -> bool:
+    """Return whether a leg's duration can change with no effect outside the window."""
     first, stop = problem.first_span[window.first_leg], problem.first_span[window.stop_leg]
     low, high = owned_spans(problem, leg)
     return (first == 0 or low >= first + REACH) and (
@@ -95,8 +102,8 @@ def has_free_duration(problem: Problem, window: Window, leg: int) -> bool:
 
 
 @inlined
-def leg_times_s(problem: Problem, durations_s: Floats, leg: int) -> tuple[float, float]:
-    """A leg's duration, and the part of it that can change."""
+def leg_times_s(problem: ShapingProblem, durations_s: Floats, leg: int) -> tuple[float, float]:
+    """Return a leg's duration, and the part of it that can change."""
     total_s = owned_s = 0.0
     for span in range(problem.first_span[leg], problem.first_span[leg + 1]):
         total_s += durations_s[span]

@@ -1,4 +1,4 @@
-"""Aiming further inside a limit on the spans where the checker found it broken."""
+"""Tightening the optimiser's targets on the spans where the checker found a violation."""
 
 import numpy as np
 
@@ -9,24 +9,23 @@ from mfrl_planner.compiled.vectors import vec
 from mfrl_planner.constraints.bounds import Agility
 from mfrl_planner.constraints.checker import ALLOWED
 from mfrl_planner.constraints.registry import KINDS, ROTOR_HIGH, ROTOR_LOW, repair_all
-from mfrl_planner.planning.methods.shaping.problem import (
-    CLOSED_RULE,
-    LONG_RULE,
-    Problem,
-)
+from mfrl_planner.planning.methods.shaping.problem import CLOSED_RULE, LONG_RULE, ShapingProblem
 from mfrl_planner.trajectory.curve import Curve
 
 NEIGHBOUR_SHARE = 0.4
 WEIGHT_GROWTH = 1.3  # of the barriers on a span, for each limit that it breaks
 MARGIN = 0.006  # beyond the excess, for each round so far
-MIN_SNAP_MPS4 = 30.0  # less than this is not what overloads a rotor
+MIN_SNAP_MPS4 = 30.0  # a snap below this is not the cause of a rotor's overload
 
 
 @kernel
 def tighten(
-    agility: Agility, problem: Problem, path: Curve, curve: Curve, usage: Floats, rounds: int
+    agility: Agility, problem: ShapingProblem, path: Curve, curve: Curve, usage: Floats, rounds: int
 ) -> Ints:
-    """Change the aims where `curve`, the `path` with yaw, breaks a limit; say on which spans."""
+    """Tighten the targets where `curve` violates a limit, and return the indices of those spans.
+
+    `curve` is `path` with yaw added, and `rounds` counts the earlier repairs.
+    """
     spans, legs = problem.spans, problem.legs
     excess = np.zeros((len(spans), KINDS))
     index, span_end_s, clock_s = 0, path.durations_s[0], 0.0
@@ -50,7 +49,7 @@ def tighten(
                 span.limit_weight_s *= WEIGHT_GROWTH
             broken[index] |= excess[index, kind] > 0
         repair_all((span, legs[span.leg], agility), amounts)
-        if broken[index]:  # look where the checker did, between the points of a short rule
+        if broken[index]:  # use more quadrature points, since the violation lay between them
             span.rule = CLOSED_RULE if span.rule < CLOSED_RULE else LONG_RULE
         rotors = 0.0
         for kind in (ROTOR_HIGH, ROTOR_LOW):

@@ -1,4 +1,4 @@
-"""Starting again, more slowly, on the legs where tighter aims did not help."""
+"""Restarting with longer durations on the legs where tighter targets did not help."""
 
 from dataclasses import replace
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.constraints.checker import ALLOWED
-from mfrl_planner.planning.methods.shaping.descent import Descent
-from mfrl_planner.planning.methods.shaping.problem import Problem, Spline
+from mfrl_planner.planning.methods.shaping.gauss_newton import GaussNewton
+from mfrl_planner.planning.methods.shaping.problem import ShapingProblem, Spline
 from mfrl_planner.planning.methods.shaping.setup import set_up
 from mfrl_planner.trajectory.curve import Curve
 
@@ -15,10 +15,13 @@ SLOWER = 1.25
 CENTRE = 3  # control point k + CENTRE belongs with span k
 
 
-def restarted(old: Descent, curve: Curve, usage: Floats) -> Descent:
-    """Each leg that broke a limit must take longer than it did; far from those, nothing changes."""
-    before = old.stretch
-    # An optimiser that went astray may have taken any time at all.
+def restarted(old: GaussNewton, curve: Curve, usage: Floats) -> GaussNewton:
+    """Return a solved optimiser in which each leg that violated a limit takes longer.
+
+    Legs far from those keep their solution.
+    """
+    before = old.segment
+    # A diverged optimiser can return any durations, so they are capped.
     taken_s = np.fmin(
         np.bincount(curve.leg_of_piece, curve.durations_s), SLOWER * before.guess.durations_s
     )
@@ -26,24 +29,23 @@ def restarted(old: Descent, curve: Curve, usage: Floats) -> Descent:
     legs = before.legs.copy()
     min_s = legs["min_duration_s"]
     min_s[failed] = SLOWER * np.maximum(taken_s, min_s)[failed]
-    stretch = replace(before, legs=legs)
+    segment = replace(before, legs=legs)
 
-    changed = stretch.guess.durations_s != before.guess.durations_s
+    changed = segment.guess.durations_s != before.guess.durations_s
     changed[failed] = True
     redo = np.convolve(changed, np.ones(5))[2:-2] > 0
-    problem, spline = _spliced(old, *set_up(stretch, stretch.guess.durations_s), redo)
-    descent = Descent(stretch, problem, spline, old.work)
-    for window in descent.windows_around(
-        problem.first_span[:-1][redo], problem.first_span[1:][redo]
-    ):
-        descent.solve(window)
-    return descent
+    problem, spline = _spliced(old, *set_up(segment, segment.guess.durations_s), redo)
+    optimiser = GaussNewton(segment, problem, spline, old.iterations)
+    firsts, stops = problem.first_span[:-1][redo], problem.first_span[1:][redo]
+    for window in optimiser.windows_around(firsts, stops):
+        optimiser.solve(window)
+    return optimiser
 
 
 def _spliced(
-    old: Descent, problem: Problem, spline: Spline, new_legs: Bools
-) -> tuple[Problem, Spline]:
-    """The new problem on some legs and the old one on the others, which a B-spline allows."""
+    old: GaussNewton, problem: ShapingProblem, spline: Spline, new_legs: Bools
+) -> tuple[ShapingProblem, Spline]:
+    """Return the new problem and spline on `new_legs`, joined to the old ones on the others."""
     kept, fresh = ~new_legs[old.problem.spans["leg"]], new_legs[problem.spans["leg"]]
     spans = np.concatenate(
         [old.problem.spans[kept], problem.spans[fresh]], dtype=problem.spans.dtype

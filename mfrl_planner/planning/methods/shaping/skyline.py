@@ -1,4 +1,4 @@
-"""A symmetric positive definite system of 3x3 blocks, each row stored from its first non-zero."""
+"""A symmetric positive definite system of 3x3 blocks in skyline storage, and its solver."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.vectors import Mat3, Vec3, load, matrix, store, vec
 
 
-class System(NamedTuple):
+class SkylineSystem(NamedTuple):
+    """A gradient, and the lower triangle of a Hessian from each row's first non-zero block."""
+
     first: Ints  # the first column of each row
     base: Ints  # block (row, column) is `blocks[base[row] + column]`, for column <= row
     blocks: Floats
@@ -18,22 +20,24 @@ class System(NamedTuple):
 
 
 @inner
-def empty_system(first: Ints) -> System:
+def empty_system(first: Ints) -> SkylineSystem:
+    """Return a system of zeros whose rows begin at the columns `first`."""
     base, size = np.empty(len(first), np.int64), 0
     for row in range(len(first)):
         base[row] = size - first[row]
         size += row + 1 - first[row]
-    return System(first, base, np.zeros((size, 3, 4)), np.zeros((len(first), 3)))
+    return SkylineSystem(first, base, np.zeros((size, 3, 4)), np.zeros((len(first), 3)))
 
 
 @inlined
 def accumulate(array: Floats, index: int, value: Vec3 | Mat3) -> None:
+    """Add `value` to `array[index]`."""
     store(array, index, load(array, index) + value)
 
 
 @inlined
 def _inverse(m: Mat3) -> tuple[Mat3, bool]:
-    """By LDL', which stays accurate where one direction is far stiffer than the others."""
+    """Return the inverse and whether `m` is positive definite. LDL' tolerates poor scaling."""
     first = 1 / m.x.x
     yx, zx = m.y.x * first, m.z.x * first
     second = 1 / (m.y.y - yx * m.y.x)
@@ -49,13 +53,14 @@ def _inverse(m: Mat3) -> tuple[Mat3, bool]:
 
 
 @inner
-def newton_direction(system: System) -> tuple[Floats, Floats]:
-    """Minus the inverse times the gradient, and each row's share of the descent; NaN if indefinite.
+def newton_direction(system: SkylineSystem) -> tuple[Floats, Floats]:
+    """Return the step -H^-1 g, and each row's share of g' H^-1 g.
 
-    The blocks are overwritten with a block LDL' factorisation: L transposed, and D inverted.
+    Some shares are NaN if H is not positive definite. The blocks are overwritten with a block LDL'
+    factorisation: L transposed, and D inverted.
     """
     first, base, blocks, gradient = system
-    step, descents = np.empty_like(gradient), np.full(len(first), np.nan)
+    step, decreases = np.empty_like(gradient), np.full(len(first), np.nan)
     for row in range(len(first)):
         at, start = base[row], first[row]
         for column in range(start + 1, row):
@@ -72,18 +77,15 @@ def newton_direction(system: System) -> tuple[Floats, Floats]:
             pending -= load(step, column) @ factor
         inverse, definite = _inverse(pivot)
         if not definite:
-            return step, descents
+            return step, decreases
         store(blocks, at + row, inverse)
         store(step, row, pending)
-        descents[row] = dot(pending @ inverse, pending)
+        decreases[row] = dot(pending @ inverse, pending)
     for row in range(len(first)):
         store(step, row, load(step, row) @ load(blocks, base[row] + row))
     for row in range(len(first) - 1, 0, -1):
         solved = load(step, row)
         for column in range(first[row], row):
-            store(
-                step,
-                column,
-                load(step, column) - solved @ transpose(load(blocks, base[row] + column)),
-            )
-    return step, descents
+            factor = transpose(load(blocks, base[row] + column))
+            store(step, column, load(step, column) - solved @ factor)
+    return step, decreases

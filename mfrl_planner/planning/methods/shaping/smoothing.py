@@ -1,26 +1,32 @@
-"""The first step: round off the guess, which has a kink at each waypoint, with no physics yet.
+"""Smoothing of the initial guess, which has a kink at each waypoint.
 
-It minimises snap plus the change in velocity, through the waypoints. That is one linear solve.
+It minimises snap plus the change in velocity, through the waypoints, in one linear solve.
 """
 
 from mfrl_planner.compiled.algebra import isotropic, zero
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.vectors import Vec3, load, scratch
 from mfrl_planner.planning.methods.shaping.merit import NO_LEG, span_basis
-from mfrl_planner.planning.methods.shaping.problem import DEGREE, POINTS, Problem, Spline, Window
-from mfrl_planner.planning.methods.shaping.skyline import System, accumulate
+from mfrl_planner.planning.methods.shaping.problem import (
+    DEGREE,
+    POINTS,
+    ShapingProblem,
+    Spline,
+    Window,
+)
+from mfrl_planner.planning.methods.shaping.skyline import SkylineSystem, accumulate
 from mfrl_planner.trajectory.bspline import ROW, TABLE, Stack
 
-WAYPOINT_STIFFNESS = 1e4  # times the smoothing's own
+WAYPOINT_STIFFNESS = 1e4  # times the diagonal entry of the smoothing cost
 
 
 @inlined
 def _add_spring(
-    system: System, row: int, weights: Stack, count: int, stiffness: float, stretch: Vec3
+    system: SkylineSystem, row: int, weights: Stack, count: int, stiffness: float, residual: Vec3
 ) -> None:
-    """A spring on a weighted sum of `count` control points, now stretched by this much."""
+    """Add the penalty stiffness x |residual|^2 / 2 on a weighted sum of `count` control points."""
     for i in range(count):
-        accumulate(system.gradient, row + i, stretch * (stiffness * weights[i]))
+        accumulate(system.gradient, row + i, residual * (stiffness * weights[i]))
         for j in range(i + 1):
             block = isotropic(stiffness * weights[i] * weights[j])
             accumulate(system.blocks, system.base[row + i] + row + j, block)
@@ -28,7 +34,11 @@ def _add_spring(
 
 @inner
 def assemble_smoothing(
-    problem: Problem, spline: Spline, window: Window, smoothing_s: float, system: System
+    problem: ShapingProblem,
+    spline: Spline,
+    window: Window,
+    smoothing_s: float,
+    system: SkylineSystem,
 ) -> None:
     """Fill a system that has one row for each control point of the window."""
     spans, (durations_s, control) = problem.spans, spline
@@ -57,11 +67,11 @@ def assemble_smoothing(
         _add_spring(system, index - first, weights, DEGREE, smoothing_s**6 * around_s, snap)
 
     for leg in range(window.first_leg + 1, window.stop_leg):
-        index, missed = problem.first_span[leg], zero()
+        index, error = problem.first_span[leg], zero()
         span_basis(spans, durations_s, index, NO_LEG, 1.0, basis, reach)
         for i in range(DEGREE):
             weights[i] = basis[DEGREE * ROW + i]
-            missed += (load(control, index + i) - load(problem.points, leg)) * weights[i]
+            error += (load(control, index + i) - load(problem.points, leg)) * weights[i]
         centre = index - first + 2
         stiffness = WAYPOINT_STIFFNESS * system.blocks[system.base[centre] + centre, 0, 0]
-        _add_spring(system, index - first, weights, DEGREE, stiffness, missed)
+        _add_spring(system, index - first, weights, DEGREE, stiffness, error)

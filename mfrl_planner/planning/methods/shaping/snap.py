@@ -1,4 +1,4 @@
-"""The optimiser's weight and limit on snap, which stand in for the torque that the rotors give."""
+"""The optimiser's cost and limit on snap, which approximate the rotors' limit on torque."""
 
 import math
 
@@ -13,14 +13,17 @@ SNAP_LIMIT_WEIGHT_S = 0.15
 
 @inlined
 def snap_merit(span: Span, snap: Vec3, softness: Softness) -> tuple[float, Vec3, Mat3]:
-    """A value, gradient and Hessian. Snap is linear on a span, so its ends bound it."""
+    """Return the snap term's value, gradient and Hessian at one end of a span.
+
+    Snap is linear on a span, so its ends bound it.
+    """
     share = snap * (1 / span.snap_mps4)
     size = math.sqrt(dot(share, share) + 1)
-    wall = soft_barrier(size - math.sqrt(2), softness, SNAP_LIMIT_WEIGHT_S)
+    barrier = soft_barrier(size - math.sqrt(2), softness, SNAP_LIMIT_WEIGHT_S)
     normal = share * (1 / (size * span.snap_mps4))
-    even = 2 * span.snap_weight + wall.derivative / (size * span.snap_mps4**2)
-    value = wall.penalty - SNAP_LIMIT_WEIGHT_S * softness.mu * math.log(wall.slack)
-    bend = isotropic(even) + outer(
-        normal * (wall.second_derivative - wall.derivative / size), normal
+    even = 2 * span.snap_weight + barrier.derivative / (size * span.snap_mps4**2)
+    value = barrier.penalty - SNAP_LIMIT_WEIGHT_S * softness.mu * math.log(barrier.slack)
+    hessian = isotropic(even) + outer(
+        normal * (barrier.second_derivative - barrier.derivative / size), normal
     )
-    return value + span.snap_weight * dot(snap, snap), snap * even, bend
+    return value + span.snap_weight * dot(snap, snap), snap * even, hessian

@@ -1,4 +1,4 @@
-"""One span's share of the gradient and the matrix, by the chain rule."""
+"""One span's contribution to the gradient and the Hessian, by the chain rule."""
 
 from typing import NamedTuple
 
@@ -6,18 +6,16 @@ from mfrl_planner.arrays import Ints
 from mfrl_planner.compiled.algebra import dot, isotropic, transpose, zero
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix
-from mfrl_planner.planning.methods.shaping.cost import ORDERS, Local
-from mfrl_planner.planning.methods.shaping.problem import (
-    POINTS,
-)
-from mfrl_planner.planning.methods.shaping.skyline import System, accumulate
+from mfrl_planner.planning.methods.shaping.cost import ORDERS, LocalMerit
+from mfrl_planner.planning.methods.shaping.problem import POINTS
+from mfrl_planner.planning.methods.shaping.skyline import SkylineSystem, accumulate
 from mfrl_planner.trajectory.bspline import Stack
 
 MAX_LEGS = 4  # whose durations reach one span, since a leg has three spans or more
 
 
-class Sums(NamedTuple):
-    """One span's share, in stack space: `c` is for control points and `d` for durations."""
+class SpanSums(NamedTuple):
+    """The gradient (`c`, `d`) and Hessian (`cc`, `dc`, `dd`) by control points and durations."""
 
     c: Stack
     cc: Stack
@@ -28,31 +26,37 @@ class Sums(NamedTuple):
 
 @inlined
 def add_vector(
-    sums: Sums, slope: Vec3, bend: Mat3, by_control: Stack, by_duration: Stack, legs: int
+    sums: SpanSums, gradient: Vec3, hessian: Mat3, by_control: Stack, by_duration: Stack, legs: int
 ) -> None:
-    """Add a term of one vector, which is a weighted sum of the control points."""
+    """Add a term that depends on one vector, given its gradient and Hessian by that vector.
+
+    `by_control` and `by_duration` are the vector's Jacobians.
+    """
     for i in range(POINTS):
-        sums.c[i] += by_control[i] * slope
-        on_point = bend * by_control[i]
+        sums.c[i] += by_control[i] * gradient
+        on_point = hessian * by_control[i]
         for j in range(i + 1):
             sums.cc[i * POINTS + j] += on_point * by_control[j]
     for m in range(legs):
-        pull = by_duration[m] @ bend
-        sums.d[m] += dot(by_duration[m], slope)
+        product = by_duration[m] @ hessian
+        sums.d[m] += dot(by_duration[m], gradient)
         for i in range(POINTS):
-            sums.dc[m * POINTS + i] += pull * by_control[i]
+            sums.dc[m * POINTS + i] += product * by_control[i]
         for n in range(m + 1):
-            sums.dd[m * MAX_LEGS + n] += dot(pull, by_duration[n])
+            sums.dd[m * MAX_LEGS + n] += dot(product, by_duration[n])
 
 
 @inlined
-def add_instant(sums: Sums, local: Local, rows: Stack, changes: Stack, legs: int) -> None:
-    """`rows` and `changes` are each derivative's slopes by control points and by durations."""
+def add_sample(sums: SpanSums, local: LocalMerit, rows: Stack, changes: Stack, legs: int) -> None:
+    """Add the merit at one quadrature point.
+
+    `rows` and `changes` are the Jacobians of the motion by control points and by durations.
+    """
     va, vj, aj = transpose(local.av), transpose(local.jv), transpose(local.ja)
-    slopes = local.slopes
+    gradients = local.gradients
     for j in range(POINTS):
         p, v, a, k = rows[j], rows[POINTS + j], rows[2 * POINTS + j], rows[3 * POINTS + j]
-        sums.c[j] += slopes[0] * p + slopes[1] * v + slopes[2] * a + slopes[3] * k
+        sums.c[j] += gradients[0] * p + gradients[1] * v + gradients[2] * a + gradients[3] * k
         on_p = local.pp * p
         on_v = local.vv * v + va * a + vj * k
         on_a = local.av * v + local.aa * a + aj * k
@@ -69,32 +73,35 @@ def add_instant(sums: Sums, local: Local, rows: Stack, changes: Stack, legs: int
         at = m * ORDERS
         dp, dv, da, dj = changes[at], changes[at + 1], changes[at + 2], changes[at + 3]
         sums.d[m] += (
-            dot(slopes[0], dp) + dot(slopes[1], dv) + dot(slopes[2], da) + dot(slopes[3], dj)
+            dot(gradients[0], dp)
+            + dot(gradients[1], dv)
+            + dot(gradients[2], da)
+            + dot(gradients[3], dj)
         )
-        pull_p = dp @ local.pp
-        pull_v = dv @ local.vv + da @ local.av + dj @ local.jv
-        pull_a = dv @ va + da @ local.aa + dj @ local.ja
-        pull_j = dv @ vj + da @ aj + dj @ local.jj
+        hess_p = dp @ local.pp
+        hess_v = dv @ local.vv + da @ local.av + dj @ local.jv
+        hess_a = dv @ va + da @ local.aa + dj @ local.ja
+        hess_j = dv @ vj + da @ aj + dj @ local.jj
         for i in range(POINTS):
             sums.dc[m * POINTS + i] += (
-                pull_p * rows[i]
-                + pull_v * rows[POINTS + i]
-                + pull_a * rows[2 * POINTS + i]
-                + pull_j * rows[3 * POINTS + i]
+                hess_p * rows[i]
+                + hess_v * rows[POINTS + i]
+                + hess_a * rows[2 * POINTS + i]
+                + hess_j * rows[3 * POINTS + i]
             )
         for n in range(m + 1):
             at = n * ORDERS
             sums.dd[m * MAX_LEGS + n] += (
-                dot(pull_p, changes[at])
-                + dot(pull_v, changes[at + 1])
-                + dot(pull_a, changes[at + 2])
-                + dot(pull_j, changes[at + 3])
+                dot(hess_p, changes[at])
+                + dot(hess_v, changes[at + 1])
+                + dot(hess_a, changes[at + 2])
+                + dot(hess_j, changes[at + 3])
             )
 
 
 @inlined
 def move_into(
-    system: System, sums: Sums, controls: Ints, first: int, rows: Stack, legs: int
+    system: SkylineSystem, sums: SpanSums, controls: Ints, first: int, rows: Stack, legs: int
 ) -> None:
     """Add a span's sums to the system, and clear them."""
     base, blocks, gradient = system.base, system.blocks, system.gradient

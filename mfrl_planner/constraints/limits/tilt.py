@@ -5,19 +5,13 @@ import math
 from mfrl_planner.compiled.algebra import diagonal, dot, outer
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import vec
-from mfrl_planner.constraints.barrier import (
-    LOAD,
-    ROUNDING,
-    BarrierSums,
-    MotionSample,
-    add_barrier,
-)
+from mfrl_planner.constraints.barrier import LOAD, ROUNDING, BarrierSums, MotionSample, add_barrier
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
 from mfrl_planner.constraints.constraint import (
     LONG_SPAN_S,
-    Aims,
     Constraint,
     SpanContext,
+    Targets,
     tightened,
 )
 from mfrl_planner.trajectory.flatness import FlatState
@@ -32,15 +26,15 @@ def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> flo
 
 
 @inlined
-def _aim(aims: Aims, context: SpanContext) -> None:
+def _set_targets(targets: Targets, context: SpanContext) -> None:
     share = LONG_SPAN_TILT_SHARE if context.scaled_duration_s > LONG_SPAN_S else TILT_SHARE
-    aims.tilt_tangent = share * context.agility.tilt_tangent
+    targets.tilt_tangent = share * context.agility.tilt_tangent
 
 
 @inlined
-def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
     """The load stays in a cone with a rounded tip, which also keeps it from vanishing."""
-    load, per_tangent = sample.load, 1 / aims.tilt_tangent
+    load, per_tangent = sample.load, 1 / targets.tilt_tangent
     level = vec(load.x, load.y, 0.0) * per_tangent
     lean = math.sqrt(dot(level, level) + ROUNDING**2)
     unit = level * (1 / lean)
@@ -49,8 +43,17 @@ def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> N
 
 
 @inlined
-def _repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    aims.tilt_tangent = tightened(aims.tilt_tangent, excess)
+def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    targets.tilt_tangent = tightened(targets.tilt_tangent, excess)
 
 
-TILT_LIMIT = Constraint("tilt limit", _usage, 3.0, ("tilt_tangent",), _aim, _barrier, _repair)
+TILT_LIMIT = Constraint(
+    "tilt limit",
+    _usage,
+    slowing_power=3.0,
+    values={"tilt_rad": lambda vehicle: math.radians(vehicle.limits.tilt_deg)},
+    target_fields=("tilt_tangent",),
+    set_targets=_set_targets,
+    barrier=_barrier,
+    repair=_repair,
+)

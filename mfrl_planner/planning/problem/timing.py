@@ -1,4 +1,4 @@
-"""An analytic guess of how fast to take each corner, and how long each leg then lasts."""
+"""An analytic initial guess of the speed at each corner and the duration of each leg."""
 
 import math
 from typing import NamedTuple
@@ -17,14 +17,16 @@ END_PADDING_S = 0.25
 SWING_S = 0.35  # the least time in which a sideways drift is stopped
 
 
-class Pace(NamedTuple):
+class InitialTiming(NamedTuple):
+    """A duration for each leg, and a speed at each point."""
+
     durations_s: Floats
     corner_mps: Floats  # at each point
 
 
 @inlined
 def chord(points: Floats, leg: int) -> tuple[float, Vec3]:
-    """The length and direction from one point to the next."""
+    """Return the length in metres and the direction from one point to the next."""
     step = load(points, leg + 1) - load(points, leg)
     length_m = norm(step)
     return length_m, step * (1 / length_m)
@@ -32,22 +34,25 @@ def chord(points: Floats, leg: int) -> tuple[float, Vec3]:
 
 @inlined
 def half_turn(points: Floats, point: int) -> tuple[float, float]:
-    """The cosine and sine of half the turn at an inner point."""
+    """Return the cosine and sine of half the turn at an inner point."""
     cosine = min(max(dot(chord(points, point - 1)[1], chord(points, point)[1]), -1.0), 1.0)
     return math.sqrt((1 + cosine) / 2), math.sqrt((1 - cosine) / 2)
 
 
 @inlined
-def peak_speed(length_m: float, entry: float, leave: float, cruise: float, push: float) -> float:
-    """The top of a trapezoid of speed with accelerations of `push`."""
-    return max(min(cruise, math.sqrt(push * length_m + (entry**2 + leave**2) / 2)), 1e-9)
+def peak_speed(
+    length_m: float, entry: float, leave: float, cruise: float, acceleration: float
+) -> float:
+    """Return the peak of a trapezoidal speed profile. Speeds are in m/s, acceleration in m/s^2."""
+    return max(min(cruise, math.sqrt(acceleration * length_m + (entry**2 + leave**2) / 2)), 1e-9)
 
 
 @kernel
-def guess_pace(
+def guess_timing(
     agility: Agility, points: Floats, legs: Table, cruise_mps: Floats, start: Floats
-) -> Pace:
-    count, push, slow = len(legs), agility.acceleration_mps2, agility.sluggishness
+) -> InitialTiming:
+    """Return the timing of trapezoidal speed profiles that slow down for each corner."""
+    count, acceleration, time_scale = len(legs), agility.acceleration_mps2, agility.sluggishness
     lengths_m, tops_mps = np.empty(count), np.empty(count)
     for leg in range(count):
         lengths_m[leg] = chord(points, leg)[0]
@@ -60,29 +65,31 @@ def guess_pace(
         shorter_m = min(lengths_m[point - 1], lengths_m[point])
         room_m = min(legs[point - 1].corridor_m, legs[point].corridor_m)
         sideways_mps = min(
-            math.sqrt(0.25 * push * shorter_m * sine),
-            (shorter_m * sine**2) ** (1 / 3) * math.sqrt(push) / slow,
-            math.sqrt(2 * push * room_m),
-            room_m / (SWING_S * slow),
+            math.sqrt(0.25 * acceleration * shorter_m * sine),
+            (shorter_m * sine**2) ** (1 / 3) * math.sqrt(acceleration) / time_scale,
+            math.sqrt(2 * acceleration * room_m),
+            room_m / (SWING_S * time_scale),
         )
         corner_mps[point] = min(
             min(tops_mps[point - 1], tops_mps[point]) * cosine,
             sideways_mps / sine if sine > 1e-6 else math.inf,
-            math.sqrt(corner_mps[point - 1] ** 2 + 2 * push * lengths_m[point - 1]),
+            math.sqrt(corner_mps[point - 1] ** 2 + 2 * acceleration * lengths_m[point - 1]),
         )
     for point in range(count - 1, 0, -1):
-        braked_mps = math.sqrt(corner_mps[point + 1] ** 2 + 2 * push * lengths_m[point])
+        braked_mps = math.sqrt(corner_mps[point + 1] ** 2 + 2 * acceleration * lengths_m[point])
         corner_mps[point] = min(corner_mps[point], braked_mps)
 
     durations_s = np.empty(count)
     for leg in range(count):
         entry, leave, length_m = corner_mps[leg], corner_mps[leg + 1], lengths_m[leg]
-        peak = max(peak_speed(length_m, entry, leave, cruise_mps[leg], push), leave)
-        lost_s = ((peak - entry) * abs(peak - entry) + (peak - leave) ** 2) / (2 * push * peak)
+        peak = max(peak_speed(length_m, entry, leave, cruise_mps[leg], acceleration), leave)
+        lost_s = ((peak - entry) * abs(peak - entry) + (peak - leave) ** 2) / (
+            2 * acceleration * peak
+        )
         # A leg that hardly changes speed has no acceleration to build.
         change = min((abs(peak - entry) + peak - leave) / peak, 1.0)
         rests = (leg == count - 1) + (leg == 0 and norm(load(start, 1)) == 0)
-        padding_s = slow * (PADDING_S * change + END_PADDING_S * rests)
+        padding_s = time_scale * (PADDING_S * change + END_PADDING_S * rests)
         travel_s = max(length_m / peak + lost_s, length_m / max(peak, entry))
         durations_s[leg] = max(travel_s + padding_s, legs[leg].min_duration_s)
-    return Pace(durations_s, corner_mps)
+    return InitialTiming(durations_s, corner_mps)

@@ -8,19 +8,9 @@ import math
 
 from mfrl_planner.compiled.algebra import isotropic, outer
 from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.constraints.barrier import (
-    LOAD,
-    BarrierSums,
-    MotionSample,
-    add_barrier,
-)
+from mfrl_planner.constraints.barrier import LOAD, BarrierSums, MotionSample, add_barrier
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import (
-    Aims,
-    Constraint,
-    SpanContext,
-    tightened,
-)
+from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets, tightened
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics, rotor_thrust
 
@@ -46,32 +36,32 @@ def _low_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) ->
 
 
 @inlined
-def _aim(aims: Aims, context: SpanContext) -> None:
-    aims.load = context.agility.load if context.agility.load < AMPLE_LOAD else math.inf
+def _set_targets(targets: Targets, context: SpanContext) -> None:
+    targets.load = context.agility.load if context.agility.load < AMPLE_LOAD else math.inf
 
 
 @inlined
-def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
-    if aims.load < math.inf:
-        axis, per_load = sample.axis, 1 / (aims.load - 1)
+def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    if targets.load < math.inf:
+        axis, per_load = sample.axis, 1 / (targets.load - 1)
         hessian = (isotropic(1.0) - outer(axis, axis)) * (per_load / sample.load_size)
-        excess = (sample.load_size - aims.load) * per_load
+        excess = (sample.load_size - targets.load) * per_load
         add_barrier(sums, sample, LOAD, excess, axis * per_load, hessian)
 
 
 @inlined
-def _lower_torque(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    aims.snap_weight *= 2
-    aims.body_rate_rad_per_s *= math.sqrt(tightened(1.0, excess))
+def _lower_torque(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    targets.snap_weight *= 2
+    targets.body_rate_rad_per_s *= math.sqrt(tightened(1.0, excess))
 
 
 @inlined
-def _lower_thrust(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    _lower_torque(aims, leg, agility, excess)
-    aims.load = 1 + tightened(min(aims.load, agility.load) - 1, excess)
+def _lower_thrust(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    _lower_torque(targets, leg, agility, excess)
+    targets.load = 1 + tightened(min(targets.load, agility.load) - 1, excess)
 
 
 HIGHEST_THRUST = Constraint(
-    "highest rotor thrust", _high_usage, 3.0, ("load",), _aim, _barrier, _lower_thrust
+    "highest rotor thrust", _high_usage, 3.0, ("load",), _set_targets, _barrier, _lower_thrust
 )
 LOWEST_THRUST = Constraint("lowest rotor thrust", _low_usage, 3.0, repair=_lower_torque)

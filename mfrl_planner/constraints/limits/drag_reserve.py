@@ -20,12 +20,7 @@ from mfrl_planner.constraints.barrier import (
     ellipsoid_excess,
 )
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import (
-    Aims,
-    Constraint,
-    SpanContext,
-    tightened,
-)
+from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets, tightened
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
@@ -35,7 +30,7 @@ DEMAND_SHARE = 0.977
 
 @inlined
 def demand_mps2(physics: Physics, airflow: Vec3, acceleration: Vec3) -> float:
-    """The horizontal acceleration to command, with the greater drag."""
+    """Return the horizontal acceleration to command if drag is `DRAG_FACTOR` times the model's."""
     damping = (physics.body_drag * norm(airflow) + physics.rotor_drag) / physics.mass_kg
     demand = acceleration + (DRAG_FACTOR * damping) * airflow
     return math.sqrt(demand.x**2 + demand.y**2)
@@ -50,34 +45,34 @@ def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> flo
 
 
 @inlined
-def _aim(aims: Aims, context: SpanContext) -> None:
-    aims.demand_mps2 = DEMAND_SHARE * context.limits.demand_mps2
+def _set_targets(targets: Targets, context: SpanContext) -> None:
+    targets.demand_mps2 = DEMAND_SHARE * context.limits.demand_mps2
 
 
 @inlined
-def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
-    if aims.demand_mps2 < math.inf:
+def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    if targets.demand_mps2 < math.inf:
         per_load = DRAG_FACTOR * GRAVITY_MPS2
         demand = sample.acceleration + (per_load * sample.damping) * sample.airflow
-        metric = diagonal(1.0, 1.0, 0.0) * (1 / aims.demand_mps2**2)
+        metric = diagonal(1.0, 1.0, 0.0) * (1 / targets.demand_mps2**2)
         excess, gradient, hessian = ellipsoid_excess(demand, metric)
         barrier = add_value(sums, sample, excess - sample.acceleration.z / GRAVITY_MPS2)
-        slope, stiffness = barrier.derivative, barrier.second_derivative
+        first, second = barrier.derivative, barrier.second_derivative
         demand_by_velocity = sample.load_by_velocity * per_load
         by_a, by_v = gradient - vec(0.0, 0.0, 1 / GRAVITY_MPS2), gradient @ demand_by_velocity
-        mixed = (slope * hessian) @ demand_by_velocity
-        sums.gradients[ACCELERATION] += slope * by_a
-        sums.gradients[VELOCITY] += slope * by_v
-        sums.hessians[ACCELERATION] += slope * hessian + outer(stiffness * by_a, by_a)
-        sums.hessians[ACCELERATION_VELOCITY] += mixed + outer(stiffness * by_a, by_v)
-        sums.hessians[VELOCITY] += demand_by_velocity @ mixed + outer(stiffness * by_v, by_v)
+        mixed = (first * hessian) @ demand_by_velocity
+        sums.gradients[ACCELERATION] += first * by_a
+        sums.gradients[VELOCITY] += first * by_v
+        sums.hessians[ACCELERATION] += first * hessian + outer(second * by_a, by_a)
+        sums.hessians[ACCELERATION_VELOCITY] += mixed + outer(second * by_a, by_v)
+        sums.hessians[VELOCITY] += demand_by_velocity @ mixed + outer(second * by_v, by_v)
 
 
 @inlined
-def _repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    aims.demand_mps2 = tightened(aims.demand_mps2, excess)
+def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    targets.demand_mps2 = tightened(targets.demand_mps2, excess)
 
 
 DRAG_RESERVE = Constraint(
-    "tilt reserve for drag", _usage, 2.0, ("demand_mps2",), _aim, _barrier, _repair
+    "tilt reserve for drag", _usage, 2.0, ("demand_mps2",), _set_targets, _barrier, _repair
 )

@@ -1,4 +1,4 @@
-"""The gate refuses a curve that keeps every limit but not the yaw or a hold that was asked for."""
+"""Validation refuses a curve that satisfies every limit but misses a requested yaw or hold."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def plan():
     return Planner("reference").plan(mission, start=START)
 
 
-def released(plan, start=START, **changes):
+def validated(plan, start=START, **changes):
     coefficients = plan.trajectory.coefficients.copy()
     coefficients[:, :3, 0] -= plan.route.origin_m
     curve = Curve(plan.trajectory.durations_s, coefficients, plan.leg_of_piece)
@@ -31,27 +31,27 @@ def released(plan, start=START, **changes):
 
 
 def test_whole_turns_make_no_difference(plan):
-    again = released(plan, yaw_rad=plan.route.yaw_rad + 2 * np.pi * np.arange(5))
+    again = validated(plan, yaw_rad=plan.route.yaw_rad + 2 * np.pi * np.arange(5))
     assert again.duration_s == plan.trajectory.duration_s
 
 
 @pytest.mark.parametrize("field", ["yaw_rad", "yaw_rate_rad_per_s", "yaw_acceleration_rad_per_s2"])
 def test_a_jump_from_the_start_yaw_is_refused(plan, field):
     with pytest.raises(InfeasibleError, match="start state"):
-        released(plan, replace(START, **{field: getattr(START, field) + 1e-3}))
+        validated(plan, replace(START, **{field: getattr(START, field) + 1e-3}))
 
 
 @pytest.mark.parametrize(("point", "waypoint"), [(0, 1), (1, 1), (4, 3)])
 def test_a_missed_yaw_is_refused(plan, point, waypoint):
     with pytest.raises(InfeasibleError, match=f"waypoint {waypoint}, a waypoint's yaw"):
-        released(plan, yaw_rad=plan.route.yaw_rad + 1e-4 * np.eye(5)[point])
+        validated(plan, yaw_rad=plan.route.yaw_rad + 1e-4 * np.eye(5)[point])
 
 
 def test_a_short_hold_is_refused(plan):
     legs = plan.route.legs.copy()
     legs[2].min_duration_s = np.diff(plan.trajectory.breaks_s)[plan.leg_of_piece == 2].sum() + 1e-3
     with pytest.raises(InfeasibleError, match="pause at waypoint 2, the hold is too short"):
-        released(plan, legs=legs)
+        validated(plan, legs=legs)
 
 
 @pytest.mark.parametrize("left_s", [1.0, 0.002])

@@ -4,18 +4,13 @@ import math
 
 from mfrl_planner.compiled.algebra import dot, isotropic, norm, outer, vector
 from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.constraints.barrier import (
-    POSITION,
-    BarrierSums,
-    MotionSample,
-    add_barrier,
-)
+from mfrl_planner.constraints.barrier import POSITION, BarrierSums, MotionSample, add_barrier
 from mfrl_planner.constraints.bounds import Agility, Leg, Limits, offset_from
 from mfrl_planner.constraints.constraint import (
     VERY_LONG_SPAN_S,
-    Aims,
     Constraint,
     SpanContext,
+    Targets,
     tightened,
 )
 from mfrl_planner.trajectory.flatness import FlatState
@@ -30,16 +25,16 @@ def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> flo
 
 
 @inlined
-def _aim(aims: Aims, context: SpanContext) -> None:
+def _set_targets(targets: Targets, context: SpanContext) -> None:
     very_long = context.scaled_duration_s > VERY_LONG_SPAN_S
     share = VERY_LONG_SPAN_CORRIDOR_SHARE if very_long else CORRIDOR_SHARE
-    aims.corridor_m = share * context.leg.corridor_m
+    targets.corridor_m = share * context.leg.corridor_m
 
 
 @inlined
-def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
-    if aims.corridor_m < math.inf:
-        per_m, along = 1 / aims.corridor_m, vector(leg.direction)
+def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
+    if targets.corridor_m < math.inf:
+        per_m, along = 1 / targets.corridor_m, vector(leg.direction)
         offset = offset_from(leg, sample.position) * per_m
         size = math.sqrt(dot(offset, offset) + 1 / 16)  # rounded, so that it is smooth on the leg
         unit = offset * (1 / size)
@@ -50,8 +45,10 @@ def _barrier(aims: Aims, leg: Leg, sample: MotionSample, sums: BarrierSums) -> N
 
 
 @inlined
-def _repair(aims: Aims, leg: Leg, agility: Agility, excess: float) -> None:
-    aims.corridor_m = tightened(aims.corridor_m, excess)
+def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
+    targets.corridor_m = tightened(targets.corridor_m, excess)
 
 
-CORRIDOR_LIMIT = Constraint("corridor", _usage, 0.0, ("corridor_m",), _aim, _barrier, _repair)
+CORRIDOR_LIMIT = Constraint(
+    "corridor", _usage, 0.0, ("corridor_m",), _set_targets, _barrier, _repair
+)
