@@ -136,7 +136,7 @@ POINTS = np.array([[0.0, 0, 0], [5, 1, 0], [9, 4, 1], [9, 9, 2]])
 @pytest.mark.parametrize(
     ("part", "index", "change", "flaw"),
     [
-        ("durations", 0, 0.0, (joints.SOUND, 2)),
+        ("durations", 0, 0.0, (joints.NO_FLAW, 2)),
         ("durations", 1, -1.9999, (joints.SHORT_PIECE, 1)),
         ("durations", 1, math.nan, (joints.SHORT_PIECE, 1)),
         ("durations", 1, math.inf, (joints.SHORT_PIECE, 1)),
