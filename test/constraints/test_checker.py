@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.constraints.bounds import Leg, limits_of
+from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
-from mfrl_planner.constraints.registry import CONSTRAINTS
+from mfrl_planner.constraints.registry import CONSTRAINTS, limits_of
 from mfrl_planner.trajectory import curve as joints
 from mfrl_planner.trajectory.curve import find_flaw
 from mfrl_planner.trajectory.min_snap import min_snap
@@ -136,7 +136,7 @@ POINTS = np.array([[0.0, 0, 0], [5, 1, 0], [9, 4, 1], [9, 9, 2]])
 @pytest.mark.parametrize(
     ("part", "index", "change", "flaw"),
     [
-        ("durations", 0, 0.0, (joints.SOUND, 2)),
+        ("durations", 0, 0.0, (joints.NO_FLAW, 2)),
         ("durations", 1, -1.9999, (joints.SHORT_PIECE, 1)),
         ("durations", 1, math.nan, (joints.SHORT_PIECE, 1)),
         ("durations", 1, math.inf, (joints.SHORT_PIECE, 1)),
