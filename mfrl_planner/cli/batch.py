@@ -1,16 +1,19 @@
 """Planning each mission of a command line, so that one refusal does not stop the others."""
 
+import gc
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from mfrl_planner.cli.flags import PlanningFlags
 from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, show, tell
 from mfrl_planner.cli.own_flight import with_own_flight
 from mfrl_planner.cli.plan_output import PlanOutput
-from mfrl_planner.cli.warm import WarmPlanner, announcing_compilation
+from mfrl_planner.cli.warm import announcing_compilation
+from mfrl_planner.compiled.clock import excluding_load_time
 from mfrl_planner.errors import MissionError, OptionError
-from mfrl_planner.mission import read_mission
+from mfrl_planner.mission import Mission, read_mission
+from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
@@ -26,27 +29,39 @@ def answer_each(
     answer: Callable[[str, Planner, Plan], PlanOutput],
     check_own_flags: Callable[[Vehicle], None] = lambda _: None,
 ) -> Status:
-    """Even a fault of ours is a refusal: Python's own status for one would read as "planned"."""
+    """Plan each mission file, print what `answer` makes of its plan, and return the exit status.
+
+    `check_own_flags` may raise to refuse the whole command. Any exception, even from a bug, is
+    reported as a refusal, because Python's own exit status of 1 would mean "planned".
+    """
     with announcing_compilation():
         try:
-            warm = WarmPlanner(flags.options(), flags.checked_vehicle(), flags.models)
-            check_own_flags(warm.vehicle)
+            options, vehicle = flags.options(), flags.checked_vehicle()
+            check_own_flags(vehicle)
             export, reports = _export_step(flags, paths), _reports(flags, paths)
         except Exception as error:
             return refuse("mission", paths, cause_of(error), as_json)
+        # Built for the first readable mission, so that a refusal compiles nothing.
+        get_planner = cache(partial(Planner, vehicle, flags.models))
         status = Status.DONE
         for path in paths:
             try:
-                plan = _plan_file(warm, path, flags.heights_above_home)
+                mission = read_mission(
+                    path,
+                    return_height_m=vehicle.limits.return_height_m,
+                    heights_above_home=flags.heights_above_home,
+                )
+                planner = get_planner()
+                plan = _plan(planner, mission, options)
                 said = (
-                    answer(path, warm.planner, plan)
-                    .followed_by(_split_advice(warm.planner, plan))
-                    .followed_by(export(path, warm.planner, plan))
+                    answer(path, planner, plan)
+                    .followed_by(_split_advice(planner, plan))
+                    .followed_by(export(path, planner, plan))
                 )
                 if reports:
-                    said = said.followed_by(reports.add(path, warm.planner, plan, said))
+                    said = said.followed_by(reports.add(path, planner, plan, said))
                 if plan.mission.orders:
-                    said = with_own_flight(said, plan, warm.vehicle, flags.onboard)
+                    said = with_own_flight(said, plan, vehicle, flags.onboard)
                 text = said.text
                 if as_json:
                     text = json_line({"mission": path, **said.record})
@@ -71,11 +86,14 @@ def answer_each(
         return status
 
 
-def _plan_file(warm: WarmPlanner, path: str, above_home: bool) -> Plan:
-    return_height_m = warm.vehicle.limits.return_height_m
-    return warm.plan(
-        read_mission(path, return_height_m=return_height_m, heights_above_home=above_home)
-    )
+def _plan(planner: Planner, mission: Mission, options: Options) -> Plan:
+    try:
+        with excluding_load_time():
+            return planner.plan(mission, **vars(options))
+    finally:
+        if not gc.isenabled():  # `main` turned it off for the start-up
+            gc.freeze()  # scanning the objects of the start-up would pause a later plan
+            gc.enable()
 
 
 def _split_advice(planner: Planner, plan: Plan) -> PlanOutput:

@@ -11,6 +11,7 @@ _UNUSED_BY_KERNELS = ("coverage", "scipy.linalg")
 
 
 def main() -> None:
+    """Run `mfrl` on the process's arguments, and exit with its status."""
     # End as other Unix tools do. Python's own handling prints a traceback from inside the
     # compiler, and gives a closed pipe the status that means "not enough charge".
     for name in {"SIGINT", "SIGPIPE"} & signal.Signals.__members__.keys():
@@ -19,7 +20,7 @@ def main() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     # Recent wheels of onnxruntime otherwise store a device ID and send events to their maker.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    # Start-up makes objects that all stay alive. `warm.py` collects again once they are loaded.
+    # The objects of the start-up all stay alive. `batch.py` enables collection after one plan.
     gc.disable()
     _import_numba_lean()
 
@@ -33,7 +34,7 @@ def main() -> None:
         sys.stdout = None  # or the interpreter tries again as it exits
         sys.exit(Status.REFUSED)
     finally:
-        gc.freeze()  # spares the exit a search of those objects
+        gc.freeze()  # so that the interpreter does not scan those objects at exit
 
 
 def _import_numba_lean() -> None:

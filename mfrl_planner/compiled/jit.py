@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload, register_jitable
 
+from mfrl_planner.compiled.interpreted import interpreted_kernel, use_numpy_math
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN and infinity keep their meaning: the checker depends on it.
@@ -22,6 +24,8 @@ _IMPORT = re.compile(r"^from mfrl_planner\.([\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs."""
+    if _NUMBA.config.DISABLE_JIT:
+        return cast(Function, interpreted_kernel(inner(function)))
     folder = _cache_folder(Path(function.__code__.co_filename))
     # numba reads this setting once, as it wraps the function.
     shared_setting, _NUMBA.config.CACHE_DIR = _NUMBA.config.CACHE_DIR, folder
@@ -34,11 +38,16 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Mark a function that kernels call. It is compiled and cached as part of each."""
+    if _NUMBA.config.DISABLE_JIT:
+        use_numpy_math(function)
+        return function
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """Like `inner`, for the small functions of a hot loop."""
+    if _NUMBA.config.DISABLE_JIT:
+        return inner(function)
     # Compiled apart for each constant argument, so that loops of that length are unrolled.
     options: Any = _OPTIONS | {"forceinline": True}
     overload(function, options, strict=False, prefer_literal=True)(lambda *arguments: function)
@@ -50,9 +59,14 @@ def expanded(function: Function) -> Function:
     return cast(Function, _NUMBA.njit(inline="always")(function))
 
 
+def compiled_as(intrinsic: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Return a decorator that replaces a function by a numba intrinsic, unless the JIT is off."""
+    return lambda function: function if _NUMBA.config.DISABLE_JIT else intrinsic
+
+
 @cache
 def _cache_folder(source: Path) -> str:
-    """A folder of the user's for this file's kernels, or "" where none can be written.
+    """Return the cache folder for this file's kernels, or "" where none can be written.
 
     numba notices an edit only in a kernel's own file, so the name is a digest of every file that
     the kernel could call into.
@@ -68,7 +82,10 @@ def _cache_folder(source: Path) -> str:
 
 @cache
 def _digest(source: Path) -> str:
-    """A plain file counts too, since a kernel freezes its constants; what it imports does not."""
+    """Hash a file and its imports, following them further only through files with kernels.
+
+    An imported file without kernels is hashed too, because kernels freeze its constants.
+    """
     text = _text(source)
     imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text)]
     parts = [_digest(path) if _holds_compiled_code(path) else _text(path) for path in imported]

@@ -41,5 +41,5 @@ class Record:
 
     @classmethod
     def of(cls, **values: "ArrayLike | Record") -> Self:
-        """One record, from a value for every field."""
+        """Return one record, from a value for every field."""
         return np.array([tuple(values[name] for name in cls.__annotations__)], cls.dtype)[0]

@@ -1,6 +1,5 @@
 """The planner: mission in, checked trajectory and forecast out."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -13,6 +12,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.energy.forecast import (
     PHYSICS_ALONE,
     Forecast,
@@ -162,7 +162,7 @@ class Planner:
         )
 
     def _request(self, options: Options) -> PlanningProblem:
-        began_at = time.perf_counter()
+        began_at = solve_clock_s()
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
         return PlanningProblem(self.vehicle, envelope, options, began_at)
@@ -194,7 +194,7 @@ class Planner:
             physics=physics,
             route=route,
             leg_of_piece=flown.curve.leg_of_piece,
-            solve_ms=1000 * (time.perf_counter() - request.began_at),
+            solve_ms=1000 * (solve_clock_s() - request.began_at),
         )
 
 

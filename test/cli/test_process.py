@@ -1,18 +1,23 @@
 """`mfrl` as a program: pipes, signals, locales and its first run."""
 
+import os
 import signal
 import sys
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
 from cli.command import finish, start, written
-from mfrl_planner import Mission, Options, Plan, load_vehicle
-from mfrl_planner.cli.warm import WarmPlanner
-from mfrl_planner.errors import DeadlineError
 
 PLAN = ("plan", "--vehicle", "reference")
+SLOW_IMPORT = """
+import sys, time
+def delay(event, arguments):
+    if event == "import" and arguments[0] == "scipy.optimize":
+        print("slow import", file=sys.stderr)
+        time.sleep(2.1)
+sys.addaudithook(delay)
+"""
 
 
 def test_a_warm_run_prints_only_json(corner: str) -> None:
@@ -60,21 +65,18 @@ def test_a_first_run_says_once_that_it_compiles(corner: str, folder: str, advice
     assert len(run.records) == 1
 
 
-def test_a_solve_that_loaded_code_does_not_count(monkeypatch: pytest.MonkeyPatch) -> None:
-    warm = WarmPlanner(Options(), load_vehicle("reference"), None)
-    planner, mission = warm.planner, Mission([[0, 0, 5], [9, 0, 5]])
-    ready, solves = planner.plan(mission), []
-
-    def plan(*_: object, **__: object) -> Plan:
-        solves.append(len(solves))
-        if len(solves) == 1:
-            monkeypatch.setitem(sys.modules, "loaded_late", ModuleType("loaded_late"))
-            raise DeadlineError("the import used up the budget", 1.0)
-        return ready
-
-    monkeypatch.setattr(planner, "plan", plan)
-    assert [warm.plan(mission), warm.plan(mission)] == [ready, ready]
-    assert len(solves) == 3
+def test_loading_code_counts_in_neither_solve_ms_nor_the_budget(
+    corner: str, tmp_path: Path
+) -> None:
+    """`minsnap` imports scipy.optimize while it plans. Here that takes longer than the budget."""
+    (tmp_path / "sitecustomize.py").write_text(SLOW_IMPORT)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    plan = (*PLAN, corner, "--json", "--method", "minsnap")
+    (unhurried,) = finish(start(*plan)).records
+    run = finish(start(*plan, "--budget-ms", "2000", PYTHONPATH=path))
+    assert run.err == "slow import\n"
+    assert run.records[0]["solve_ms"] < 2000
+    assert run.records[0]["pieces"] == unhurried["pieces"]
 
 
 def test_a_refusal_does_not_wait_for_the_compiler(tmp_path: Path) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import mfrl_planner
-from mfrl_planner.compiled import jit
 
 PACKAGE = Path(mfrl_planner.__file__).parent
 HEADER = "from mfrl_planner.compiled.jit import inner, kernel\n"
@@ -25,8 +24,7 @@ CHAIN = {
 def package(tmp_path):
     """A package in which a kernel calls through two other files."""
     folder = tmp_path / "mfrl_planner"
-    (folder / "compiled").mkdir(parents=True)
-    shutil.copy(jit.__file__, folder / "compiled")
+    shutil.copytree(PACKAGE / "compiled", folder / "compiled")
     (folder / "__init__.py").touch()
     (folder / "plain.py").write_text("SIZE = 1\n")
     for name, text in CHAIN.items():

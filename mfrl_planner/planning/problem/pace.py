@@ -81,7 +81,7 @@ def guess_pace(
         lost_s = ((peak - entry) * abs(peak - entry) + (peak - leave) ** 2) / (2 * push * peak)
         # A leg that hardly changes speed has no acceleration to build.
         change = min((abs(peak - entry) + peak - leave) / peak, 1.0)
-        rests = (leg == count - 1) + (leg == 0 and norm(load(start, 1)) == 0)
+        rests = int(leg == count - 1) + (leg == 0 and norm(load(start, 1)) == 0)
         padding_s = slow * (PADDING_S * change + END_PADDING_S * rests)
         travel_s = max(length_m / peak + lost_s, length_m / max(peak, entry))
         durations_s[leg] = max(travel_s + padding_s, legs[leg].min_duration_s)

@@ -1,6 +1,5 @@
 """A run of legs flown without a stop: the problem that each method solves."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds
@@ -53,7 +53,7 @@ class RouteSegment:
     start_yaw: Floats  # rate, and acceleration or NaN
     settled_end: bool
     time_price_w: float
-    give_up_at: float  # on the clock of `time.perf_counter`
+    give_up_at: float  # on the clock of `solve_clock_s`
 
     @cached_property
     def moving(self) -> bool:
@@ -75,7 +75,7 @@ class RouteSegment:
         return guess_pace(agility, self.points, self.legs, self.cruise_mps, self.start)
 
     def out_of_time(self) -> bool:
-        return time.perf_counter() > self.give_up_at
+        return solve_clock_s() > self.give_up_at
 
     def between(self, first: int, stop: int) -> "RouteSegment":
         """The legs from `first` up to `stop`, with a stop at each new end."""

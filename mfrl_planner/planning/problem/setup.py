@@ -1,13 +1,13 @@
 """One call to the planner: the vehicle and options, turned into routes and stretches."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.clearance import with_clearances
@@ -35,7 +35,7 @@ class PlanningProblem:
         return math.inf if budget_ms is None else self.began_at + budget_ms / 1000
 
     def out_of_time(self) -> bool:
-        return time.perf_counter() > self.give_up_at
+        return solve_clock_s() > self.give_up_at
 
     def route(
         self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
