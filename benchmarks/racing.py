@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.measure import SEED, duration, median_seconds, seconds, table
 from mfrl_planner.onboard.health import HealthLevel
+from mfrl_planner.racing.observations import observe
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import Heat, race, scores_of
-from mfrl_planner.racing.senses import observe
+from mfrl_planner.racing.runs import RaceOptions, race, scores_of
 from mfrl_training.racing.environment import RaceEnv
 from support.race_stops import RaceRig
 
@@ -23,7 +23,7 @@ COLUMNS = {
 
 
 def row(policy, limit, offset_deg=0, gazebo=False):
-    heat = Heat(limit, offset_deg, runs=GAZEBO_RUNS if gazebo else RUNS, seed=SEED)
+    heat = RaceOptions(limit, offset_deg, runs=GAZEBO_RUNS if gazebo else RUNS, seed=SEED)
     scores = scores_of(race(policy, heat, gazebo))
     figures = [text.format(**scores) for text in COLUMNS.values()]
     return ["Gazebo" if gazebo else "Built-in", limit, offset_deg, *figures]

@@ -10,20 +10,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 
-class _LoadTimer(event.Listener):
-    """Adds up the time between starts and ends, counting nested ones once."""
+class _LoadTimer:
+    """Adds up the time between starts and stops, counting nested ones once."""
 
     total_s, _started_s, _depth = 0.0, 0.0, 0
 
-    def on_start(self, _: object) -> None:
+    def start(self) -> None:
         if self._depth == 0:
             self._started_s = time.perf_counter()
         self._depth += 1
 
-    def on_end(self, _: object) -> None:
+    def stop(self) -> None:
         self._depth -= 1
         if self._depth == 0:
             self.total_s += time.perf_counter() - self._started_s
@@ -43,19 +43,28 @@ def excluding_load_time() -> Iterator[None]:
 
     It affects the whole process, so it is for a program that plans on one thread.
     """
-    plain_import = builtins.__import__
+    with (
+        _timing(builtins, "__import__"),
+        _timing(Dispatcher, "typeof_pyval"),  # numba meets a new type of argument
+        _timing(Dispatcher, "_compile_for_args"),  # it compiles a kernel, or loads it from cache
+    ):
+        yield
 
-    def timed_import(*arguments: Any, **named: Any) -> Any:
-        _LOADING.on_start(None)
+
+@contextmanager
+def _timing(owner: Any, name: str) -> Iterator[None]:
+    """Within this, calls of the function `owner.name` count as loading."""
+    function = getattr(owner, name)
+
+    def timed(*arguments: Any, **named: Any) -> Any:
+        _LOADING.start()
         try:
-            return plain_import(*arguments, **named)
+            return function(*arguments, **named)
         finally:
-            _LOADING.on_end(None)
+            _LOADING.stop()
 
-    builtins.__import__ = timed_import
+    setattr(owner, name, timed)
     try:
-        # numba takes this lock both to compile a kernel and to load one from its cache.
-        with event.install_listener("numba:compiler_lock", _LOADING):
-            yield
+        yield
     finally:
-        builtins.__import__ = plain_import
+        setattr(owner, name, function)

@@ -14,11 +14,11 @@ from mfrl_planner.onboard.health import Health, HealthLevel
 from mfrl_planner.onboard.odometry import Located, OdometrySample
 from mfrl_planner.onboard.settings import SensorSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
-from mfrl_planner.racing.braking import HOVER_SPEED_MPS, Brake
-from mfrl_planner.racing.course import course_of, starting
-from mfrl_planner.racing.judge import FAULTS, judge
+from mfrl_planner.racing.braking import HOVER_SPEED_MPS, BrakingController
+from mfrl_planner.racing.geometry import geometry_of, initial_progress
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import LAPS, Heat
+from mfrl_planner.racing.progress import FAULTS, update_progress
+from mfrl_planner.racing.runs import LAPS, RaceOptions
 from mfrl_planner.racing.starts import START_SPEED_MPS, START_SPREAD
 from mfrl_planner.racing.track import load_track
 from mfrl_planner.simulation.physics.state import Aircraft
@@ -39,7 +39,7 @@ class RaceSettings(SensorSettings):
     vehicle: str = Field("", description="A preset's name, or a vehicle file; required")
     track: str = Field("", description="split_s, or a track file; required")
     policy: str = Field("", description="From mfrl-train race, in place of the shipped policy")
-    thrust_to_weight: float = Field(Heat.thrust_to_weight, description="The most to command")
+    thrust_to_weight: float = Field(RaceOptions.thrust_to_weight, description="The most to command")
     camera_offset_deg: float = Field(0.0, description="Look this far left of the next gate")
     laps: int = Field(LAPS, ge=1, le=LAPS, description="From the first gate round to it")
     odom_timeout_s: float = Field(0.1, gt=0, le=0.2, description="Age that ends a race")
@@ -77,8 +77,8 @@ class RaceDriver:
         self._policy.check_within(
             thrust_to_weight=settings.thrust_to_weight, camera_offset_deg=settings.camera_offset_deg
         )
-        self._course = course_of(self._track, self.vehicle)
-        self._brake = Brake(self._policy.domain, settings.thrust_to_weight)
+        self._course = geometry_of(self._track, self.vehicle)
+        self._brake = BrakingController(self._policy.domain, settings.thrust_to_weight)
         self._aircraft = np.zeros(1, Aircraft.dtype)
         self._aircraft["soc"] = 1.0  # the start is judged on the charge, and the race is not
         self._begin(OdometrySample(0.0, self._track.start.position_m, (0.0, 0.0, 0.0), 0.0))
@@ -160,7 +160,7 @@ class RaceDriver:
         return None if self.phase is RacePhase.IDLE else RateSetpoint(thrust_mps2, tuple(rates))
 
     def _race(self) -> None:
-        judge(self._course, self._aircraft, self._progress)
+        update_progress(self._course, self._aircraft, self._progress)
         progress = self._progress[0]
         if progress.fault:
             self.stop(f"{FAULTS[progress.fault]}, on the way to gate {progress.gate + 1}")
@@ -203,7 +203,7 @@ class RaceDriver:
         self._stopping_s = self._settled_s = 0.0
         self._take(fix)
         offset_rad = math.radians(settings.camera_offset_deg)
-        self._progress = starting(self._aircraft, settings.thrust_to_weight, offset_rad)
+        self._progress = initial_progress(self._aircraft, settings.thrust_to_weight, offset_rad)
         self._command = self._brake.command(self._aircraft)
         self.phase, self.health = RacePhase.RACING, Health(HealthLevel.OK, "racing")
 

@@ -9,9 +9,9 @@ from mfrl_planner.compiled.algebra import cross, dot, norm, vector
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import vec
-from mfrl_planner.racing.course import course_of, starting
-from mfrl_planner.racing.judge import HIT_GATE, HIT_GROUND, LEFT_TRACK, NONE, judge
+from mfrl_planner.racing.geometry import geometry_of, initial_progress
 from mfrl_planner.racing.policy import RaceDomain
+from mfrl_planner.racing.progress import HIT_GATE, HIT_GROUND, LEFT_TRACK, NONE, update_progress
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.setting import setting_of
@@ -33,10 +33,8 @@ def braking_command(
     Arresting the descent comes first, and the horizontal speed gets the thrust that is left.
     It does not use the position, which may have jumped.
     """
-    velocity, axes = (
-        vector(aircraft[0].velocity_mps),
-        axes_of(quaternion(aircraft[0].attitude_xyzw)),
-    )
+    velocity = vector(aircraft[0].velocity_mps)
+    axes = axes_of(quaternion(aircraft[0].attitude_xyzw))
     lift = GRAVITY_MPS2 - VERTICAL_GAIN_PER_S * velocity.z
     lift = min(max(lift, MIN_LIFT_MPS2), max_thrust_mps2)
     max_across = math.sqrt(max(max_thrust_mps2**2 - lift**2, 0.0))
@@ -55,12 +53,12 @@ def braking_command(
     return thrust, rate * axis.x / norm(axis), rate * axis.y / norm(axis), 0.0
 
 
-class Brake:
+class BrakingController:
     """The braking law for one vehicle and track, and a simulation of it."""
 
     def __init__(self, domain: RaceDomain, thrust_to_weight: float) -> None:
         self._limits = thrust_to_weight * GRAVITY_MPS2, min(domain.top_rates_rad_per_s[:2])
-        self._course = course_of(domain.track, domain.vehicle, SPARE_M)
+        self._geometry = geometry_of(domain.track, domain.vehicle, SPARE_M)
         self._fleet = Fleet(setting_of(domain.vehicle), [0.0, 0.0, 0.0, 0.0], soc=domain.soc[0])
         self._hovering = self._fleet.aircraft.copy()
 
@@ -79,13 +77,13 @@ class Brake:
             model[name] = aircraft[name]
         model["rates_rad_per_s"] = last_command[1:]
         model["rotor_speeds_rad_per_s"] *= math.sqrt(max(last_command[0], 0.0) / GRAVITY_MPS2)
-        progress = starting(model, 0.0, 0.0)
+        progress = initial_progress(model, 0.0, 0.0)
         if delay_s > 0:
             self._fleet.hold_rates(last_command[0], last_command[1:], min(delay_s, MAX_DELAY_S))
         for _ in range(round(MAX_PREDICTION_S / PREDICTION_STEP_S)):
             command = self.command(model)
             self._fleet.hold_rates(command[0], command[1:], PREDICTION_STEP_S)
-            judge(self._course, model, progress)
+            update_progress(self._geometry, model, progress)
             if progress["fault"][0] in (HIT_GATE, HIT_GROUND, LEFT_TRACK):
                 return False
             progress["fault"] = NONE  # it need not pass a gate

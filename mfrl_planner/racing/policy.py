@@ -10,8 +10,8 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.energy.surrogate import DOMAIN_KEY, digest_of
 from mfrl_planner.errors import ModelError, OptionError
 from mfrl_planner.models.onnx_model import SHIPPED_MODELS, OnnxModel
-from mfrl_planner.racing.course import Course
-from mfrl_planner.racing.senses import ACTIONS, OBSERVATIONS, commands_of, observe
+from mfrl_planner.racing.geometry import TrackGeometry
+from mfrl_planner.racing.observations import ACTIONS, OBSERVATIONS, commands_of, observe
 from mfrl_planner.racing.track import Track
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -20,7 +20,7 @@ RACE_FILE = "race.onnx"
 
 
 class RaceDomain(BaseModel):
-    """A policy has seen nothing else, and the node refuses it for anything else."""
+    """The track, vehicle and ranges that a policy was trained for. The node refuses others."""
 
     track: Track
     vehicle: Vehicle
@@ -31,8 +31,13 @@ class RaceDomain(BaseModel):
 
 
 class RacePolicy:
+    """A trained racing policy, with its training conditions in `domain`."""
+
     def __init__(self, path: str | Path | None = None) -> None:
-        """A file or a folder from `mfrl-train race`; by default, the shipped policy."""
+        """Load a file or folder from `mfrl-train race`, or by default the shipped policy.
+
+        Raises `ModelError` if it is not a readable racing policy.
+        """
         path = SHIPPED_MODELS if path is None else Path(path)
         self.path = path / RACE_FILE if path.is_dir() else path
         self.model = OnnxModel(self.path, RACE_KIND, RACE_VERSION)
@@ -45,22 +50,23 @@ class RacePolicy:
         if answer.shape != (1, ACTIONS) or not np.isfinite(answer).all():
             raise ModelError(f"{self.path}: does not answer with {ACTIONS} finite numbers")
 
-    def commands(self, course: Course, fleet: Table, progresses: Table) -> Floats:
-        """For each aircraft: thrust over mass, m/s2, and three body rates, rad/s."""
-        actions = self.model.run(observe(course, fleet, progresses))
+    def commands(self, geometry: TrackGeometry, fleet: Table, progresses: Table) -> Floats:
+        """Return a row for each aircraft: thrust over mass (m/s2) and body rates (rad/s)."""
+        actions = self.model.run(observe(geometry, fleet, progresses))
         return commands_of(actions, progresses, self._top_rates)
 
     def check_for(self, track: Track, vehicle: Vehicle) -> None:
-        if unfamiliar := self._unfamiliar(track, vehicle):
-            raise ModelError(unfamiliar)
+        """Raise `ModelError` unless the policy was trained for this track and vehicle."""
+        if mismatch := self._mismatch(track, vehicle):
+            raise ModelError(mismatch)
 
-    def try_on(self, track: Track, vehicle: Vehicle) -> str | None:
-        """Take these for its own, and say if it was not trained for them. Only for a simulator."""
-        unfamiliar = self._unfamiliar(track, vehicle)
+    def retarget(self, track: Track, vehicle: Vehicle) -> str | None:
+        """Use this track and vehicle in simulation. Return a warning if they are new, or None."""
+        mismatch = self._mismatch(track, vehicle)
         self.domain = self.domain.model_copy(update={"track": track, "vehicle": vehicle})
-        return unfamiliar
+        return mismatch
 
-    def _unfamiliar(self, track: Track, vehicle: Vehicle) -> str | None:
+    def _mismatch(self, track: Track, vehicle: Vehicle) -> str | None:
         trained = self.domain
         for noun, same, asked, known in (
             ("track", track.layout == trained.track.layout, track, trained.track),
@@ -75,7 +81,7 @@ class RacePolicy:
         return None
 
     def check_within(self, **asked: float) -> None:
-        """Each is named as a range of the domain."""
+        """Raise `OptionError` if a value is outside the domain's range of the same name."""
         for name, value in asked.items():
             low, high = getattr(self.domain, name)
             if not low <= value <= high:

@@ -1,4 +1,4 @@
-"""Flying a policy round its track from perturbed starts, and what came of it."""
+"""Racing a policy from perturbed starts, and scoring the runs."""
 
 import math
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.errors import OptionError
-from mfrl_planner.racing.course import course_of, starting
-from mfrl_planner.racing.judge import FAULTS, NONE, judge
+from mfrl_planner.racing.geometry import geometry_of, initial_progress
+from mfrl_planner.racing.observations import PERIOD_S, viewing_offsets_rad
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.senses import PERIOD_S, viewing_offsets_rad
+from mfrl_planner.racing.progress import FAULTS, NONE, update_progress
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
@@ -25,8 +25,8 @@ _TRACED = ("time_s", "position_m", "velocity_mps", "energy_j", "soc", "voltage_v
 
 
 @dataclass(frozen=True)
-class Heat:
-    """What is asked of every run."""
+class RaceOptions:
+    """The thrust limit, camera offset and charge of every run, their number, and the seed."""
 
     thrust_to_weight: float = 3.3
     camera_offset_deg: float = 0.0
@@ -37,7 +37,7 @@ class Heat:
 
 @dataclass(frozen=True)
 class RaceRun:
-    """`trace` has a row for each command, and one for the end."""
+    """The result of one run. `trace` has a row for each command, and one for the end."""
 
     fault: str | None
     gate_times_s: Floats
@@ -47,54 +47,72 @@ class RaceRun:
 
     @property
     def lap_times_s(self) -> Floats:
+        """The duration of each completed lap."""
         return np.diff(self.lap_ends_s)
 
     @property
     def lap_energies_wh(self) -> Floats:
+        """The energy of each completed lap, at the battery's terminals."""
         used_j = np.interp(self.lap_ends_s, self.trace["time_s"], self.trace["energy_j"])
         return np.diff(used_j) / 3600
 
     def within(self, first_lap: int, last_lap: int) -> Bools:
-        """The rows of the trace in these laps, counted from 0."""
+        """Return a mask of the trace's rows in these laps, which are counted from 0."""
         times_s = self.trace["time_s"]
         return (times_s >= self.lap_ends_s[first_lap]) & (times_s <= self.lap_ends_s[last_lap + 1])
 
 
 def race(
     policy: RacePolicy,
-    heat: Heat,
+    options: RaceOptions,
     gazebo: bool = False,
     truth: Setting | None = None,
     step_s: float = STEP_S,
 ) -> list[RaceRun]:
-    """`truth` is what is flown, in place of the aircraft that the policy was trained on."""
+    """Race a policy on its track, from perturbed starts.
+
+    Args:
+        policy: The policy that flies.
+        options: The conditions and number of the runs.
+        gazebo: Whether to use Gazebo in place of the built-in physics.
+        truth: The aircraft that flies, if not the one that the policy was trained on.
+        step_s: The physics step.
+
+    Returns:
+        The result of each run.
+
+    Raises:
+        OptionError: If an option is outside its range, or the range of the training.
+    """
     policy.check_within(
-        thrust_to_weight=heat.thrust_to_weight,
-        camera_offset_deg=heat.camera_offset_deg,
-        soc=heat.soc,
+        thrust_to_weight=options.thrust_to_weight,
+        camera_offset_deg=options.camera_offset_deg,
+        soc=options.soc,
     )
-    if not 1 <= heat.runs <= MAX_RUNS:
-        raise OptionError(f"runs is {heat.runs}, but must be from 1 to {MAX_RUNS}")
+    if not 1 <= options.runs <= MAX_RUNS:
+        raise OptionError(f"runs is {options.runs}, but must be from 1 to {MAX_RUNS}")
     setting = truth or setting_of(policy.domain.vehicle)
-    starts = start_setpoints(policy.domain.track, heat.runs, np.random.default_rng(heat.seed))
+    starts = start_setpoints(policy.domain.track, options.runs, np.random.default_rng(options.seed))
     if not gazebo:
-        return fly(policy, heat, Fleet(setting, starts, soc=heat.soc, step_s=step_s))
+        return fly(policy, options, Fleet(setting, starts, soc=options.soc, step_s=step_s))
     runs = []
     for start in starts:
-        with GazeboFleet(setting, start, soc=heat.soc, step_s=step_s) as fleet:
-            runs += fly(policy, heat, fleet)
+        with GazeboFleet(setting, start, soc=options.soc, step_s=step_s) as fleet:
+            runs += fly(policy, options, fleet)
     return runs
 
 
-def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[RaceRun]:
-    """From where the aircraft are, to the first gate, and then `LAPS` times round to it."""
-    course, aircraft = course_of(policy.domain.track, policy.domain.vehicle), fleet.aircraft
-    progress = starting(aircraft, heat.thrust_to_weight, math.radians(heat.camera_offset_deg))
-    passes = LAPS * course.gate_count + 1
+def fly(policy: RacePolicy, options: RaceOptions, fleet: Fleet) -> list[RaceRun]:
+    """Fly the fleet to the first gate and then for `LAPS` laps, and return each run's result."""
+    geometry, aircraft = geometry_of(policy.domain.track, policy.domain.vehicle), fleet.aircraft
+    progress = initial_progress(
+        aircraft, options.thrust_to_weight, math.radians(options.camera_offset_deg)
+    )
+    passes = LAPS * geometry.gate_count + 1
     rows, racing = [], np.ones(len(aircraft), bool)
     lengths, endings = np.zeros(len(aircraft), int), progress.copy()
     while True:
-        commands = policy.commands(course, aircraft, progress)
+        commands = policy.commands(geometry, aircraft, progress)
         commands[~racing] = 0.0
         rows.append(
             {name: aircraft[name].copy() for name in _TRACED}
@@ -102,7 +120,7 @@ def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[RaceRun]:
                 "rotor_speeds_rad_per_s": aircraft["rotor_speeds_rad_per_s"].copy(),
                 "attitude_xyzw": aircraft["attitude_xyzw"].copy(),
                 "thrust_to_weight": commands[:, 0] / GRAVITY_MPS2,
-                "viewing_offset_rad": viewing_offsets_rad(course, aircraft, progress),
+                "viewing_offset_rad": viewing_offsets_rad(geometry, aircraft, progress),
                 "passed_s": progress["passed_s"].copy(),
             }
         )
@@ -112,13 +130,13 @@ def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[RaceRun]:
         if not racing.any():
             break
         fleet.hold_rates(commands[:, 0], commands[:, 1:], PERIOD_S)
-        judge(course, aircraft, progress)
+        update_progress(geometry, aircraft, progress)
     columns = {name: np.stack([row[name] for row in rows], axis=1) for name in rows[0]}
     runs = []
     for index, (length, end) in enumerate(zip(lengths, endings, strict=True)):
         trace = {name: column[index, :length] for name, column in columns.items()}
         gate_times_s = np.unique(trace.pop("passed_s"))[1:]
-        lap_ends_s = gate_times_s[:: course.gate_count]
+        lap_ends_s = gate_times_s[:: geometry.gate_count]
         runs.append(
             RaceRun(FAULTS[end.fault] or None, gate_times_s, lap_ends_s, end.clearance_m, trace)
         )
@@ -126,7 +144,7 @@ def fly(policy: RacePolicy, heat: Heat, fleet: Fleet) -> list[RaceRun]:
 
 
 def scores_of(runs: list[RaceRun]) -> dict[str, Any]:
-    """Figures of laps are of the completed runs, and None where there is none."""
+    """Return the figures of `mfrl race`. Those of laps cover completed runs, or are None."""
     done = [run for run in runs if run.fault is None]
     faults = [run.fault for run in runs if run.fault]
 

@@ -34,6 +34,8 @@ class Pose(_Part):
 
 
 class Track(_Part):
+    """A race track: a start, and square gates in the order that they are passed."""
+
     format_version: Literal[1]
     name: Annotated[str, Field(min_length=1, max_length=100)]
     summary: str = ""
@@ -45,7 +47,7 @@ class Track(_Part):
 
     @property
     def layout(self) -> dict[str, object]:
-        """All that bears on a flight."""
+        """The fields that affect a flight, without the name and the summary."""
         return self.model_dump(exclude={"format_version", "name", "summary"})
 
     @model_validator(mode="after")
@@ -68,5 +70,9 @@ _FILES = YamlFormat("track", Track, FORMAT_VERSION, TrackError, Path(__file__).p
 
 
 def load_track(name_or_path: str | Path) -> Track:
-    """A shipped track by name, or a track file by path."""
+    """Return a shipped track by name, or a track file by path.
+
+    Raises:
+        TrackError: If the file cannot be read or is malformed.
+    """
     return _FILES.load(name_or_path)

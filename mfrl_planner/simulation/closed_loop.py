@@ -43,7 +43,7 @@ CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
 NO_DISTURBANCES = Disturbances()
 
 
-class _Tally(NamedTuple):
+class _FlightTotals(NamedTuple):
     steps: int
     rows: int
     rms_m: float
@@ -67,11 +67,28 @@ def simulate(
     step_s: float = STEP_S,
     record: bool = False,
 ) -> FlightResult:
-    """Fly it in these true conditions, under the model of the vehicle's autopilot.
+    """Fly a trajectory in closed loop, under the model of the vehicle's autopilot.
 
-    The controller knows the conditions, unless another is given; it never knows the disturbances.
     A vehicle that names no autopilot is flown by both models, and the worse flight is returned.
-    `planned_for` is the vehicle whose feed-forward is sent, if that is another.
+
+    Args:
+        vehicle: The aircraft that flies.
+        trajectory: The trajectory to follow. The aircraft starts in trim on it.
+        soc: The state of charge at the start, from 0 to 1.
+        wind_mps: The true velocity of the air, east and north.
+        payload_kg: The true mass carried.
+        battery_temperature_c: The pack's temperature, or None for the vehicle file's.
+        controller: From `controller_of`. By default the controller knows the true conditions.
+        disturbances: Gusts, model errors and delay, which the controller never knows.
+        planned_for: The vehicle whose feed-forward is sent, if it is not `vehicle`.
+        step_s: The longest integration step, at most 0.01.
+        record: Whether to keep the full state in the result's `history`.
+
+    Returns:
+        The energy, the tracking errors, and the first failure if there was one.
+
+    Raises:
+        OptionError: If an argument is out of range, or the trajectory is malformed.
     """
     setting = setting_of(
         vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
@@ -92,9 +109,18 @@ def simulate_many(
     step_s: float = STEP_S,
     threads: int = 1,
 ) -> list[FlightResult]:
-    """`simulate` for each, in order. The results are the same on any number of threads.
+    """Run `simulate` on each trajectory, in the same conditions.
 
-    To save memory, each `track` keeps only its two ends.
+    Args:
+        vehicle: The aircraft that flies. The keywords not listed here are those of `simulate`.
+        trajectories: The trajectories to follow.
+        threads: How many flights run at once. The results do not depend on it.
+
+    Returns:
+        A result for each trajectory, in order. To save memory, `track` keeps only its two ends.
+
+    Raises:
+        OptionError: If an argument is out of range, or a trajectory is malformed.
     """
     if threads < 1:
         raise OptionError(f"threads is {threads}, but must be at least 1")
@@ -111,10 +137,12 @@ def simulate_many(
 
 
 def worst_of(flights: Iterable[FlightResult]) -> FlightResult:
+    """Return the flight with the largest tracking error, among the failed ones if any failed."""
     return max(flights, key=lambda flight: (not flight.completed, flight.tracking_max_m))
 
 
 def refuse_disturbances_if_ideal(disturbances: Disturbances) -> None:
+    """Raise `OptionError` for gusts or link delay, which need the model of an autopilot."""
     if disturbances.gust_mps or disturbances.delay_s:
         raise OptionError("gusts and link delay need an autopilot: px4 or ardupilot, not ideal")
 
@@ -142,27 +170,32 @@ def _flight(
     refuse_disturbances_if_ideal(disturbances)
     rows = steps // outer_stride(length_s) + 2
     history = np.zeros(rows if record else 0, Aircraft.dtype)
-    flown = np.empty((rows, len(TRACK_COLUMNS)))
+    samples = np.empty((rows, len(TRACK_COLUMNS)))
     aircraft = setting.launch(pieces[:1], soc)[0]
-    tally = _fly(*setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, flown, history)
+    totals = _fly(
+        *setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, samples, history
+    )
     return FlightResult(
         energy_wh=float(aircraft.energy_j) / 3600,
         soc_end=max(float(aircraft.soc), 0.0),
         soc_needed=soc - float(aircraft.soc),
-        lowest_voltage_v=tally.lowest_v,
-        tracking_rms_m=tally.rms_m,
-        tracking_max_m=tally.max_m,
-        steps=tally.steps,
-        duration_s=tally.steps * length_s,
-        cause=CAUSES[tally.cause],
-        failure_time_s=None if tally.cause == FLYING else tally.failure_time_s,
-        history=history[: tally.rows] if record else None,
-        track=flown[: tally.rows],
+        lowest_voltage_v=totals.lowest_v,
+        tracking_rms_m=totals.rms_m,
+        tracking_max_m=totals.max_m,
+        steps=totals.steps,
+        duration_s=totals.steps * length_s,
+        cause=CAUSES[totals.cause],
+        failure_time_s=None if totals.cause == FLYING else totals.failure_time_s,
+        history=history[: totals.rows] if record else None,
+        track=samples[: totals.rows],
     )
 
 
 def pieces_of(trajectory: Trajectory) -> Floats:
-    """Kernels check no bounds, and anyone can make a `Trajectory`."""
+    """Return a trajectory's coefficients, or raise `OptionError` if they are malformed.
+
+    Kernels check no bounds, and users can build their own `Trajectory`.
+    """
     pieces = np.ascontiguousarray(trajectory.coefficients, np.float64)
     if pieces.shape != (len(trajectory.durations_s), AXES, TERMS):
         raise OptionError(f"trajectory needs {AXES} x {TERMS} coefficients for each duration")
@@ -172,8 +205,11 @@ def pieces_of(trajectory: Trajectory) -> Floats:
 
 
 @inlined
-def mishap_of(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
-    """The ground is at z = 0, or at the trajectory where that is lower. NaN counts as lost."""
+def failure_code(aircraft: Aircraft, target_height_m: float, squared_m2: float) -> int:
+    """Return the failure code for this state and squared tracking error, or `FLYING`.
+
+    The ground is at z = 0, or at the trajectory where that is lower. NaN counts as lost tracking.
+    """
     if aircraft.position_m[2] < min(target_height_m, 0.0) - CRASH_DEPTH_M:
         return CRASH
     if not squared_m2 <= LOST_M * LOST_M:
@@ -191,9 +227,9 @@ def _fly(
     pieces: Floats,
     steps: int,
     step_s: float,
-    flown: Floats,
+    samples: Floats,
     history: Table,
-) -> _Tally:
+) -> _FlightTotals:
     """An empty pack is noted but does not end the flight, so that the charge needed is known."""
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     step, stride, piece, done, rows = step_of(plant, step_s), outer_stride(step_s), -1, 0, 0
@@ -207,14 +243,14 @@ def _fly(
         error = target.flight.position - vector(aircraft.position_m)
         squared_m2 = dot(error, error)
         total_m2, max_m2 = total_m2 + squared_m2, max(max_m2, squared_m2)
-        mishap = mishap_of(aircraft, target.flight.position.z, squared_m2)
+        code = failure_code(aircraft, target.flight.position.z, squared_m2)
         if cause == FLYING:
-            cause, failure_time_s = mishap, time_s
-        write_track(flown, rows, aircraft)
+            cause, failure_time_s = code, time_s
+        write_track(samples, rows, aircraft)
         if len(history):
             history[rows] = aircraft
         rows += 1
-        if done == steps or mishap > EMPTY_PACK:
+        if done == steps or code > EMPTY_PACK:
             break
         track(controller, aircraft, target)
         for _ in range(min(stride, steps - done)):
@@ -222,4 +258,4 @@ def _fly(
             advance(plant, pack, step, aircraft)
             lowest_v, done = min(lowest_v, aircraft.voltage_v), done + 1
     rms_m = math.sqrt(total_m2 / rows)
-    return _Tally(done, rows, rms_m, math.sqrt(max_m2), lowest_v, cause, failure_time_s)
+    return _FlightTotals(done, rows, rms_m, math.sqrt(max_m2), lowest_v, cause, failure_time_s)

@@ -1,4 +1,4 @@
-"""What a simulated flight meets that neither the planner nor the autopilot is told."""
+"""Disturbances of a simulated flight, which neither the planner nor the autopilot knows."""
 
 import math
 from dataclasses import dataclass
@@ -24,12 +24,23 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Disturbances:
-    """The default is none, apart from the sensor noise that `seed` draws."""
+    """Gusts, model errors and link delay. By default there is only the sensor noise.
 
-    gust_mps: float = 0.0  # the standard deviation of each horizontal part of the wind
-    mass_factor: float = 1.0  # true over declared
-    drag_factor: float = 1.0  # the same, for body and rotor drag
-    delay_s: float = 0.0  # of each setpoint on its way to the autopilot
+    Attributes:
+        gust_mps: The standard deviation of each horizontal component of the wind.
+        mass_factor: The true mass over the declared mass.
+        drag_factor: The true body and rotor drag over the declared drag.
+        delay_s: The delay of each setpoint on its way to the autopilot.
+        seed: The seed of the gusts and of the sensor noise.
+
+    Raises:
+        OptionError: If a value is out of range.
+    """
+
+    gust_mps: float = 0.0
+    mass_factor: float = 1.0
+    drag_factor: float = 1.0
+    delay_s: float = 0.0
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -42,6 +53,7 @@ class Disturbances:
         object.__setattr__(self, "seed", int(self.seed))
 
     def true_vehicle(self, declared: Vehicle) -> Vehicle:
+        """Return the declared vehicle with its mass and drag multiplied by these factors."""
         airframe, rotors = declared.airframe, declared.rotors
         true_airframe = {
             "mass_kg": self.mass_factor * airframe.mass_kg,
@@ -56,13 +68,19 @@ class Disturbances:
         )
 
     def gusts_mps(self, count: int, period_s: float) -> Floats:
-        """Rows of east, north, up, to add to the wind. A longer series begins with a shorter."""
+        """Return `count` gusts, `period_s` apart, as rows of east, north, up to add to the wind.
+
+        The first rows do not depend on `count`.
+        """
         random = np.random.default_rng([self.seed, 0])
         return self.gust_mps * GUST_SHAPE * gauss_markov(random, count, period_s / GUST_TIME_S)
 
 
 def gauss_markov(random: np.random.Generator, count: int, step_share: float) -> Floats:
-    """Three first-order processes of unit variance. `step_share` is step / correlation time."""
+    """Return `count` rows of three first-order Gauss-Markov processes of unit variance.
+
+    `step_share` is the time step over the correlation time.
+    """
     return _low_pass(random.standard_normal((count, 3)), math.exp(-step_share))
 
 

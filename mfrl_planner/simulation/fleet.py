@@ -27,18 +27,22 @@ NO_ERRORS = np.zeros((2, 3))
 
 
 class Fleet:
-    """Any number of one aircraft. `aircraft` has a record for each, to read or to change.
+    """Any number of aircraft of one type, advanced together by the caller.
 
     A setpoint is as `State.derivatives` gives it: rows of x, y, z, yaw, from position to snap.
-    Rows left off the end are zero, but a stream that ends at acceleration has its jerk inferred.
-    A command is one for each aircraft, or one for all.
-    Replace `setting` to change the wind or the payload in flight.
+    Missing rows are zero, except that jerk is inferred in a stream that ends at acceleration.
+    Each method takes one command for each aircraft, or one for all. It raises `OptionError` if
+    the command has the wrong shape or is not finite, or if the duration is not above 0.
+
+    Attributes:
+        aircraft: An `Aircraft` record for each, to read or to change.
+        setting: Replace it to change the wind or the payload in flight.
     """
 
     def __init__(
         self, setting: Setting, setpoints: ArrayLike, *, soc: float = 1.0, step_s: float = STEP_S
     ) -> None:
-        """An aircraft starts in trim on each setpoint."""
+        """Start one aircraft in trim on each setpoint, with the state of charge `soc`."""
         self.setting = setting
         self.step_s = step_s
         self.aircraft: Table = setting.launch(_as_pieces(setpoints), soc)
@@ -46,7 +50,7 @@ class Fleet:
         self._last_halves_mps2 = np.zeros((len(self.aircraft), YAW))
 
     def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
-        """Each setpoint moves on by its own derivatives, so a slow stream has no stair steps."""
+        """Track the setpoints for `duration_s`, extrapolating each by its own derivatives."""
         pieces = self._for_each("setpoints", _as_pieces(setpoints), AXES, TERMS)
         steps = whole_steps(duration_s, self.step_s)
         if np.shape(setpoints)[-2:] == (ACCELERATION + 1, AXES):
@@ -56,7 +60,7 @@ class Fleet:
     def hold_rates(
         self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
     ) -> None:
-        """Collective thrust over mass, and body rates."""
+        """Hold a collective thrust over mass and three body rates for `duration_s`."""
         thrusts = self._for_each("thrusts_mps2", thrusts_mps2)
         rates = self._for_each("rates_rad_per_s", rates_rad_per_s, 3)
         steps = whole_steps(duration_s, self.step_s)
@@ -69,16 +73,17 @@ class Fleet:
         duration_s: float,
         errors: Floats = NO_ERRORS,
     ) -> None:
-        """The model of an autopilot flies the first aircraft, for a multiple of 10 ms.
+        """Fly the first aircraft under the model of an autopilot, for a multiple of 10 ms.
 
-        The setpoint ends at acceleration. `errors` are its estimator's, of position and velocity.
+        The setpoint ends at acceleration. `errors` has the estimator's error of position (m) and
+        of velocity (m/s).
         """
         steps, step_s = whole_steps(OUTER_PERIOD_S, self.step_s)
         steps *= round(duration_s / OUTER_PERIOD_S)
         self._fly_model(model, _finite("setpoint", setpoint), errors, steps, step_s)
 
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
-        """Command the motors directly, with no controller."""
+        """Command the rotor speeds directly for `duration_s`, with no controller."""
         count, steps = self.setting.plant.physics.rotor_count, whole_steps(duration_s, self.step_s)
         commands = self._for_each("rotor_speeds_rad_per_s", rotor_speeds_rad_per_s, count)
         self.aircraft["rotor_commands_rad_per_s"][:, :count] = commands
@@ -89,7 +94,7 @@ class Fleet:
         self._fly_pieces(np.zeros((len(self.aircraft), AXES, TERMS)), 0, self.step_s)
         self._fly_motors(0, self.step_s)
 
-    # Another simulator replaces these.
+    # GazeboFleet overrides the four _fly methods.
     def _fly_pieces(self, pieces: Floats, steps: int, step_s: float) -> None:
         _follow(*self.setting, self.aircraft, pieces, steps, step_s)
 
@@ -105,7 +110,7 @@ class Fleet:
         _drive(self.setting.plant, self.setting.pack, self.aircraft, steps, step_s)
 
     def _infer_jerk(self, pieces: Floats) -> None:
-        """ROS's setpoints end at acceleration, and a slow aircraft must start to tilt on time."""
+        """Differentiate the stream's acceleration, so that the aircraft starts to tilt on time."""
         times_s, halves_mps2 = self.aircraft["time_s"].copy(), pieces[:, :YAW, ACCELERATION]
         gaps_s = (times_s - self._last_times_s)[:, None]
         gaps_s[(gaps_s <= 0) | (gaps_s > MAX_STREAM_GAP_S)] = np.inf
@@ -128,7 +133,7 @@ def _finite(name: str, values: Floats) -> Floats:
 
 
 def _as_pieces(setpoints: ArrayLike) -> Floats:
-    """Each setpoint's Taylor series."""
+    """Return each setpoint's Taylor coefficients."""
     rows = np.array(setpoints, np.float64, ndmin=3)
     if rows.ndim > 3 or not 0 < rows.shape[1] <= STATE_ORDERS or rows.shape[2] != AXES:
         raise OptionError(f"setpoints must each be 1 to {STATE_ORDERS} rows of x, y, z, yaw")
@@ -146,7 +151,7 @@ def _fly_demands(
     steps: int,
     step: IntegrationStep,
 ) -> None:
-    """One aircraft's steps wait for each other, but the processor can overlap those of two."""
+    """Step the aircraft in turn, because the processor can overlap independent steps."""
     for _ in range(steps):
         for index in range(len(fleet)):
             steer(controller, step.length_s, fleet[index])

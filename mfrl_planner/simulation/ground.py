@@ -12,7 +12,7 @@ from mfrl_planner.simulation.setting import Setting
 
 
 class GroundedFleet(Fleet):
-    """The ground acts after each command, so keep those to tens of milliseconds."""
+    """A fleet over ground at z = 0, which acts after each command. Keep commands under 0.1 s."""
 
     def __init__(self, setting: Setting, setpoints: ArrayLike, *, soc: float = 1.0) -> None:
         super().__init__(setting, setpoints, soc=soc)
@@ -20,6 +20,7 @@ class GroundedFleet(Fleet):
             stand_if_on_ground(aircraft)
 
     def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
+        """Do as `Fleet.follow`, and then stop any descent below the ground."""
         super().follow(setpoints, duration_s)
         self._stop_descent()
 
@@ -30,6 +31,7 @@ class GroundedFleet(Fleet):
         duration_s: float,
         errors: Floats = NO_ERRORS,
     ) -> None:
+        """Do as `Fleet.follow_model`, and then stop any descent below the ground."""
         super().follow_model(model, setpoint, duration_s, errors)
         self._stop_descent()
 
@@ -40,6 +42,7 @@ class GroundedFleet(Fleet):
             self.aircraft["velocity_mps"][below, 2] = 0.0
 
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
+        """Do as `Fleet.drive`, and then stand any aircraft below the ground level on it."""
         before_m = self.aircraft["position_m"].copy()
         super().drive(rotor_speeds_rad_per_s, duration_s)
         for aircraft, place_m in zip(self.aircraft, before_m, strict=True):
@@ -49,14 +52,14 @@ class GroundedFleet(Fleet):
 
 
 def stand_if_on_ground(aircraft: Aircraft) -> None:
-    """In place of the hover that an aircraft starts in."""
+    """If the aircraft is at or below z = 0, stand it there with its rotors stopped."""
     if aircraft.position_m[2] <= 0:
         _stand(aircraft)
         aircraft.rotor_speeds_rad_per_s[:] = 0.0
 
 
 def heading_of(aircraft: Aircraft) -> float:
-    """The yaw that it would have if it were levelled by the shortest turn."""
+    """Return the yaw, in rad, that the aircraft would have if levelled by the shortest rotation."""
     return 2 * math.atan2(*aircraft.attitude_xyzw[2:])
 
 

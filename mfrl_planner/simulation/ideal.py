@@ -12,6 +12,8 @@ NOMINAL_CELL_V = 3.7
 
 
 class IdealResult(NamedTuple):
+    """The energy of an ideal flight, and the fraction of the pack's nominal energy that it is."""
+
     energy_wh: float
     soc_needed: float
 
@@ -23,7 +25,19 @@ def ideal_flight(
     wind_mps: tuple[float, float] = (0.0, 0.0),
     payload_kg: float = 0.0,
 ) -> IdealResult:
-    """Equations (15) and (17). It knows no rotor limit and no residual."""
+    """Return the energy of exact tracking, by equations (15) and (17) of the energy paper.
+
+    Rotor limits and the vehicle's residual model are ignored.
+
+    Args:
+        vehicle: The aircraft that flies.
+        trajectory: The trajectory that it follows exactly.
+        wind_mps: The velocity of the air, east and north.
+        payload_kg: The mass carried.
+
+    Raises:
+        OptionError: If the wind or the payload is out of range.
+    """
     checked = Options(wind_mps=wind_mps, payload_kg=payload_kg)
     physics, battery = physics_of(vehicle, payload_kg, checked.wind_mps), vehicle.battery
     physics.residual.present = False

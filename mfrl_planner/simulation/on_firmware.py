@@ -28,15 +28,26 @@ def simulate_on_firmware(
     log_path: PathLike | None = None,
     **conditions: Unpack[FlightConditions],
 ) -> FlightResult:
-    """Stream the trajectory, with its feed-forward, to `program`, the autopilot's SITL build.
+    """Stream a trajectory, with its feed-forward, to real firmware.
 
-    `planned_for` is the vehicle whose feed-forward is sent, if that is another.
-    The autopilot's own log goes to `log_path` plus `.ulg` or `.bin`. Raises `SimulatorError` if the
-    firmware is missing, hangs or dies.
+    Args:
+        vehicle: The aircraft that flies. Its autopilot must be PX4 or ArduPilot.
+        trajectory: The trajectory to follow.
+        program: The path of that autopilot's SITL build.
+        planned_for: The vehicle whose feed-forward is sent, if it is not `vehicle`.
+        log_path: Where to save the autopilot's own log; `.ulg` or `.bin` is appended.
+        **conditions: The keywords of `FlightConditions`.
+
+    Returns:
+        The same result as `simulate` gives, over the trajectory alone.
+
+    Raises:
+        SimulatorError: If the firmware is missing, refuses to fly, hangs or dies.
+        OptionError: If a condition is out of range, or the trajectory lasts over 12 hours.
     """
     refuse_long_stream(trajectory)
-    told = conditions.get("payload_kg", 0.0), conditions.get("wind_mps", (0.0, 0.0))
-    setpoints = setpoint_stream(planned_for or vehicle, trajectory, *told)
+    payload_and_wind = conditions.get("payload_kg", 0.0), conditions.get("wind_mps", (0.0, 0.0))
+    setpoints = setpoint_stream(planned_for or vehicle, trajectory, *payload_and_wind)
     flight = stream_to_firmware(vehicle, program, setpoints, log_path=log_path, **conditions)
     return _result(flight, trajectory.sample(stream_times_s(trajectory))[:, :3])
 
@@ -51,10 +62,24 @@ def simulate_mission_mode(
     log_path: PathLike | None = None,
     **conditions: Unpack[FlightConditions],
 ) -> FlightResult:
-    """Upload the mission, and let the firmware fly it by itself.
+    """Upload a mission to real firmware, and let it fly the mission by itself.
 
-    `file` is the `.plan` or WPL file that it was read from, whose items are then uploaded as they
-    are. `speed_mps` is commanded wherever the mission sets no speed.
+    Args:
+        vehicle: The aircraft that flies. Its autopilot must be PX4 or ArduPilot.
+        mission: The mission to fly.
+        program: The path of that autopilot's SITL build.
+        file: The `.plan` or WPL file of `mission`. If given, its items are uploaded unchanged.
+        speed_mps: The speed to command wherever the mission sets none.
+        log_path: Where to save the autopilot's own log; `.ulg` or `.bin` is appended.
+        **conditions: The keywords of `FlightConditions`.
+
+    Returns:
+        The same result as `simulate` gives. With no trajectory, the tracking errors are NaN.
+
+    Raises:
+        SimulatorError: If the firmware is missing, rejects the mission, hangs or dies.
+        MissionError: If the mission has under two waypoints, or `file` cannot be uploaded.
+        OptionError: If the speed or a condition is out of range.
     """
     flight = fly_mission_on_firmware(
         vehicle, program, mission, file=file, speed_mps=speed_mps, log_path=log_path, **conditions

@@ -1,4 +1,4 @@
-"""What came of a simulated flight, whoever flew it."""
+"""The result of a simulated flight, from any simulator or firmware."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load
 from mfrl_planner.simulation.physics.state import Aircraft
 
-LOST_M, LOST_S = 5.0, 0.5  # an autopilot trips when it is this far from its plan for this long
+LOST_M, LOST_S = 5.0, 0.5  # tracking is lost after an error this large for this long
 FLYING, EMPTY_PACK, CRASH, LOST_TRACKING = range(4)
 CAUSES = (None, "empty_pack", "crash", "lost_tracking")
 TRACK_COLUMNS = ("time", "x", "y", "z", "voltage", "current")
@@ -20,7 +20,23 @@ TIME, POSITION, VOLTAGE, CURRENT = 0, slice(1, 4), 4, 5
 
 @dataclass(frozen=True, eq=False)
 class FlightResult:
-    """docs/simulation.md defines each field."""
+    """The outcome of a simulated flight. If it stopped early, it covers only `duration_s`.
+
+    Attributes:
+        energy_wh: The energy drawn at the battery's terminals.
+        soc_end: The state of charge at the end, never below 0.
+        soc_needed: The state of charge used, which can exceed what the pack held.
+        lowest_voltage_v: The lowest voltage at the battery's terminals.
+        tracking_rms_m: The RMS distance from the trajectory's point at the same time.
+        tracking_max_m: The largest such distance.
+        steps: The number of physics steps.
+        duration_s: The simulated time.
+        cause: The first failure, such as "empty_pack", "crash" or "lost_tracking", or None.
+        failure_time_s: The time of that failure, or None.
+        history: An `Aircraft` record every 10 to 20 ms, if it was asked for.
+        track: Rows of the true time (s), x, y, z (m), voltage (V) and current (A).
+        disarmed: Whether real firmware had disarmed at the end.
+    """
 
     energy_wh: float
     soc_end: float
@@ -33,11 +49,12 @@ class FlightResult:
     cause: str | None
     failure_time_s: float | None
     history: Table | None = field(repr=False)
-    track: Floats = field(repr=False)  # the true `TRACK_COLUMNS`
+    track: Floats = field(repr=False)
     disarmed: bool = False
 
     @property
     def completed(self) -> bool:
+        """Whether the flight reached its end with no failure."""
         return self.cause is None
 
     def off_route_max_m(self, waypoints_m: Floats) -> float:
@@ -62,9 +79,9 @@ def result_of(
     failure: tuple[str | None, float | None],
     history: Table | None,
 ) -> FlightResult:
-    """From the aircraft's last state and its track. `planned_m` is the plan at the track's times.
+    """Return the result of a flight that began at `soc`, from its last state and its track.
 
-    Without a plan, as in mission mode, the tracking errors are NaN.
+    `planned_m` is the plan at the track's times. Without one, the tracking errors are NaN.
     """
     errors_m = np.full(1, np.nan)
     if planned_m is not None:
@@ -86,6 +103,7 @@ def result_of(
 
 
 def track_of(history: Table) -> Floats:
+    """Return the `TRACK_COLUMNS` of a history of `Aircraft` records."""
     return np.column_stack(
         [history[name] for name in ("time_s", "position_m", "voltage_v", "current_a")]
     )
@@ -93,6 +111,7 @@ def track_of(history: Table) -> Floats:
 
 @inlined
 def write_track(track: Floats, row: int, aircraft: Aircraft) -> None:
+    """Write the aircraft's `TRACK_COLUMNS` into one row of a track."""
     track[row, TIME] = aircraft.time_s
     track[row, VOLTAGE], track[row, CURRENT] = aircraft.voltage_v, aircraft.current_a
     for axis in range(3):
@@ -109,7 +128,10 @@ def _distance_m(point: Vec3, line_m: Floats, segment: int) -> float:
 
 @kernel
 def _greatest_distance_m(points_m: Floats, line_m: Floats) -> float:
-    """Of any point from a polyline. Both run the same way, so each search starts at the last."""
+    """Return the greatest distance of any point from a polyline.
+
+    Both run in the same direction, so each search starts at the previous nearest segment.
+    """
     greatest_m, nearest = 0.0, 0
     for row in range(len(points_m)):
         point, min_m, first = load(points_m, row), np.inf, nearest

@@ -1,4 +1,4 @@
-"""What is flown: the true aircraft and pack, and the controller with its own idea of them."""
+"""The constants of a simulation: the true aircraft and pack, and the controller."""
 
 from typing import NamedTuple
 
@@ -18,12 +18,14 @@ from mfrl_planner.vehicle.description import Vehicle
 
 
 class Setting(NamedTuple):
+    """The true aircraft and pack, and a controller that has its own model of the aircraft."""
+
     plant: Plant
     pack: Pack
     controller: Controller
 
     def launch(self, pieces: Floats, soc: float) -> Table:
-        """An aircraft in trim at the start of each piece."""
+        """Return an `Aircraft` record in trim at the start of each polynomial piece."""
         Options(soc=soc)
         fleet = np.zeros(len(pieces), Aircraft.dtype)
         fleet["soc"] = soc
@@ -39,7 +41,19 @@ def setting_of(
     controller: Controller | None = None,
     disturbances: Disturbances | None = None,
 ) -> Setting:
-    """Without a `controller`, it is one that knows the truth, but for the `disturbances`."""
+    """Return the `Setting` that a `Fleet` needs.
+
+    Args:
+        vehicle: The aircraft that flies.
+        wind_mps: The true velocity of the air, east and north.
+        payload_kg: The true mass carried.
+        battery_temperature_c: The pack's temperature, or None for the vehicle file's.
+        controller: From `controller_of`. By default it knows the true wind and payload.
+        disturbances: Its mass and drag factors change the aircraft, but not the controller.
+
+    Raises:
+        OptionError: If a value is out of range, or the controller is for other rotors.
+    """
     checked = Options(
         wind_mps=wind_mps, payload_kg=payload_kg, battery_temperature_c=battery_temperature_c
     )

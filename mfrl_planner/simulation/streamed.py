@@ -48,7 +48,7 @@ CRASH_SPEED_MPS = 2.5
 
 
 class StreamInputs(NamedTuple):
-    """A row for each setpoint."""
+    """The inputs of a streamed flight. Each array has a row for each setpoint."""
 
     setpoints: Floats  # as the autopilot gets them, after the link's delay
     planned_m: Floats
@@ -64,7 +64,10 @@ def stream_inputs(
     disturbances: Disturbances,
     planned_for: Vehicle | None = None,
 ) -> StreamInputs:
-    """The feed-forward is for the aircraft and wind that the setting's controller is told of."""
+    """Return the setpoints, winds and estimator errors of a flight along this trajectory.
+
+    The feed-forward is for the aircraft and wind in the controller's model.
+    """
     refuse_long_stream(trajectory)
     times_s = stream_times_s(trajectory)
     feed_forward = FeedForward(planned_for or vehicle, setting.controller.model.physics)
@@ -83,6 +86,7 @@ def stream_inputs(
 
 
 def refuse_long_stream(trajectory: Trajectory) -> None:
+    """Raise `OptionError` if the trajectory lasts longer than `MAX_STREAM_S`."""
     if trajectory.duration_s > MAX_STREAM_S:
         raise OptionError(
             f"the plan lasts {trajectory.duration_s / 3600:.1f} h, past the limit of "
@@ -91,7 +95,7 @@ def refuse_long_stream(trajectory: Trajectory) -> None:
 
 
 def with_wind(setting: Setting, wind_mps: Floats) -> Setting:
-    """A copy in another wind, which may have a vertical part."""
+    """Return a copy of the setting with another wind: east, north and up."""
     plant = np.array([setting.plant], Plant.dtype)[0]
     plant.physics.wind_mps = wind_mps
     return setting._replace(plant=plant)
@@ -105,39 +109,26 @@ def fly_model(
     step_s: float,
     record: bool,
 ) -> FlightResult:
-    """In the built-in physics, from the state of `aircraft`."""
+    """Fly the stream under one autopilot model in the built-in physics, starting at `aircraft`."""
     count, soc = len(inputs.setpoints), float(aircraft.soc)
     track = np.empty((count, len(TRACK_COLUMNS)))
     history = np.zeros(count if record else 0, Aircraft.dtype)
     steps, length_s = whole_steps(OUTER_PERIOD_S, step_s)
     steps *= round(STREAM_PERIOD_S / OUTER_PERIOD_S)
     model = settled_model(parameters, aircraft)
-    rows, cause, failure_time_s = _fly(
-        model,
-        with_wind(setting, inputs.winds_mps[0]),
-        aircraft,
-        inputs,
-        steps,
-        length_s,
-        track,
-        history,
-    )
+    setting = with_wind(setting, inputs.winds_mps[0])  # a copy, since the kernel writes the gusts
+    rows, cause, time_s = _fly(model, setting, aircraft, inputs, steps, length_s, track, history)
+    failure, recorded = (CAUSES[cause], time_s), history[:rows] if record else None
     return result_of(
-        aircraft,
-        soc,
-        track[:rows],
-        inputs.planned_m,
-        (rows - 1) * steps,
-        (CAUSES[cause], failure_time_s),
-        history[:rows] if record else None,
+        aircraft, soc, track[:rows], inputs.planned_m, (rows - 1) * steps, failure, recorded
     )
 
 
 @inlined
-def judge_stream(
+def stream_failure_code(
     aircraft: Aircraft, error_m: float, ground_m: float, lost_s: float
 ) -> tuple[int, float]:
-    """What has gone wrong at this setpoint, and for how long the plan has been lost."""
+    """Return the failure code at this setpoint, and the seconds since tracking was lost."""
     lost_s = 0.0 if error_m <= LOST_M else lost_s + STREAM_PERIOD_S
     velocity = aircraft.velocity_mps
     fast = velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2 > CRASH_SPEED_MPS**2
@@ -159,11 +150,11 @@ def _fly(
     track: Floats,
     history: Table,
 ) -> tuple[int, int, float]:
-    """Returns the rows flown, and the first failure with its time."""
+    """Return the number of rows written, the first failure's code, and its time."""
     step, cause, failure_time_s, lost_s, row = step_of(setting.plant, step_s), FLYING, 0.0, 0.0, 0
     while True:
         error_m = norm(vector(aircraft.position_m) - load(inputs.planned_m, row))
-        mishap, lost_s = judge_stream(aircraft, error_m, inputs.ground_m, lost_s)
+        code, lost_s = stream_failure_code(aircraft, error_m, inputs.ground_m, lost_s)
         if aircraft.position_m[2] < inputs.ground_m and aircraft.velocity_mps[2] < 0:
             aircraft.position_m[2] = inputs.ground_m
             put(aircraft.velocity_mps, zero())
@@ -171,8 +162,8 @@ def _fly(
         if len(history):
             history[row] = aircraft
         if cause == FLYING:
-            cause, failure_time_s = mishap, aircraft.time_s
-        if row == len(track) - 1 or mishap > EMPTY_PACK:
+            cause, failure_time_s = code, aircraft.time_s
+        if row == len(track) - 1 or code > EMPTY_PACK:
             return row + 1, cause, failure_time_s
         put(setting.plant.physics.wind_mps, load(inputs.winds_mps, row))
         fly_setpoint(

@@ -11,7 +11,7 @@ from mfrl_planner import load_vehicle
 from mfrl_planner.energy.surrogate import digest_of
 from mfrl_planner.errors import ModelError
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import Heat, race, scores_of
+from mfrl_planner.racing.runs import RaceOptions, race, scores_of
 from mfrl_planner.racing.track import load_track
 from mfrl_planner.simulation import setting_of
 
@@ -19,7 +19,7 @@ POLICY = RacePolicy()
 
 
 def scores(*asked):
-    return scores_of(race(POLICY, Heat(*asked, runs=20, seed=11)))
+    return scores_of(race(POLICY, RaceOptions(*asked, runs=20, seed=11)))
 
 
 def test_it_was_trained_for_the_presets_as_they_are():
@@ -43,7 +43,7 @@ def test_the_camera_looks_where_it_is_asked_to(offset_deg):
 
 
 def test_the_trace_goes_through_each_gate_in_turn():
-    (run,) = race(POLICY, Heat())
+    (run,) = race(POLICY, RaceOptions())
     assert len(run.gate_times_s) == 22 and len(run.lap_times_s) == 3
     for index, time_s in enumerate(run.gate_times_s):
         place_m = [np.interp(time_s, run.trace["time_s"], x) for x in run.trace["position_m"].T]
@@ -55,7 +55,7 @@ def test_the_trace_goes_through_each_gate_in_turn():
 
 def test_an_overloaded_aircraft_does_not_finish():
     heavy = setting_of(load_vehicle("racer"), payload_kg=2.0)
-    result = scores_of(race(POLICY, Heat(runs=3), truth=heavy))
+    result = scores_of(race(POLICY, RaceOptions(runs=3), truth=heavy))
     assert (result["completed"], result["lap_time_s"]) == (0, None)
     assert sum(result["faults"].values()) == 3
 

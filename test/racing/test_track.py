@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.racing.course import course_of
+from mfrl_planner.racing.geometry import geometry_of
 from mfrl_planner.racing.track import MAX_GATES, TrackError, load_track
 
 SPLIT_S = load_track("split_s").model_dump(mode="json")
@@ -49,4 +49,4 @@ def test_an_unknown_name_lists_the_shipped_tracks():
 
 def test_an_aircraft_must_fit_the_gates(tmp_path):
     with pytest.raises(TrackError, match=r"x500 is 0\.\d+ m across"):
-        course_of(load_track(written(tmp_path, opening_m=0.8)), load_vehicle("x500"))
+        geometry_of(load_track(written(tmp_path, opening_m=0.8)), load_vehicle("x500"))

@@ -10,8 +10,8 @@ from mfrl_planner.onboard.health import HealthLevel
 from mfrl_planner.onboard.odometry import odometry_sample
 from mfrl_planner.onboard.race_driver import RaceDriver, RaceSettings
 from mfrl_planner.onboard.soc_monitor import Charge
-from mfrl_planner.racing.course import course_of, starting
-from mfrl_planner.racing.judge import judge
+from mfrl_planner.racing.geometry import geometry_of, initial_progress
+from mfrl_planner.racing.progress import update_progress
 from mfrl_planner.racing.track import load_track
 from mfrl_planner.simulation import Fleet, setting_of
 from mfrl_planner.simulation.live.builtin_autopilot import BuiltinAutopilot
@@ -35,7 +35,7 @@ class RaceRig:
     def __init__(self, late_steps=0, payload_kg=0.0, **settings):
         self.driver = RaceDriver(RaceSettings(vehicle="racer", track="split_s", **settings))
         self._late_steps, self._payload_kg = late_steps, payload_kg
-        self._course = course_of(load_track("split_s"), self.driver.vehicle)
+        self._course = geometry_of(load_track("split_s"), self.driver.vehicle)
         self.put_at_start()
 
     def put_at_start(self):
@@ -76,12 +76,12 @@ class RaceRig:
         commands = idle_steps = 0
         last = self.fix()
         while idle_steps * STEP_S < 1.0:
-            progress = starting(fleet, 0.0, 0.0)
+            progress = initial_progress(fleet, 0.0, 0.0)
             if self.fly(1):
                 commands, last = commands + 1, self.fix()
             else:
                 idle_steps += 1
-            judge(self._course, fleet, progress)
+            update_progress(self._course, fleet, progress)
             lowest_m = min(lowest_m, float(aircraft.position_m[2]))
             clearance_m = min(clearance_m, float(progress["clearance_m"][0]))
         x, y, _, _ = last.orientation

@@ -16,8 +16,8 @@ from mfrl_planner.files import replacing
 from mfrl_planner.models.onnx_model import KIND_KEY, VERSION_KEY, with_checksum
 from mfrl_planner.planning.methods.policy import POLICY_KIND, POLICY_VERSION
 from mfrl_planner.planning.methods.policy_features import FEATURES
+from mfrl_planner.racing.observations import OBSERVATIONS
 from mfrl_planner.racing.policy import RACE_KIND, RACE_VERSION, RaceDomain
-from mfrl_planner.racing.senses import OBSERVATIONS
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.provenance import PROVENANCE_KEY, Provenance
 from mfrl_training.surrogate.frozen import FrozenSurrogate

@@ -41,7 +41,7 @@ def race_command(
     from mfrl_planner.cli.report.page import write_page
     from mfrl_planner.cli.report.race_page import race_page, race_text
     from mfrl_planner.racing.policy import RacePolicy
-    from mfrl_planner.racing.runs import Heat, race, scores_of
+    from mfrl_planner.racing.runs import RaceOptions, race, scores_of
     from mfrl_planner.racing.track import load_track
     from mfrl_planner.vehicle import load_vehicle
 
@@ -52,8 +52,8 @@ def race_command(
             raise OptionError(f"--report is {report!r}, but must name a file that ends in .html")
         pilot = RacePolicy(policy)
         domain = pilot.domain
-        usual = min(Heat.thrust_to_weight, domain.thrust_to_weight[1])  # a weak aircraft's most
-        heat = Heat(
+        usual = min(RaceOptions.thrust_to_weight, domain.thrust_to_weight[1])
+        heat = RaceOptions(
             usual
             if thrust_to_weight is None
             else number_of(thrust_to_weight, "--thrust-to-weight"),
@@ -62,7 +62,7 @@ def race_command(
             _whole(runs, "--runs"),
             secrets.randbits(31) if seed is None else _whole(seed, "--seed"),
         )
-        unfamiliar = pilot.try_on(
+        unfamiliar = pilot.retarget(
             domain.track if track is None else load_track(track),
             domain.vehicle if vehicle is None else load_vehicle(vehicle),
         )

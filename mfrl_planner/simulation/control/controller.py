@@ -11,7 +11,7 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 OUTER_PERIOD_S = 0.01  # of the position and attitude loops; the rate loop runs at every step
-MAX_MOTOR_LEAD = 6.0  # how many times faster overdriving makes a motor answer
+MAX_MOTOR_LEAD = 6.0  # the factor by which lead compensation shortens a motor's time constant
 # Each loop is this many times slower than the one inside it, which keeps all well damped.
 RATES_TO_MOTORS, ATTITUDE_TO_RATES, VELOCITY_TO_ATTITUDE, POSITION_TO_VELOCITY = 2.5, 3.0, 2.5, 3.0
 MIN_HEADROOM = 0.1  # of hover thrust; an overloaded aircraft still needs gains
@@ -19,7 +19,7 @@ MAX_CORRECTION_MPS2 = 0.6 * GRAVITY_MPS2
 
 
 class Controller(Record):
-    """Gains are in 1/s."""
+    """The ideal controller's model of the aircraft, its gains (1/s) and its limits."""
 
     model: Plant
     position_gain: float
@@ -37,11 +37,18 @@ class Controller(Record):
 def controller_of(
     vehicle: Vehicle, payload_kg: float = 0.0, wind_mps: tuple[float, float] = (0.0, 0.0)
 ) -> Controller:
-    """For the aircraft and conditions that the controller is told of, true or not."""
+    """Return the ideal controller for the conditions that it is told, true or not.
+
+    Args:
+        vehicle: The aircraft in the controller's model.
+        payload_kg: The payload in its model.
+        wind_mps: The velocity of the air in its model, east and north.
+    """
     return controller_for(plant_of(vehicle, payload_kg, wind_mps))
 
 
 def controller_for(model: Plant) -> Controller:
+    """Return a controller whose gains follow from this plant's motor lag and spare torque."""
     physics = model.physics
     lag_s = max(max(model.spin_up_s, model.spin_down_s) / MAX_MOTOR_LEAD, MAX_STEP_S)
     hover_n = physics.mass_kg * GRAVITY_MPS2 / physics.rotor_count
@@ -73,5 +80,5 @@ def controller_for(model: Plant) -> Controller:
 
 @inlined
 def outer_stride(step_s: float) -> int:
-    """How many steps pass between runs of the outer loops."""
+    """Return the number of steps between runs of the outer loops."""
     return max(int(OUTER_PERIOD_S / step_s + 0.5), 1)

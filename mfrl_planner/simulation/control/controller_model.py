@@ -43,19 +43,21 @@ PX4_SETPOINT_LAG_S, ARDUPILOT_ESTIMATE_LAG_S = 0.014, 0.022
 
 
 class ControllerModel(NamedTuple):
+    """The parameters of a modelled autopilot, and its controllers' state."""
+
     parameters: ControllerParameters
     state: ControllerState
 
 
 def estimator_errors(position_error_m: float, count: int, period_s: float, seed: int) -> Floats:
-    """`[row, 0]` is an error of position and `[row, 1]` of velocity, `period_s` apart."""
+    """Return errors `period_s` apart: `[row, 0]` of position (m), `[row, 1]` of velocity (m/s)."""
     position = gauss_markov(np.random.default_rng([seed, 1]), count, period_s / POSITION_TIME_S)
     velocity = gauss_markov(np.random.default_rng([seed, 2]), count, period_s / VELOCITY_TIME_S)
     return position_error_m * np.stack([POSITION_STD * position, VELOCITY_STD_PER_S * velocity], 1)
 
 
 def settled_model(parameters: ControllerParameters, aircraft: Aircraft) -> ControllerModel:
-    """A controller that has long been holding the aircraft in its present motion."""
+    """Return a model whose filters and integrators have settled on the aircraft's motion."""
     state = np.zeros(1, ControllerState.dtype)[0]
     _settle(parameters, state, aircraft)
     return ControllerModel(parameters, state)
@@ -65,17 +67,15 @@ def settled_model(parameters: ControllerParameters, aircraft: Aircraft) -> Contr
 def _settle(parameters: ControllerParameters, state: ControllerState, aircraft: Aircraft) -> None:
     up, velocity = axes_of(quaternion(aircraft.attitude_xyzw)).z, vector(aircraft.velocity_mps)
     # At rest the integrator holds the wind's drag. In motion the feed-forward supplies PX4's.
-    moving = norm(velocity) > 0.1 and not parameters.is_ardupilot
+    moving = norm(velocity) > 0.1
+    fed_forward = moving and not parameters.is_ardupilot
     held = horizontal(up * (GRAVITY_MPS2 / up.z) - vector(aircraft.acceleration_mps2))
     flying = aircraft.rotor_speeds_rad_per_s[0] > 0
-    put(state.integral_mps2, held if flying and not moving else zero())
+    put(state.integral_mps2, held if flying and not fed_forward else zero())
     put(state.filtered_velocity_mps, zero() if parameters.is_ardupilot else velocity)
     put(state.position_m, vector(aircraft.position_m))
     put(state.velocity_mps, velocity)
-    put(
-        state.acceleration_mps2,
-        vector(aircraft.acceleration_mps2) if norm(velocity) > 0.1 else zero(),
-    )
+    put(state.acceleration_mps2, vector(aircraft.acceleration_mps2) if moving else zero())
     put(state.up_axis, up)
     state.tilt_limit_rad = parameters.tilt_rad
 
@@ -88,23 +88,23 @@ def _body_rates(
     pointing: Vec3,
     setpoint: Floats,
 ) -> Vec3:
-    """Proportional to the attitude's error. ArduPilot adds the rate of its smoothed target."""
-    axes, turning = axes_of(quaternion(aircraft.attitude_xyzw)), zero()
+    """Return body rates proportional to the attitude error, plus ArduPilot's feed-forward."""
+    axes, rotation_rate = axes_of(quaternion(aircraft.attitude_xyzw)), zero()
     if parameters.is_ardupilot:
         target = vector(state.up_axis)
-        turning = cross(target, pointing) * (1 / parameters.attitude_lag_s)
-        target += cross(turning, target) * OUTER_PERIOD_S
+        rotation_rate = cross(target, pointing) * (1 / parameters.attitude_lag_s)
+        target += cross(rotation_rate, target) * OUTER_PERIOD_S
         pointing = target * (1 / norm(target))
         put(state.up_axis, pointing)
-    turning += cross(axes.z, pointing) * parameters.attitude_gain
-    tilting = limited(horizontal(in_body(axes, turning)), parameters.body_rate_rad_per_s)
+    rotation_rate += cross(axes.z, pointing) * parameters.attitude_gain
+    tilting = limited(horizontal(in_body(axes, rotation_rate)), parameters.body_rate_rad_per_s)
 
     # The heading is that of the body once it is levelled by the shortest turn.
     heading_rad = 2 * math.atan2(aircraft.attitude_xyzw[2], aircraft.attitude_xyzw[3])
     error_rad = (setpoint[0, 3] - heading_rad + math.pi) % math.tau - math.pi
     yaw_rate = setpoint[1, 3] + parameters.yaw_gain * error_rad
-    most = parameters.yaw_rate_rad_per_s
-    return tilting + in_body(axes, vec(0.0, 0.0, clipped(yaw_rate, -most, most)))
+    limit = parameters.yaw_rate_rad_per_s
+    return tilting + in_body(axes, vec(0.0, 0.0, clipped(yaw_rate, -limit, limit)))
 
 
 @inlined
@@ -137,7 +137,7 @@ def _thrust_and_rates(
     else:
         thrust = px4_thrust(parameters, state, wanted, estimate, full_mps2, OUTER_PERIOD_S)
     rates = _body_rates(parameters, state, aircraft, thrust * (1 / (norm(thrust) + 1e-9)), setpoint)
-    if parameters.is_ardupilot:  # it raises the thrust for the tilt that there is
+    if parameters.is_ardupilot:  # it divides the thrust by the cosine of the present tilt
         upright = dot(axes_of(quaternion(aircraft.attitude_xyzw)).z, vec(0.0, 0.0, 1.0))
         return physics.mass_kg * thrust.z / max(upright, 0.1), rates
     return physics.mass_kg * norm(thrust), rates

@@ -1,7 +1,6 @@
-"""The loads that the controller's model misses, learned from the motion.
+"""A disturbance observer, which estimates the loads that the controller's model misses.
 
-This takes the place of integral terms. It works from the rotors' true speeds, so saturation cannot
-wind it up.
+It takes the place of integral terms. It uses the true rotor speeds, so it cannot wind up.
 """
 
 from mfrl_planner.compiled.algebra import put, vector
@@ -16,7 +15,7 @@ MAX_GAP_S = 2 * OUTER_PERIOD_S  # the two ends of a longer gap say little about 
 
 @inlined
 def observe(controller: Controller, aircraft: Aircraft, axes: Mat3) -> tuple[Vec3, Vec3]:
-    """The best estimate of the force and the torque that do not come from the rotors' thrust."""
+    """Update the observer, and return the force (N) and torque (N m) that are not from thrust."""
     model, memory = controller.model, aircraft.observer
     velocity, rates = vector(aircraft.velocity_mps), vector(aircraft.rates_rad_per_s)
     loads = loads_on(model, axes, velocity, rates, aircraft.rotor_speeds_rad_per_s)
@@ -25,11 +24,11 @@ def observe(controller: Controller, aircraft: Aircraft, axes: Mat3) -> tuple[Vec
     gap_s = aircraft.time_s - memory.time_s
     if 0 < gap_s <= MAX_GAP_S:
         expected = 0.5 * (linear + vector(memory.modelled_mps2)) + missed_linear
-        surprise = velocity - vector(memory.velocity_mps) - gap_s * expected
-        missed_linear += controller.force_observer_gain * surprise
+        innovation = velocity - vector(memory.velocity_mps) - gap_s * expected
+        missed_linear += controller.force_observer_gain * innovation
         expected = 0.5 * (angular + vector(memory.modelled_rad_per_s2)) + missed_angular
-        surprise = rates - vector(memory.rates_rad_per_s) - gap_s * expected
-        missed_angular += controller.torque_observer_gain * surprise
+        innovation = rates - vector(memory.rates_rad_per_s) - gap_s * expected
+        missed_angular += controller.torque_observer_gain * innovation
 
     memory.time_s = aircraft.time_s
     put(memory.velocity_mps, velocity)

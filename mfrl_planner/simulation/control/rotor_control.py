@@ -11,8 +11,10 @@ from mfrl_planner.vehicle.physics import Physics, rotor_speed, rotor_thrust
 
 
 @inner
-def _ration(physics: Physics, top_n: float, thrust_n: float, torque: Vec3, out: PerRotor) -> None:
-    """Where the rotors cannot give it all: roll and pitch come first, then thrust, then yaw."""
+def _desaturate(
+    physics: Physics, top_n: float, thrust_n: float, torque: Vec3, out: PerRotor
+) -> None:
+    """Allocate thrust under saturation: roll and pitch come first, then thrust, then yaw."""
     tilting, shares = vec(torque.x, torque.y, 0.0), physics.allocation
     min_n, max_n = 0.0, physics.rotor_count * top_n
     for rotor in range(physics.rotor_count):
@@ -41,7 +43,7 @@ def _command_rotors(
         forces_n[rotor] = rotor_thrust(physics, rotor, thrust_n, torque)
         fits &= (forces_n[rotor] >= 0) & (forces_n[rotor] <= top_n)
     if not fits:
-        _ration(physics, top_n, thrust_n, torque, forces_n)
+        _desaturate(physics, top_n, thrust_n, torque, forces_n)
     for rotor in range(physics.rotor_count):
         speed = aircraft.rotor_speeds_rad_per_s[rotor]
         gap = rotor_speed(physics, forces_n[rotor]) - speed
@@ -53,8 +55,13 @@ def _command_rotors(
 def steer(controller: Controller, step_s: float, aircraft: Aircraft) -> None:
     """Command the rotors for one step toward the aircraft's demand."""
     model, demand, rates = controller.model, aircraft.demand, vector(aircraft.rates_rad_per_s)
-    wanted, slope = vector(demand.rates_rad_per_s), vector(demand.angular_acceleration_rad_per_s2)
-    turning = slope + each_times(wanted - rates, controller.rate_gains)
-    torque = each_times(turning, model.physics.inertia_kg_m2) + gyroscopic_torque(model, rates)
+    wanted, feed_forward = (
+        vector(demand.rates_rad_per_s),
+        vector(demand.angular_acceleration_rad_per_s2),
+    )
+    angular_acceleration = feed_forward + each_times(wanted - rates, controller.rate_gains)
+    torque = each_times(angular_acceleration, model.physics.inertia_kg_m2) + gyroscopic_torque(
+        model, rates
+    )
     _command_rotors(controller, aircraft, demand.thrust_n, torque - vector(demand.other_torque_n_m))
-    put(demand.rates_rad_per_s, wanted + step_s * slope)
+    put(demand.rates_rad_per_s, wanted + step_s * feed_forward)

@@ -16,18 +16,21 @@ from mfrl_planner.trajectory.flatness import FlatState, follow_piece
 from mfrl_planner.trajectory.polynomial import TERMS, YAW_ORDERS, derivatives_at
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
-# Of the weight. Near free fall a small correction would otherwise swing the body right round.
+# The least force, over the weight, that sets the attitude. Near free fall, a small correction
+# would otherwise flip the body.
 MIN_STEERING_LOAD = 0.4
 
 
 class Target(NamedTuple):
+    """The reference state at one instant of a trajectory."""
+
     flight: FlatState
     side: Vec3  # level, and to the left of the heading
 
 
 @inlined
 def target_at(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> Target:
-    """At a time into a piece from `load_piece`."""
+    """Return the reference state at `time_s` into a piece from `load_piece`."""
     heading = scratch(TERMS, 0.0)
     derivatives_at(yaw, TERMS, time_s, YAW_ORDERS, heading)
     cosine, sine = (math.cos(heading[0]), math.sin(heading[0])) if heading[0] else (1.0, 0.0)
@@ -41,16 +44,16 @@ def _at_most(value: Vec3, length: float) -> Vec3:
 
 @inlined
 def _correction(controller: Controller, aircraft: Aircraft, flight: FlatState) -> Vec3:
-    """The acceleration that closes on the target, bounded so that a far one does not upset it."""
+    """Return the feedback acceleration, bounded so that a large error cannot flip the body."""
     closing = controller.position_gain * (flight.position - vector(aircraft.position_m))
     velocity = flight.velocity + _at_most(closing, controller.max_correction_mps)
-    speeding = controller.velocity_gain * (velocity - vector(aircraft.velocity_mps))
-    return _at_most(speeding, controller.max_correction_mps2)
+    acceleration = controller.velocity_gain * (velocity - vector(aircraft.velocity_mps))
+    return _at_most(acceleration, controller.max_correction_mps2)
 
 
 @inlined
 def _attitude_error(axes: Mat3, pointing: Vec3, target: Target) -> Vec3:
-    """Sines of the turns still to make, held at 1 beyond a right angle. Tilt ignores heading."""
+    """Return the sine of each attitude error, held at 1 past 90 degrees. Tilt ignores yaw."""
     up = in_body(axes, pointing)
     length = norm(up) if up.z > 0 else math.sqrt(up.x * up.x + up.y * up.y) + 1e-12
     yaw = -dot(axes.x, target.side)
@@ -60,16 +63,18 @@ def _attitude_error(axes: Mat3, pointing: Vec3, target: Target) -> Vec3:
 
 
 @inlined
-def _demand(aircraft: Aircraft, thrust_n: float, rates: Vec3, slope: Vec3, torque: Vec3) -> None:
+def _demand(
+    aircraft: Aircraft, thrust_n: float, rates: Vec3, angular_acceleration: Vec3, torque: Vec3
+) -> None:
     aircraft.demand.thrust_n = thrust_n
     put(aircraft.demand.rates_rad_per_s, rates)
-    put(aircraft.demand.angular_acceleration_rad_per_s2, slope)
+    put(aircraft.demand.angular_acceleration_rad_per_s2, angular_acceleration)
     put(aircraft.demand.other_torque_n_m, torque)
 
 
 @inlined
 def track(controller: Controller, aircraft: Aircraft, target: Target) -> None:
-    """Set the demand: flatness gives the rates and their slope, and feedback what they miss."""
+    """Set the aircraft's demand from the flatness feed-forward and from feedback on the error."""
     model, flight, mass_kg = controller.model, target.flight, controller.model.physics.mass_kg
     axes = axes_of(quaternion(aircraft.attitude_xyzw))
     other_force, other_torque = observe(controller, aircraft, axes)
@@ -80,13 +85,13 @@ def track(controller: Controller, aircraft: Aircraft, target: Target) -> None:
     error = _attitude_error(axes, force + lacking_n * flight.up, target)
     target_axes = matrix(flight.forward, cross(flight.up, flight.forward), flight.up)
     rates = in_body(axes, flight.rates @ target_axes) + each_times(error, controller.attitude_gains)
-    turning = flight.torque + flight.residual_torque - gyroscopic_torque(model, flight.rates)
-    slope = each_times(turning, model.per_inertia)
-    _demand(aircraft, dot(force, axes.z), rates, slope, other_torque)
+    net_torque = flight.torque + flight.residual_torque - gyroscopic_torque(model, flight.rates)
+    angular_acceleration = each_times(net_torque, model.per_inertia)
+    _demand(aircraft, dot(force, axes.z), rates, angular_acceleration, other_torque)
 
 
 @inlined
 def hold_rates(controller: Controller, aircraft: Aircraft, thrust_mps2: float, rates: Vec3) -> None:
-    """In place of `track`: demand a collective thrust, over the model's mass, and body rates."""
+    """Set the demand directly, to a collective thrust over the model's mass and body rates."""
     _, other_torque = observe(controller, aircraft, axes_of(quaternion(aircraft.attitude_xyzw)))
     _demand(aircraft, controller.model.physics.mass_kg * thrust_mps2, rates, zero(), other_torque)

@@ -12,10 +12,7 @@ from mfrl_planner.simulation.physics.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.physics.plant import Plant, accelerations, loads_on
 from mfrl_planner.simulation.physics.state import Aircraft, put_attitude
 from mfrl_planner.trajectory.flatness import FlatState, follow_piece
-from mfrl_planner.trajectory.polynomial import (
-    TERMS,
-    load_piece,
-)
+from mfrl_planner.trajectory.polynomial import TERMS, load_piece
 from mfrl_planner.vehicle.physics import rotor_speed, rotor_thrust
 
 

@@ -45,7 +45,7 @@ class FirmwareAutopilot:
         self.simulation, self.aircraft, self.time_s = simulation, simulation.aircraft, 0.0
         self._procedures = procedures = FlightProcedures(simulation)
         self._state, self._served = simulation.link.state, bool(mavlink_port)
-        self._forget_setpoints()
+        self._reset_setpoints()
         procedures.prepare()
         firmware, home, origin, _ = procedures.frame
         east_m, north_m = projected_m(firmware, home, *np.array(origin[:2]))
@@ -60,26 +60,33 @@ class FirmwareAutopilot:
 
     @property
     def motors_on(self) -> bool:
+        """Whether the firmware is armed and the pack has charge."""
         return bool(self._state.armed and self.aircraft.soc > 0)
 
     @property
     def streaming(self) -> bool:
+        """Whether setpoints are arriving."""
         return self._setpoints.streaming
 
     @property
     def periods_behind(self) -> float:
+        """The last setpoint's age, in periods of its stream."""
         return self._setpoints.periods_behind(self.time_s)
 
     def status(self) -> AutopilotStatus:
+        """Return the status that the firmware reports over MAVLink."""
         return self._adapter.status()
 
     def configuration(self) -> AutopilotConfiguration | None:
+        """Return the firmware's parameters and fences, or None until they are read."""
         return self._adapter.configuration()
 
     def command(self, command: AutopilotCommand) -> None:
+        """Send a command to the firmware."""
         self._adapter.command(command)
 
     def estimate(self) -> Aircraft:
+        """Return the firmware's state estimate, with its position extrapolated to now."""
         odometry, estimate = self._adapter.measurements.odometry, np.zeros(1, Aircraft.dtype)[0]
         assert odometry is not None
         estimate.velocity_mps[:] = odometry.velocity_mps
@@ -95,20 +102,24 @@ class FirmwareAutopilot:
         return frame.from_mission(self.aircraft.position_m)
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
+        """Take a setpoint and send it on. Raises `OptionError` if it is not finite."""
         self._setpoints.receive(setpoint, stamp_s, self.time_s)
         if not self._served:
             self._adapter.send_setpoint(self._setpoints.extrapolated(self.time_s)[:JERK])
 
     def receive_rates(self, command: Floats) -> None:
+        """Raise `OptionError`, because real firmware is not sent rate commands."""
         raise OptionError("real firmware is sent only setpoints")
 
     def change_wind(self, setting: Setting) -> None:
+        """Take the wind of a setting that is otherwise unchanged."""
         self.simulation.physics.set_wind(setting.plant.physics.wind_mps)
 
     def advance(self, duration_s: float) -> None:
+        """Simulate `duration_s`. Raises `SimulatorError` on a crash or a firmware failure."""
         for _ in range(round(duration_s / PERIOD_S)):
             if self._setpoints.timed_out(self.time_s):
-                self._forget_setpoints()
+                self._reset_setpoints()
             self.relay.serve()
             self._procedures.advance()
             self.time_s += PERIOD_S
@@ -138,8 +149,10 @@ class FirmwareAutopilot:
         hover[0, 2] = place_m[2] - self.shift_m[2]
         procedures.lift_off()
         procedures.fly_to(hover)
-        procedures.insist(lambda: self.simulation.link.set_mode(FlightMode.HOLD), "hold")
+        procedures.retry_until_accepted(
+            lambda: self.simulation.link.set_mode(FlightMode.HOLD), "hold"
+        )
         procedures.setpoint = None
 
-    def _forget_setpoints(self) -> None:
+    def _reset_setpoints(self) -> None:
         self._setpoints = SetpointBuffer(np.zeros(3), 0.0)

@@ -11,7 +11,7 @@ from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, c
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics, Exchange
 from mfrl_planner.simulation.firmware.site import PAD_WIDTH_M, FlightSite
 from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
-from mfrl_planner.simulation.gazebo.exchange import absorb, without_rotor_drag
+from mfrl_planner.simulation.gazebo.exchange import apply_reading, without_rotor_drag
 from mfrl_planner.simulation.gazebo.sdf import GROUND_SIZE_M, Slab, world_sdf
 from mfrl_planner.simulation.gazebo.server import Server
 from mfrl_planner.simulation.physics.plant import Plant
@@ -33,21 +33,25 @@ class GazeboPhysics(BuiltinPhysics):
         self._airframe = airframe = GazeboAirframe(self.server, plant)
         airframe.command(self.aircraft.rotor_commands_rad_per_s)
         self.server.run(2, lambda manager: airframe.pin(manager, self.aircraft, step_s))
-        self.server.run(math.ceil(PLACING_S / step_s), lambda manager: self._take_in(manager, 0.0))
+        self.server.run(
+            math.ceil(PLACING_S / step_s), lambda manager: self._after_step(manager, 0.0)
+        )
 
     def set_wind(self, wind_mps: Floats) -> None:
+        """Set the wind: east, north and up."""
         if (wind_mps != self._air.physics.wind_mps).any():
             self._air.physics.wind_mps[:] = wind_mps
-            self._airframe.blow(wind_mps)
+            self._airframe.set_wind(wind_mps)
 
     def run(self, steps: int, curve: ThrustCurve, outputs: Outputs, exchange: Exchange) -> None:
+        """Do as `BuiltinPhysics.run`, with Gazebo moving the aircraft."""
         errors: list[BaseException] = []
 
         def after_step(manager: Any) -> None:
             if errors:
                 return
             try:
-                self._take_in(manager, self.step_s)
+                self._after_step(manager, self.step_s)
                 exchange()
                 command_motors(self.plant, curve, outputs, self.aircraft)
                 self._airframe.command(self.aircraft.rotor_commands_rad_per_s)
@@ -59,9 +63,12 @@ class GazeboPhysics(BuiltinPhysics):
             raise errors[0]
 
     def close(self) -> None:
+        """Release the Gazebo server."""
         self.server.close()
 
-    def _take_in(self, manager: Any, step_s: float) -> None:
+    def _after_step(self, manager: Any, step_s: float) -> None:
         self._airframe.read(manager)
-        absorb(self._air, self.pack, self.aircraft, self._airframe.reading, step_s, self._wrench)
-        self._airframe.push(manager, self._wrench)
+        apply_reading(
+            self._air, self.pack, self.aircraft, self._airframe.reading, step_s, self._wrench
+        )
+        self._airframe.apply_wrench(manager, self._wrench)

@@ -20,6 +20,8 @@ START_UNIX_S = 1_735_732_800  # noon on 1 January 2025, which dates the logs
 
 
 class GnssFix(NamedTuple):
+    """A GNSS position, with its altitude above sea level, and a velocity."""
+
     latitude_deg: float
     longitude_deg: float
     altitude_m: float
@@ -29,7 +31,7 @@ class GnssFix(NamedTuple):
 
 
 class GnssReceiver:
-    """Call `sample` once in each `GNSS_PERIOD_S`."""
+    """A simulated receiver. Call `sample` once in each `GNSS_PERIOD_S`."""
 
     def __init__(self, home: Home, seed: int) -> None:
         self._home, self._random = home, np.random.default_rng([seed, 2])
@@ -38,7 +40,7 @@ class GnssReceiver:
         self.offset_m = np.zeros(3)  # a fault: it is added to every fix
 
     def sample(self, aircraft: Aircraft) -> GnssFix | None:
-        """Take a fix, and give the one before."""
+        """Measure a new fix, and return the previous one, or None on the first call."""
         wander, position, velocity = self._random.standard_normal((3, 3))
         decay = math.exp(-GNSS_PERIOD_S / GNSS_DRIFT_TIME_S)
         self._drift_m = decay * self._drift_m + GNSS_DRIFT_M * math.sqrt(1 - decay**2) * wander

@@ -26,7 +26,7 @@ _HORIZONTAL_SPEED_TYPES, _DEFAULT_SPEED = (0, 1), -2
 
 
 def read_items(path: PathLike) -> MissionFile:
-    """Raises `MissionError` unless it is a `.plan` or WPL file."""
+    """Return the items of a `.plan` or WPL file. Raises `MissionError` for any other file."""
     try:
         if (file := parse_mavlink(read_text(Path(path)))) is None:
             raise MissionError("it is not a .plan or QGC WPL file, so it cannot be uploaded")
@@ -60,7 +60,7 @@ def with_default_speed(items: list[Item], speed_mps: float) -> list[Item]:
 
 
 def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
-    """With ArduPilot's home item first, and each jump's target as a sequence number."""
+    """Return the items with jump targets as sequence numbers, and ArduPilot's home item first."""
     first = [home_row(home)] if firmware == ARDUPILOT else []
     numbered = list(items)
     for jump, (target, _) in resolve_jumps(items).items():
@@ -72,7 +72,7 @@ def numbered_for(firmware: str, items: list[Item], home: Home) -> list[Item]:
 def items_of(
     mission: Mission, section: AutopilotSection, site: FlightSite, speed_mps: float | None
 ) -> list[Item]:
-    """For an aircraft that stands at the site's start, or hovers at the first waypoint."""
+    """Return the mission as items, for an aircraft at the site's start or the first waypoint."""
     points_m, firmware = mission.positions_m, section.firmware
     values = parameter_values(section)
     cruise_mps = values["MPC_XY_CRUISE"] if firmware == PX4 else values["WPNAV_SPEED"] / 100

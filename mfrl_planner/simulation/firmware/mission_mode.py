@@ -24,7 +24,7 @@ SLOWEST_MPS, SPARE_S, SPARE_ITEM_S = 0.3, 120.0, 20.0  # these bound a mission's
 def fly_items(
     procedures: FlightProcedures, mission: Mission, items: list[Item], disturbances: Disturbances
 ) -> FirmwareFlight:
-    """From a firmware that has just started, to the end of `mission`, which is the items' route."""
+    """Upload the items to a newly started firmware, and record its flight to the mission's end."""
     simulation, state, path_m = procedures.simulation, procedures.state, mission.positions_m
     recorder = FlightRecorder(procedures, disturbances)
     procedures.prepare()

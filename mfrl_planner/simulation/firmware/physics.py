@@ -12,7 +12,7 @@ from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, vec
 from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, apply_outputs
 from mfrl_planner.simulation.firmware.site import FlightSite
-from mfrl_planner.simulation.physics.attitude import Quaternion, axes_of, quaternion, turned
+from mfrl_planner.simulation.physics.attitude import Quaternion, axes_of, quaternion, rotated
 from mfrl_planner.simulation.physics.dynamics import advance, step_of
 from mfrl_planner.simulation.physics.plant import Plant
 from mfrl_planner.simulation.physics.state import Aircraft, put, put_attitude
@@ -25,7 +25,7 @@ Exchange = Callable[[], None]  # sends the sensors to the firmware, and waits fo
 
 
 class BuiltinPhysics:
-    """The aircraft stands at the site's start, with its motors off."""
+    """The built-in physics. The aircraft begins at the site's start, with its motors off."""
 
     def __init__(
         self, plant: Plant, pack: Pack, soc: float, site: FlightSite, step_s: float
@@ -38,11 +38,11 @@ class BuiltinPhysics:
         self.aircraft.soc = soc
 
     def set_wind(self, wind_mps: Floats) -> None:
-        """East, north and up, until it is next set."""
+        """Set the wind: east, north and up."""
         self.plant.physics.wind_mps[:] = wind_mps
 
     def run(self, steps: int, curve: ThrustCurve, outputs: Outputs, exchange: Exchange) -> None:
-        """`exchange` is called after each step, and renews `outputs` in place."""
+        """Take `steps` steps. After each, call `exchange`, which updates `outputs` in place."""
         plant, pack, aircraft, step_s = self.plant, self.pack, self.aircraft, self.step_s
         ground_m = self.site.ground_m(*aircraft.position_m[:2].tolist())
         for _ in range(steps):
@@ -68,7 +68,7 @@ def _rest_on_legs(
     put(aircraft.position_m, position + step_s * (velocity + (0.5 * step_s) * acceleration))
     put(aircraft.velocity_mps, velocity + step_s * acceleration)
     put(aircraft.acceleration_mps2, acceleration)
-    put_attitude(aircraft, turned(attitude, step_s * rates))
+    put_attitude(aircraft, rotated(attitude, step_s * rates))
     put(aircraft.rates_rad_per_s, rates)
     aircraft.angular_acceleration_rad_per_s2[:] = 0.0
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
@@ -54,7 +55,7 @@ class FlightProcedures:
             aircraft.soc, aircraft.rc_v, aircraft.slow_v = self.held_soc, 0.0, 0.0
 
     def wait(self, condition: Callable[[], object], what: str, limit_s: float = TIMEOUT_S) -> None:
-        """`what` completes "PX4 did not ..."."""
+        """Advance until `condition()` holds. On a timeout, the error says "did not `what`"."""
         start_s = self.simulation.time_s
         while not condition():
             if self.simulation.crashed:
@@ -68,7 +69,7 @@ class FlightProcedures:
         for _ in range(round(duration_s / PERIOD_S)):
             self.advance()
 
-    def insist(
+    def retry_until_accepted(
         self, request: Callable[[], Transaction], what: str, limit_s: float = TIMEOUT_S
     ) -> None:
         """Repeat a request until it is accepted, since an autopilot refuses until it is ready."""
@@ -95,7 +96,8 @@ class FlightProcedures:
         self.wait(lambda: state.firmware, "send a heartbeat")
         if state.firmware == ARDUPILOT:
             for message_id, rate_hz in _ARDUPILOT_RATES_HZ.items():
-                self.insist(lambda: link.stream_message(message_id, rate_hz), "start its telemetry")  # noqa: B023
+                request = partial(link.stream_message, message_id, rate_hz)
+                self.retry_until_accepted(request, "start its telemetry")
         self.wait(
             lambda: state.origin and state.home and math.isfinite(state.position_time_s),
             "find its position",
@@ -111,8 +113,10 @@ class FlightProcedures:
 
     def arm(self, mode: FlightMode) -> None:
         """Enter a mode, and arm in it."""
-        self.insist(lambda: self.link.set_mode(mode), f"enter {mode.value} mode", READY_TIMEOUT_S)
-        self.insist(self.link.arm, "arm", READY_TIMEOUT_S)
+        self.retry_until_accepted(
+            lambda: self.link.set_mode(mode), f"enter {mode.value} mode", READY_TIMEOUT_S
+        )
+        self.retry_until_accepted(self.link.arm, "arm", READY_TIMEOUT_S)
 
     def lift_off(self, yaw_rad: float | None = None) -> None:
         """Return at the instant that the aircraft leaves the ground, following setpoints.
@@ -126,7 +130,7 @@ class FlightProcedures:
             self.setpoint[:2, 2] += LIFT_OFF_M, LIFT_OFF_MPS
         self.arm(FlightMode.OFFBOARD)
         if self.state.firmware == ARDUPILOT:  # it ignores setpoints while it is landed
-            self.insist(lambda: self.link.take_off(1.0), "accept the take-off")
+            self.retry_until_accepted(lambda: self.link.take_off(1.0), "accept the take-off")
         self.wait(
             lambda: not (self.simulation.on_ground or self.state.landed) and self.state.armed,
             "lift off",

@@ -19,7 +19,7 @@ FAILSAFE = "failsafe"  # the one cause that only real firmware has
 
 @dataclass(frozen=True, eq=False)
 class FirmwareFlight:
-    """What a firmware flew, over the mission alone."""
+    """The record of a flight on firmware, over the mission alone."""
 
     history: Table  # the true `Aircraft` every 20 ms, with time and energy from 0
     estimates_m: Floats  # the autopilot's position at each row, in the mission's frame
@@ -32,7 +32,7 @@ class FirmwareFlight:
 
 
 class FlightRecorder:
-    """Make it before the take-off, so that the aircraft settles in the first gust's wind."""
+    """Records a flight. Make it before take-off, so that the aircraft settles in the wind."""
 
     def __init__(self, procedures: FlightProcedures, disturbances: Disturbances) -> None:
         self._procedures, self._simulation = procedures, procedures.simulation
@@ -43,11 +43,11 @@ class FlightRecorder:
         self.cause: str | None = None
         self.failure_time_s: float | None = None
         self.stopped = False
-        self._blow(0)
+        self._set_gust(0)
 
     @property
     def time_s(self) -> float:
-        """Since `begin`."""
+        """The simulated time since `begin`."""
         return self._simulation.time_s - self._start_s
 
     def begin(self) -> None:
@@ -58,7 +58,7 @@ class FlightRecorder:
     def advance(self) -> None:
         """Let one period pass, and add a row."""
         if self._disturbances.gust_mps:
-            self._blow(len(self._rows) - 1)
+            self._set_gust(len(self._rows) - 1)
         self._procedures.advance()
         self._record()
         if self._simulation.crashed:
@@ -94,7 +94,7 @@ class FlightRecorder:
         self._rows.append(self._simulation.physics.table.tobytes())
         self._estimates_m.append(state.position_at_m(self._simulation.time_s))
 
-    def _blow(self, row: int) -> None:
+    def _set_gust(self, row: int) -> None:
         if row >= len(self._winds_mps):
             gusts_mps = self._disturbances.gusts_mps(4 * row + 1000, PERIOD_S)
             self._winds_mps = self._simulation.wind_mps + gusts_mps

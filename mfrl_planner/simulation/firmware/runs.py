@@ -27,8 +27,6 @@ from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 from mfrl_planner.simulation.firmware.streaming import checked_setpoints, fly_stream
 from mfrl_planner.vehicle.description import Vehicle
 
-__all__ = ["FirmwareFlight", "fly_mission_on_firmware", "stream_to_firmware"]
-
 
 class FlightConditions(TypedDict, total=False):
     """The keywords of both flights, with their defaults."""

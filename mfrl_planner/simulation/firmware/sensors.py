@@ -25,17 +25,19 @@ ACCEL_BIAS_MPS2 = 0.03  # what a calibration leaves, constant through a flight
 GYRO_BIAS_RAD_PER_S = 0.001
 MAG_NOISE_GAUSS = 0.003
 BARO_NOISE_M = 0.1
-MAX_SHOCK_MPS2 = 80.0  # a harder knock is spread over several samples, as the IMU's mount does
+MAX_SHOCK_MPS2 = 80.0  # a harder shock is spread over several samples, as the IMU's mount does
 DRAWS = 10  # standard normal numbers for each sample
 
 
 class SensorModel(Record):
+    """The constants and biases of the simulated sensors, and the state of the IMU's mount."""
+
     per_root_step: float  # from a density to the deviation of one sample
     thrust_share: float  # of the hover thrust, for each (rad/s)^2 of a rotor
     accel_bias_mps2: Triple
     gyro_bias_rad_per_s: Triple
     field_gauss: Triple  # east, north, up
-    unsensed_mps2: Triple  # what is left of a knock
+    unsensed_mps2: Triple  # the part of a shock that later samples will report
 
 
 class SensorSample(NamedTuple):
@@ -48,7 +50,7 @@ class SensorSample(NamedTuple):
 
 
 def sensor_model(plant: Plant, home: Home, step_s: float, seed: int) -> SensorModel:
-    """`seed` draws the biases."""
+    """Return the sensors of this aircraft at this place, with biases drawn from `seed`."""
     random, physics = np.random.default_rng([seed, 1]), plant.physics
     return SensorModel.of(
         per_root_step=1 / math.sqrt(step_s),
@@ -77,7 +79,7 @@ def _forward_right_down(forward_left_up: Vec3) -> Vec3:
 
 
 @inlined
-def sense(model: SensorModel, aircraft: Aircraft, draws: Floats) -> SensorSample:
+def sample_sensors(model: SensorModel, aircraft: Aircraft, draws: Floats) -> SensorSample:
     """One sample, with the noise of `DRAWS` standard normal numbers."""
     axes, load = axes_of(quaternion(aircraft.attitude_xyzw)), 0.0
     for speed in aircraft.rotor_speeds_rad_per_s:
@@ -87,9 +89,9 @@ def sense(model: SensorModel, aircraft: Aircraft, draws: Floats) -> SensorSample
         GYRO_NOISE_RAD_PER_S_PER_ROOT_HZ, load * GYRO_VIBRATION_RAD_PER_S_PER_ROOT_HZ
     )
 
-    owed = vector(aircraft.acceleration_mps2) + vector(model.unsensed_mps2)
-    sensed = owed * (MAX_SHOCK_MPS2 / max(norm(owed), MAX_SHOCK_MPS2))
-    put(model.unsensed_mps2, owed - sensed)
+    pending = vector(aircraft.acceleration_mps2) + vector(model.unsensed_mps2)
+    sensed = pending * (MAX_SHOCK_MPS2 / max(norm(pending), MAX_SHOCK_MPS2))
+    put(model.unsensed_mps2, pending - sensed)
 
     accel = in_body(axes, sensed + vec(0.0, 0.0, GRAVITY_MPS2)) + vector(model.accel_bias_mps2)
     gyro = vector(aircraft.rates_rad_per_s) + vector(model.gyro_bias_rad_per_s)

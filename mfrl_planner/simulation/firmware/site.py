@@ -59,8 +59,9 @@ def site_under(
     from_home: bool = False,
     on_ground: Bools | None = None,
 ) -> FlightSite:
-    """The ground is at z = 0. If the path flies below that or lands above it, its ends get pads.
+    """Return a site with ground under this path.
 
+    The ground is at z = 0. If the path flies below that or lands above it, its ends get pads.
     The aircraft stands under the first point, or with `from_home` at the origin.
     """
     ends = list(zip(path_m[[0, -1]], ground_ends(path_m, on_ground), strict=True))

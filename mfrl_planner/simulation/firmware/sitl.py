@@ -75,10 +75,8 @@ class FirmwareSimulation:
             payload_kg=payload_kg,
             battery_temperature_c=battery_temperature_c,
         )
-        pack, declared = (
-            pack_of(vehicle.battery, battery_temperature_c),
-            plant_of(vehicle, payload_kg),
-        )
+        pack = pack_of(vehicle.battery, battery_temperature_c)
+        declared = plant_of(vehicle, payload_kg)
         plant = plant_of(disturbances.true_vehicle(vehicle), payload_kg, options.wind_mps)
         self.parameters = frame_parameters(self.firmware, vehicle, declared, pack, float(soc))
         self.parameters |= listed_parameters(section)

@@ -20,7 +20,7 @@ LANDED_EARLY_M = 1.0  # an autopilot may detect the landing this far from the st
 
 
 def checked_setpoints(setpoints: ArrayLike) -> Floats:
-    """Raises `OptionError` unless they are finite, and of shape [n, 3, 4]."""
+    """Return the setpoints, or raise `OptionError` unless finite and of shape [n, 3, 4]."""
     rows = np.array(setpoints, np.float64)
     if rows.shape[1:] != (3, 4) or len(rows) == 0:
         raise OptionError(f"setpoints must have the shape [n, 3, 4], not {list(rows.shape)}")
@@ -32,7 +32,7 @@ def checked_setpoints(setpoints: ArrayLike) -> Floats:
 def fly_stream(
     procedures: FlightProcedures, setpoints: Floats, disturbances: Disturbances
 ) -> FirmwareFlight:
-    """From a firmware that has just started, to the stream's end or the disarming after it."""
+    """Fly a newly started firmware to the stream's end, or to the disarming after a landing."""
     simulation, state, path_m = procedures.simulation, procedures.state, setpoints[:, 0, :3]
     recorder, (takes_off, lands) = FlightRecorder(procedures, disturbances), ground_ends(path_m)
     procedures.prepare()

@@ -14,7 +14,7 @@ from mfrl_planner.simulation.physics.state import Aircraft
 
 
 class GazeboAirframe:
-    """`manager` is what Gazebo hands over after a step."""
+    """The aircraft's model in Gazebo. `manager` is always Gazebo's entity-component manager."""
 
     def __init__(self, server: Server, plant: Plant) -> None:
         self._gz = gz = server.gz
@@ -26,6 +26,7 @@ class GazeboAirframe:
         server.run(1, self._find_parts)
 
     def read(self, manager: Any) -> None:
+        """Copy the body's pose and velocities, and the rotor speeds, into `reading`."""
         pose = self._body.world_pose(manager)
         place, turn = pose.pos(), pose.rot()
         linear = self._body.world_linear_velocity(manager)
@@ -35,13 +36,13 @@ class GazeboAirframe:
         values += [self._slowdown * abs(joint.velocity(manager)[0]) for joint in self._joints]
         self.reading[: len(values)] = values
 
-    def push(self, manager: Any, wrench: Floats) -> None:
-        """A force and a torque, in the world's frame, for the next step."""
+    def apply_wrench(self, manager: Any, wrench: Floats) -> None:
+        """Apply a force (N) and a torque (N m), in the world frame, during the next step."""
         vector, (force, torque) = self._gz.math.Vector3d, wrench.tolist()
         self._body.add_world_wrench(manager, vector(*force), vector(*torque))
 
     def pin(self, manager: Any, aircraft: Aircraft, step_s: float) -> None:
-        """The next step ends at this aircraft's place and speed, whatever the forces."""
+        """Make the next step end at this aircraft's pose and velocity, whatever the forces."""
         math = self._gz.math
         x, y, z, w = aircraft.attitude_xyzw
         turn, before_m = math.Quaterniond(w, x, y, z), aircraft.position_m
@@ -52,10 +53,12 @@ class GazeboAirframe:
         self._body.set_angular_velocity(manager, math.Vector3d(*aircraft.rates_rad_per_s))
 
     def command(self, speeds_rad_per_s: Floats) -> None:
+        """Send a speed command to each motor."""
         self._command.velocity[:] = speeds_rad_per_s[: self._count].tolist()
         self._motors.publish(self._command)
 
-    def blow(self, wind_mps: Floats) -> None:
+    def set_wind(self, wind_mps: Floats) -> None:
+        """Set the wind: east, north and up."""
         east, north, up = wind_mps.tolist()
         velocity = {"x": east, "y": north, "z": up}
         self._wind.publish(self._gz.Wind(linear_velocity=velocity, enable_wind=True))

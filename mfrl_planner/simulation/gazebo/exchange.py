@@ -26,17 +26,17 @@ READING_SIZE = ROTORS + MAX_ROTORS
 
 
 def without_rotor_drag(plant: Plant) -> Plant:
-    """Gazebo's motor plugins give that."""
+    """Return a copy of the plant with no rotor drag, which Gazebo's motor plugins supply."""
     copy = np.array([plant], Plant.dtype)[0]
     copy.rotor_drag = copy.physics.rotor_drag = 0.0
     return copy
 
 
 @kernel
-def absorb(
+def apply_reading(
     plant: Plant, pack: Pack, aircraft: Aircraft, reading: Floats, step_s: float, wrench: Floats
 ) -> None:
-    """Take in a step, and write the air's force and torque on the body, in the world's frame."""
+    """Update the aircraft from Gazebo's reading, and write the air's wrench, in the world frame."""
     physics, speeds = plant.physics, aircraft.rotor_speeds_rad_per_s
     attitude = quaternion(reading[ATTITUDE:])
     axes, velocity = axes_of(attitude), vector(reading[VELOCITY:])
@@ -44,10 +44,10 @@ def absorb(
     if step_s > 0:
         # Gazebo's thrust through a step comes from the rotor speeds at its start.
         drain_pack(pack, step_s, aircraft, rotor_power(physics, speeds, axes.z, velocity))
-        speeding = velocity - vector(aircraft.velocity_mps)
-        put(aircraft.acceleration_mps2, speeding * (1 / step_s))
-        turning = rates - vector(aircraft.rates_rad_per_s)
-        put(aircraft.angular_acceleration_rad_per_s2, turning * (1 / step_s))
+        velocity_change = velocity - vector(aircraft.velocity_mps)
+        put(aircraft.acceleration_mps2, velocity_change * (1 / step_s))
+        rates_change = rates - vector(aircraft.rates_rad_per_s)
+        put(aircraft.angular_acceleration_rad_per_s2, rates_change * (1 / step_s))
     aircraft.time_s += step_s
     put(aircraft.position_m, vector(reading[POSITION:]))
     put_attitude(aircraft, attitude)
@@ -65,6 +65,7 @@ def absorb(
 def demand_setpoint(
     controller: Controller, aircraft: Aircraft, pieces: Floats, at_s: float
 ) -> None:
+    """Run the outer loops on the setpoint at `at_s` into the first polynomial piece."""
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     load_piece(pieces, 0, position, yaw)
     track(controller, aircraft, target_at(controller.model.physics, position, yaw, at_s))
@@ -72,6 +73,7 @@ def demand_setpoint(
 
 @kernel
 def demand_rates(controller: Controller, aircraft: Aircraft, thrust: float, rates: Floats) -> None:
+    """Demand a thrust over mass (m/s2) and the body rates (rad/s) in the first row of `rates`."""
     hold_rates(controller, aircraft, thrust, load(rates, 0))
 
 
@@ -84,9 +86,11 @@ def demand_model(
     errors: Floats,
     at_s: float,
 ) -> None:
+    """Run the autopilot's model on a setpoint that arrived `at_s` ago."""
     demand_by_model(model, setting.plant, setting.controller, aircraft, setpoint, at_s, errors)
 
 
 @kernel
 def command_rotors(controller: Controller, aircraft: Aircraft, step_s: float) -> None:
+    """Run the rate loop for one step, which sets the rotor commands."""
     steer(controller, step_s, aircraft)

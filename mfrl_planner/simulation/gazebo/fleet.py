@@ -28,9 +28,15 @@ AT_REST = 1e-3  # m/s and rad/s
 
 
 class GazeboFleet(Fleet):
-    """Its step is fixed, so a duration must be a whole number of steps.
+    """A `Fleet` of one aircraft in Gazebo. Use it in a `with` block, which closes the server.
 
-    After a change to `aircraft`, call `place`. A new `setting` may not change the airframe.
+    The step is fixed, so each duration must be a whole number of steps. After a change to
+    `aircraft`, call `place`. A new `setting` may change the wind, but not the airframe.
+    `ground` adds a ground plane at z = 0, and `window` opens Gazebo's window.
+
+    Raises:
+        SimulatorError: If Gazebo is not installed, or fails.
+        OptionError: If there is not exactly one setpoint, or the step is out of range.
     """
 
     def __init__(
@@ -74,22 +80,19 @@ class GazeboFleet(Fleet):
         lag_s = max(plant.spin_up_s, plant.spin_down_s)
         steps = math.ceil(SETTLING_TIME_CONSTANTS * lag_s / self.step_s)
         self.server.run(steps, lambda manager: airframe.pin(manager, aircraft, self.step_s))
-        self.server.run(1, lambda manager: self._take_in(manager, 0.0))
+        self.server.run(1, lambda manager: self._after_step(manager, 0.0))
         if not np.allclose(aircraft.rotor_speeds_rad_per_s, wanted_rad_per_s, 1e-3, 1.0):
             raise SimulatorError("Gazebo's rotors do not turn as commanded; see its log above")
 
     def warm_up(self) -> None:
+        """Load or compile the controller's code. No simulated time passes."""
         controller, spare = self.setting.controller, self.aircraft.copy()[0]
         exchange.demand_setpoint(controller, spare, np.zeros((1, AXES, TERMS)), 0.0)
         exchange.command_rotors(controller, spare, self.step_s)
 
     def _fly_pieces(self, pieces: Floats, steps: int, step_s: float) -> None:
-        controller = self.setting.controller
-        self._steer(
-            steps,
-            step_s,
-            lambda at_s: exchange.demand_setpoint(controller, self._one, pieces, at_s),
-        )
+        demand = partial(exchange.demand_setpoint, self.setting.controller, self._one, pieces)
+        self._steer(steps, step_s, demand)
 
     def _fly_rates(self, thrusts_mps2: Floats, rates: Floats, steps: int, step_s: float) -> None:
         controller, thrust = self.setting.controller, float(thrusts_mps2[0])
@@ -113,7 +116,7 @@ class GazeboFleet(Fleet):
         if self._may_sleep and still and aircraft.position_m[2] < AT_REST:
             # Standing still takes no physics, which keeps an idle simulator cheap.
             self._follow_setting()
-            self._absorb(steps * step_s)
+            self._apply_reading(steps * step_s)
             return
 
         def command(_: int) -> None:
@@ -144,7 +147,7 @@ class GazeboFleet(Fleet):
 
         def after_step(manager: Any) -> None:
             nonlocal done
-            self._take_in(manager, step_s)
+            self._after_step(manager, step_s)
             done += 1
             if done < steps:
                 command(done)
@@ -153,14 +156,16 @@ class GazeboFleet(Fleet):
         command(0)
         self.server.run(steps, after_step)
 
-    def _take_in(self, manager: Any, step_s: float) -> None:
+    def _after_step(self, manager: Any, step_s: float) -> None:
         self._airframe.read(manager)
-        self._absorb(step_s)
-        self._airframe.push(manager, self._wrench)
+        self._apply_reading(step_s)
+        self._airframe.apply_wrench(manager, self._wrench)
 
-    def _absorb(self, step_s: float) -> None:
+    def _apply_reading(self, step_s: float) -> None:
         reading = self._airframe.reading
-        exchange.absorb(self._air, self.setting.pack, self._one, reading, step_s, self._wrench)
+        exchange.apply_reading(
+            self._air, self.setting.pack, self._one, reading, step_s, self._wrench
+        )
 
     def _follow_setting(self) -> None:
         plant = self.setting.plant
@@ -168,4 +173,4 @@ class GazeboFleet(Fleet):
             if plant.physics.mass_kg != self._plant.physics.mass_kg:
                 raise OptionError("Gazebo cannot change the aircraft's mass in flight")
             self._plant, self._air = plant, exchange.without_rotor_drag(plant)
-            self._airframe.blow(plant.physics.wind_mps)
+            self._airframe.set_wind(plant.physics.wind_mps)

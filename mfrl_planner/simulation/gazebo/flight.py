@@ -12,7 +12,7 @@ from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S
 from mfrl_planner.autopilot.stream_limits import controllers_of
 from mfrl_planner.simulation.closed_loop import (
     NO_DISTURBANCES,
-    mishap_of,
+    failure_code,
     pieces_of,
     refuse_disturbances_if_ideal,
     worst_of,
@@ -30,12 +30,17 @@ from mfrl_planner.simulation.result import (
     track_of,
 )
 from mfrl_planner.simulation.setting import setting_of
-from mfrl_planner.simulation.streamed import StreamInputs, judge_stream, stream_inputs, with_wind
+from mfrl_planner.simulation.streamed import (
+    StreamInputs,
+    stream_failure_code,
+    stream_inputs,
+    with_wind,
+)
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
-# At each setpoint: where the plan is, and what has gone wrong.
-Progress = Iterator[tuple[Floats, int]]
+# At each setpoint: the planned position, and the failure code.
+Samples = Iterator[tuple[Floats, int]]
 
 
 def simulate_in_gazebo(
@@ -48,7 +53,14 @@ def simulate_in_gazebo(
     disturbances: Disturbances = NO_DISTURBANCES,
     **conditions: Any,
 ) -> FlightResult:
-    """As `simulate`, with a setpoint, and a look at the aircraft, every 20 ms."""
+    """Do as `simulate`, with Gazebo's physics, and a setpoint and a sample every 20 ms.
+
+    `conditions` are the keywords of `setting_of`. The other arguments are those of `simulate`.
+
+    Raises:
+        SimulatorError: If Gazebo is not installed, or fails.
+        OptionError: If an argument is out of range, or the trajectory is malformed.
+    """
     setting = setting_of(vehicle, **conditions, disturbances=disturbances)
     pieces_of(trajectory)  # refuses a malformed one
     start = trajectory.states(np.zeros(1))[0]
@@ -67,7 +79,7 @@ def simulate_in_gazebo(
     return worst_of(map(fly, controllers)) if controllers else fly(None)
 
 
-def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Progress:
+def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Samples:
     aircraft, step_s = fleet.aircraft[0], fleet.step_s
     steps, _ = whole_steps(trajectory.duration_s, step_s)
     marks = np.append(np.arange(0, steps, round(STREAM_PERIOD_S / step_s)), steps)
@@ -76,42 +88,35 @@ def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Progress:
         if row:
             fleet.follow(setpoints[row - 1], step_s * (marks[row] - marks[row - 1]))
         error_m = aircraft.position_m - setpoint[0, :3]
-        yield setpoint[0, :3], mishap_of(aircraft, setpoint[0, 2], error_m @ error_m)
+        yield setpoint[0, :3], failure_code(aircraft, setpoint[0, 2], error_m @ error_m)
 
 
 def _follow_model(
     fleet: GazeboFleet, parameters: ControllerParameters, inputs: StreamInputs
-) -> Progress:
+) -> Samples:
     aircraft, lost_s = fleet.aircraft[0], 0.0
     model = settled_model(parameters, aircraft)
     for row, planned_m in enumerate(inputs.planned_m):
         error_m = math.dist(aircraft.position_m, planned_m)
-        mishap, lost_s = judge_stream(aircraft, error_m, inputs.ground_m, lost_s)
-        yield planned_m, mishap
+        code, lost_s = stream_failure_code(aircraft, error_m, inputs.ground_m, lost_s)
+        yield planned_m, code
         if (inputs.winds_mps[row] != fleet.setting.plant.physics.wind_mps).any():
             fleet.setting = with_wind(fleet.setting, inputs.winds_mps[row])
         fleet.follow_model(model, inputs.setpoints[row], STREAM_PERIOD_S, inputs.errors[row])
 
 
-def _result(fleet: GazeboFleet, progress: Progress, record: bool) -> FlightResult:
+def _result(fleet: GazeboFleet, progress: Samples, record: bool) -> FlightResult:
     soc, cause, failure_time_s = float(fleet.aircraft[0].soc), FLYING, 0.0
     rows, planned_m = [], []
-    for position_m, mishap in progress:
+    for position_m, code in progress:
         rows.append(fleet.aircraft.copy())
         planned_m.append(position_m)
         if cause == FLYING:
-            cause, failure_time_s = mishap, float(rows[-1][0].time_s)
-        if mishap > EMPTY_PACK:
+            cause, failure_time_s = code, float(rows[-1][0].time_s)
+        if code > EMPTY_PACK:
             break
     history = np.concatenate(rows)
     steps = round(history["time_s"][-1] / fleet.step_s)
     failure = CAUSES[cause], failure_time_s
-    return result_of(
-        rows[-1][0],
-        soc,
-        track_of(history),
-        np.array(planned_m),
-        steps,
-        failure,
-        history if record else None,
-    )
+    track, recorded = track_of(history), history if record else None
+    return result_of(history[-1], soc, track, np.array(planned_m), steps, failure, recorded)

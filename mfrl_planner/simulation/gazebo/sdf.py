@@ -32,6 +32,7 @@ class Slab(NamedTuple):
 
 
 def rotor_slowdown(plant: Plant) -> float:
+    """Return the ratio of a rotor's real speed to the speed of its joint in Gazebo."""
     return float(plant.top_speed_rad_per_s / TOP_JOINT_RAD_PER_S)
 
 
@@ -42,7 +43,10 @@ def world_sdf(
     visible: bool,
     start_m: Sequence[float] = (0.0, 0.0, 0.0),
 ) -> str:
-    """The aircraft's origin is its centre of gravity, which rests on plain ground at z = 0."""
+    """Return the SDF text of a world with this aircraft in it.
+
+    The aircraft's origin is its centre of gravity, which rests on plain ground at z = 0.
+    """
     hubs_m = _hubs_m(plant)
     height_m = 0.25 * float(np.linalg.norm(hubs_m, axis=1).max())
     # This plugin only keeps the wind that the rotors feel, and takes a new one within a step.
@@ -76,18 +80,18 @@ def _hubs_m(plant: Plant) -> Floats:
     return np.column_stack([-pitch_m, roll_m, np.zeros_like(roll_m)])
 
 
-def _possible(inertia_kg_m2: Floats) -> Floats:
-    """No body has one moment above the sum of the others, but a measured flat one may, just."""
-    most = (1 - 1e-6) * (inertia_kg_m2.sum() - inertia_kg_m2)
-    if (inertia_kg_m2 > (1 + INERTIA_TOLERANCE) * most).any():
+def _feasible_inertia(inertia_kg_m2: Floats) -> Floats:
+    """Cap each moment at the sum of the other two, which a measurement may slightly exceed."""
+    limit = (1 - 1e-6) * (inertia_kg_m2.sum() - inertia_kg_m2)
+    if (inertia_kg_m2 > (1 + INERTIA_TOLERANCE) * limit).any():
         raise VehicleError(
             "Gazebo cannot fly this airframe.inertia_kg_m2: one moment exceeds the other two's sum"
         )
-    return np.minimum(inertia_kg_m2, most)
+    return np.minimum(inertia_kg_m2, limit)
 
 
 def _aircraft(plant: Plant, hubs_m: Floats, height_m: float) -> Tree:
-    mass_kg, inertia = plant.physics.mass_kg, _possible(plant.physics.inertia_kg_m2)
+    mass_kg, inertia = plant.physics.mass_kg, _feasible_inertia(plant.physics.inertia_kg_m2)
     rotor_kg, rotor_inertia = ROTOR_SHARE * mass_kg, np.full(3, ROTOR_SHARE * inertia.min())
     width_m, length_m = np.ptp(hubs_m[:, 1]), np.ptp(hubs_m[:, 0])
     spacing_m = min(math.dist(*pair) or math.inf for pair in combinations(hubs_m, 2))

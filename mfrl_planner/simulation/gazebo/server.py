@@ -22,6 +22,7 @@ SIGACTION_BYTES = 256  # more than the C structure takes on any Linux
 
 
 def bindings() -> SimpleNamespace:
+    """Return Gazebo's Python modules, or raise `SimulatorError` if they are not installed."""
     try:
         return SimpleNamespace(
             math=import_module("gz.math"),
@@ -38,7 +39,7 @@ def bindings() -> SimpleNamespace:
 
 
 class Server:
-    """Its topics are on loopback, in a `partition` that no other run shares."""
+    """A Gazebo server. Its topics are on loopback, in a `partition` that no other run shares."""
 
     def __init__(self, world_sdf: str) -> None:
         self.gz = bindings()
@@ -57,19 +58,22 @@ class Server:
         atexit.register(self.close)
 
     def run(self, steps: int, after_step: Visitor) -> None:
+        """Take `steps` steps, calling `after_step` after each. Raises `SimulatorError`."""
         self._after_step = after_step
         if self._server is None or not self._server.run(True, steps, False):
             raise SimulatorError("Gazebo is closed, or could not load its world")
 
     def advertise(self, topic: str, kind: type) -> Any:
-        """A subscriber in this process has a message before `publish` returns."""
+        """Return a publisher, whose messages reach this process before `publish` returns."""
         return self._node.advertise(topic, kind)
 
     def open_window(self) -> None:
+        """Start Gazebo's window, in a process of its own."""
         with self._environment():
             self._window = subprocess.Popen(["gz", "sim", "-g"], stdout=2, start_new_session=True)
 
     def close(self) -> None:
+        """Close the window, if there is one, and release the server."""
         atexit.unregister(self.close)
         if self._window and self._window.poll() is None:
             os.killpg(self._window.pid, signal.SIGKILL)  # `gz` only starts the window's program

@@ -9,12 +9,13 @@ from mfrl_planner.simulation.setting import Setting
 
 
 class SimulatedAutopilot(AutopilotInterface, Protocol):
-    """Times are the sum of all that `advance` was given."""
+    """An aircraft and its autopilot. Its time is the sum of the durations given to `advance`."""
 
     aircraft: Aircraft  # the true state and the pack
 
     @property
-    def motors_on(self) -> bool: ...
+    def motors_on(self) -> bool:
+        """Whether the motors are running."""
 
     @property
     def streaming(self) -> bool:
@@ -29,13 +30,13 @@ class SimulatedAutopilot(AutopilotInterface, Protocol):
         """The age of the rate command in force, if there is one."""
 
     def estimate(self) -> Aircraft:
-        """Position, velocity, attitude and body rates, as the autopilot reports them."""
+        """Return the position, velocity, attitude and body rates that the autopilot reports."""
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
-        """Rows of x, y, z, yaw, from position to acceleration, as they were at the stamp."""
+        """Take a setpoint for `stamp_s`: rows of x, y, z, yaw, from position to acceleration."""
 
     def receive_rates(self, command: Floats) -> None:
-        """Thrust over mass, and body rates."""
+        """Take a command of thrust over mass (m/s2) and three body rates (rad/s)."""
 
     def change_wind(self, setting: Setting) -> None:
         """Take the wind of a setting that is otherwise unchanged."""

@@ -38,49 +38,56 @@ class BuiltinAutopilot:
 
     @property
     def time_s(self) -> float:
+        """The simulated time."""
         return float(self.aircraft.time_s)
 
     @property
     def streaming(self) -> bool:
+        """Whether setpoints are arriving."""
         return self._setpoints.streaming
 
     @property
     def periods_behind(self) -> float:
+        """The last setpoint's age, in periods of its stream."""
         return self._setpoints.periods_behind(self.time_s)
 
     def estimate(self) -> Aircraft:
-        """The models fly on the true state."""
+        """Return the true state, because the built-in autopilot has no estimator."""
         return self.aircraft
 
     def status(self) -> AutopilotStatus:
-        """Armed, mode, landed and home."""
+        """Return the arming state, the mode, whether it has landed, and its home."""
         return self.modes.status(self.motors_on)
 
     def configuration(self) -> None:
-        """Its parameters are those of the vehicle file, and it has no fences."""
+        """Return None: its parameters are those of the vehicle file, and it has no fences."""
 
     def command(self, command: AutopilotCommand) -> None:
-        """It has no payload, so those commands do nothing."""
+        """Arm, disarm, take off or change mode. Payload commands do nothing."""
         self.modes.command(command.request)
 
     def change_wind(self, setting: Setting) -> None:
+        """Take the wind of a setting that is otherwise unchanged."""
         self.backend.setting = setting
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
+        """Take a setpoint, if in offboard mode. Raises `OptionError` if it is not finite."""
         check_finite(setpoint)
         if self.modes.follows_setpoints:
             self._setpoints.receive(setpoint, stamp_s, self.time_s)
 
     def receive_rates(self, command: Floats) -> None:
-        """Thrust over mass, and body rates. While these come, they go before any setpoint."""
+        """Take thrust over mass (m/s2) and body rates (rad/s), which override setpoints."""
         check_finite(command)
         self._rates = self.time_s, command
 
     @property
     def rates_age_s(self) -> float | None:
+        """The age of the rate command in force, or None if there is none."""
         return None if self._rates is None else self.time_s - self._rates[0]
 
     def advance(self, duration_s: float) -> None:
+        """Fly for `duration_s` on the rate command, the mode's own setpoint, or the stream."""
         if self._rates is not None:
             came_s, command = self._rates
             airborne = self.aircraft.position_m[2] > TOUCHING_M and self.aircraft.soc > 0
@@ -110,7 +117,7 @@ class BuiltinAutopilot:
             self._model = self._model or settled_model(self._parameters, self.aircraft)
             self.backend.follow_model(self._model, target[:JERK], duration_s)
             return
-        if touching:  # the ground's push is no lift to count on
+        if touching:  # the observer must not take the ground's reaction for lift
             missed_mps2[2] = min(missed_mps2[2], 0.0)
         self.backend.follow(target, duration_s)
 

@@ -24,12 +24,12 @@ _MODE_OF = {
 
 
 class FlightModes:
-    """It starts in offboard mode: armed in the air, and disarmed on the ground."""
+    """Arming and modes. It starts in offboard mode, and armed unless it is on the ground."""
 
     def __init__(self, aircraft: Aircraft, self_arming: bool) -> None:
         self._aircraft, self._self_arming = aircraft, self_arming
         self._armed, self._mode = not self._landed, FlightMode.OFFBOARD
-        self._home_m = float(aircraft.position_m[0]), float(aircraft.position_m[1]), 0.0
+        self._home_m = self._ground_below_m()
         self._setpoint = np.zeros((JERK + 1, AXES))
 
     @property
@@ -43,7 +43,7 @@ class FlightModes:
         return self._armed or self._self_arming
 
     def status(self, motors_on: bool) -> AutopilotStatus:
-        """An aircraft that arms by itself counts as armed while its motors run."""
+        """Return the status. A self-arming aircraft counts as armed while its motors run."""
         return AutopilotStatus(
             connected=True,
             uptime_s=float(self._aircraft.time_s),
@@ -63,11 +63,7 @@ class FlightModes:
             self._armed = request is CommandKind.ARM
             self.switch(FlightMode.HOLD)
         elif request is CommandKind.TAKE_OFF and self._landed and self.may_run_motors:
-            self._home_m = (
-                float(self._aircraft.position_m[0]),
-                float(self._aircraft.position_m[1]),
-                0.0,
-            )
+            self._home_m = self._ground_below_m()
             self.switch(FlightMode.TAKEOFF)
 
     def switch(self, mode: FlightMode) -> None:
@@ -100,6 +96,9 @@ class FlightModes:
     @property
     def _landed(self) -> bool:
         return bool(self._aircraft.position_m[2] <= TOUCHING_M)
+
+    def _ground_below_m(self) -> tuple[float, float, float]:
+        return float(self._aircraft.position_m[0]), float(self._aircraft.position_m[1]), 0.0
 
     def _wanted_velocity_mps(self, position_m: Floats) -> Floats:
         velocity_mps, to_home_m = np.zeros(3), self._home_m[:2] - position_m[:2]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class OnboardLink:
-    """Applies the scenario's ground height and faults. Firmware suffers the faults for real."""
+    """Applies the scenario's ground height and faults. With firmware, it injects real faults."""
 
     def __init__(self, autopilot: SimulatedAutopilot, scenario: Scenario) -> None:
         self._autopilot, self._scenario = autopilot, scenario
@@ -44,14 +44,14 @@ class OnboardLink:
             self._error_m[0], self._resets = east_m, self._resets + 1
 
     def switch_mode(self, name: str) -> None:
-        """A pilot's switch, which does not need the link."""
+        """Change the mode as a pilot's switch does, which works while the link is down."""
         if self._firmware:
             self._firmware.simulation.link.set_mode(FlightMode[name.upper()])
         else:
             self._autopilot.command(AutopilotCommand(CommandKind[name.upper()]))
 
     def status(self) -> AutopilotStatus:
-        """While the link is down, it is the last that was heard."""
+        """Return the status in the odometry's frame; while the link is down, the last one."""
         if self._scenario.link_up:
             self._last_heard = self._autopilot.status()
         status, origin = self._last_heard, self._scenario.origin
@@ -69,7 +69,7 @@ class OnboardLink:
         )
 
     def configuration(self) -> AutopilotConfiguration | None:
-        """With its fences moved to the odometry's frame."""
+        """Return the autopilot's configuration, with its fences in the odometry's frame."""
         if (configuration := self._autopilot.configuration()) is None:
             return None
         fences = tuple(fence.shifted(self._shift_m[:2]) for fence in configuration.fences)
@@ -89,18 +89,18 @@ class OnboardLink:
         return truth
 
     def command(self, command: AutopilotCommand) -> None:
-        """It is lost while the link is down."""
+        """Pass a command to the autopilot, unless the link is down."""
         if self._scenario.link_up:
             self._autopilot.command(command)
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
-        """It is lost while the link is down."""
+        """Pass on a setpoint given in the odometry's frame, unless the link is down."""
         if self._scenario.link_up:
             setpoint = setpoint.copy()
             setpoint[0, :3] -= self._shift_m + self._error_m
             self._autopilot.receive(setpoint, stamp_s)
 
     def receive_rates(self, command: Floats) -> None:
-        """It is lost while the link is down."""
+        """Pass on a command of thrust over mass and body rates, unless the link is down."""
         if self._scenario.link_up:
             self._autopilot.receive_rates(command)

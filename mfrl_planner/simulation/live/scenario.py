@@ -1,4 +1,4 @@
-"""The truth of a simulated flight, which neither the planner nor the controller is told."""
+"""The true conditions of a simulated flight, which the planner and controller do not know."""
 
 import atexit
 from typing import Annotated, Any, Literal, Self
@@ -103,6 +103,7 @@ class Scenario(BaseModel):
         return self
 
     def setting(self, declared: Vehicle) -> Setting:
+        """Return the true aircraft and pack, with a controller that knows only `declared`."""
         wind_mps = self.wind_east_mps, self.wind_north_mps
         plant, pack, controller = setting_of(
             declared, wind_mps, self.payload_kg, self.battery_temperature_c, controller_of(declared)
@@ -111,7 +112,7 @@ class Scenario(BaseModel):
         return Setting(plant, with_resistance(pack, self.resistance_factor), controller)
 
     def start(self) -> tuple[Vehicle, SimulatedAutopilot]:
-        """The vehicle as declared, and the true one, with its code loaded and its time at 0."""
+        """Return the declared vehicle, and the simulated aircraft, compiled and at time 0."""
         declared = override_autopilot(load_vehicle(self.vehicle), self.autopilot or None)
         setting = self.setting(declared)
         if self.firmware:

@@ -14,7 +14,7 @@ MIN_CLIMB_MPS, MIN_SKIM_MPS = 1e-3, 0.05
 
 
 class SetpointBuffer:
-    """It starts as a hold at a pose. `latest` has rows of x, y, z, yaw, from position to jerk."""
+    """Holds a pose until a setpoint arrives. `latest` has rows of x, y, z, yaw, up to jerk."""
 
     def __init__(self, position_m: Floats, yaw_rad: float) -> None:
         self.latest = np.zeros((JERK + 1, AXES))
@@ -24,17 +24,19 @@ class SetpointBuffer:
 
     @property
     def streaming(self) -> bool:
+        """Whether a setpoint has arrived."""
         return self._stamp_s is not None
 
     def periods_behind(self, now_s: float) -> float:
-        """The last setpoint's age, in the stream's shortest gap; 0 until that is known."""
+        """Return the last setpoint's age over the stream's period, or 0 until that is known."""
         return self._age_s(now_s) / self._period_s
 
     def timed_out(self, now_s: float) -> bool:
+        """Return whether the last setpoint is older than `SETPOINT_TIMEOUT_S`."""
         return self._age_s(now_s) > SETPOINT_TIMEOUT_S
 
     def receive(self, setpoint: Floats, stamp_s: float, now_s: float) -> None:
-        """A stamp far from now is on some other clock, and the time of arrival stands for it."""
+        """Store a setpoint. A stamp far from `now_s` is from another clock, and is replaced."""
         check_finite(setpoint)
         if not abs(stamp_s - now_s) < SETPOINT_TIMEOUT_S:
             stamp_s = now_s
@@ -47,7 +49,7 @@ class SetpointBuffer:
         self.latest, self._stamp_s = rows, stamp_s
 
     def extrapolated(self, now_s: float) -> Floats:
-        """The last setpoint, moved on to now by its own derivatives."""
+        """Return the last setpoint, extrapolated to `now_s` by its own derivatives."""
         age_s = self._age_s(now_s)
         if age_s > MAX_STREAM_GAP_S:
             self.latest[JERK] = 0.0
@@ -56,7 +58,10 @@ class SetpointBuffer:
         return np.array(shift) @ self.latest
 
     def rests_below(self, height_m: float) -> bool:
-        """Judged as it was sent, because the end of a landing rises again when extrapolated."""
+        """Return whether the last setpoint is at rest, at or below this height.
+
+        It is not extrapolated, because the end of a landing would then rise again.
+        """
         east_mps, north_mps, up_mps, _ = self.latest[1]
         still = up_mps < MIN_CLIMB_MPS and math.hypot(east_mps, north_mps) < MIN_SKIM_MPS
         return bool(still and self.latest[0, 2] <= height_m)
@@ -66,5 +71,6 @@ class SetpointBuffer:
 
 
 def check_finite(values: Floats) -> None:
+    """Raise `OptionError` unless every value is finite."""
     if not np.isfinite(values).all():
         raise OptionError("it holds a value that is not a finite number")

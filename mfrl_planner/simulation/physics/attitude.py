@@ -10,18 +10,21 @@ from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, vec
 
 
 class Quaternion(NamedTuple):
+    """A unit quaternion that rotates from the body frame to the world frame."""
+
     xyz: Vec3
     w: float
 
 
 @inlined
 def quaternion(stored: Floats) -> Quaternion:
+    """Return the quaternion that an array holds as x, y, z, w."""
     return Quaternion(vector(stored), stored[3])
 
 
 @inlined
 def axes_of(attitude: Quaternion) -> Mat3:
-    """Rows of forward, left and up. So `in_body @ axes` is in the world's frame."""
+    """Return the body's forward, left and up axes as rows; `v @ axes` rotates body to world."""
     x, y, z, w = attitude.xyz.x, attitude.xyz.y, attitude.xyz.z, attitude.w
     return matrix(
         vec(1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)),
@@ -32,12 +35,13 @@ def axes_of(attitude: Quaternion) -> Mat3:
 
 @inlined
 def in_body(axes: Mat3, in_world: Vec3) -> Vec3:
+    """Return a vector of the world frame in the frame whose axes are the rows of `axes`."""
     return vec(dot(axes.x, in_world), dot(axes.y, in_world), dot(axes.z, in_world))
 
 
 @inlined
-def turned(attitude: Quaternion, angle_rad: Vec3) -> Quaternion:
-    """After a small turn about the body's axes."""
+def rotated(attitude: Quaternion, angle_rad: Vec3) -> Quaternion:
+    """Return the attitude after a small rotation, given as a rotation vector in the body frame."""
     squared = dot(angle_rad, angle_rad)
     # Newton's step toward unit length stops rounding from building up, without a root.
     unit = 1.5 - 0.5 * (dot(attitude.xyz, attitude.xyz) + attitude.w * attitude.w)
@@ -51,7 +55,10 @@ def turned(attitude: Quaternion, angle_rad: Vec3) -> Quaternion:
 
 @inlined
 def attitude_of(forward: Vec3, up: Vec3) -> Quaternion:
-    """Each branch is the quaternion times one of its own parts, chosen to be far from zero."""
+    """Return the attitude that has these forward and up axes.
+
+    Each branch gives the quaternion times one of its components, chosen to be far from zero.
+    """
     left = cross(up, forward)
     skew = vec(left.z - up.y, up.x - forward.z, forward.y - left.x)
     xy, xz, yz = forward.y + left.x, up.x + forward.z, left.z + up.y

@@ -7,7 +7,7 @@ from mfrl_planner.battery.circuit import Pack, draw_power
 from mfrl_planner.compiled.algebra import put, vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Vec3, scratch
-from mfrl_planner.simulation.physics.attitude import axes_of, quaternion, turned
+from mfrl_planner.simulation.physics.attitude import axes_of, quaternion, rotated
 from mfrl_planner.simulation.physics.plant import Plant, accelerations, loads_on, top_speed
 from mfrl_planner.simulation.physics.state import Aircraft, PerRotor, put_attitude
 from mfrl_planner.vehicle.description import MAX_ROTORS
@@ -23,6 +23,8 @@ class Lag(NamedTuple):
 
 
 class IntegrationStep(NamedTuple):
+    """A time step, with the motors' response over it as they speed up and slow down."""
+
     length_s: float
     rising: Lag
     falling: Lag
@@ -35,6 +37,7 @@ def _lag(time_constants: float) -> Lag:
 
 @inlined
 def step_of(plant: Plant, step_s: float) -> IntegrationStep:
+    """Return the step of this length, with the plant's motor response precomputed."""
     return IntegrationStep(step_s, _lag(step_s / plant.spin_up_s), _lag(step_s / plant.spin_down_s))
 
 
@@ -42,7 +45,10 @@ def step_of(plant: Plant, step_s: float) -> IntegrationStep:
 def spin_motors(
     plant: Plant, step: IntegrationStep, aircraft: Aircraft, mean_speeds: PerRotor
 ) -> None:
-    """Exact for a held command, so a motor may be faster than the step."""
+    """Advance the rotor speeds by a step, and write their means over it to `mean_speeds`.
+
+    The solution is exact for a held command, so a time constant may be shorter than the step.
+    """
     top, speeds = top_speed(plant, aircraft.voltage_v), aircraft.rotor_speeds_rad_per_s
     for rotor in range(plant.physics.rotor_count):
         command = min(max(aircraft.rotor_commands_rad_per_s[rotor], 0.0), top)
@@ -61,7 +67,7 @@ def move_body(
     """
     half_s = 0.5 * step_s
     velocity, rates = vector(aircraft.velocity_mps), vector(aircraft.rates_rad_per_s)
-    attitude = turned(quaternion(aircraft.attitude_xyzw), half_s * rates)
+    attitude = rotated(quaternion(aircraft.attitude_xyzw), half_s * rates)
     axes = axes_of(attitude)
     mid_velocity = velocity + half_s * vector(aircraft.acceleration_mps2)
     mid_rates = rates + half_s * vector(aircraft.angular_acceleration_rad_per_s2)
@@ -71,7 +77,7 @@ def move_body(
     rates += step_s * angular
     put(aircraft.position_m, vector(aircraft.position_m) + step_s * (velocity + half_s * linear))
     put(aircraft.velocity_mps, velocity + step_s * linear)
-    put_attitude(aircraft, turned(attitude, half_s * rates))
+    put_attitude(aircraft, rotated(attitude, half_s * rates))
     put(aircraft.rates_rad_per_s, rates)
     put(aircraft.acceleration_mps2, linear)
     put(aircraft.angular_acceleration_rad_per_s2, angular)
@@ -80,7 +86,7 @@ def move_body(
 
 @inlined
 def rotor_power(physics: Physics, speeds: PerRotor, up: Vec3, velocity: Vec3) -> float:
-    """Power at the battery's terminals, from each rotor's own speed."""
+    """Return the power at the battery's terminals, in W, from the rotor speeds in rad/s."""
     count, thrust_n, still_air_w = physics.rotor_count, 0.0, 0.0
     for rotor in range(count):
         force_n = physics.thrust_coefficient * speeds[rotor] * speeds[rotor]
@@ -92,6 +98,7 @@ def rotor_power(physics: Physics, speeds: PerRotor, up: Vec3, velocity: Vec3) ->
 
 @inlined
 def drain_pack(pack: Pack, step_s: float, aircraft: Aircraft, power_w: float) -> None:
+    """Update the aircraft's charge, voltage, current and energy for `power_w` over one step."""
     aircraft.soc, aircraft.rc_v, aircraft.slow_v, aircraft.voltage_v = draw_power(
         pack, aircraft.soc, aircraft.rc_v, aircraft.slow_v, power_w, step_s
     )
@@ -101,7 +108,7 @@ def drain_pack(pack: Pack, step_s: float, aircraft: Aircraft, power_w: float) ->
 
 @inlined
 def advance(plant: Plant, pack: Pack, step: IntegrationStep, aircraft: Aircraft) -> None:
-    """One step under the aircraft's rotor commands."""
+    """Advance the motors, the body and the battery by one step under the rotor commands."""
     speeds = scratch(MAX_ROTORS, 0.0)
     spin_motors(plant, step, aircraft, speeds)
     up, velocity = move_body(plant, step.length_s, aircraft, speeds)

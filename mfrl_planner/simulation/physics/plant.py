@@ -22,6 +22,8 @@ MIN_STEP_S, MAX_STEP_S = 1e-5, 0.01  # the rate loop runs once a step
 
 
 class Plant(Record):
+    """The constants of the rigid body and the motors. `per_x` is 1 / x."""
+
     physics: Physics
     per_mass: float
     per_inertia: Triple
@@ -45,6 +47,7 @@ class Loads(NamedTuple):
 def plant_of(
     vehicle: Vehicle, payload_kg: float = 0.0, wind_mps: tuple[float, float] = (0.0, 0.0)
 ) -> Plant:
+    """Return the plant of a vehicle with this payload, in this wind (east, north)."""
     rotors, physics = vehicle.rotors, physics_of(vehicle, payload_kg, wind_mps)
     levers_m = np.zeros((MAX_ROTORS, 3))
     levers_m[: physics.rotor_count] = mixer(vehicle)[1:].T
@@ -62,7 +65,10 @@ def plant_of(
 
 
 def whole_steps(duration_s: float, step_s: float) -> tuple[int, float]:
-    """How many steps fill the duration exactly, and their length, which is at most `step_s`."""
+    """Return the number and length of equal steps, of at most `step_s`, that fill the duration.
+
+    Raises `OptionError` if the step or the duration is out of range.
+    """
     if not MIN_STEP_S <= step_s <= MAX_STEP_S:
         raise OptionError(
             f"step_s is {step_s!r}, but must be from {MIN_STEP_S:g} to {MAX_STEP_S:g}"
@@ -75,11 +81,13 @@ def whole_steps(duration_s: float, step_s: float) -> tuple[int, float]:
 
 @inlined
 def top_speed(plant: Plant, voltage_v: float) -> float:
+    """Return the highest rotor speed, in rad/s, at this battery voltage."""
     return min(plant.top_speed_rad_per_s, plant.top_speed_rad_per_s_v * voltage_v)
 
 
 @inlined
 def loads_on(plant: Plant, axes: Mat3, velocity: Vec3, rates: Vec3, speeds: PerRotor) -> Loads:
+    """Return the loads at this attitude, velocity (m/s), body rates and rotor speeds (rad/s)."""
     physics = plant.physics
     airflow = air_velocity(physics, velocity)
     flow = in_body(axes, airflow)
@@ -92,9 +100,7 @@ def loads_on(plant: Plant, axes: Mat3, velocity: Vec3, rates: Vec3, speeds: PerR
         squares += speed * speed
         speed_sum += speed
         levered += (speed * speed) * lever
-        drag += speed * vec(
-            along, across, x_m * across - y_m * along
-        )  # two forces and a yaw torque
+        drag += speed * vec(along, across, x_m * across - y_m * along)  # Fx, Fy and yaw torque
     drag = drag * -plant.rotor_drag
 
     # `axis_force` counts rotor drag at the hover speed; the rotors' own speeds take its place.
@@ -113,12 +119,13 @@ def loads_on(plant: Plant, axes: Mat3, velocity: Vec3, rates: Vec3, speeds: PerR
 
 @inlined
 def gyroscopic_torque(plant: Plant, rates: Vec3) -> Vec3:
+    """Return w x (J w), in N m, for the body rates w and the inertia J."""
     return cross(rates, each_times(rates, plant.physics.inertia_kg_m2))
 
 
 @inlined
 def accelerations(plant: Plant, loads: Loads, up: Vec3, rates: Vec3) -> tuple[Vec3, Vec3]:
-    """Newton's and Euler's equations."""
+    """Return the linear (m/s2) and angular (rad/s2) accelerations, by Newton and Euler."""
     torque = loads.rotor_torque + loads.other_torque - gyroscopic_torque(plant, rates)
     return (
         (loads.thrust_n * up + loads.other_force) * plant.per_mass,

@@ -14,7 +14,7 @@ PerRotor = Annotated[Floats, (MAX_ROTORS,)]
 
 
 class Observer(Record):
-    """The controller's last look at the aircraft, and the accelerations that its model misses."""
+    """The disturbance observer's last sample, and the accelerations that its model misses."""
 
     time_s: float
     velocity_mps: Triple
@@ -35,7 +35,7 @@ class Demand(Record):
 
 
 class Aircraft(Record):
-    """Rates are about the body's axes, and other vectors in the world's frame."""
+    """The state of one aircraft. Angular values are in the body frame, and others in ENU."""
 
     time_s: float
     position_m: Triple
@@ -58,10 +58,12 @@ class Aircraft(Record):
 
 @inlined
 def put_attitude(aircraft: Aircraft, attitude: Quaternion) -> None:
+    """Store a quaternion as the aircraft's attitude."""
     put(aircraft.attitude_xyzw, attitude.xyz)
     aircraft.attitude_xyzw[3] = attitude.w
 
 
 @inlined
 def each_times(value: Vec3, factors: Floats) -> Vec3:
+    """Return the element-wise product of a vector and three factors."""
     return vec(value.x * factors[0], value.y * factors[1], value.z * factors[2])

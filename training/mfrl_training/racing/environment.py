@@ -9,10 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from mfrl_planner.arrays import Bools, Floats
-from mfrl_planner.racing.course import course_of, starting
-from mfrl_planner.racing.judge import NONE, judge
-from mfrl_planner.racing.policy import RaceDomain
-from mfrl_planner.racing.senses import (
+from mfrl_planner.racing.geometry import geometry_of, initial_progress
+from mfrl_planner.racing.observations import (
     ACTIONS,
     OBSERVATIONS,
     PERIOD_S,
@@ -20,6 +18,8 @@ from mfrl_planner.racing.senses import (
     commands_of,
     observe,
 )
+from mfrl_planner.racing.policy import RaceDomain
+from mfrl_planner.racing.progress import NONE, update_progress
 from mfrl_planner.racing.track import Track
 from mfrl_planner.simulation import Fleet, controller_of, setting_of
 from mfrl_planner.vehicle.description import Vehicle
@@ -69,12 +69,12 @@ class RaceEnv(VectorEnv[Singles, Singles, Any]):
         self.single_action_space = Box(-1.0, 1.0, (ACTIONS,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.course = course_of(domain.track, domain.vehicle, SPARE_M)
+        self.course = geometry_of(domain.track, domain.vehicle, SPARE_M)
         self._top_rates = np.array(domain.top_rates_rad_per_s)
         self._top_thrust_mps2 = GRAVITY_MPS2 * top_thrust_to_weight(domain.vehicle)
         anywhere = np.zeros((num_envs, 1, 4))
         self.fleet = Fleet(setting_of(domain.vehicle), anywhere, step_s=PHYSICS_STEP_S)
-        self.progress = starting(self.fleet.aircraft, 0.0, 0.0)
+        self.progress = initial_progress(self.fleet.aircraft, 0.0, 0.0)
         self.resets = Resets(domain, self.fleet.setting)
 
     def reset(
@@ -96,7 +96,7 @@ class RaceEnv(VectorEnv[Singles, Singles, Any]):
         before_m, gates = aircraft["position_m"].copy(), progress["gate"].copy()
         commands = commands_of(actions, progress, self._top_rates)
         self.fleet.hold_rates(commands[:, 0], commands[:, 1:], self.period_s)
-        judge(course, aircraft, progress)
+        update_progress(course, aircraft, progress)
         rewards = rewards_of(
             course,
             aircraft,

@@ -8,8 +8,8 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
+from mfrl_planner.racing.observations import ACTIONS, OBSERVATIONS, PERIOD_S
 from mfrl_planner.racing.policy import RaceDomain
-from mfrl_planner.racing.senses import ACTIONS, OBSERVATIONS, PERIOD_S
 from mfrl_training.checkpoints import Loop
 from mfrl_training.config import ConfigSection
 from mfrl_training.layers import mlp

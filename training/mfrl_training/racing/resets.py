@@ -4,7 +4,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.racing.course import starting
+from mfrl_planner.racing.geometry import initial_progress
 from mfrl_planner.racing.policy import RaceDomain
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation import Fleet, Setting
@@ -48,7 +48,7 @@ class Resets:
         aircraft["attitude_xyzw"] /= np.linalg.norm(aircraft["attitude_xyzw"], axis=1)[:, None]
         aircraft["soc"] = rng.uniform(domain.soc[0] - RACE_SOC, domain.soc[1], count)
         aircraft["time_s"] = aircraft["observer"]["time_s"] = 0.0
-        return aircraft, starting(aircraft, limits, offsets_rad, gates)
+        return aircraft, initial_progress(aircraft, limits, offsets_rad, gates)
 
     def _slots(self, gates: Ints, limits: Floats, rng: np.random.Generator) -> Ints:
         bands = np.interp(limits, self._domain.thrust_to_weight, (0, BANDS - 0.5)).astype(int)

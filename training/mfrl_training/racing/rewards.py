@@ -8,14 +8,14 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import norm, vector
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.racing.course import Course, centre_of
-from mfrl_planner.racing.judge import NONE
-from mfrl_planner.racing.senses import (
+from mfrl_planner.racing.geometry import TrackGeometry, centre_of
+from mfrl_planner.racing.observations import (
     PERIOD_S,
     Singles,
     asked_thrust_mps2,
     wanted_view,
 )
+from mfrl_planner.racing.progress import NONE
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 # Lambda 1 to 5, for a step of `PERIOD_S`.
@@ -26,7 +26,7 @@ CAMERA_UPTILT_RAD = math.radians(30)
 
 @kernel
 def rewards_of(
-    course: Course,
+    course: TrackGeometry,
     fleet: Table,
     progresses: Table,
     before_m: Floats,

@@ -9,7 +9,7 @@ import torch
 
 from mfrl_planner.energy.surrogate import digest_of
 from mfrl_planner.racing.policy import RACE_FILE, RaceDomain, RacePolicy
-from mfrl_planner.racing.runs import Heat, race, scores_of
+from mfrl_planner.racing.runs import RaceOptions, race, scores_of
 from mfrl_training.checkpoints import Loop
 from mfrl_training.export import export_race_policy
 from mfrl_training.provenance import write_report
@@ -35,9 +35,9 @@ def train_racer(
     """Gives the card's scores: at the ends and the middle of what the policy may be asked."""
     policy = learn(domain, settings, folder)
     low, middle, high = np.linspace(*domain.thrust_to_weight, 3).round(2).tolist()
-    heats = [Heat(limit, runs=SCORED_RUNS) for limit in (low, middle, high)]
-    heats += [Heat(middle, offset, runs=SCORED_RUNS) for offset in domain.camera_offset_deg]
-    heats.append(Heat(high, soc=domain.soc[0], runs=SCORED_RUNS))
+    heats = [RaceOptions(limit, runs=SCORED_RUNS) for limit in (low, middle, high)]
+    heats += [RaceOptions(middle, offset, runs=SCORED_RUNS) for offset in domain.camera_offset_deg]
+    heats.append(RaceOptions(high, soc=domain.soc[0], runs=SCORED_RUNS))
     scores = [asdict(heat) | scores_of(race(policy, heat)) for heat in heats]
     write_report(
         policy.path.with_suffix(".json"),

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.logs import FlightLog, write_log
 from mfrl_planner.racing.policy import RacePolicy
-from mfrl_planner.racing.runs import Heat, RaceRun, fly, race, scores_of
+from mfrl_planner.racing.runs import RaceOptions, RaceRun, fly, race, scores_of
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation import Setting, controller_of, setting_of
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
@@ -79,7 +79,7 @@ def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int)
     middle, high = np.interp(FLOWN_SHARES, (0, 1), domain.thrust_to_weight).round(1).tolist()
     # Only a drained pack holds the rotors back for long. The starts are not those of the logs.
     asked = (middle, 1.0), (high, 1.0), (high, domain.soc[0])
-    heats = [Heat(limit, soc=soc, runs=runs, seed=seed + 1) for limit, soc in asked]
+    heats = [RaceOptions(limit, soc=soc, runs=runs, seed=seed + 1) for limit, soc in asked]
     rows = []
     for name, model in models_of(nominal, fitted).items():
         policy = learn(domain.model_copy(update={"vehicle": model}), settings, folder / name)
@@ -91,7 +91,7 @@ def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int)
     return rows
 
 
-def compared(policy: RacePolicy, heat: Heat, in_gazebo: Setting) -> Scores:
+def compared(policy: RacePolicy, heat: RaceOptions, in_gazebo: Setting) -> Scores:
     """Its flights on the model that it was trained on, and in Gazebo from the same starts."""
     expected, flown = race(policy, heat, step_s=STEP_S), race(policy, heat, True, in_gazebo, STEP_S)
     gaps_m = np.mean([apart(*pair) for pair in zip(expected, flown, strict=True)], axis=0)
@@ -159,6 +159,6 @@ def _log_flights(policy: RacePolicy, truth: Setting, folder: Path, seed: int) ->
     for number, (start, *asked) in enumerate(zip(starts, limits, offsets_deg, strict=True), 1):
         path = folder / "logs" / f"flight_{number}.csv"
         with LoggingFleet(truth, start) as fleet:
-            fly(policy, Heat(*asked), fleet)
+            fly(policy, RaceOptions(*asked), fleet)
             write_log(fleet.log(), path)
         yield path

@@ -59,7 +59,7 @@ SIMULATION_PARAMETERS: Parameters = {
 
 
 class ArduPilotBridge(FirmwareBridge):
-    """Its flight code runs in one thread between two steps, so it needs no `synchronise`."""
+    """The bridge to ArduCopter, whose one thread runs between steps and needs no `synchronise`."""
 
     step_s = 1 / STEP_RATE_HZ
     log_pattern = "logs/*.BIN"
@@ -75,6 +75,7 @@ class ArduPilotBridge(FirmwareBridge):
         self._frame, self._frame_number = json_frame(), -1
 
     def start(self, parameters: Parameters, logging: bool, aircraft: Aircraft) -> None:
+        """Start ArduCopter with these parameters, and wait for its first motor outputs."""
         process, self._aircraft, self._start_m = self.process, aircraft, aircraft.position_m.copy()
         log = {"LOG_BACKEND_TYPE": int(logging), "LOG_FILE_BUFSIZE": 4000}
         settings = SIMULATION_PARAMETERS | log | parameters
@@ -96,6 +97,7 @@ class ArduPilotBridge(FirmwareBridge):
         self._take_outputs()
 
     def exchange(self) -> None:
+        """Send one step's state as JSON, and wait for the motor outputs."""
         self.steps += 1
         time_s, draws = self.steps * CLOCK_STEP_S, next(self._draws)
         write_json(self._sensors, self._aircraft, draws, time_s, self._start_m, self._frame)
@@ -103,6 +105,7 @@ class ArduPilotBridge(FirmwareBridge):
         self._take_outputs()
 
     def send_fix(self, fix: gnss.GnssFix) -> None:
+        """Send a GNSS fix as `GPS_INPUT`."""
         gps_time_ms = 1000 * (gnss.START_UNIX_S - GPS_EPOCH_UNIX_S) + round(
             1000 * self.steps * self.step_s
         )
@@ -131,13 +134,13 @@ class ArduPilotBridge(FirmwareBridge):
         )
 
     def close_log(self) -> Iterator[None]:
-        """Its writer runs on the wall clock, and writes a part-filled block only after 2 s."""
+        """Yield until the log is flushed. ArduPilot writes a partial block only after 2 s."""
         for _ in range(round(LOG_FLUSH_S / PERIOD_S)):
             time.sleep(LOG_WRITER_WALL_S)
             yield
 
     def _take_outputs(self) -> None:
-        """It repeats a frame that has waited a second for its answer."""
+        """Read the next outputs. ArduPilot repeats a frame that is unanswered for a second."""
         number = self._frame_number
         while number == self._frame_number:
             data = self._receive()

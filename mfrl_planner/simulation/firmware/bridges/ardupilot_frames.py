@@ -14,6 +14,8 @@ QUAD, HEXA, OCTA, OCTAQUAD, Y6 = 1, 2, 3, 4, 5  # FRAME_CLASS
 
 
 class CopterFrame(NamedTuple):
+    """One of ArduCopter's motor layouts, with its `FRAME_CLASS` and `FRAME_TYPE`."""
+
     frame_class: int
     frame_type: int
     bearings_deg: tuple[float, ...]  # of each motor, clockwise from the nose

@@ -36,6 +36,7 @@ class SocketTransport:
         self.tap: Callable[[bytes], object] | None = None  # is given all that is read
 
     def read(self) -> bytes:
+        """Return the bytes that have arrived, without waiting."""
         try:
             data = self.connection.recv(BUFFER_BYTES)
         except (BlockingIOError, ConnectionError):
@@ -45,6 +46,7 @@ class SocketTransport:
         return data
 
     def write(self, data: bytes) -> None:
+        """Send bytes, or drop them if the socket is full or closed."""
         self.written += data
         with suppress(BlockingIOError, ConnectionError):
             self.connection.send(data)
@@ -96,7 +98,7 @@ class FirmwareBridge(ABC):
         return max(logs, key=lambda path: path.stat().st_size, default=None)
 
     def _use_for_physics(self, connection: socket.socket) -> None:
-        """A timeout kept by the kernel saves a system call in each step."""
+        """Exchange physics on this socket. A socket timeout saves a system call in each step."""
         slice_us = round(1e6 * WAIT_SLICE_S)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, slice_us))
         self._physics = connection

@@ -23,7 +23,7 @@ class ThrustCurve(Record):
 
 @inlined
 def apply_outputs(plant: Plant, curve: ThrustCurve, outputs: Outputs, aircraft: Aircraft) -> None:
-    """The top speed follows the pack's voltage."""
+    """Set the rotor commands from the firmware's outputs, at the pack's present voltage."""
     top_rad_per_s = top_speed(plant, aircraft.voltage_v)
     for rotor in range(plant.physics.rotor_count):
         throttle = (outputs[rotor] - curve.low) / (curve.high - curve.low)

@@ -24,6 +24,8 @@ PX4_VEHICLE_TYPES = {4: 2, 6: 13, 8: 14}  # MAV_TYPE, by the number of rotors
 
 
 class RateGains(NamedTuple):
+    """A firmware's stock PID gains for one axis of its rate loop."""
+
     prefix: str
     p: float
     i: float
@@ -46,7 +48,10 @@ STOCK_GAINS = {
 
 
 def listed_parameters(section: AutopilotSection) -> Parameters:
-    """Those that the vehicle file lists. ArduPilot's get every name, and it ignores the unknown."""
+    """Return the parameters that the vehicle file lists.
+
+    ArduPilot gets both the old and the new name of a renamed one, and ignores the unknown name.
+    """
     values = parameter_values(section)
     renamed = RENAMED if section.firmware == ARDUPILOT else {}
     names = [renamed.get(name.upper(), (name.upper(),))[0] for name in section.parameters]
@@ -57,7 +62,7 @@ def listed_parameters(section: AutopilotSection) -> Parameters:
 def frame_parameters(
     firmware: str, vehicle: Vehicle, plant: Plant, pack: Pack, soc: float
 ) -> Parameters:
-    """`plant` is the declared vehicle's, with its payload."""
+    """Return the geometry, hover throttle and rate gains for the declared plant and payload."""
     top_thrust_n = _top_thrust_n(plant, pack, soc)
     hover = float(plant.physics.mass_kg * GRAVITY_MPS2 / (plant.physics.rotor_count * top_thrust_n))
     gains = _rate_gains(firmware, plant, top_thrust_n)
@@ -73,11 +78,10 @@ def frame_parameters(
 
 @kernel
 def _top_thrust_n(plant: Plant, pack: Pack, soc: float) -> float:
-    """Of one rotor, at the pack's voltage in hover."""
+    """Return one rotor's top thrust, at the pack's voltage in hover."""
     open_v, resistance_ohm = source_at(pack, soc)
-    voltage_v = load_for_power(
-        open_v, resistance_ohm, steady_power(plant.physics, zero())
-    ).terminal_v
+    hover_w = steady_power(plant.physics, zero())
+    voltage_v = load_for_power(open_v, resistance_ohm, hover_w).terminal_v
     return plant.physics.thrust_coefficient * top_speed(plant, voltage_v) ** 2
 
 

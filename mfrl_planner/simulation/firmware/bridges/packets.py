@@ -9,7 +9,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import vector
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.vectors import Vec3, vec
-from mfrl_planner.simulation.firmware.sensors import SensorModel, sense
+from mfrl_planner.simulation.firmware.sensors import SensorModel, sample_sensors
 from mfrl_planner.simulation.physics.state import Aircraft
 
 Bytes = NDArray[np.uint8]
@@ -59,8 +59,8 @@ def write_hil_sensor(
     all_sensors: bool,
     frame: Bytes,
 ) -> None:
-    """Without `all_sensors`, only the IMU is marked as new."""
-    sample, payload = sense(model, aircraft, draws), frame[_HEADER : _HEADER + _PAYLOAD]
+    """Fill `frame` with a `HIL_SENSOR`. Without `all_sensors`, only the IMU is marked as new."""
+    sample, payload = sample_sensors(model, aircraft, draws), frame[_HEADER : _HEADER + _PAYLOAD]
     payload[:8].view(np.uint64)[0] = time_us
     values = payload[8:60].view(np.float32)
     for row, each in enumerate((sample.accel_mps2, sample.gyro_rad_per_s, sample.field_gauss)):
@@ -102,8 +102,8 @@ def write_json(
     start_m: Floats,
     frame: Bytes,
 ) -> None:
-    """ArduPilot makes its barometer from the height, and its compass from the attitude."""
-    sample = sense(model, aircraft, draws)
+    """Fill `frame` with the state, from which ArduPilot derives its barometer and compass."""
+    sample = sample_sensors(model, aircraft, draws)
     place_m = vec(aircraft.position_m[0], aircraft.position_m[1], sample.baro_height_m)
     position = _north_east_down(place_m - vector(start_m))
     velocity = _north_east_down(vector(aircraft.velocity_mps))

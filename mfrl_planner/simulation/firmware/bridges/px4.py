@@ -32,10 +32,13 @@ _TIME = struct.Struct("<Q")
 
 
 class Px4Bridge(FirmwareBridge):
+    """The bridge to PX4's SITL build."""
+
     step_s = STEP_US / 1e6
     log_pattern = "log/*/*.ulg"
 
     def start(self, parameters: Parameters, logging: bool, aircraft: Aircraft) -> None:
+        """Start PX4 with these parameters, and step it until all its modules run."""
         process, self._aircraft = self.process, aircraft
         self.curve = ThrustCurve.of(low=0.0, high=1.0, expo=parameters.get("THR_MDL_FAC", 0.0))
         self._controls = bytearray(32)
@@ -62,11 +65,13 @@ class Px4Bridge(FirmwareBridge):
         self._boot()
 
     def exchange(self) -> None:
+        """Send one step's `HIL_SENSOR`, and wait for the motor outputs of that step."""
         self._send_sensors()
         while self._take_controls(self._receive()) < self.steps * STEP_US:
             pass
 
     def send_fix(self, fix: gnss.GnssFix) -> None:
+        """Send a GNSS fix as `HIL_GPS`."""
         time_us = gnss.START_UNIX_S * 10**6 + self.steps * STEP_US
         place = fix.latitude_deg * 1e7, fix.longitude_deg * 1e7, fix.altitude_m * 1e3
         accuracy_m = gnss.REPORTED_HORIZONTAL_M, gnss.REPORTED_VERTICAL_M
@@ -82,6 +87,7 @@ class Px4Bridge(FirmwareBridge):
         self._send(message.pack(self._codec))
 
     def send_battery(self, cells: int) -> None:
+        """Send the pack's voltage, current and charge as `BATTERY_STATUS`."""
         aircraft, unknown = self._aircraft, 2**16 - 1
         fields = min(cells, 10)  # the message has ten, and PX4 adds them up
         millivolts = [min(round(1000 * aircraft.voltage_v / fields), unknown - 1)] * fields
@@ -100,7 +106,7 @@ class Px4Bridge(FirmwareBridge):
         )
 
     def synchronise(self) -> None:
-        """PX4 reads MAVLink in a thread outside the lock-step, so a ping marks how far it is."""
+        """Ping PX4 and wait for the reply, since it reads MAVLink outside the lock-step."""
         if not (self.transport.written and self.link.state.firmware):
             return
         number, now_s = self.link.ping(), self.steps * self.step_s
@@ -114,6 +120,7 @@ class Px4Bridge(FirmwareBridge):
             self.link.poll(now_s)
 
     def close_log(self) -> Iterator[None]:
+        """Stop the logger, and yield until it has closed its file."""
         self.process.send_line()
         for _ in range(MAX_BOOT_STEPS):
             if (self.process.folder / px4_startup.LOG_CLOSED_FILE).exists():

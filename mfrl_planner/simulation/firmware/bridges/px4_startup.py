@@ -45,7 +45,7 @@ _STREAM_RATES_HZ = {
 
 
 def startup_script(parameters: Parameters, logging: bool) -> str:
-    """It makes `STARTED_FILE` when all runs. A line on its input then closes the log."""
+    """Return a script that starts PX4, creates `STARTED_FILE`, and closes the log on any input."""
     port = f"-u {FIRMWARE_LINK_PORT}"
     settings = SIMULATION_PARAMETERS | parameters
     commands = [

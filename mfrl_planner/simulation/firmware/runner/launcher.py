@@ -40,7 +40,7 @@ def isolate() -> None:
 
 
 def bound_socket(kind: int, port: int) -> socket.socket:
-    """A socket stays in the namespace where it was made, whichever process holds it."""
+    """Return a socket on loopback, which stays in this namespace whichever process holds it."""
     bound = socket.socket(socket.AF_INET, kind)
     bound.bind(("127.0.0.1", port))
     if kind == socket.SOCK_STREAM:
@@ -90,6 +90,7 @@ def supervise(control: socket.socket, job: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    """Run the job given as the first argument, and then remove its files."""
     job = json.loads(sys.argv[1])
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))

@@ -89,7 +89,7 @@ class FirmwareProcess:
         raise self.failure(f"{complaint} (silent for {SILENCE_LIMIT_S:g} s)")
 
     def has_data(self, source: socket.socket, timeout_s: float) -> bool:
-        """Raises `SimulatorError` if the firmware has ended."""
+        """Return whether `source` becomes readable in time, or raise if the firmware has ended."""
         ready = _readable([source, self._control], timeout_s)
         if self._control.fileno() in ready:
             raise self.lost()
@@ -113,7 +113,7 @@ class FirmwareProcess:
         return SimulatorError(f"{self.name} ({self.program}) {what}{output}")
 
     def printed_warnings(self) -> list[str]:
-        """The last that PX4 has printed, each once. Some of them never go out as status text."""
+        """Return PX4's latest printed warnings, some of which it never sends as status text."""
         return list(dict.fromkeys(text.strip() for text in _PX4_WARNING.findall(self._tail())))
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ _SIGNATURES = {PX4: b"PX4 server already running", ARDUPILOT: b"ArduCopter V"}
 
 
 def autopilot_of(vehicle: Vehicle) -> AutopilotSection:
-    """Raises `SimulatorError` unless the vehicle names a real firmware."""
+    """Return the autopilot section, or raise `SimulatorError` if it names no real firmware."""
     section = vehicle.autopilot
     if section is None or section.firmware not in FIRMWARE_NAMES:
         has = "names no autopilot" if section is None else f"has the {section.firmware} autopilot"
@@ -25,7 +25,10 @@ def autopilot_of(vehicle: Vehicle) -> AutopilotSection:
 
 
 def checked_program(program: PathLike, firmware: str) -> Path:
-    """The program's real path. One that is not recognised, such as a wrapper script, passes."""
+    """Return the program's real path, or raise `SimulatorError` if it is not this firmware.
+
+    An executable that is not recognised, such as a wrapper script, is accepted.
+    """
     name, path = FIRMWARE_NAMES[firmware], Path(shutil.which(program) or program).resolve()
     if not path.is_file():
         fault = "is a folder or device, not a program" if path.exists() else "does not exist"

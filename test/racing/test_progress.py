@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mfrl_planner import load_vehicle
-from mfrl_planner.racing.course import UNSEEN_M, course_of, starting
-from mfrl_planner.racing.judge import FAULTS, SEARCH_STEP_M, judge
+from mfrl_planner.racing.geometry import PATH_MARGIN_M, geometry_of, initial_progress
+from mfrl_planner.racing.progress import FAULTS, SEARCH_STEP_M, update_progress
 from mfrl_planner.racing.track import load_track
 from mfrl_planner.simulation.physics.state import Aircraft
 
 TRACK = load_track("split_s")
-COURSE = course_of(TRACK, load_vehicle("racer"))
+COURSE = geometry_of(TRACK, load_vehicle("racer"))
 RADIUS_M = np.hypot(0.0775, 0.1) + 0.0648
 GATE = 2  # turned, and far from the others
 
@@ -23,10 +23,10 @@ def moved(before, after, next_gate=GATE, duration_s=0.02, soc=1.0):
     gate, fleet = TRACK.gates[GATE], np.zeros(1, Aircraft.dtype)
     turn = Rotation.from_euler("z", gate.yaw_deg, degrees=True)
     fleet["position_m"] = turn.apply(before) + gate.position_m
-    progress = starting(fleet, 3.3, 0.0, next_gate)
+    progress = initial_progress(fleet, 3.3, 0.0, next_gate)
     fleet["position_m"], fleet["time_s"] = turn.apply(after) + gate.position_m, duration_s
     fleet["soc"] = soc
-    judge(COURSE, fleet, progress)
+    update_progress(COURSE, fleet, progress)
     return progress[0]
 
 
@@ -46,7 +46,7 @@ points = st.tuples(st.floats(-1, 1), st.floats(-1.5, 1.5), st.floats(-0.9, 1.5))
 @given(points, points)
 def test_every_touch_of_a_frame_is_a_hit(before, after):
     gap_m = gap_to_bars_m(before, after)
-    assume(not 0 < gap_m < UNSEEN_M + SEARCH_STEP_M)
+    assume(not 0 < gap_m < PATH_MARGIN_M + SEARCH_STEP_M)
     assert (FAULTS[moved(before, after).fault] == "hit_gate") == (gap_m <= 0)
 
 
@@ -54,7 +54,7 @@ def test_a_pass_is_timed_between_the_steps():
     progress = moved((-0.1, 0.2, 0.1), (0.3, 0.2, 0.1))
     assert (progress.fault, progress.gate, progress.gates_passed) == (0, GATE + 1, 1)
     assert progress.passed_s == pytest.approx(0.005)
-    assert progress.clearance_m == pytest.approx(0.55 - RADIUS_M - UNSEEN_M)
+    assert progress.clearance_m == pytest.approx(0.55 - RADIUS_M - PATH_MARGIN_M)
 
 
 @pytest.mark.parametrize(
