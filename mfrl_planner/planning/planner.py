@@ -1,6 +1,5 @@
 """The planner, which turns a mission into a checked trajectory and an energy forecast."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
+from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
 from mfrl_planner.energy.forecast import Forecast, PowerProfile, power_profile
 from mfrl_planner.energy.model import EnergyModel
@@ -230,7 +230,7 @@ class Planner:
         return self.energy_model.predict(flight, charge)
 
     def _problem(self, options: Options) -> PlanningProblem:
-        began_at = time.perf_counter()
+        began_at = solve_clock_s()
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
         return PlanningProblem(self.vehicle, envelope, options, began_at)
@@ -257,7 +257,7 @@ class Planner:
             physics=physics,
             route=route,
             leg_of_piece=solution.curve.leg_of_piece,
-            solve_ms=1000 * (time.perf_counter() - problem.began_at),
+            solve_ms=1000 * (solve_clock_s() - problem.began_at),
         )
 
 

@@ -1,13 +1,13 @@
 """One call to the planner: the vehicle and options, turned into routes and segments."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.clearance import with_clearances
@@ -24,7 +24,7 @@ _FREE_YAW_ACCELERATION = np.array([0.0, np.nan])
 
 @dataclass(frozen=True, eq=False)
 class PlanningProblem:
-    """The inputs of one call to the planner. `began_at` is from `time.perf_counter`."""
+    """The inputs of one call to the planner. `began_at` is from `solve_clock_s`."""
 
     vehicle: Vehicle
     envelope: Envelope
@@ -39,7 +39,7 @@ class PlanningProblem:
 
     def out_of_time(self) -> bool:
         """Return whether the compute budget has run out."""
-        return time.perf_counter() > self.give_up_at
+        return solve_clock_s() > self.give_up_at
 
     def route(
         self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
