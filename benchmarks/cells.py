@@ -9,10 +9,10 @@ from scipy.signal import lfilter
 
 from benchmarks.measure import table
 from mfrl_planner.battery.replay import replay
+from mfrl_planner.identification.battery.fit import fit_battery, predicted_v
+from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
-from mfrl_training.cells.fit import fit_battery, predicted_v
-from mfrl_training.cells.readings import readings_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/cells/turnigy_graphene_5ah"
 USABLE_AH = 4.7  # the true charge is the tester's count over this

@@ -3,12 +3,12 @@
 import numpy as np
 
 from benchmarks.measure import SEED, table
+from mfrl_planner.cli.fit.vehicle import read_flown
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import flown_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.logs.prediction import EnergyPredictor
 from mfrl_planner.vehicle.physics import physics_of
-from mfrl_training.fitting.command import read_flown
-from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.flown import flown_of
 from mfrl_training.fitting.presets import m100_prior, racer_prior
 from support.kernels import cruise_power
 from support.logged_flights import level_log

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mfrl_planner.identification.battery.coulomb_counting import steps_of
 from mfrl_planner.logs import FlightLog
-from mfrl_training.cells.counting import steps_of
 from support.cell_logs import KNOWN, pulse_test
 
 PULSES = pulse_test(KNOWN, None)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from mfrl_planner.battery.replay import replay
+from mfrl_planner.identification.battery.fit import fit_battery, predicted_v
+from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle.estimation import estimate_vehicle
 from mfrl_planner.vehicle.measured_cell import graphene_cell
 from mfrl_planner.vehicle.specification import Specification
-from mfrl_training.cells.fit import fit_battery, predicted_v
-from mfrl_training.cells.readings import readings_of
 from support.cell_logs import BASE, CELL_TESTS
 
 needs_data = pytest.mark.skipif(not CELL_TESTS.exists(), reason="needs ../shared/data/cells")

@@ -1,7 +1,7 @@
 """An aircraft whose numbers all differ from those of `x500`, which the fits start from."""
 
-from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.flown import flown_of
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import flown_of
 from support.aircraft import altered
 
 TRUE = altered(

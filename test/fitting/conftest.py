@@ -2,8 +2,8 @@ import pytest
 
 from fitting.cases import PAYLOADS_KG, TRUE, WINDS
 from mfrl_planner import load_vehicle
-from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.flown import flown_of
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import flown_of
 from support.logged_flights import simulated_log
 
 

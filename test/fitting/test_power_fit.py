@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 from fitting.cases import TRUE, WINDS, fitted
 from mfrl_planner import Planner, load_vehicle
+from mfrl_planner.identification.editing import NOT_IDENTIFIED, source_at, value_at
+from mfrl_planner.identification.estimates import FitParameter, Misfits, estimate
 from mfrl_planner.logs.prediction import EnergyPredictor
-from mfrl_training.fitting.editing import NOT_IDENTIFIED, source_at, value_at
-from mfrl_training.fitting.estimates import FitParameter, Misfits, estimate
 from support.aircraft import altered
 from support.logged_flights import level_log, simulated_log
 

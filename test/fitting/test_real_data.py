@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mfrl_planner import load_vehicle
+from mfrl_planner.cli.fit.vehicle import read_flown
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
 from mfrl_planner.logs import read_log
 from mfrl_planner.logs.prediction import EnergyPredictor
-from mfrl_training.fitting.command import read_flown
-from mfrl_training.fitting.fit import fit_vehicle
 from mfrl_training.fitting.presets import m100_prior, racer_prior
 from support.logged_flights import level_log
 from support.real_flights import (

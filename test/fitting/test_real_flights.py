@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from mfrl_planner import Planner, load_vehicle
 from mfrl_planner.energy.flights_gp import FEATURE_UNITS, FlightsGp
 from mfrl_planner.errors import VehicleError
+from mfrl_planner.identification.editing import changed
 from mfrl_planner.logs.prediction import EnergyPredictor
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES
 from mfrl_planner.vehicle.saving import save_vehicle
-from mfrl_training.fitting.editing import changed
 from support.logged_flights import level_log
 from support.missions import ZIGZAG
 

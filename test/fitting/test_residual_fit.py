@@ -8,12 +8,12 @@ import pytest
 from fitting.cases import fitted
 from mfrl_planner import load_vehicle
 from mfrl_planner.errors import LogError
+from mfrl_planner.identification.editing import changed
+from mfrl_planner.identification.vehicle.aerodynamics import pooled_rms
+from mfrl_planner.identification.vehicle.loads import LoggedLoads
+from mfrl_planner.identification.vehicle.logged_flight import flown_of
+from mfrl_planner.identification.vehicle.symmetry import LOPSIDED_STD, prior_root
 from mfrl_planner.vehicle.residual import residual_terms
-from mfrl_training.fitting.aerodynamics import pooled_rms
-from mfrl_training.fitting.editing import changed
-from mfrl_training.fitting.flown import flown_of
-from mfrl_training.fitting.loads import LoggedLoads
-from mfrl_training.fitting.symmetry import LOPSIDED_STD, prior_root
 from support.aircraft import hexarotor
 from support.logged_flights import simulated_log
 from support.recheck import residual_loads

@@ -13,10 +13,10 @@ from mfrl_planner.planning.methods.policy import shipped_policy
 from mfrl_planner.planning.methods.policy_features import encode
 from mfrl_planner.planning.solver import cost_j
 from mfrl_training.data.flights import TrainingFlight
+from mfrl_training.data.policy_labels import best_allocation_s
 from mfrl_training.evaluation import surrogate_scores
 from mfrl_training.missions import paper_points, paper_stretch
 from mfrl_training.paper.autopilot import stop_and_go_at_best_speed, trapezoids
-from mfrl_training.policy.labels import best_allocation_s
 from support.training import mfrl_train
 
 POINTS = np.array([[0.0, 0, 0], [90, 0, 0], [90, 2, 1], [10, 40, 5]])

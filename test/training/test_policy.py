@@ -11,9 +11,9 @@ from mfrl_planner.planning.methods.allocation import fly_allocation
 from mfrl_planner.planning.methods.minsnap import minsnap
 from mfrl_planner.planning.methods.policy_features import FEATURES, encode
 from mfrl_training.config import load_config
+from mfrl_training.data.policy_labels import best_allocation_s, optimal_examples
 from mfrl_training.missions import paper_points
 from mfrl_training.policy.examples import shuffled
-from mfrl_training.policy.labels import best_allocation_s, optimal_examples
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import label_loss
 from support.curves import stretch_of

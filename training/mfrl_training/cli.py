@@ -129,7 +129,7 @@ def _fit(
     ] = None,
 ) -> None:
     """Fit a vehicle's power, drag and residual to its flights."""
-    from mfrl_training.fitting.command import fit_command
+    from mfrl_planner.cli.fit.vehicle import fit_command
 
     raise typer.Exit(fit_command(logs, base, mass, out, report))
 
@@ -147,7 +147,7 @@ def _fit_battery(
     ] = None,
 ) -> None:
     """Fit a vehicle's battery to logs of its voltage and current."""
-    from mfrl_training.cells.command import fit_battery_command
+    from mfrl_planner.cli.fit.battery import fit_battery_command
 
     raise typer.Exit(fit_battery_command(logs, base, cells, out, report))
 

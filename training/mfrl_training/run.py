@@ -14,9 +14,9 @@ from mfrl_training.config import Config, SurrogateSettings
 from mfrl_training.data.cluster import connected
 from mfrl_training.data.flights import FAMILIES
 from mfrl_training.data.labelling import flight_shard
+from mfrl_training.data.policy_labels import min_snap_examples, optimal_examples
 from mfrl_training.data.shards import Columns, DataSet, generate
 from mfrl_training.errors import TrainingError
-from mfrl_training.policy.labels import min_snap_examples, optimal_examples
 from mfrl_training.recipe import recipe_of
 
 # Where these are unset they stay out of the setting, so that stored data sets are still found.

@@ -1,1 +1,1 @@
-"""Fitting the battery's circuit to cell tests and flight logs."""
+"""The recipe for the shipped cell. The method is in `mfrl_planner.identification.battery`."""

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from mfrl_planner.files import replacing
+from mfrl_planner.identification.battery.fit import fit_battery
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
 from mfrl_planner.vehicle.saving import section_text
-from mfrl_training.cells.fit import fit_battery
 
 CREDIT = """\
 # One Turnigy Graphene 5000 mAh 65C cell, fitted to the pulse tests of P. Kollmeyer and M. Skells,

@@ -18,6 +18,7 @@ from mfrl_planner.trajectory.curve import Curve
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.config import MissionSettings
+from mfrl_training.data.policy_labels import best_allocation_s
 from mfrl_training.missions import (
     everyday_request,
     paper_points,
@@ -25,7 +26,6 @@ from mfrl_training.missions import (
     stretch_of,
     waypoint_count,
 )
-from mfrl_training.policy.labels import best_allocation_s
 
 SCALES_TRIED = 8  # for each of the paper's missions
 CLEAR_OF_GROUND_M = 1000.0

@@ -1,1 +1,1 @@
-"""Fitting a vehicle to its flight logs. `fit.py` has the whole method."""
+"""The recipes for the fitted presets. The method is in `mfrl_planner.identification.vehicle`."""

@@ -2,18 +2,18 @@
 
 import argparse
 
+from mfrl_planner.cli.fit.vehicle import read_flown
+from mfrl_planner.identification.battery.fit import fit_battery
+from mfrl_planner.identification.editing import changed
+from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.power import MASS
+from mfrl_planner.identification.vehicle.thrust import THRUST
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_planner.vehicle.estimation import estimate_vehicle
 from mfrl_planner.vehicle.saving import save_vehicle
 from mfrl_planner.vehicle.specification import Specification
-from mfrl_training.cells.fit import fit_battery
-from mfrl_training.fitting.command import read_flown
-from mfrl_training.fitting.drag import BODY_DRAG, ROTOR_DRAG
-from mfrl_training.fitting.editing import changed
-from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.power import MASS
-from mfrl_training.fitting.thrust import THRUST
 
 RACER_MASS_KG, NEUROBEM_MASS_KG = 0.752, 0.772  # as published, and as it flew those logs
 

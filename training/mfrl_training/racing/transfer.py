@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.fit.vehicle import fit_command
+from mfrl_planner.identification.editing import changed, value_at
+from mfrl_planner.identification.vehicle.drag import ROTOR_DRAG
 from mfrl_planner.logs import FlightLog, write_log
 from mfrl_planner.racing.policy import RacePolicy
 from mfrl_planner.racing.runs import Heat, RaceRun, fly, race, scores_of
@@ -17,9 +20,6 @@ from mfrl_planner.simulation import Setting, controller_of, setting_of
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_planner.vehicle.saving import save_vehicle
-from mfrl_training.fitting.command import fit_command
-from mfrl_training.fitting.drag import ROTOR_DRAG
-from mfrl_training.fitting.editing import changed, value_at
 from mfrl_training.progress import shown
 from mfrl_training.provenance import write_report
 from mfrl_training.racing.learning import RaceTrainingSettings

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_training.fitting.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_training.fitting.editing import NOT_IDENTIFIED
-from mfrl_training.fitting.fit import Fit, HeldOutEnergy
+from mfrl_planner.identification.editing import NOT_IDENTIFIED
+from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
+from mfrl_planner.identification.vehicle.fit import Fit, HeldOutEnergy
 
 PARAMETER_COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
 LOAD_MODELS = {"quadratic": "Quadratic", "with_drag": "With drag", "with_residual": "With residual"}

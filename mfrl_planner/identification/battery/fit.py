@@ -8,19 +8,19 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
+from mfrl_planner.identification.battery.cell_count import logged_cells
+from mfrl_planner.identification.battery.cell_fit import Identified, identify
+from mfrl_planner.identification.battery.initial_guess import first_guess
+from mfrl_planner.identification.battery.prior import prior_of
+from mfrl_planner.identification.battery.readings import Readings, readings_of
+from mfrl_planner.identification.battery.section import battery_section
+from mfrl_planner.identification.battery.solver import Prior, solve
+from mfrl_planner.identification.battery.voltage import Replay
+from mfrl_planner.identification.folds import folds
 from mfrl_planner.logs import FlightLog
 from mfrl_planner.logs.battery import voltage_and_current
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.cell_count import logged_cells
-from mfrl_training.cells.first_guess import first_guess
-from mfrl_training.cells.identification import Identified, identify
-from mfrl_training.cells.other_pack import prior_of
-from mfrl_training.cells.readings import Readings, readings_of
-from mfrl_training.cells.section import battery_section
-from mfrl_training.cells.solver import Prior, solve
-from mfrl_training.cells.voltage import Replay
-from mfrl_training.fitting.folds import folds
 
 PURPOSE = "fitting a battery"
 MAX_USUAL_ERROR_V = 0.05

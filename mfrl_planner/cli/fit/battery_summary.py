@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from mfrl_planner.identification.battery.fit import BatteryFit
+from mfrl_planner.identification.battery.section import spreads
+from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.fit import BatteryFit
-from mfrl_training.cells.section import spreads
-from mfrl_training.fitting.editing import NOT_IDENTIFIED
 
 PARAMETER_COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
 COLD_C = 0.0

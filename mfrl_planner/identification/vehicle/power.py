@@ -6,13 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.logs.motion import MotionSamples, joined
-from mfrl_planner.logs.replay import modelled_power
-from mfrl_planner.vehicle import Vehicle
-from mfrl_planner.vehicle.physics import GRAVITY_MPS2, physics_of
-from mfrl_training.fitting.drag import BODY_DRAG, ROTOR_DRAG, drag_unknowns
-from mfrl_training.fitting.editing import changed, value_at
-from mfrl_training.fitting.estimates import (
+from mfrl_planner.identification.editing import changed, value_at
+from mfrl_planner.identification.estimates import (
     Estimate,
     Estimates,
     FitParameter,
@@ -21,7 +16,12 @@ from mfrl_training.fitting.estimates import (
     estimate,
     values_of,
 )
-from mfrl_training.fitting.flown import LoggedFlight
+from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG, drag_unknowns
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.logs.motion import MotionSamples, joined
+from mfrl_planner.logs.replay import modelled_power
+from mfrl_planner.vehicle import Vehicle
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2, physics_of
 
 ETA, MASS = "power.eta_w_per_n1_5", "airframe.mass_kg"
 WINDOW_S = 3.0  # longer than the lag between the power and the motion that it causes

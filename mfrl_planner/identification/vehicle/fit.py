@@ -8,24 +8,28 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.errors import LogError
-from mfrl_planner.logs.prediction import EnergyPrediction, EnergyPredictor, check_payload
-from mfrl_planner.logs.wind import wind_along
-from mfrl_planner.simulation.physics.plant import plant_of
-from mfrl_planner.vehicle import Vehicle
-from mfrl_training.fitting.aerodynamics import (
+from mfrl_planner.identification.editing import changed, with_estimates
+from mfrl_planner.identification.estimates import Estimates, Values, robust_std, values_of
+from mfrl_planner.identification.folds import folds
+from mfrl_planner.identification.vehicle.aerodynamics import (
     FittedAirframe,
     HeldOutLoads,
     fit_aerodynamics,
     fit_airframe,
 )
-from mfrl_training.fitting.editing import changed, with_estimates
-from mfrl_training.fitting.envelope import check_efficiency, with_logged_cells, within_logs
-from mfrl_training.fitting.estimates import Estimates, Values, robust_std, values_of
-from mfrl_training.fitting.flown import LoggedFlight
-from mfrl_training.fitting.folds import folds
-from mfrl_training.fitting.power import MASS, Windows
-from mfrl_training.fitting.remarks import Remarks
-from mfrl_training.fitting.top_fidelity import with_flights
+from mfrl_planner.identification.vehicle.envelope import (
+    check_efficiency,
+    with_logged_cells,
+    within_logs,
+)
+from mfrl_planner.identification.vehicle.flight_corrections import with_flights
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.identification.vehicle.messages import Remarks
+from mfrl_planner.identification.vehicle.power import MASS, Windows
+from mfrl_planner.logs.prediction import EnergyPrediction, EnergyPredictor, check_payload
+from mfrl_planner.logs.wind import wind_along
+from mfrl_planner.simulation.physics.plant import plant_of
+from mfrl_planner.vehicle import Vehicle
 
 WILD_SHARE, WILD_STDS = 0.25, 6.0  # a log whose power is this far from the others' is faulty
 MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to weigh the aircraft

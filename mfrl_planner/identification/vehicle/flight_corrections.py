@@ -12,15 +12,15 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
 from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_planner.errors import LogError
+from mfrl_planner.identification.editing import changed, fitted_to
+from mfrl_planner.identification.estimates import rounded
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.prediction import sketch_of, spin_up_wh
 from mfrl_planner.logs.wind import rms_speed
 from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
 from mfrl_planner.vehicle.physics import physics_of
-from mfrl_training.fitting.editing import changed, fitted_to
-from mfrl_training.fitting.estimates import rounded
-from mfrl_training.fitting.flown import LoggedFlight
 
 # Log-normal priors, which decide while the flights are few.
 USUAL = Hyperparameters(

@@ -12,8 +12,8 @@ from mfrl_planner.battery.circuit import (
     warming_v,
 )
 from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.identification.battery.readings import Readings
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.readings import Readings
 
 # What is fitted for each run, and is no property of the kind of pack.
 START_SOC = 0

@@ -7,6 +7,14 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.fit.vehicle_summary import (
+    LOAD_MODELS,
+    PARAMETER_COLUMNS,
+    load_errors,
+    parameter_rows,
+    scores_of,
+    verdict_lines,
+)
 from mfrl_planner.cli.report.page import (
     Block,
     Bullets,
@@ -20,18 +28,10 @@ from mfrl_planner.cli.report.page import (
     Verdict,
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, ORANGE, RED, Trace, axes, band, line
-from mfrl_training.fitting.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_training.fitting.editing import NOT_IDENTIFIED
-from mfrl_training.fitting.fit import Fit, HeldOutEnergy
-from mfrl_training.fitting.power import Windows
-from mfrl_training.fitting.summary import (
-    LOAD_MODELS,
-    PARAMETER_COLUMNS,
-    load_errors,
-    parameter_rows,
-    scores_of,
-    verdict_lines,
-)
+from mfrl_planner.identification.editing import NOT_IDENTIFIED
+from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
+from mfrl_planner.identification.vehicle.fit import Fit, HeldOutEnergy
+from mfrl_planner.identification.vehicle.power import Windows
 
 FEW_LOGS = 5
 POOR_MAPE_PCT = 5.0

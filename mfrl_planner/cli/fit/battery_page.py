@@ -5,6 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from mfrl_planner.cli.fit.battery_summary import (
+    PARAMETER_COLUMNS,
+    error_mv,
+    notes,
+    parameter_rows,
+    verdict_line,
+)
 from mfrl_planner.cli.report.page import (
     Block,
     Bullets,
@@ -18,15 +25,8 @@ from mfrl_planner.cli.report.page import (
     Verdict,
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, axes, line
-from mfrl_training.cells.fit import BatteryFit, VoltagePrediction
-from mfrl_training.cells.summary import (
-    PARAMETER_COLUMNS,
-    error_mv,
-    notes,
-    parameter_rows,
-    verdict_line,
-)
-from mfrl_training.fitting.editing import NOT_IDENTIFIED
+from mfrl_planner.identification.battery.fit import BatteryFit, VoltagePrediction
+from mfrl_planner.identification.editing import NOT_IDENTIFIED
 
 POOR_MV = 80.0
 

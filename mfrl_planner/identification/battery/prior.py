@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from mfrl_planner.identification.battery.parameters import SAME_FULL_V, highest_v
+from mfrl_planner.identification.battery.readings import Readings
+from mfrl_planner.identification.vehicle.envelope import UNKNOWN_CAPACITY_STD
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.readings import Readings
-from mfrl_training.cells.unknowns import SAME_FULL_V, highest_v
-from mfrl_training.fitting.envelope import UNKNOWN_CAPACITY_STD
 
 USUAL_FULL_V, SETTLES_BY_V = 4.2, 0.05
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.identification.battery.voltage import OWN, START_SOC, Replay
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.voltage import OWN, START_SOC, Replay
 
 MAX_STEPS = 60
 SETTLED = 0.02  # of the cost, in which one standard deviation is 1

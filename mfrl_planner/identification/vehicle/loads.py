@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.vehicle.drag import Leaning
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.motion import joined
 from mfrl_planner.logs.replay import Missed, missed_loads
 from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_planner.vehicle.residual import residual_terms
-from mfrl_training.fitting.drag import Leaning
-from mfrl_training.fitting.flown import LoggedFlight
 
 MAX_SAMPLES = 100_000
 CALM_MPS = 1.5  # a lesser wind is more likely an error of the drag model

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.editing import changed, value_at
+from mfrl_planner.identification.estimates import Estimates, FitParameter, Misfits, Values, estimate
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.motion import joined
 from mfrl_planner.logs.wind import likeliest_wind, missed_lean
 from mfrl_planner.simulation.physics.plant import Plant, plant_of
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
-from mfrl_training.fitting.editing import changed, value_at
-from mfrl_training.fitting.estimates import Estimates, FitParameter, Misfits, Values, estimate
-from mfrl_training.fitting.flown import LoggedFlight
 
 BODY_DRAG, ROTOR_DRAG = "airframe.body_drag_n_s2_per_m2", "rotors.drag_n_s2_per_rad_m"
 LEVEL = ("level_x_rad", "level_y_rad")

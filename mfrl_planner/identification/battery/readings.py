@@ -7,8 +7,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.errors import LogError
+from mfrl_planner.identification.battery.coulomb_counting import steps_of
 from mfrl_planner.logs import FlightLog
-from mfrl_training.cells.counting import steps_of
 
 SPACING_S = (1.0, 60.0)  # just after a change of load, and long after
 SPACING_PER_AGE = 0.25

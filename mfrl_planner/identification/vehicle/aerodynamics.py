@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.editing import changed, fitted_to, with_estimates
+from mfrl_planner.identification.estimates import Estimates, values_of
+from mfrl_planner.identification.folds import folds
+from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG, Leaning, level_of
+from mfrl_planner.identification.vehicle.loads import LoggedLoads
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.identification.vehicle.messages import Remarks
+from mfrl_planner.identification.vehicle.residual import fit_residual
+from mfrl_planner.identification.vehicle.rotor_order import rotor_order
+from mfrl_planner.identification.vehicle.thrust import fit_thrust, with_rotors_rescaled
 from mfrl_planner.logs.replay import Missed
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
-from mfrl_training.fitting.drag import BODY_DRAG, ROTOR_DRAG, Leaning, level_of
-from mfrl_training.fitting.editing import changed, fitted_to, with_estimates
-from mfrl_training.fitting.estimates import Estimates, values_of
-from mfrl_training.fitting.flown import LoggedFlight
-from mfrl_training.fitting.folds import folds
-from mfrl_training.fitting.loads import LoggedLoads
-from mfrl_training.fitting.remarks import Remarks
-from mfrl_training.fitting.residual import fit_residual
-from mfrl_training.fitting.rotor_order import rotor_order
-from mfrl_training.fitting.thrust import fit_thrust, with_rotors_rescaled
 
 MIN_GAIN = 0.1  # of the held-out error, that a residual must remove to be kept
 MIN_GAIN_OF_WEIGHT = 0.002

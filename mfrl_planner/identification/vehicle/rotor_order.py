@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 
+from mfrl_planner.identification.vehicle.loads import LoggedLoads
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import mixer
-from mfrl_training.fitting.loads import LoggedLoads
 
 MIN_CORRELATION = 0.5
 

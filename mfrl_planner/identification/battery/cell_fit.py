@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.battery.initial_guess import first_guess
+from mfrl_planner.identification.battery.parameters import SCALARS, TABLES, Unknowns
+from mfrl_planner.identification.battery.readings import Readings
+from mfrl_planner.identification.battery.solver import Prior, Solution, solve
+from mfrl_planner.identification.battery.voltage import Replay
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.first_guess import first_guess
-from mfrl_training.cells.readings import Readings
-from mfrl_training.cells.solver import Prior, Solution, solve
-from mfrl_training.cells.unknowns import SCALARS, TABLES, Unknowns
-from mfrl_training.cells.voltage import Replay
 
 MAX_STD, MAX_CAPACITY_STD = 0.5, 0.1  # of a logarithm
 WHOLE_DISCHARGE_STD = 0.01

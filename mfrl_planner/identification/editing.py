@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mfrl_planner.identification.estimates import Estimates
 from mfrl_planner.vehicle import Vehicle
-from mfrl_training.fitting.estimates import Estimates
 
 NOT_IDENTIFIED = "not identified by the logs"
 

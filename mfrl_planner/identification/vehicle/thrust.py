@@ -4,10 +4,8 @@ import math
 
 import numpy as np
 
-from mfrl_planner.vehicle import Vehicle
-from mfrl_planner.vehicle.physics import GRAVITY_MPS2
-from mfrl_training.fitting.editing import changed
-from mfrl_training.fitting.estimates import (
+from mfrl_planner.identification.editing import changed
+from mfrl_planner.identification.estimates import (
     Estimates,
     FitParameter,
     Misfits,
@@ -15,7 +13,9 @@ from mfrl_training.fitting.estimates import (
     estimate,
     rounded,
 )
-from mfrl_training.fitting.loads import LoggedLoads
+from mfrl_planner.identification.vehicle.loads import LoggedLoads
+from mfrl_planner.vehicle import Vehicle
+from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 THRUST = "rotors.thrust_n_s2_per_rad2"
 MIN_STD = 0.001  # of the weight

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from mfrl_planner.cli.fit.battery_page import battery_page
+from mfrl_planner.cli.fit.battery_summary import summary_text
+from mfrl_planner.cli.fit.outputs import FitOutputs, require_logs
 from mfrl_planner.cli.output import Status
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import LogError
+from mfrl_planner.identification.battery.fit import PURPOSE, fit_battery
+from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import FlightLog, read_log
 from mfrl_planner.logs.battery import voltage_and_current
 from mfrl_planner.vehicle import load_vehicle
-from mfrl_training.cells.fit import PURPOSE, fit_battery
-from mfrl_training.cells.readings import readings_of
-from mfrl_training.cells.report import battery_page
-from mfrl_training.cells.summary import summary_text
-from mfrl_training.fitting.outputs import FitOutputs, require_logs
 
 
 def fit_battery_command(

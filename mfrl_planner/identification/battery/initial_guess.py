@@ -6,9 +6,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.identification.battery.readings import Readings
+from mfrl_planner.identification.battery.voltage import COLDNESS, EARLIER_A, OWN, START_SOC, WARMING
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.readings import Readings
-from mfrl_training.cells.voltage import COLDNESS, EARLIER_A, OWN, START_SOC, WARMING
 
 SETTLED_OVER_INSTANT = 1.5  # resistance
 MAX_INSTANT_S = 5.0

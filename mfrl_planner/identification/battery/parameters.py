@@ -5,8 +5,8 @@ from scipy.linalg import block_diag
 from scipy.ndimage import median_filter
 
 from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.identification.battery.readings import Readings
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.readings import Readings
 
 VOLTAGE_SOCS = np.union1d([0.025, 0.075], np.linspace(0, 1, 21).round(2))
 RESISTANCE_SOCS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1])

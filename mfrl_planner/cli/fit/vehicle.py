@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from mfrl_planner.cli.fit.outputs import FitOutputs, require_logs
+from mfrl_planner.cli.fit.vehicle_page import fit_page
+from mfrl_planner.cli.fit.vehicle_summary import summary_text
 from mfrl_planner.cli.output import Status
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import LogError, OptionError
+from mfrl_planner.identification.editing import changed, fitted_to
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight, flown_of
+from mfrl_planner.identification.vehicle.power import MASS
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import Vehicle, load_vehicle
-from mfrl_training.fitting.editing import changed, fitted_to
-from mfrl_training.fitting.fit import fit_vehicle
-from mfrl_training.fitting.flown import LoggedFlight, flown_of
-from mfrl_training.fitting.outputs import FitOutputs, require_logs
-from mfrl_training.fitting.power import MASS
-from mfrl_training.fitting.report import fit_page
-from mfrl_training.fitting.summary import summary_text
 
 MASS_RANGE_KG = 0.001, 1000.0
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.editing import changed, source_at, value_at
+from mfrl_planner.identification.estimates import rounded
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.identification.vehicle.messages import Remarks
 from mfrl_planner.logs.battery import possible_cells
 from mfrl_planner.logs.motion import MotionSamples, joined
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
-from mfrl_training.fitting.editing import changed, source_at, value_at
-from mfrl_training.fitting.estimates import rounded
-from mfrl_training.fitting.flown import LoggedFlight
-from mfrl_training.fitting.remarks import Remarks
 
 STEP_S = 0.1
 MIN_SUPPORT_S, MIN_SUPPORT_SHARE = 2.0, 0.005  # of the time in the air

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.identification.estimates import OUTLIER_STDS, rounded
+from mfrl_planner.identification.vehicle.loads import LoggedLoads
+from mfrl_planner.identification.vehicle.symmetry import prior_root
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import RESIDUAL_TERMS, Residual
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_planner.vehicle.residual import polynomials_of
-from mfrl_training.fitting.estimates import OUTLIER_STDS, rounded
-from mfrl_training.fitting.loads import LoggedLoads
-from mfrl_training.fitting.symmetry import prior_root
 
 CORRELATION_S = 0.25  # misfits closer than this repeat each other
 MIN_NOISE_SHARE = 0.005  # of the weight

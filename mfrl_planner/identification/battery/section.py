@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Bools
-from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.identification import Identified
-from mfrl_training.cells.unknowns import (
+from mfrl_planner.identification.battery.cell_fit import Identified
+from mfrl_planner.identification.battery.parameters import (
     COLD,
     CURVE,
     DRIFT,
@@ -17,7 +16,8 @@ from mfrl_training.cells.unknowns import (
     SHAPE,
     VOLTAGE_SOCS,
 )
-from mfrl_training.fitting.editing import NOT_IDENTIFIED, fitted_to, not_identified
+from mfrl_planner.identification.editing import NOT_IDENTIFIED, fitted_to, not_identified
+from mfrl_planner.vehicle.description import Battery
 
 PACK_TO_PACK_STD = 0.02  # of capacity, among healthy packs of one kind
 LEVEL, WARMING = "cell_resistance_ohm", "cell_warming_v_per_c"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.errors import LogError, OptionError
+from mfrl_planner.identification.battery.initial_guess import SETTLED_OVER_INSTANT, instant_ohm
 from mfrl_planner.logs import FlightLog
 from mfrl_planner.logs.battery import MAX_CELLS, possible_cells, top_voltage_v, wrong_cells
 from mfrl_planner.vehicle.description import Battery
-from mfrl_training.cells.first_guess import SETTLED_OVER_INSTANT, instant_ohm
 
 FULLEST_AT_LEAST_SOC = 0.2  # else one cell too many would pass for a pack that is always empty
 

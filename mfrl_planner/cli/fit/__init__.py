@@ -1,0 +1,1 @@
+"""The commands `fit` and `fit-battery`, with their summaries and HTML reports."""
