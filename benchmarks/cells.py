@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from benchmarks.measure import table
 from mfrl_planner.battery.replay import replay
-from mfrl_planner.identification.battery.fit import fit_battery, predicted_v
+from mfrl_planner.identification.battery.fit import identify_battery, predicted_v
 from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
@@ -27,7 +27,7 @@ def run():
     if not pulses:
         print(f"Skipped: no pulse tests in {folder}; MFRL_CELL_TESTS names another folder.\n")
         return
-    cell = fit_battery(load_vehicle("reference"), pulses, 1, validate=False).vehicle.battery
+    cell = identify_battery(load_vehicle("reference"), pulses, 1).vehicle.battery
     names = ("HWFET", "UDDS", "LA92", "US06", "Mixed")
     voltages, charges = [], []
     for path in sorted(path for name in names for path in folder.glob(f"*{name}*.mat")):

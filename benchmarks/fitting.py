@@ -3,9 +3,8 @@
 import numpy as np
 
 from benchmarks.measure import SEED, table
-from mfrl_planner.cli.fit.vehicle import read_flown
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
-from mfrl_planner.identification.vehicle.logged_flight import flown_of
+from mfrl_planner.identification.vehicle.logged_flight import logged_flight_of, read_flights
 from mfrl_planner.logs import read_log
 from mfrl_planner.logs.prediction import EnergyPredictor
 from mfrl_planner.vehicle.physics import physics_of
@@ -14,10 +13,10 @@ from support.kernels import cruise_power
 from support.logged_flights import level_log
 from support.real_flights import (
     FAST_SEGMENTS,
-    M100_LEVEL_W,
     M100_LOGS,
     NEUROBEM_LOGS,
     force_errors_n,
+    measured_level_w,
 )
 
 FOLDS, DRAWS = 10, 20
@@ -38,24 +37,29 @@ def regressors(log):
     return np.array(rates) @ samples.step_s
 
 
-def scores(logs, flown, splits):
+def scores(logs, flights, splits):
     rows = []
     for kept, held in splits:
-        vehicle = fit_vehicle(m100_prior(), [flown[i] for i in kept], validate=False).vehicle
+        vehicle = fit_vehicle(m100_prior(), [flights[i] for i in kept], validate=False).vehicle
         predictor, measured = EnergyPredictor(vehicle), [logs[i].energy_wh for i in kept]
-        weights = np.linalg.lstsq([regressors(flown[i]) for i in kept], measured, rcond=None)[0]
+        weights = np.linalg.lstsq([regressors(flights[i]) for i in kept], measured, rcond=None)[0]
         for index in held:
-            said, true_wh = predictor.predict(logs[index]), logs[index].energy_wh
-            low, high = said.energy_wh_interval
-            errors = said.energy_wh / true_wh - 1, regressors(flown[index]) @ weights / true_wh - 1
-            rows.append((*np.abs(errors), low <= true_wh <= high, (high - low) / said.energy_wh))
+            prediction, true_wh = predictor.predict(logs[index]), logs[index].energy_wh
+            low, high = prediction.energy_wh_interval
+            errors = (
+                prediction.energy_wh / true_wh - 1,
+                regressors(flights[index]) @ weights / true_wh - 1,
+            )
+            rows.append(
+                (*np.abs(errors), low <= true_wh <= high, (high - low) / prediction.energy_wh)
+            )
     return [
         f"{100 * mean:.{digits}f}"
         for mean, digits in zip(np.mean(rows, axis=0), (2, 2, 1, 1), strict=True)
     ]
 
 
-def energy(logs, flown):
+def energy(logs, flights):
     rng, count = np.random.default_rng(SEED), len(logs)
     order = rng.permutation(count)
     days = np.array([log.start_unix_s // 86_400 for log in logs])
@@ -75,25 +79,24 @@ def energy(logs, flown):
         ],
     }
     header = ["M100 energy, %", "MAPE", "Linear regression", "Coverage", "Width"]
-    table(header, [[name, *scores(logs, flown, split)] for name, split in splits.items()])
+    table(header, [[name, *scores(logs, flights, split)] for name, split in splits.items()])
 
 
-def level_power(flown):
-    vehicle = fit_vehicle(m100_prior(), flown, validate=False).vehicle
+def level_power(flights):
+    vehicle = fit_vehicle(m100_prior(), flights, validate=False).vehicle
     predictor, physics, rows = EnergyPredictor(vehicle), physics_of(vehicle), []
-    for speed, measured_w in M100_LEVEL_W.items():
+    for speed, measured_w in measured_level_w().items():
         forecast_w = predictor.predict(level_log(speed, 3600.0)).energy_wh
         both = forecast_w, cruise_power(physics, np.array([speed, 0.0, 0.0]))
-        rows.append(
-            [speed, measured_w, *(f"{w:.0f} ({100 * (w / measured_w - 1):+.1f} %)" for w in both)]
-        )
+        modelled = (f"{w:.0f} ({100 * (w / measured_w - 1):+.1f} %)" for w in both)
+        rows.append([speed, f"{measured_w:.0f}", *modelled])
     table(["Level flight, m/s", "Measured, W", "Forecast", "Physics in still air"], rows)
 
 
 def forces():
     rows = []
     for segment in FAST_SEGMENTS:
-        kept = read_flown([str(path) for path in NEUROBEM_LOGS if path != segment])[0]
+        kept = read_flights([str(path) for path in NEUROBEM_LOGS if path != segment])[0]
         quadratic_n, fitted_n = force_errors_n(fit_vehicle(racer_prior(), kept).vehicle, segment)
         rows.append(
             [segment.stem, *(f"{x:.2f}" for x in (quadratic_n, fitted_n, fitted_n / quadratic_n))]
@@ -106,7 +109,7 @@ def run():
         print("Skipped: the flights are not there.\n")
         return
     logs = [read_log(path) for path in M100_LOGS]
-    flown = [flown_of(log) for log in logs]
-    energy(logs, flown)
-    level_power(flown)
+    flights = [logged_flight_of(log) for log in logs]
+    energy(logs, flights)
+    level_power(flights)
     forces()

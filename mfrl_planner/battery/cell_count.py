@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.description import Battery
 
 PLAUSIBLE_VOLTAGE = (0.5, 1.07)  # of a full pack's; a high-voltage LiPo cell has 1.04
 FULL_VOLTAGE_SPREAD = 0.004  # relative: chargers differ
 CELL_SUM_TOLERANCE = 0.05  # the cells may be measured by another sensor than the pack
-MIN_FITTED_SOC = 0.05  # nobody fits an emptier pack
+MIN_FITTED_SOC = 0.05  # nobody installs an emptier pack
 
 
 def cell_count_fault(

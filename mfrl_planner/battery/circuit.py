@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.vehicle.description import Battery
 
 
 class Pack(NamedTuple):
@@ -25,11 +25,14 @@ class Pack(NamedTuple):
 
 
 class Load(NamedTuple):
+    """The current and the terminal voltage at which a pack delivers a power."""
+
     current_a: float
     terminal_v: float
 
 
 def pack_of(battery: Battery, temperature_c: float | None = None) -> Pack:
+    """Return the whole pack's circuit at a temperature, by default the file's."""
     temperature_c = battery.temperature_c if temperature_c is None else temperature_c
     factor = float(
         np.interp(temperature_c, battery.temperature_points_c, battery.resistance_factor)
@@ -49,7 +52,7 @@ def pack_of(battery: Battery, temperature_c: float | None = None) -> Pack:
 
 
 def warming_v(battery: Battery, soc: Floats, temperature_c: float | Floats) -> Floats:
-    """A cell's open-circuit voltage over that at the file's temperature."""
+    """Return the change of a cell's open-circuit voltage from that at the file's temperature."""
     if battery.cell_warming_v_per_c is None:
         return np.zeros(len(soc))
     known_c = battery.temperature_points_c[0], battery.temperature_points_c[-1]
@@ -58,6 +61,7 @@ def warming_v(battery: Battery, soc: Floats, temperature_c: float | Floats) -> F
 
 
 def with_resistance(pack: Pack, factor: float) -> Pack:
+    """Return the pack with all its resistances multiplied by `factor`."""
     return pack._replace(
         resistance_ohm=factor * pack.resistance_ohm,
         rc_resistance_ohm=factor * pack.rc_resistance_ohm,
@@ -67,7 +71,7 @@ def with_resistance(pack: Pack, factor: float) -> Pack:
 
 @inlined
 def source_at(pack: Pack, soc: float) -> tuple[float, float]:
-    """Open-circuit voltage and series resistance; the tables' ends hold beyond them."""
+    """Return the open-circuit voltage (V) and series resistance (ohm), clamping `soc` to 0-1."""
     points, volts, ohms = pack.soc_points, pack.open_circuit_v, pack.resistance_ohm
     soc = min(max(soc, 0.0), 1.0)
     row = len(points) - 2
@@ -82,7 +86,7 @@ def source_at(pack: Pack, soc: float) -> tuple[float, float]:
 
 @inlined
 def load_for_power(source_v: float, resistance_ohm: float, power_w: float) -> Load:
-    """Solve P = V I with V = source - R I. Past the pack's most power, V is half the source."""
+    """Solve P = V I with V = source - R I. Beyond the maximum power, V is half the source."""
     source_v = max(source_v, 1e-3)
     terminal_v = 0.5 * (source_v + math.sqrt(max(source_v**2 - 4 * resistance_ohm * power_w, 0.0)))
     return Load(power_w / terminal_v, terminal_v)
@@ -99,11 +103,13 @@ def _branch_after(ohms: float, time_s: float, volts: float, amps: float, step_s:
 
 @inlined
 def rc_voltage_after(pack: Pack, rc_v: float, current_a: float, step_s: float) -> float:
+    """Return the fast RC branch's voltage after a step at constant current."""
     return _branch_after(pack.rc_resistance_ohm, pack.rc_time_constant_s, rc_v, current_a, step_s)
 
 
 @inlined
 def slow_voltage_after(pack: Pack, slow_v: float, current_a: float, step_s: float) -> float:
+    """Return the slow RC branch's voltage after a step at constant current."""
     ohms, time_s = pack.slow_resistance_ohm, pack.slow_time_constant_s
     return _branch_after(ohms, time_s, slow_v, current_a, step_s)
 
@@ -112,7 +118,7 @@ def slow_voltage_after(pack: Pack, slow_v: float, current_a: float, step_s: floa
 def draw_power(
     pack: Pack, soc: float, rc_v: float, slow_v: float, power_w: float, step_s: float
 ) -> tuple[float, float, float, float]:
-    """The charge and the branches' voltages after a step, and the terminal voltage during it."""
+    """Return the charge and branch voltages after a step, and the terminal voltage during it."""
     open_v, resistance_ohm = source_at(pack, soc)
     drawn = load_for_power(open_v - rc_v - slow_v, resistance_ohm, power_w)
     return (

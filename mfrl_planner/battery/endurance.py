@@ -3,20 +3,20 @@
 import numpy as np
 
 from mfrl_planner.battery.circuit import load_for_power, pack_of, slow_voltage_after, source_at
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.description import Battery
 
 CHARGE_STEPS = 500
 
 
 def stored_wh(battery: Battery) -> float:
-    """What a full pack gives at a very small current."""
+    """Return the energy that a full pack delivers at a very small current."""
     socs = (np.arange(CHARGE_STEPS) + 0.5) / CHARGE_STEPS
     cell_v = np.interp(socs, battery.soc_points, battery.cell_open_circuit_v).mean()
     return battery.cells * battery.capacity_ah * float(cell_v)
 
 
 def endurance_s(battery: Battery, power_w: float, end_soc: float = 0.0) -> float:
-    """Until the charge falls to `end_soc`, or the voltage to the cut-off."""
+    """Return the time at `power_w` from full until `end_soc` or the cut-off voltage is reached."""
     pack, step = pack_of(battery), (1 - end_soc) / CHARGE_STEPS
     time_s = slow_v = 0.0
     for soc in (1 - step * (np.arange(CHARGE_STEPS) + 0.5)).tolist():

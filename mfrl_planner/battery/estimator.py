@@ -1,4 +1,4 @@
-"""Charge, capacity and resistance of one pack, from its voltage and whatever shows its load."""
+"""Estimating a pack's charge, capacity and resistance from its voltage and its load."""
 
 import math
 
@@ -7,6 +7,7 @@ import numpy as np
 from mfrl_planner.battery import kalman
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.filter_bank import (
     FilterBank,
     advance_bank,
@@ -15,17 +16,8 @@ from mfrl_planner.battery.filter_bank import (
     median_row,
 )
 from mfrl_planner.battery.first_belief import first_belief, first_log_weights, weigh_report
-from mfrl_planner.battery.kalman import (
-    CREEP,
-    DRAIN,
-    SAG,
-    SLOW_V,
-    SOC,
-    UNSEEN,
-    Belief,
-)
+from mfrl_planner.battery.kalman import CREEP, DRAIN, SAG, SLOW_V, SOC, UNMEASURED, Belief
 from mfrl_planner.errors import OptionError
-from mfrl_planner.vehicle.description import Battery
 
 VOLTAGE_TOLERANCE, MAX_VOLTAGE_TOLERANCE = 0.03, 0.1  # the default is an uncalibrated divider's
 VOLTAGE_GAIN_STEP = 0.005  # about twice the error of the open-circuit table
@@ -33,16 +25,19 @@ NOMINAL_GAIN_ODDS = 50.0  # against each other gain, for the estimate and not fo
 WRONG_CELLS_LOG_WEIGHT = -6.0
 START_SOC_STD = 0.015
 TABLE_SOC_STD = 0.01  # of where the table puts the knee, which no voltage can show
-SURPRISE, START_SURPRISE = 6.0, 3.0  # standard deviations
-MISSED_STEP_DOUBT = 0.25  # shrinks both, so that a cold pack then reads as an emptier one
-HINT_RELATIVE_STD, HINT_TIME_S = 0.15, 5.0  # the part of a hint's error that comes and goes
-BLIND_C_RATE = 10.0  # how far an unmeasured load may move between readings, in capacities an hour
+GATE_STDS, START_GATE_STDS = 6.0, 3.0  # innovation gates
+MISSED_STEP_STD_SCALE = 0.25  # on the resistance's prior, so that a cold pack reads as emptier
+EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = (
+    0.15,
+    5.0,
+)  # the expected load's varying error
+UNMEASURED_C_RATE = 10.0  # the std of an unmeasured load's change between readings, in C
 MAX_GAP_S = 30.0  # after it, this may be another pack
-MAX_SURPRISES, MAX_SURPRISED_S = 3, 0.5
+MAX_OUTLIERS, MIN_OUTLIER_SPAN_S = 3, 0.5
 
 
 class Estimator:
-    """Feed it readings in order of time, at 1 Hz or more. Current is positive in discharge."""
+    """A bank of extended Kalman filters for one pack. Call `update` at 1 Hz or more."""
 
     def __init__(
         self,
@@ -50,9 +45,16 @@ class Estimator:
         start_soc: float | None = None,
         voltage_tolerance: float = VOLTAGE_TOLERANCE,
     ) -> None:
-        """`start_soc` is the charge at the first reading, unless that reading rules it out.
+        """Make an estimator that has had no reading.
 
-        `voltage_tolerance` is the largest relative error of the voltage sensor's gain.
+        Args:
+            battery: The vehicle's pack.
+            start_soc: The charge at the first reading, from 0 to 1, unless the voltage rules it
+                out.
+            voltage_tolerance: The largest relative error of the voltage sensor's gain.
+
+        Raises:
+            OptionError: The tolerance is not from 0 to 0.1.
         """
         if not 0 <= voltage_tolerance <= MAX_VOLTAGE_TOLERANCE:
             raise OptionError(
@@ -65,13 +67,13 @@ class Estimator:
         more_cells = 1 + np.arange(1, 2 + battery.cells // 6) / battery.cells
         self._scales = np.concatenate([gains, more_cells])
         self._gain_priors = np.where(gains == 1, NOMINAL_GAIN_ODDS, 1.0)
-        self.start_soc = start_soc  # None from then on, if it did
+        self.start_soc = start_soc  # becomes None if the first reading rules it out
         self._battery, self._pack = battery, pack_of(battery)
         self._temperature_c: float | None = None
         self._bank: FilterBank | None = None
         self._time_s = self._explained_s = self._given_a = self._voltage_v = self._smooth_v = 0.0
         self._power_w: float | None = None
-        self._surprises = 0
+        self._outliers = 0
 
     def update(
         self,
@@ -83,12 +85,21 @@ class Estimator:
         temperature_c: float | None = None,
         reported_soc: float | None = None,
     ) -> None:
-        """`expected_power_w` stands in for a missing current. `reported_soc` is only a prior."""
+        """Process one reading. Readings must come in time order.
+
+        Args:
+            time_s: The time of the reading, on any clock.
+            voltage_v: The voltage of the whole pack.
+            current_a: The current, positive in discharge, or None without a sensor.
+            expected_power_w: The modelled power, which is used when there is no current.
+            temperature_c: The pack's temperature, if it is measured.
+            reported_soc: The autopilot's estimate, from 0 to 1. It only refines the first reading.
+        """
         if temperature_c is not None and temperature_c != self._temperature_c:
             self._temperature_c, self._pack = temperature_c, pack_of(self._battery, temperature_c)
         step_s = max(float(time_s - self._time_s), 0.0)  # a clock can jump back
-        # Smoothed, or each dip of the voltage would come with a rise of the hinted current.
-        kept = math.exp(-step_s / HINT_TIME_S) if self._bank else 0.0
+        # Smoothed, or each dip of the voltage would come with a rise of the expected current.
+        kept = math.exp(-step_s / EXPECTED_LOAD_TIME_S) if self._bank else 0.0
         self._smooth_v = kept * self._smooth_v + (1 - kept) * (self._voltage_v or voltage_v)
         given_a = float(
             (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
@@ -96,36 +107,44 @@ class Estimator:
         bank, explained = self._bank, False
         if bank is not None and step_s <= MAX_GAP_S:
             advance_bank(bank, self._pack, (given_a + self._given_a) / 2, step_s)
-            self._loosen_load(bank.beliefs, current_a, expected_power_w, given_a, step_s)
+            self._predict_unmeasured_load(
+                bank.beliefs, current_a, expected_power_w, given_a, step_s
+            )
             change_a = given_a - self._given_a
             explained = correct_bank(
-                bank, self._pack, float(voltage_v), given_a, change_a, step_s, SURPRISE
+                bank, self._pack, float(voltage_v), given_a, change_a, step_s, GATE_STDS
             )
-            self._surprises += 1
-            # One wild reading is a glitch. A run of them is another pack.
-            lasting = abs(time_s - self._explained_s) >= MAX_SURPRISED_S
-            lost = not explained and self._surprises >= MAX_SURPRISES and lasting
+            self._outliers += 1
+            # One outlier is a glitch, but several in a row mean that the pack was changed.
+            lasting = abs(time_s - self._explained_s) >= MIN_OUTLIER_SPAN_S
+            needs_reset = not explained and self._outliers >= MAX_OUTLIERS and lasting
         else:
-            lost = True
-        if lost:
+            needs_reset = True
+        if needs_reset:
             # Without a current sensor, only the step at take-off can show the resistance.
             missed_step = current_a is None and given_a > self._battery.capacity_ah
-            doubt = MISSED_STEP_DOUBT if missed_step else 1.0
-            self._bank = self._first_bank(float(voltage_v), given_a, reported_soc, doubt)
-        if lost or explained:
-            self._surprises, self._explained_s = 0, time_s
+            std_scale = MISSED_STEP_STD_SCALE if missed_step else 1.0
+            self._bank = self._first_bank(float(voltage_v), given_a, reported_soc, std_scale)
+        if needs_reset or explained:
+            self._outliers, self._explained_s = 0, time_s
         self._time_s, self._given_a, self._voltage_v = time_s, given_a, voltage_v
         self._power_w = None if current_a is None else voltage_v * current_a
 
     def soc(self) -> tuple[float, float]:
-        """The charge and its standard deviation, which covers every credible voltage gain."""
+        """Return the charge and a standard deviation that covers every credible voltage gain.
+
+        Raises `ValueError` before the first reading.
+        """
         bank, row = self._central()
         soc = float(bank.beliefs.mean[row, SOC])
         std = covering_std(bank, len(self._gain_priors), SOC, soc)
         return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD)
 
     def charge(self) -> Charge:
-        """The pack is in terms of the given current, so it absorbs that current's error."""
+        """Return the whole estimate. Raises `ValueError` before the first reading.
+
+        Capacity and resistance are in terms of the given current, so they absorb its gain error.
+        """
         (soc, soc_std), (bank, row) = self.soc(), self._central()
         mean, scale = bank.beliefs.mean[row].tolist(), float(bank.voltage_scales[row])
         pack = self._pack._replace(
@@ -147,7 +166,7 @@ class Estimator:
         )
 
     def cells(self) -> int:
-        """The declared count, unless the discharge so far is clearly that of a larger one."""
+        """Return the declared cell count, unless the discharge clearly shows a larger one."""
         bank, _ = self._central()
         if bank.log_weights[: len(self._gain_priors)].max() > WRONG_CELLS_LOG_WEIGHT:
             return self._battery.cells
@@ -161,7 +180,7 @@ class Estimator:
         nominal_row = len(self._gain_priors) // 2
         return self._bank, max(median_row(self._bank.log_weights, self._gain_priors), nominal_row)
 
-    def _loosen_load(
+    def _predict_unmeasured_load(
         self,
         beliefs: Belief,
         current_a: float | None,
@@ -169,26 +188,26 @@ class Estimator:
         given_a: float,
         step_s: float,
     ) -> None:
-        """With neither a current nor a hint, the load is whatever explains the sag."""
+        """Predict the unmeasured current; it is a random walk if nothing shows the load."""
         kept, fresh_a = 0.0, 0.0
         if current_a is None and expected_power_w is None:
-            beliefs.mean[:, UNSEEN] += self._given_a
-            kept, fresh_a = 1.0, BLIND_C_RATE * self._battery.capacity_ah
+            beliefs.mean[:, UNMEASURED] += self._given_a
+            kept, fresh_a = 1.0, UNMEASURED_C_RATE * self._battery.capacity_ah
         elif current_a is None:
-            kept = math.exp(-step_s / HINT_TIME_S)
-            fresh_a = HINT_RELATIVE_STD * given_a * math.sqrt(1 - kept**2)
-        elif not beliefs.covariance[0, UNSEEN, UNSEEN]:
+            kept = math.exp(-step_s / EXPECTED_LOAD_TIME_S)
+            fresh_a = EXPECTED_LOAD_STD * given_a * math.sqrt(1 - kept**2)
+        elif not beliefs.covariance[0, UNMEASURED, UNMEASURED]:
             return
-        beliefs.mean[:, UNSEEN] *= kept
-        beliefs.covariance[:, UNSEEN] *= kept
-        beliefs.covariance[:, :, UNSEEN] *= kept
-        beliefs.covariance[:, UNSEEN, UNSEEN] += fresh_a**2
+        beliefs.mean[:, UNMEASURED] *= kept
+        beliefs.covariance[:, UNMEASURED] *= kept
+        beliefs.covariance[:, :, UNMEASURED] *= kept
+        beliefs.covariance[:, UNMEASURED, UNMEASURED] += fresh_a**2
 
     def _first_bank(
-        self, voltage_v: float, given_a: float, reported_soc: float | None, doubt: float
+        self, voltage_v: float, given_a: float, reported_soc: float | None, std_scale: float
     ) -> FilterBank:
         starts = [
-            first_belief(self._battery, self._pack, voltage_v / scale, given_a, doubt)
+            first_belief(self._battery, self._pack, voltage_v / scale, given_a, std_scale)
             for scale in self._scales
         ]
 
@@ -200,15 +219,15 @@ class Estimator:
         reading = self._pack, voltage_v, given_a, 0.0, kalman.NOISE_TIME_S
         if self._bank is None and self.start_soc is not None:
             # A charge that is given and agrees with the voltage shows that the sensor is right.
-            told = stacked()
-            told.log_weights[:] = np.where(self._scales == 1, 0.0, -math.inf)
-            told.beliefs.mean[:, SOC] = self.start_soc
-            told.beliefs.covariance[:, SOC, SOC] = START_SOC_STD**2
-            if correct_bank(told, *reading, START_SURPRISE):
-                return told
+            given = stacked()
+            given.log_weights[:] = np.where(self._scales == 1, 0.0, -math.inf)
+            given.beliefs.mean[:, SOC] = self.start_soc
+            given.beliefs.covariance[:, SOC, SOC] = START_SOC_STD**2
+            if correct_bank(given, *reading, START_GATE_STDS):
+                return given
             self.start_soc = None
         bank = stacked()
-        correct_bank(bank, *reading, SURPRISE)
+        correct_bank(bank, *reading, GATE_STDS)
         if reported_soc is not None:
             for mean, covariance in zip(bank.beliefs.mean, bank.beliefs.covariance, strict=True):
                 weigh_report(mean, covariance, reported_soc)

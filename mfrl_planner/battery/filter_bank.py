@@ -17,7 +17,7 @@ from mfrl_planner.compiled.jit import inlined, inner, kernel
 
 # A circuit's errors last for many readings, so each counts for less than an independent one.
 EVIDENCE_SHARE = 0.5
-MAX_SQUARED_RESIDUAL = 9.0  # in variances: one wild reading must not decide
+MAX_SQUARED_RESIDUAL = 9.0  # in variances: one outlier must not decide
 MIN_LOG_WEIGHT = -20.0  # against the best filter, so that later evidence can still bring one back
 CREDIBLE_LOG_WEIGHT = -8.0
 END_WEIGHT = 3.0  # so that a sensor at the very limit of its tolerance is inside the interval
@@ -34,12 +34,13 @@ class FilterBank(NamedTuple):
 
 @inlined
 def _member(bank: FilterBank, row: int) -> Belief:
-    mean, covariance, lagged, slopes, gains, residual = bank.beliefs
-    return Belief(mean[row], covariance[row], lagged[row], slopes[row], gains[row], residual[row])
+    mean, covariance, lagged, gradient, gains, residual = bank.beliefs
+    return Belief(mean[row], covariance[row], lagged[row], gradient[row], gains[row], residual[row])
 
 
 @kernel
 def advance_bank(bank: FilterBank, pack: Pack, given_a: float, step_s: float) -> None:
+    """Run the prediction step of every filter that is not ruled out, in place."""
     for row in range(len(bank.log_weights)):
         if bank.log_weights[row] > -math.inf:
             advance(_member(bank, row), pack, given_a, step_s)
@@ -53,14 +54,14 @@ def correct_bank(
     given_a: float,
     change_a: float,
     step_s: float,
-    surprise: float,
+    gate_stds: float,
 ) -> bool:
-    """Correct and weigh each filter. False if none that is credible explains the voltage."""
+    """Update and reweight each filter. Return False if no credible one explains the voltage."""
     explained = False
     for row in range(len(bank.log_weights)):
         if bank.log_weights[row] > -math.inf:
             scaled_v = voltage_v / bank.voltage_scales[row]
-            fits = correct(_member(bank, row), pack, scaled_v, given_a, change_a, step_s, surprise)
+            fits = correct(_member(bank, row), pack, scaled_v, given_a, change_a, step_s, gate_stds)
             explained |= fits and bank.log_weights[row] > CREDIBLE_LOG_WEIGHT
     if explained:
         _reweigh(bank)
@@ -69,7 +70,7 @@ def correct_bank(
 
 @inner
 def _reweigh(bank: FilterBank) -> None:
-    """All share one variance, or the sensor's noise would favour the filter that expects most."""
+    """Update the weights with one shared variance, or noise would favour the least sure filter."""
     log_weights, residuals = bank.log_weights, bank.beliefs.residual
     total = precision = 0.0
     for row in range(len(log_weights)):
@@ -88,7 +89,7 @@ def _reweigh(bank: FilterBank) -> None:
 
 @kernel
 def median_row(log_weights: Floats, priors: Floats) -> int:
-    """Among the first filters, one for each prior."""
+    """Return the weighted median among the first `len(priors)` filters."""
     total = below = 0.0
     for row in range(len(priors)):
         total += priors[row] * math.exp(log_weights[row])
@@ -101,7 +102,10 @@ def median_row(log_weights: Floats, priors: Floats) -> int:
 
 @kernel
 def covering_std(bank: FilterBank, rows: int, state: int, centre: float) -> float:
-    """That of a normal distribution whose 90 % interval holds that of the first `rows` filters."""
+    """Return the std of a normal at `centre` whose 90 % interval covers the mixture's.
+
+    The mixture is of one `state` in the first `rows` filters.
+    """
     means, variances = bank.beliefs.mean[:rows, state], bank.beliefs.covariance[:rows, state, state]
     weights = np.exp(bank.log_weights[:rows])
     weights[0] *= END_WEIGHT

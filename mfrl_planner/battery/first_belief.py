@@ -1,4 +1,4 @@
-"""What the Kalman filters believe at the first reading."""
+"""The Kalman filters' initial states, from the first reading."""
 
 import math
 
@@ -8,18 +8,9 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.battery import kalman
 from mfrl_planner.battery.cell_count import FULL_VOLTAGE_SPREAD
 from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.filter_bank import CREDIBLE_LOG_WEIGHT
-from mfrl_planner.battery.kalman import (
-    CREEP,
-    DRAIN,
-    HISTORY,
-    OFFSET,
-    SAG,
-    SOC,
-    STATES,
-    Belief,
-)
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.kalman import CREEP, DRAIN, HISTORY, OFFSET, SAG, SOC, STATES, Belief
 
 UNKNOWN_SOC_STD = 0.3
 REPORTED_SOC_STD = 0.03
@@ -31,7 +22,7 @@ CURRENT_GAIN_STD = 0.1 / math.sqrt(3)  # of an error anywhere within 10 %
 
 
 def first_log_weights(pack: Pack, beliefs: Belief, gains: int, given_a: float) -> Floats:
-    """A scale is unlikely if it puts the voltage beyond the ends of the table.
+    """Return log weights that penalise a scale which puts the voltage outside the table.
 
     The first `gains` beliefs are for the sensor's gain, and the rest for more cells.
     """
@@ -45,9 +36,12 @@ def first_log_weights(pack: Pack, beliefs: Belief, gains: int, given_a: float) -
 
 
 def first_belief(
-    battery: Battery, pack: Pack, voltage_v: float, given_a: float, doubt: float
+    battery: Battery, pack: Pack, voltage_v: float, given_a: float, std_scale: float
 ) -> Belief:
-    """An unknown load is taken for none, which can only understate the charge."""
+    """Return a filter's initial state. `std_scale` scales the resistance's uncertainty.
+
+    An unknown load is taken as zero, which can only understate the charge.
+    """
     earlier_a = max(given_a, 0.0) / 2  # the load may have just begun, or been on for long
     rc_v, slow_v = pack.rc_resistance_ohm * given_a, pack.slow_resistance_ohm * earlier_a
     loaded_v = pack.open_circuit_v - given_a * pack.resistance_ohm - rc_v - slow_v
@@ -56,7 +50,7 @@ def first_belief(
     mean[DRAIN] = mean[SAG] = 1.0
     # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
     mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
-    std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, doubt * SAG_STD, doubt * CREEP_STD
+    std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, std_scale * SAG_STD, std_scale * CREEP_STD
     std[DRAIN] = math.hypot(battery.capacity_relative_std, WEAR_STD, CURRENT_GAIN_STD)
     std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
     earlier_std_a = abs(given_a) / 2 + EARLIER_C_RATE * battery.capacity_ah
@@ -68,9 +62,10 @@ def first_belief(
 
 
 def weigh_report(mean: Floats, covariance: Floats, reported_soc: float) -> None:
-    """Once only: an autopilot's later reports repeat its first error.
+    """Fuse the autopilot's reported charge into a filter, in place, if the two agree.
 
-    It may come from the same voltage, so it says nothing of that sensor's gain.
+    This is done once, because later reports repeat the first one's error. The report may come from
+    the same voltage, so it is no evidence about that sensor's gain.
     """
     error, shared = reported_soc - mean[SOC], covariance[SOC].copy()
     # Under load the voltage says too little to contradict a false report, so it cannot confirm one.

@@ -3,8 +3,8 @@
 With I the given current:
 
     voltage = open_circuit(SOC) + OFFSET + HISTORY
-              - SAG (R I + rc(I) + slow(I)) - CREEP R lag(I) - settled resistance * UNSEEN
-    d SOC / dt = -DRAIN (I + UNSEEN) / capacity
+              - SAG (R I + rc(I) + slow(I)) - CREEP R lag(I) - settled resistance * UNMEASURED
+    d SOC / dt = -DRAIN (I + UNMEASURED) / capacity
 """
 
 import math
@@ -19,47 +19,49 @@ DRAIN = 1  # the declared capacity over the real one, times the current sensor's
 SAG = 2  # the real resistance over the declared one, times the same
 CREEP = 3  # slow polarisation that the circuit lacks, as a share of the series resistance
 OFFSET = 4  # error of the open-circuit table, V
-UNSEEN = 5  # current that no sensor shows, A
+UNMEASURED = 5  # current that no sensor shows, A
 HISTORY = 6  # polarisation from before the first reading, and what the slow branch misses, V
 STATES = 7
 
-# What the load so far has left behind.
-RC_V, SLOW_V, LAGGED_A, RC_DOUBT_V = range(4)
-# The last voltage against its prediction.
+# Indices of `Belief.lagged`: the deterministic states, driven by the past load.
+RC_V, SLOW_V, LAGGED_A, RC_STD_V = range(4)
+# Indices of `Belief.residual`: the last innovation and its variance.
 ERROR_V, VARIANCE_V2 = range(2)
 
 CREEP_TIME_S = 60.0
 OFFSET_SHARE = 0.002  # of a full pack's voltage: 8 mV a cell
-OFFSET_SPAN_SOC = 0.5  # the table's error is another one after this much discharge
+OFFSET_SPAN_SOC = 0.5  # the correlation length of the table's error
 NOISE_SHARE = 0.001  # of a full pack's voltage
 SAG_NOISE_SHARE = 0.05  # of the drop under load
 CURVE_NOISE_SOC = 0.01  # which counts at the knee, where the table is coarsest
 SAG_DRIFT = 0.15  # relative, over a whole discharge: the pack warms, and the table's shape is off
-UNSEEN_DRIFT = 0.15  # the same for charge that was counted from the sag alone
+UNMEASURED_DRIFT = 0.15  # the same for charge that was counted from the sag alone
 SOC_DRIFT_PER_ROOT_S = 1e-4
 NOISE_TIME_S = 1.0  # readings closer than this share their errors, and tell no more than one
-SAG_LEEWAY = 0.5  # under a hard load the sag may be this far off, and the pack still the same
+SAG_TOLERANCE = 0.5  # under a hard load the sag may be this far off, and the pack still the same
 SLOW_NOISE_SHARE = 0.15  # of the slow branch's voltage: diffusion has more than one time constant
 CHORD_SOC, STRIDE_SOC = 0.04, 0.01
 MIN_SLOPE_SHARE = 0.01  # of a full pack's voltage, over all its charge
 
 
 class Belief(NamedTuple):
+    """One filter's mean and covariance, its deterministic states, and its working arrays."""
+
     mean: Floats
     covariance: Floats
     lagged: Floats
-    slopes: Floats  # room for the voltage's gradient
-    gains: Floats  # and for the covariance times it
+    gradient: Floats  # of the voltage with respect to the state
+    gains: Floats  # covariance @ gradient
     residual: Floats
 
 
 @inner
 def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
-    """Count the charge that a step at this current takes."""
+    """Run the prediction step in place, for `step_s` at the current `given_a`."""
     mean, covariance, lagged = belief.mean, belief.covariance, belief.lagged
-    current_a = given_a + mean[UNSEEN]
+    current_a = given_a + mean[UNMEASURED]
     drawn = current_a * step_s / pack.capacity_as
-    by_drain, by_unseen = -drawn, -mean[DRAIN] * step_s / pack.capacity_as
+    by_drain, by_unmeasured = -drawn, -mean[DRAIN] * step_s / pack.capacity_as
     kept = math.exp(-abs(drawn) / OFFSET_SPAN_SOC)
     slow_s = pack.slow_time_constant_s if pack.slow_resistance_ohm else 0.0
     remembered = math.exp(-step_s / max(CREEP_TIME_S, slow_s))
@@ -68,18 +70,18 @@ def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
     mean[HISTORY] *= remembered
     for row in range(STATES):
         covariance[row, SOC] += (
-            by_drain * covariance[row, DRAIN] + by_unseen * covariance[row, UNSEEN]
+            by_drain * covariance[row, DRAIN] + by_unmeasured * covariance[row, UNMEASURED]
         )
         covariance[row, OFFSET] *= kept
         covariance[row, HISTORY] *= remembered
     for column in range(STATES):
         covariance[SOC, column] += (
-            by_drain * covariance[DRAIN, column] + by_unseen * covariance[UNSEEN, column]
+            by_drain * covariance[DRAIN, column] + by_unmeasured * covariance[UNMEASURED, column]
         )
         covariance[OFFSET, column] *= kept
         covariance[HISTORY, column] *= remembered
     covariance[SOC, SOC] += SOC_DRIFT_PER_ROOT_S**2 * step_s
-    covariance[SOC, SOC] += UNSEEN_DRIFT**2 * abs(by_unseen * mean[UNSEEN])
+    covariance[SOC, SOC] += UNMEASURED_DRIFT**2 * abs(by_unmeasured * mean[UNMEASURED])
     covariance[SAG, SAG] += (SAG_DRIFT * mean[SAG]) ** 2 * abs(drawn)
     covariance[OFFSET, OFFSET] += (OFFSET_SHARE * pack.open_circuit_v[-1]) ** 2 * (1 - kept**2)
     missed_v = SLOW_NOISE_SHARE * pack.slow_resistance_ohm * given_a
@@ -87,7 +89,7 @@ def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
     lagged[RC_V] = rc_voltage_after(pack, lagged[RC_V], given_a, step_s)
     lagged[SLOW_V] = slow_voltage_after(pack, lagged[SLOW_V], given_a, step_s)
     lagged[LAGGED_A] += (given_a - lagged[LAGGED_A]) * (1 - math.exp(-step_s / CREEP_TIME_S))
-    lagged[RC_DOUBT_V] = rc_voltage_after(pack, lagged[RC_DOUBT_V], 0.0, step_s)
+    lagged[RC_STD_V] = rc_voltage_after(pack, lagged[RC_STD_V], 0.0, step_s)
 
 
 @inlined
@@ -111,13 +113,13 @@ def _expected_v(belief: Belief, pack: Pack, soc: float, given_a: float) -> float
         + mean[OFFSET]
         + mean[HISTORY]
         - drop_v
-        - _settled_ohm(belief, pack, ohms) * mean[UNSEEN]
+        - _settled_ohm(belief, pack, ohms) * mean[UNMEASURED]
     )
 
 
 @inlined
 def _curve_slope_v(pack: Pack, soc: float) -> float:
-    """A chord and not a tangent, so that the table's corners do not jolt the filter."""
+    """Return dV/dSOC as a chord, so that it has no jumps at the table's points."""
     middle = min(max(soc, CHORD_SOC), 1 - CHORD_SOC)
     rise_v = source_at(pack, middle + CHORD_SOC)[0] - source_at(pack, middle - CHORD_SOC)[0]
     return max(rise_v / (2 * CHORD_SOC), MIN_SLOPE_SHARE * pack.open_circuit_v[-1])
@@ -125,11 +127,11 @@ def _curve_slope_v(pack: Pack, soc: float) -> float:
 
 @inlined
 def _follow_curve(belief: Belief, pack: Pack, soc: float) -> None:
-    """What was learnt is a voltage, so move from `soc` by that, and keep its doubt in volts.
+    """Redo the linear SOC update along the voltage curve, keeping its variance in volts.
 
-    Otherwise a poor first guess on a steep part of the curve leaves the filter sure for good.
+    Otherwise a poor first guess on a steep part of the curve leaves the filter overconfident.
     """
-    slope_v = first_slope_v = belief.slopes[SOC]
+    slope_v = first_slope_v = belief.gradient[SOC]
     rise_v = (belief.mean[SOC] - soc) * slope_v
     for _ in range(round(1 / STRIDE_SOC)):
         stride = min(max(rise_v / slope_v, -STRIDE_SOC), STRIDE_SOC)
@@ -151,42 +153,47 @@ def correct(
     given_a: float,
     change_a: float,
     step_s: float,
-    surprise: float,
+    gate_stds: float,
 ) -> bool:
-    """Learn from a voltage, unless it is over `surprise` standard deviations from the belief's.
+    """Run the measurement update in place. Return False for an outlier, which is ignored.
 
-    `change_a` is the current's change since the last reading: the two sensors are not in step.
+    An outlier's innovation exceeds `gate_stds` standard deviations. `change_a` is the change of the
+    current since the last reading; it adds noise, as the two sensors are not synchronised.
     """
-    mean, covariance, lagged, slopes, gains, residual = belief
+    mean, covariance, lagged, gradient, gains, residual = belief
     soc = mean[SOC]
     ohms = source_at(pack, soc)[1]
     # Without the resistance's slope: its shape differs in the cold, and would mislead.
-    slopes[SOC] = _curve_slope_v(pack, soc)
-    slopes[DRAIN] = 0.0
-    # Without UNSEEN: a current inferred from the sag would confirm any resistance.
-    slopes[SAG] = -_sag_v(belief, ohms, given_a)
-    slopes[CREEP] = -ohms * lagged[LAGGED_A]
-    slopes[OFFSET] = slopes[HISTORY] = 1.0
-    slopes[UNSEEN] = -_settled_ohm(belief, pack, ohms)
+    gradient[SOC] = _curve_slope_v(pack, soc)
+    gradient[DRAIN] = 0.0
+    # Without UNMEASURED: a current inferred from the sag would confirm any resistance.
+    gradient[SAG] = -_sag_v(belief, ohms, given_a)
+    gradient[CREEP] = -ohms * lagged[LAGGED_A]
+    gradient[OFFSET] = gradient[HISTORY] = 1.0
+    gradient[UNMEASURED] = -_settled_ohm(belief, pack, ohms)
 
-    doubt_v2 = 0.0
+    state_v2 = 0.0
     for row in range(STATES):
         gains[row] = 0.0
         for column in range(STATES):
-            gains[row] += covariance[row, column] * slopes[column]
-        doubt_v2 += slopes[row] * gains[row]
+            gains[row] += covariance[row, column] * gradient[column]
+        state_v2 += gradient[row] * gains[row]
     noise_v2 = (
         (NOISE_SHARE * pack.open_circuit_v[-1]) ** 2
-        + (SAG_NOISE_SHARE * mean[SAG] * slopes[SAG]) ** 2
+        + (SAG_NOISE_SHARE * mean[SAG] * gradient[SAG]) ** 2
         + (0.5 * mean[SAG] * ohms * change_a) ** 2
-        + lagged[RC_DOUBT_V] ** 2
+        + lagged[RC_STD_V] ** 2
     )
     error_v = voltage_v - _expected_v(belief, pack, soc, given_a)
-    # A load that is only guessed gets none: its peaks would be learnt as resistance.
-    leeway_v = 0.0 if covariance[UNSEEN, UNSEEN] else SAG_LEEWAY * abs(mean[SAG] * slopes[SAG])
-    is_outlier = abs(error_v) > surprise * math.sqrt(doubt_v2 + noise_v2) + leeway_v
-    noise_v2 += (CURVE_NOISE_SOC * slopes[SOC]) ** 2
-    total_v2 = doubt_v2 + noise_v2 * max(NOISE_TIME_S / max(step_s, 1e-3), 1.0)
+    # A load that is only guessed gets no tolerance: its peaks would be learnt as resistance.
+    tolerance_v = (
+        0.0
+        if covariance[UNMEASURED, UNMEASURED]
+        else SAG_TOLERANCE * abs(mean[SAG] * gradient[SAG])
+    )
+    is_outlier = abs(error_v) > gate_stds * math.sqrt(state_v2 + noise_v2) + tolerance_v
+    noise_v2 += (CURVE_NOISE_SOC * gradient[SOC]) ** 2
+    total_v2 = state_v2 + noise_v2 * max(NOISE_TIME_S / max(step_s, 1e-3), 1.0)
     residual[ERROR_V], residual[VARIANCE_V2] = error_v, total_v2
     if is_outlier:
         return False
@@ -195,7 +202,7 @@ def correct(
         for column in range(STATES):
             covariance[row, column] -= gains[row] * gains[column] / total_v2
     _follow_curve(belief, pack, soc)
-    # What a pack cannot hold goes to the states that could equally explain the voltage.
+    # Project SOC onto 0-1, and move the correlated states with it.
     excess = mean[SOC] - min(max(mean[SOC], 0.0), 1.0)
     for row in range(STATES):
         mean[row] -= excess * covariance[row, SOC] / covariance[SOC, SOC]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.estimator import Estimator
-from mfrl_planner.vehicle.description import Battery
 
 
 class Estimates(NamedTuple):
-    """At each reading, from that one and those before it."""
+    """The estimate at each reading, and whether the first voltage ruled out `start_soc`."""
 
     soc: Floats
     soc_std: Floats
@@ -25,6 +25,7 @@ def replay(
     temperature_c: Floats | None = None,
     start_soc: float | None = None,
 ) -> Estimates:
+    """Run a new `Estimator` over the readings, whose current is positive in discharge."""
     estimator, found = Estimator(battery, start_soc), np.empty((len(time_s), 2))
     warmth = [None] * len(time_s) if temperature_c is None else temperature_c.tolist()
     readings = zip(time_s.tolist(), voltage_v.tolist(), current_a.tolist(), warmth, strict=True)

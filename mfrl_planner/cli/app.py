@@ -8,6 +8,7 @@ import typer
 from mfrl_planner import __version__
 from mfrl_planner.cli.batch import answer_each
 from mfrl_planner.cli.commands.race import race_command
+from mfrl_planner.cli.fit.commands import fit_battery_command, fit_command
 from mfrl_planner.cli.flags import (
     AUTOPILOT_OPTION,
     PlanningFlags,
@@ -34,6 +35,8 @@ app = typer.Typer(
 )
 app.add_typer(vehicle_app, name="vehicle")
 app.command("race")(race_command)
+app.command("fit")(fit_command)
+app.command("fit-battery")(fit_battery_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,4 +1,4 @@
-"""Putting fitted numbers, and where they come from, into a vehicle."""
+"""Writing fitted values, with a note of their source, into a vehicle."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,20 +7,26 @@ from mfrl_planner.identification.estimates import Estimates
 from mfrl_planner.vehicle import Vehicle
 
 NOT_IDENTIFIED = "not identified by the logs"
+UNKNOWN_CAPACITY_STD = 0.5  # relative, for a pack that is not the base vehicle's
 
 
 def value_at(vehicle: Vehicle, key: str) -> Any:
+    """Return the value of a key such as "power.avionics_w"."""
     section, name = key.split(".")
     return getattr(getattr(vehicle, section), name)
 
 
 def source_at(vehicle: Vehicle, key: str) -> str:
+    """Return the note on where a key's value comes from, or "" if it has none."""
     section, name = key.split(".")
     return getattr(vehicle, section).sources.get(name, "")
 
 
 def changed(vehicle: Vehicle, values: Mapping[str, Any], source: str | None = None) -> Vehicle:
-    """By keys such as "power.avionics_w"; bare names are skipped. It does not validate."""
+    """Return a copy with new `values`, by keys such as "power.avionics_w", and their `source`.
+
+    Keys without a section are skipped. The result is not validated.
+    """
     for key, value in values.items():
         section_name, _, name = key.partition(".")
         if name:
@@ -32,6 +38,7 @@ def changed(vehicle: Vehicle, values: Mapping[str, Any], source: str | None = No
 
 
 def with_estimates(vehicle: Vehicle, estimates: Estimates, logs: int) -> Vehicle:
+    """Return a copy with the estimates' values, noting that they were fitted to `logs` logs."""
     for key, (_, value, std, identified) in estimates.items():
         if "." not in key:
             continue
@@ -43,10 +50,11 @@ def with_estimates(vehicle: Vehicle, estimates: Estimates, logs: int) -> Vehicle
 
 
 def not_identified(source: str) -> str:
-    """The source of a number that a fit left alone. It says so once, however often it is fitted."""
+    """Return `source` with the note that the logs did not identify the value, added only once."""
     before = source.removesuffix(NOT_IDENTIFIED).removesuffix("; ")
     return "; ".join(filter(None, [before, NOT_IDENTIFIED]))
 
 
 def fitted_to(logs: int) -> str:
+    """Return words such as "fitted to 3 logs"."""
     return f"fitted to {logs} log{'s' * (logs != 1)}"

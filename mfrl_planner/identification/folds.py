@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def folds(items: Sequence[Item]) -> Iterator[tuple[list[Item], list[Item]]]:
-    """What to fit on, and what is held out. One item gives no fold."""
+    """Yield the training items and the held-out items of each fold. One item gives no fold."""
     count = min(FOLDS, len(items)) if len(items) > 1 else 0
     for fold in range(count):
         kept = [item for index, item in enumerate(items) if index % count != fold]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.vehicle.description import Battery
 
 MAX_OVER_FULL = 1.07  # a high-voltage LiPo cell has 1.04 times the usual
 MAX_CELLS = 200

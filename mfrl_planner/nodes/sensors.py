@@ -9,6 +9,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.errors import OptionError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import now_s
@@ -25,7 +26,6 @@ from mfrl_planner.onboard.odometry import Located, OdometryMonitor
 from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import SensorSettings
 from mfrl_planner.onboard.soc_monitor import Charge, SocMonitor, Unknown
-from mfrl_planner.vehicle.description import Battery
 
 
 class BatteryListener:

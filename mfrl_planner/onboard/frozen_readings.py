@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.description import Battery
 
 MIN_HELD_S = 10.0  # a driver may repeat a slow sensor's value
 MAX_STEP_S = 5.0  # the load during a longer gap is not known

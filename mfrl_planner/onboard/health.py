@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.onboard.odometry import Located
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.vehicle.description import Battery
 
 WEAK_CAPACITY = 0.85  # of the declared one
 

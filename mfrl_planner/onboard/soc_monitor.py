@@ -7,12 +7,12 @@ from typing import Literal
 from mfrl_planner.battery.cell_count import cell_count_fault
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.estimator import VOLTAGE_TOLERANCE, Estimator
 from mfrl_planner.battery.first_belief import REPORTED_SOC_STD
 from mfrl_planner.battery.no_sensor import UNKNOWN_CURRENTS_A, UNKNOWN_VOLTAGE_V
 from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_planner.onboard.frozen_readings import FreezeDetector
-from mfrl_planner.vehicle.description import Battery
 
 __all__ = ["BatteryReading", "Charge", "Scale", "SocMonitor", "Unknown"]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.vehicle.description import Number
+from mfrl_planner.schema import Number
 from mfrl_planner.vehicle.yaml_format import YamlFormat
 
 FORMAT_VERSION = 1

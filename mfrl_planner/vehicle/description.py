@@ -1,68 +1,36 @@
-"""The vehicle file: what an aircraft is, and the limits that its plans keep."""
+"""The vehicle file: the aircraft's parameters, and the limits that its plans must satisfy."""
 
-import re
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+
+from mfrl_planner.battery.description import Battery
+from mfrl_planner.schema import Fraction, NonNegative, Number, Positive, StrictModel, VehicleSection
 
 FORMAT_VERSION = 1
 MAX_ROTORS = 8
 MAX_STORED_FLIGHTS = 400
-SMALLEST, LARGEST = 1e-15, 1e9  # far outside any aircraft; their squares do not overflow
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):  # Python would count it as 0 or 1
-        raise ValueError("must be a number")
-    return value
-
-
-def _plausible(value: float) -> float:
-    if value and not SMALLEST <= abs(value) <= LARGEST:
-        raise ValueError(f"must be a finite number, of a size from {SMALLEST:g} to {LARGEST:g}")
-    return value
-
-
-Number = Annotated[float, BeforeValidator(_not_boolean), AfterValidator(_plausible)]
-Positive = Annotated[Number, Field(gt=0)]
-NonNegative = Annotated[Number, Field(ge=0)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-CellCount = Annotated[int, BeforeValidator(_not_boolean), Field(ge=1, le=200)]
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class VehicleSection(_Strict):
-    """A key ends in its unit; `sources` says, by key, where each number comes from."""
-
-    sources: dict[str, str] = {}
-
-    @model_validator(mode="after")
-    def _sources_name_keys(self) -> Self:
-        for key in self.sources.keys() - type(self).model_fields.keys():
-            raise ValueError(f"sources names {key!r}, which is not a key of this section")
-        for key, source in self.sources.items():
-            if re.fullmatch(r"[-+.\deE]+", source):  # its default would silently take its place
-                raise ValueError(f"{key} is indented under sources, where its number has no effect")
-        return self
 
 
 class Airframe(VehicleSection):
+    """The mass with the pack, the principal moments of inertia, and the quadratic body drag."""
+
     mass_kg: Positive
     inertia_kg_m2: tuple[Positive, Positive, Positive]
     body_drag_n_s2_per_m2: NonNegative
 
 
-class RotorMount(_Strict):
+class RotorMount(StrictModel):
+    """A rotor's position from the centre of gravity (x forward, y left) and its spin."""
+
     x_m: Number
     y_m: Number
     spin: Literal["cw", "ccw"]
 
 
 class Rotors(VehicleSection):
+    """The rotors' layout, aerodynamic coefficients, speed limit and time constants."""
+
     layout: Annotated[tuple[RotorMount, ...], Field(min_length=4, max_length=MAX_ROTORS)]
     radius_m: Positive
     thrust_n_s2_per_rad2: Positive
@@ -76,12 +44,14 @@ class Rotors(VehicleSection):
 
     @property
     def top_thrust_n(self) -> float:
-        """The most that one rotor gives."""
+        """The maximum thrust of one rotor."""
         at_top_speed_n = self.thrust_n_s2_per_rad2 * self.max_speed_rad_per_s**2
         return min(at_top_speed_n, self.max_thrust_n or at_top_speed_n)
 
 
 class Power(VehicleSection):
+    """The parameters of the power model, whose formula is in docs/vehicles.md."""
+
     eta_w_per_n1_5: Positive
     induced_share: Fraction = 0.0
     climb_factor: NonNegative = 1.0
@@ -92,50 +62,8 @@ class Power(VehicleSection):
     relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.15
 
 
-class Battery(VehicleSection):
-    cells: CellCount
-    capacity_ah: Positive
-    capacity_relative_std: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
-    soc_points: Annotated[tuple[Fraction, ...], Field(min_length=2, max_length=1001)]
-    cell_open_circuit_v: tuple[Positive, ...]
-    cell_resistance_ohm: tuple[Positive, ...]
-    temperature_points_c: Annotated[tuple[Number, ...], Field(min_length=1, max_length=100)]
-    resistance_factor: tuple[Positive, ...]
-    cell_warming_v_per_c: tuple[Annotated[Number, Field(ge=-0.01, le=0.01)], ...] | None = None
-    cell_rc_resistance_ohm: NonNegative = 0.0
-    rc_time_constant_s: Positive = 3.3
-    cell_slow_resistance_ohm: NonNegative = 0.0
-    slow_time_constant_s: Positive = 100.0
-    temperature_c: Annotated[Number, Field(ge=-60, le=100)] = 23.0
-    cell_cutoff_v: Positive
-    reserve_soc: Annotated[Number, Field(ge=0, lt=1)] = 0.2
-    tested_cells: CellCount | None = None  # in the logs that it was fitted to, if not `cells`
-
-    @model_validator(mode="after")
-    def _tables_agree(self) -> Self:
-        for axis, column in (
-            ("soc_points", "cell_open_circuit_v"),
-            ("soc_points", "cell_resistance_ohm"),
-            ("soc_points", "cell_warming_v_per_c"),
-            ("temperature_points_c", "resistance_factor"),
-        ):
-            values = getattr(self, column)
-            if values is not None and len(getattr(self, axis)) != len(values):
-                raise ValueError(f"{column} needs one value for each of {axis}")
-        for rising in ("soc_points", "cell_open_circuit_v", "temperature_points_c"):
-            if any(a >= b for a, b in pairwise(getattr(self, rising))):
-                raise ValueError(f"{rising} must rise from each value to the next")
-        if (self.soc_points[0], self.soc_points[-1]) != (0, 1):
-            raise ValueError("soc_points must run from 0 to 1")
-        if self.cell_cutoff_v >= self.cell_open_circuit_v[-1]:
-            raise ValueError(
-                "cell_cutoff_v is for one cell, and must be below a full cell's voltage"
-            )
-        return self
-
-
 class FlightLimits(VehicleSection):
-    """`null` leaves a speed to the rotors."""
+    """The limits of every plan. A speed of `None` is limited only by the rotors."""
 
     speed_m_per_s: Positive | None
     climb_m_per_s: Positive | None
@@ -154,10 +82,10 @@ def _lower_case(value: object) -> object:
 
 
 class AutopilotSection(VehicleSection):
-    """Who flies the plans. A parameter that is not listed has the firmware's stock value."""
+    """The firmware that flies the plans. Parameters that are not listed have stock values."""
 
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
-    parameters: dict[str, Number] = {}
+    parameters: dict[str, Number] = Field(default={})
     position_error_m: Annotated[Number, Field(ge=0, le=20)] | None = None  # at its greatest
 
 
@@ -173,8 +101,8 @@ class Residual(VehicleSection):
     lowest_airspeed_m_per_s: PerAxis
     highest_airspeed_m_per_s: PerAxis
     rotor_speed_range_rad_per_s: tuple[NonNegative, NonNegative]
-    force_n: dict[str, PerAxis] = {}
-    torque_n_m: dict[str, PerAxis] = {}
+    force_n: dict[str, PerAxis] = Field(default={})
+    torque_n_m: dict[str, PerAxis] = Field(default={})
 
     @model_validator(mode="after")
     def _is_well_formed(self) -> Self:
@@ -187,25 +115,25 @@ class Residual(VehicleSection):
 
 
 FLIGHT_FEATURES = ("payload_share", "wind_m_per_s", "speed_m_per_s", "power_over_hover")
-Doubt = Annotated[Number, Field(ge=0, le=2)]
+RelativeStd = Annotated[Number, Field(ge=0, le=2)]
 
 
 class Flights(VehicleSection):
-    """Real flights against the physics, and the GP through them. docs/fitting.md explains it."""
+    """Logged flights' energy over the model's, and the GP on them. See docs/fitting.md."""
 
     level_rad: tuple[Number, Number] | None = None
     ground_w: NonNegative
     take_off_wh: NonNegative
     spin_up_w: NonNegative | None = None
     usual_wind_m_per_s: Annotated[Number, Field(ge=0, le=50)]
-    fitted_relative_std: Doubt
-    flight_std: Annotated[Doubt, Field(ge=1e-4)]
-    outing_std: Doubt
+    fitted_relative_std: RelativeStd
+    flight_std: Annotated[RelativeStd, Field(ge=1e-4)]
+    outing_std: RelativeStd
     outing_days: Positive
-    season_std: Doubt
+    season_std: RelativeStd
     season_days: Positive
-    trend_std: Doubt
-    local_std: Doubt
+    trend_std: RelativeStd
+    local_std: RelativeStd
     widening: Positive
     # Columns, with a value for each flight.
     unix_day: tuple[Number | None, ...]
@@ -226,7 +154,9 @@ class Flights(VehicleSection):
         return self
 
 
-class Vehicle(_Strict):
+class Vehicle(StrictModel):
+    """An aircraft, as a vehicle file describes it. It is immutable; `load_vehicle` reads one."""
+
     format_version: Literal[1]
     name: str
     summary: str = ""
@@ -240,7 +170,10 @@ class Vehicle(_Strict):
     flights: Flights | None = None
 
     def with_autopilot(self, autopilot: AutopilotSection | str) -> "Vehicle":
-        """The same aircraft under another autopilot: a section, or a firmware's name."""
+        """Return a copy with another autopilot: a section, or "px4", "ardupilot" or "ideal".
+
+        Raises `ValueError` for any other name.
+        """
         if isinstance(autopilot, str):
             autopilot = AutopilotSection.model_validate({"firmware": autopilot})
         return self.model_copy(update={"autopilot": autopilot})
@@ -253,7 +186,7 @@ class Vehicle(_Strict):
 
     @property
     def assured_thrust_n(self) -> float:
-        """What one rotor still gives at the cut-off voltage, and so all that a plan may use."""
+        """One rotor's maximum thrust at the cut-off voltage, which is all that a plan may use."""
         cutoff_v = self.battery.cell_cutoff_v
         share = min(cutoff_v / (self.rotors.max_speed_cell_v or cutoff_v), 1.0)
         speed = share * self.rotors.max_speed_rad_per_s

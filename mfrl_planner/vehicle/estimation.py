@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from mfrl_planner.battery.circuit import pack_of, source_at
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.endurance import endurance_s, stored_wh
 from mfrl_planner.errors import VehicleError
-from mfrl_planner.vehicle.description import FORMAT_VERSION, Battery, Vehicle
+from mfrl_planner.vehicle.description import FORMAT_VERSION, Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
 from mfrl_planner.vehicle.measured_cell import measured_cell
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
@@ -25,6 +26,17 @@ Sourced = dict[str, tuple[Any, str]]  # by key, a value and where it comes from
 
 
 def estimate_vehicle(given: Specification) -> Vehicle:
+    """Estimate a whole vehicle from the few numbers that its owner knows.
+
+    Args:
+        given: The aircraft's specification.
+
+    Returns:
+        A vehicle whose `sources` give the rule behind each estimate.
+
+    Raises:
+        VehicleError: The pack, the mass and the hover time or current contradict each other.
+    """
     battery = Battery.model_validate(_section(_battery(given)))
     _check_pack_mass(given, battery)
     return Vehicle.model_validate(
@@ -70,7 +82,7 @@ def _disc_m2(given: Specification) -> float:
 
 
 def _hover_thrust_n(given: Specification) -> float:
-    """Of one rotor."""
+    """Return one rotor's thrust in hover."""
     return given.mass_kg * GRAVITY_MPS2 / given.rotors
 
 
@@ -166,7 +178,7 @@ def _power(given: Specification, battery: Battery) -> Sourced:
 
 
 def _measured_hover(given: Specification, battery: Battery) -> tuple[float, str] | None:
-    """The power, and what it was found from."""
+    """Return the hover power in W and words for its origin, or None if none was given."""
     pack = pack_of(battery)
     if given.hover_a is not None:
         open_v, resistance_ohm = source_at(pack, 0.5)

@@ -13,11 +13,22 @@ _FILES = YamlFormat(
 
 
 def preset_names() -> list[str]:
+    """Return the names of the shipped vehicles, sorted."""
     return _FILES.preset_names()
 
 
 def load_vehicle(name_or_path: str | Path) -> Vehicle:
-    """A preset by name, or a vehicle file by path."""
+    """Load a shipped vehicle or a vehicle file.
+
+    Args:
+        name_or_path: One of `preset_names()`, or the path of a YAML file.
+
+    Returns:
+        The validated vehicle.
+
+    Raises:
+        VehicleError: The file is unreadable or invalid, or a number is physically implausible.
+    """
     vehicle = _FILES.load(name_or_path)
     if fault := implausibility(vehicle):
         raise VehicleError(f"{name_or_path}: {fault}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.description import Battery
 
 CELL_FILE = Path(__file__).with_name("graphene_cell.yaml")
 CREDIT = "a Turnigy Graphene cell, fitted to tests by Kollmeyer and Skells, McMaster University"
@@ -21,11 +21,12 @@ _SHARED = (
 
 
 def graphene_cell() -> Battery:
+    """Return the measured cell as a battery of one cell."""
     return Battery.model_validate(yaml.safe_load(CELL_FILE.read_bytes()))
 
 
 def measured_cell(capacity_ah: float) -> dict[str, tuple[Any, str]]:
-    """By key of the battery section, a value and its source."""
+    """Return a value and its source for each battery key, scaled to `capacity_ah`."""
     cell = graphene_cell()
 
     def scaled(ohms: float) -> float:

@@ -40,7 +40,7 @@ class Physics(Record):
 
 
 def mixer(vehicle: Vehicle) -> Floats:
-    """The matrix from each rotor's thrust to total thrust and body torque."""
+    """Return the 4 x rotors matrix from rotor thrusts (N) to total thrust and body torque (N m)."""
     rotors = vehicle.rotors
     torque_m = rotors.torque_n_m_s2_per_rad2 / rotors.thrust_n_s2_per_rad2
     columns = [
@@ -53,7 +53,11 @@ def mixer(vehicle: Vehicle) -> Floats:
 def physics_of(
     vehicle: Vehicle, payload_kg: float = 0.0, wind_mps: tuple[float, float] = (0.0, 0.0)
 ) -> Physics:
-    """A payload is a point mass at the centre of gravity."""
+    """Return the parameters that kernels use, with a payload at the centre of gravity.
+
+    `wind_mps` is the air's velocity, east and north. Raises `VehicleError` if the rotor layout
+    cannot control or balance the aircraft.
+    """
     rotors, power, count = vehicle.rotors, vehicle.power, len(vehicle.rotors.layout)
     mass_kg = vehicle.airframe.mass_kg + payload_kg
     wrench_of_thrusts = mixer(vehicle)
@@ -88,13 +92,14 @@ def physics_of(
 
 @inlined
 def set_mass(physics: Physics, mass_kg: float) -> None:
-    """For a payload that changes in flight. The hover speed, and so the rotor drag, follows it."""
+    """Change the mass in place, and scale the rotor drag with the new hover speed."""
     physics.rotor_drag *= math.sqrt(mass_kg / physics.mass_kg)
     physics.mass_kg = mass_kg
 
 
 @inlined
 def air_velocity(physics: Physics, velocity: Vec3) -> Vec3:
+    """Return the velocity relative to the air, in m/s."""
     return velocity - vector(physics.wind_mps)
 
 
@@ -111,12 +116,13 @@ def axis_force(physics: Physics, airflow: Vec3, acceleration: Vec3) -> Vec3:
 
 @inlined
 def thrust_along(physics: Physics, force_n: float, axis: Vec3, airflow: Vec3) -> float:
-    """Total rotor thrust, from the length and direction of `axis_force`."""
+    """Return the total thrust in N, from the length and direction of `axis_force`."""
     return force_n - physics.rotor_drag * dot(airflow, axis)
 
 
 @inlined
 def rotor_thrust(physics: Physics, rotor: int, thrust_n: float, torque: Vec3) -> float:
+    """Return one rotor's thrust in N, for a total thrust and a body torque in N m."""
     share = physics.allocation
     return (
         share[rotor, 0] * thrust_n
@@ -128,5 +134,5 @@ def rotor_thrust(physics: Physics, rotor: int, thrust_n: float, torque: Vec3) ->
 
 @inlined
 def rotor_speed(physics: Physics, thrust_n: float) -> float:
-    """In rad/s; equation (12) of the energy paper."""
+    """Return one rotor's speed in rad/s, by equation (12) of the energy paper."""
     return math.sqrt(max(thrust_n, 0.0) / physics.thrust_coefficient)

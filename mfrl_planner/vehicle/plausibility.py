@@ -27,7 +27,10 @@ class _Range(NamedTuple):
 
 
 def implausibility(vehicle: Vehicle) -> str | None:
-    """The first fault only: one wrong number puts several later quantities out of range."""
+    """Return a message for the first implausible quantity, or None if there is none.
+
+    Only the first is reported, because one wrong number puts several quantities out of range.
+    """
     for keys, quantity, value, unit, low, high, advice in _ranges(vehicle):
         if not low <= value <= high:
             bound = f"at least {low:g}" if value < low else f"at most {high:g}"

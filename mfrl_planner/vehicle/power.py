@@ -18,7 +18,7 @@ MIN_THRUST_N = 1e-9
 
 
 class PowerDraw(NamedTuple):
-    """Power, and its slopes for the optimiser."""
+    """Power in W, and its partial derivatives for the optimiser."""
 
     watts: float
     by_thrust: float
@@ -28,7 +28,7 @@ class PowerDraw(NamedTuple):
 
 @inlined
 def still_air_power(physics: Physics, thrust_n: float, torque: Vec3) -> float:
-    """Equation (13) of the energy paper, summed over the rotors."""
+    """Return the rotors' power in W: the sum of eta F^1.5, equation (13) of the energy paper."""
     total = 0.0
     for rotor in range(physics.rotor_count):
         force_n = max(rotor_thrust(physics, rotor, thrust_n, torque), 0.0)
@@ -38,7 +38,7 @@ def still_air_power(physics: Physics, thrust_n: float, torque: Vec3) -> float:
 
 @inlined
 def shared_power(physics: Physics, thrust_n: float) -> float:
-    """`still_air_power` where the rotors share the thrust equally."""
+    """Return `still_air_power` for rotors that share the thrust equally."""
     thrust_n = max(thrust_n, 0.0)
     return physics.eta * thrust_n * math.sqrt(thrust_n / physics.rotor_count)
 
@@ -47,7 +47,7 @@ def shared_power(physics: Physics, thrust_n: float) -> float:
 def power_draw(
     physics: Physics, still_air_w: float, thrust_n: float, axis: Vec3, airflow: Vec3
 ) -> PowerDraw:
-    """Power at the battery's terminals, from what the rotors would draw in still air."""
+    """Return the power at the battery's terminals, from the rotors' power in still air."""
     thrust_n = max(thrust_n, MIN_THRUST_N)
     per_thrust = 1 / thrust_n
     if physics.induced_share == 0 and physics.profile == 0 and physics.axial == 0:
@@ -84,7 +84,7 @@ def power_draw(
 
 @inlined
 def point_mass_power(physics: Physics, velocity: Vec3, acceleration: Vec3) -> float:
-    """Power without the small share that turning the body takes."""
+    """Return the power in W, neglecting the small part that body torques take."""
     airflow = air_velocity(physics, velocity)
     force = axis_force(physics, airflow, acceleration)
     force_n = max(norm(force), MIN_THRUST_N)
@@ -95,4 +95,5 @@ def point_mass_power(physics: Physics, velocity: Vec3, acceleration: Vec3) -> fl
 
 @inlined
 def steady_power(physics: Physics, velocity: Vec3) -> float:
+    """Return the power in W at a constant velocity over the ground, in m/s."""
     return point_mass_power(physics, velocity, zero())

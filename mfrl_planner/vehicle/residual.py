@@ -27,6 +27,7 @@ class Polynomials(Record):
 
 
 def polynomials_of(vehicle: Vehicle) -> Polynomials:
+    """Return the vehicle's residual as a record; `present` is false if it has none."""
     residual = vehicle.residual
     if residual is None:
         return np.zeros(1, Polynomials.dtype)[0]
@@ -50,9 +51,9 @@ def _write_terms(airflow: Vec3, rotor_rad_per_s: float, terms: Floats) -> None:
 
 @inlined
 def residual_wrench(model: Polynomials, airflow: Vec3, rotor_rad_per_s: float) -> tuple[Vec3, Vec3]:
-    """Force and torque, from the airflow and the mean rotor speed; all in the body's frame.
+    """Return force (N) and torque (N m) in the body frame, from airflow and mean rotor speed.
 
-    A polynomial runs away beyond its data, so there it keeps the value at the range's edge.
+    A polynomial diverges beyond its data, so the inputs are clamped to the fitted range.
     """
     low, high, speeds = model.lowest_mps, model.highest_mps, model.rotor_range_rad_per_s
     within = vec(
@@ -71,7 +72,7 @@ def residual_wrench(model: Polynomials, airflow: Vec3, rotor_rad_per_s: float) -
 
 @kernel
 def residual_terms(airflows_mps: Floats, rotor_speeds_rad_per_s: Floats) -> Floats:
-    """The matrix to fit coefficients with: a row for each sample, a column for each term."""
+    """Return the regression matrix, with a row for each sample and a column for each term."""
     terms = np.empty((len(airflows_mps), TERM_COUNT))
     for row in range(len(terms)):
         _write_terms(load(airflows_mps, row), rotor_speeds_rad_per_s[row], terms[row])

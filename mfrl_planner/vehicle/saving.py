@@ -8,13 +8,23 @@ import yaml
 
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.files import replacing
-from mfrl_planner.vehicle.description import Vehicle, VehicleSection
+from mfrl_planner.schema import VehicleSection
+from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.loading import load_vehicle
 from mfrl_planner.vehicle.plausibility import implausibility
 
 
 def save_vehicle(vehicle: Vehicle, path: str | Path, *, overwrite: bool = False) -> None:
-    """The file appears whole, and only once it has been read back equal."""
+    """Write a vehicle file atomically, after checking that it reads back equal.
+
+    Args:
+        vehicle: What to write.
+        path: The YAML file.
+        overwrite: Whether an existing file may be replaced.
+
+    Raises:
+        VehicleError: The vehicle is implausible, or the file exists or cannot be written.
+    """
     path = Path(path)
     if fault := implausibility(vehicle):
         raise VehicleError(f"{path}: not written: {fault}")
@@ -30,7 +40,7 @@ def save_vehicle(vehicle: Vehicle, path: str | Path, *, overwrite: bool = False)
 
 
 def vehicle_text(vehicle: Vehicle) -> str:
-    """YAML laid out for editing, with each section's sources after its numbers."""
+    """Return YAML laid out for editing, with each section's sources after its numbers."""
     parts = []
     for key, value in vehicle.model_dump().items():
         if isinstance(value, dict):
@@ -42,6 +52,7 @@ def vehicle_text(vehicle: Vehicle) -> str:
 
 
 def section_text(section: VehicleSection) -> str:
+    """Return one section as YAML, laid out as in `vehicle_text`."""
     return _yaml(_sources_last(section.model_dump()))
 
 

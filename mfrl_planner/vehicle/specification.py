@@ -22,7 +22,24 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Specification:
-    """The mass includes the pack. The hover is at that mass, and starts on a full pack."""
+    """The numbers that `estimate_vehicle` starts from.
+
+    Attributes:
+        name: The vehicle's name.
+        mass_kg: The take-off mass, with the pack.
+        propeller_m: The propellers' diameter.
+        cells: The number of cells in series.
+        capacity_ah: The pack's capacity.
+        rotors: 4, 6 or 8.
+        chemistry: "lipo", "li-ion" or "graphene".
+        thrust_to_weight: The maximum thrust over the weight.
+        hover_s: A measured hover time at this mass, from a full pack.
+        hover_end_soc: The fraction of the charge that was left after that hover.
+        hover_a: A measured hover current, in place of `hover_s`.
+
+    Raises:
+        VehicleError: A number is out of range, or both `hover_s` and `hover_a` are given.
+    """
 
     name: str
     mass_kg: float

@@ -46,15 +46,17 @@ class YamlFormat(Generic[Content]):
     presets: Path
 
     def preset_names(self) -> list[str]:
+        """Return the names of the shipped files, sorted."""
         return sorted(path.stem for path in self.presets.glob("*.yaml"))
 
     def load(self, name_or_path: str | Path) -> Content:
+        """Load a preset or a file. Raises `self.error`, naming the line, if it is invalid."""
         if isinstance(name_or_path, str) and name_or_path.lower() in self.preset_names():
             return _preset(self, name_or_path.lower())
         return _read(self, Path(name_or_path))
 
     def load_amended(self, path: Path, amend: Callable[[dict[str, Any]], Any]) -> Content:
-        """`amend` turns the file's keys, with their values still text, into what is checked."""
+        """Load a file, passing its unvalidated keys and text values through `amend` first."""
         return _read(self, path, amend)
 
 

@@ -8,7 +8,6 @@ import pytest
 from typer.testing import CliRunner
 
 from cli.command import mfrl
-from mfrl_planner.errors import LogError
 from mfrl_planner.logs import write_log
 from mfrl_planner.vehicle import load_vehicle
 from mfrl_planner.vehicle.saving import save_vehicle
@@ -59,8 +58,9 @@ def test_cell_tests_replace_the_battery_alone_and_then_serve_a_cell_or_a_pack(tm
 
 def test_a_refused_fit_leaves_the_file_as_it_was(tmp_path, known):
     before, test = known.read_bytes(), saved(pulse_test(CELL, None), tmp_path / "cell.csv")
-    with pytest.raises(LogError, match="with 3 in series"):
-        fit_battery(test, "--base", known, "--cells", 3, "--out", known)
+    run = mfrl("fit-battery", test, "--base", str(known), "--cells", "3", "--out", str(known))
+    assert run.status == 2 and "with 3 in series" in run.err
+    assert "fault in mfrl" not in run.err
     assert known.read_bytes() == before
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mfrl_planner.battery.replay import replay
-from mfrl_planner.identification.battery.fit import fit_battery, predicted_v
+from mfrl_planner.identification.battery.fit import identify_battery, predicted_v
 from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle.estimation import estimate_vehicle
@@ -37,7 +37,7 @@ def test_it_finds_the_charge_from_an_unknown_start_with_a_wrong_sensor(celsius, 
 
 @needs_data
 def test_one_pulse_test_predicts_the_voltage_of_a_drive_cycle():
-    cell = fit_battery(BASE, [log_named("HPPC_25")], 1).vehicle.battery
+    cell = identify_battery(BASE, [log_named("HPPC_25")], 1).vehicle.battery
     readings = readings_of([log_named("HWFET_25")], 1, cell.capacity_ah)
     assert cell.capacity_ah == pytest.approx(4.7, abs=0.05)
     assert rms(predicted_v(cell, readings) - readings.cell_v) < 0.02

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from mfrl_planner import load_vehicle
 from mfrl_planner.cli.fit.battery_summary import summary_text
 from mfrl_planner.errors import LogError
-from mfrl_planner.identification.battery.fit import fit_battery
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.logs.log import QUANTITIES
+from mfrl_training.cells.fit import fit_battery
 from support.cell_logs import BASE, BENT, KNOWN, flight, logged, pulse_test
 
 BRANCHES = ("cell_rc_resistance_ohm", "rc_time_constant_s", "cell_slow_resistance_ohm")

@@ -1,7 +1,7 @@
 """An aircraft whose numbers all differ from those of `x500`, which the fits start from."""
 
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
-from mfrl_planner.identification.vehicle.logged_flight import flown_of
+from mfrl_planner.identification.vehicle.logged_flight import logged_flight_of
 from support.aircraft import altered
 
 TRUE = altered(
@@ -23,4 +23,4 @@ WINDS = ((0.0, 0.0), (3.0, 0.0), (-1.0, 2.0), (0.0, -4.0), (1.0, 1.0), (-2.5, -1
 
 
 def fitted(base, logs, **options):
-    return fit_vehicle(base, [flown_of(log) for log in logs], validate=False, **options)
+    return fit_vehicle(base, [logged_flight_of(log) for log in logs], validate=False, **options)

@@ -3,7 +3,7 @@ import pytest
 from fitting.cases import PAYLOADS_KG, TRUE, WINDS
 from mfrl_planner import load_vehicle
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
-from mfrl_planner.identification.vehicle.logged_flight import flown_of
+from mfrl_planner.identification.vehicle.logged_flight import logged_flight_of
 from support.logged_flights import simulated_log
 
 
@@ -15,4 +15,4 @@ def logs():
 
 @pytest.fixture(scope="session")
 def fit(logs):
-    return fit_vehicle(load_vehicle("x500"), [flown_of(log) for log in logs])
+    return fit_vehicle(load_vehicle("x500"), [logged_flight_of(log) for log in logs])

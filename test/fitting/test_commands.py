@@ -1,5 +1,6 @@
-"""`mfrl-train fit` and `mfrl predict`."""
+"""`mfrl fit`, `mfrl-train fit` and `mfrl predict`."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,7 +8,6 @@ from typer.testing import CliRunner
 
 from cli.command import mfrl
 from mfrl_planner import load_vehicle
-from mfrl_planner.errors import MfrlError
 from mfrl_planner.logs import write_log
 from mfrl_training.cli import app
 
@@ -60,6 +60,8 @@ def test_a_fit_writes_a_vehicle_and_a_report_and_names_what_it_left_out(tmp_path
 def test_a_refused_fit_changes_no_file(tmp_path, paths, words, cause):
     (tmp_path / "old.yaml").write_text("mine")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(MfrlError, match=cause):
-        fit(*(word.format(*paths, old=tmp_path / "old.yaml") for word in words), "--base", "x500")
+    words = [word.format(*paths, old=tmp_path / "old.yaml") for word in words]
+    run = mfrl("fit", *words, "--base", "x500")
+    assert run.status == 2 and re.search(cause, run.err)
+    assert "fault in mfrl" not in run.err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -49,7 +49,7 @@ def test_two_logs_that_no_one_aircraft_flew_are_refused():
 
 def test_a_payload_in_grams_is_named():
     grams = replace(by_the_paper(4, 0.6, 0.0), payload_kg=np.full(300, 200.0))
-    (cause,) = fitted(REFERENCE, [grams, by_the_paper(5, 0.6, 0.0)]).remarks.left_out
+    (cause,) = fitted(REFERENCE, [grams, by_the_paper(5, 0.6, 0.0)]).messages.left_out
     assert cause.startswith("at 4: no aircraft of 0.771 kg lifts its payload of 200 kg")
     with pytest.raises(LogError, match="as in payload_g"):
         EnergyPredictor(REFERENCE).predict(grams)
@@ -63,6 +63,6 @@ def test_a_flight_far_beyond_the_fitted_ones_gets_no_forecast():
 def test_an_attitude_that_no_wind_explains_is_not_used(fit, logs):
     predictor = EnergyPredictor(fit.vehicle)
     on_its_side = np.tile([0.6, 0.0, 0.0, 0.8], (len(logs[0]), 1)) + logs[0].attitude_xyzw / 100
-    said = predictor.predict(replace(logs[0], attitude_xyzw=on_its_side))
-    assert said.wind_mps is None
-    assert said.energy_wh == pytest.approx(logs[0].energy_wh, rel=0.05)
+    prediction = predictor.predict(replace(logs[0], attitude_xyzw=on_its_side))
+    assert prediction.wind_mps is None
+    assert prediction.energy_wh == pytest.approx(logs[0].energy_wh, rel=0.05)

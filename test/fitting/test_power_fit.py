@@ -88,7 +88,7 @@ def test_spikes_and_a_failed_sensor_do_not_move_the_fit(logs, fit):
     spiky[200:215] *= 4
     halved = replace(logs[1], name="halved", current_a=logs[1].current_a / 2)
     again = fitted(X500, [replace(logs[0], current_a=spiky), *logs[1:], halved])
-    assert [cause[:32] for cause in again.remarks.left_out] == ["halved: it draws 0.5 times the p"]
+    assert [cause[:32] for cause in again.messages.left_out] == ["halved: it draws 0.5 times the p"]
     assert again.vehicle.power.climb_factor == pytest.approx(fit.vehicle.power.climb_factor, 0.03)
 
 

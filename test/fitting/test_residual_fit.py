@@ -11,8 +11,8 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.identification.editing import changed
 from mfrl_planner.identification.vehicle.aerodynamics import pooled_rms
 from mfrl_planner.identification.vehicle.loads import LoggedLoads
-from mfrl_planner.identification.vehicle.logged_flight import flown_of
-from mfrl_planner.identification.vehicle.symmetry import LOPSIDED_STD, prior_root
+from mfrl_planner.identification.vehicle.logged_flight import logged_flight_of
+from mfrl_planner.identification.vehicle.symmetry import ASYMMETRIC_STD, prior_root
 from mfrl_planner.vehicle.residual import residual_terms
 from support.aircraft import hexarotor
 from support.logged_flights import simulated_log
@@ -39,8 +39,8 @@ def test_the_loads_of_a_new_flight_come_back_in_any_order_of_the_rotors(logs):
         for log in logs
     ]
     fit = fitted(BASE, shuffled)
-    assert "The layout's rotors are numbers [1, 3, 0, 2] in the logs." in fit.remarks.notes
-    loads = LoggedLoads([flown_of(log) for log in rotor_logs(TRUE, [9])], TRUE)
+    assert "The layout's rotors are numbers [1, 3, 0, 2] in the logs." in fit.messages.notes
+    loads = LoggedLoads([logged_flight_of(log) for log in rotor_logs(TRUE, [9])], TRUE)
     true, found, plain = (loads.missed_by(vehicle) for vehicle in (TRUE, fit.vehicle, PLAIN))
     for load in ("force_n", "torque_n_m"):
         errors = [np.std(getattr(missed, load) - getattr(true, load)) for missed in (found, plain)]
@@ -74,4 +74,6 @@ def test_the_prior_is_mostly_an_aircraft_that_equals_its_mirror_image(is_torque)
         for side in (1, mirror)
     )
     mirrored = (-mirror if is_torque else mirror)[:, None] * there
-    assert np.linalg.norm(here - mirrored) < 12 * LOPSIDED_STD < np.linalg.norm(here + mirrored) / 2
+    assert (
+        np.linalg.norm(here - mirrored) < 12 * ASYMMETRIC_STD < np.linalg.norm(here + mirrored) / 2
+    )

@@ -1,5 +1,6 @@
 """Other people's flights, kept beside the checkout, and scores that use none of the fit's code."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,21 @@ M100_LOGS = sorted(FLIGHTS.glob("m100/*.csv"))
 NEUROBEM_LOGS = sorted(FLIGHTS.glob("neurobem/*"))
 FAST_SEGMENTS = [path for path in NEUROBEM_LOGS if path.suffix == ".mat"]
 NEUROBEM_MASS_KG, NEUROBEM_THRUST = 0.772, 1.5625e-6
-M100_LEVEL_W = {4: 457, 6: 451, 8: 457, 10: 458, 12: 505}  # measured, by speed, with no payload
+M100_SPEEDS_MPS = (4, 6, 8, 10, 12)  # those that the flights were commanded to
+
+
+@cache
+def measured_level_w():
+    """By speed, the mean of voltage x current over the M100's rows of level flight, unladen.
+
+    A row counts if its ground speed is within 0.5 m/s of the speed, and its climb under 0.3 m/s.
+    """
+    columns = ["vx", "vy", "vz", "payload", "voltage", "current"]
+    tables = [np.genfromtxt(path, delimiter=",", names=True, usecols=columns) for path in M100_LOGS]
+    rows = np.concatenate(tables)
+    rows = rows[(rows["payload"] == 0) & (np.abs(rows["vz"]) < 0.3)]
+    speed_mps, power_w = np.hypot(rows["vx"], rows["vy"]), rows["voltage"] * rows["current"]
+    return {at: float(power_w[np.abs(speed_mps - at) < 0.5].mean()) for at in M100_SPEEDS_MPS}
 
 
 def force_errors_n(vehicle, path):

@@ -126,9 +126,9 @@ def test_missions_that_no_pack_lasts_are_refused():
 
 def test_the_papers_flights_face_along_their_path():
     points = paper_points(np.random.default_rng(0), 6)
-    stretch, path = baseline_curve(load_vehicle("reference"), points)
+    segment, path = baseline_curve(load_vehicle("reference"), points)
     east, north = path.coefficients[1:, :2, 1].T
-    facing = np.exp(1j * stretch.headings.at_points[1:-1])
+    facing = np.exp(1j * segment.headings.at_points[1:-1])
     assert_allclose(facing, (east + 1j * north) / np.hypot(east, north))
 
 

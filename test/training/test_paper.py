@@ -15,7 +15,7 @@ from mfrl_planner.planning.solver import cost_j
 from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.policy_labels import best_allocation_s
 from mfrl_training.evaluation import surrogate_scores
-from mfrl_training.missions import paper_points, paper_stretch
+from mfrl_training.missions import paper_points, paper_segment
 from mfrl_training.paper.autopilot import stop_and_go_at_best_speed, trapezoids
 from support.training import mfrl_train
 
@@ -51,9 +51,9 @@ def test_stop_and_go_stops_at_each_waypoint_and_keeps_its_limits():
 
 
 def test_no_other_speed_makes_stop_and_go_cheaper():
-    stretch = paper_stretch(load_vehicle("reference"), POINTS)
-    others_j = [cost_j(stretch, trapezoids(POINTS, speed)) for speed in np.arange(2, 20, 0.25)]
-    assert cost_j(stretch, stop_and_go_at_best_speed(stretch)) < 1.0001 * min(others_j)
+    segment = paper_segment(load_vehicle("reference"), POINTS)
+    others_j = [cost_j(segment, trapezoids(POINTS, speed)) for speed in np.arange(2, 20, 0.25)]
+    assert cost_j(segment, stop_and_go_at_best_speed(segment)) < 1.0001 * min(others_j)
 
 
 def test_the_shipped_surrogate_keeps_its_scores():
@@ -68,9 +68,9 @@ def test_the_shipped_surrogate_keeps_its_scores():
 def test_the_shipped_policy_is_near_each_missions_own_optimum():
     rng, excess = np.random.default_rng(41), []
     for count in list(range(5, 15)) * 10:
-        stretch = paper_stretch(load_vehicle("reference"), paper_points(rng, count))
-        best = fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
+        segment = paper_segment(load_vehicle("reference"), paper_points(rng, count))
+        best = fly_allocation(segment, best_allocation_s(segment, encode(segment)))
         excess.append(
-            cost_j(stretch, shipped_policy()(stretch).curve) / cost_j(stretch, best.curve)
+            cost_j(segment, shipped_policy()(segment).curve) / cost_j(segment, best.curve)
         )
     assert np.mean(excess) < 1.003

@@ -22,11 +22,11 @@ from support.curves import stretch_of
 @pytest.mark.parametrize("seed", range(4))
 def test_the_labelled_allocation_takes_less_energy_than_the_baselines(seed):
     points = paper_points(np.random.default_rng(seed), 5 + 3 * seed)
-    stretch = stretch_of(load_vehicle("reference"), points, unconstrained=True)
-    labelled = fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
+    segment = stretch_of(load_vehicle("reference"), points, unconstrained=True)
+    labelled = fly_allocation(segment, best_allocation_s(segment, encode(segment)))
     best_wh, baseline_wh = (
-        power_profile(stretch.envelope.physics, *attempt.curve[:2]).energy_wh
-        for attempt in (labelled, minsnap(stretch))
+        power_profile(segment.envelope.physics, *attempt.curve[:2]).energy_wh
+        for attempt in (labelled, minsnap(segment))
     )
     assert best_wh < 0.995 * baseline_wh
 

@@ -7,13 +7,13 @@ from torch.distributions import Normal
 
 from mfrl_planner import load_vehicle
 from mfrl_planner.simulation import simulate
-from mfrl_training.missions import paper_points, paper_stretch
+from mfrl_training.missions import paper_points, paper_segment
 from mfrl_training.policy.reinforce import paired_advantages
 from mfrl_training.policy.rewards import PredictedCharge, within_top_speed
-from mfrl_training.ppo import Experience, Review, clipped_loss, ppo_update
+from mfrl_training.ppo import BatchEvaluation, Experience, clipped_loss, ppo_update
 
 REFERENCE = load_vehicle("reference")
-STRETCH = paper_stretch(REFERENCE, paper_points(np.random.default_rng(0), 5))
+STRETCH = paper_segment(REFERENCE, paper_points(np.random.default_rng(0), 5))
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,15 @@ def test_it_finds_the_best_action_of_a_bandit():
     mean, best = torch.zeros(2, requires_grad=True), torch.tensor([1.0, -0.5])
     optimiser = torch.optim.Adam([mean])
 
-    def review(batch):
-        return Review(Normal(mean, 0.2).log_prob(batch.actions).sum(1), torch.zeros(()))
+    def evaluate(batch):
+        return BatchEvaluation(Normal(mean, 0.2).log_prob(batch.actions).sum(1), torch.zeros(()))
 
     for _ in range(60):
         policy = Normal(mean.detach().clone(), 0.2)
         actions = policy.sample((256,))
         rewards = -((actions - best) ** 2).sum(1)
         batch = Experience(None, actions, policy.log_prob(actions).sum(1), rewards - rewards.mean())
-        ppo_update(optimiser, [batch], review, epochs=3, clip=0.2, learning_rate=0.02)
+        ppo_update(optimiser, [batch], evaluate, epochs=3, clip=0.2, learning_rate=0.02)
     assert mean.tolist() == pytest.approx(best.tolist(), abs=0.08)
 
 

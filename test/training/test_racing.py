@@ -14,7 +14,7 @@ from mfrl_training.racing import learning, rewards
 from mfrl_training.racing.environment import RaceEnv
 from mfrl_training.racing.learning import RaceTrainingSettings, advantages_of
 from mfrl_training.racing.run import learn
-from mfrl_training.racing.transfer import apart, models_of
+from mfrl_training.racing.transfer import mean_gaps_m, models_of
 
 SHIPPED = RacePolicy()
 DOMAIN = SHIPPED.domain
@@ -101,8 +101,8 @@ def test_a_slower_flight_of_the_same_path_is_apart_only_in_time():
         gates_s = np.array([5, 20]) / speed_mps
         return RaceRun(None, gates_s, gates_s, 1.0, {"time_s": times_s, "position_m": places_m})
 
-    assert apart(straight(10), straight(9)) == pytest.approx((1.0, 0.0))
-    assert apart(straight(10), straight(10, 0.3)) == pytest.approx((0.3, 0.3))
+    assert mean_gaps_m(straight(10), straight(9)) == pytest.approx((1.0, 0.0))
+    assert mean_gaps_m(straight(10), straight(10, 0.3)) == pytest.approx((0.3, 0.3))
 
 
 def test_only_the_control_without_a_battery_model_never_sags():

@@ -51,7 +51,7 @@ def test_evaluate_repeats_the_cards_scores_only_for_their_seed(quick):
 
 def test_a_run_that_is_stopped_again_and_again_gives_the_same_models(quick, tmp_path, monkeypatch):
     """It is stopped in the middle of each loop, after that step's work and before its save."""
-    log, calls, stops = checkpoints.Loop.log, {}, 0
+    log, calls, stops = checkpoints.TrainingLoop.log, {}, 0
 
     def log_or_stop(loop, **scalars):
         calls[loop._name] = calls.get(loop._name, 0) + 1
@@ -60,7 +60,7 @@ def test_a_run_that_is_stopped_again_and_again_gives_the_same_models(quick, tmp_
         log(loop, **scalars)
 
     monkeypatch.setattr(checkpoints, "SAVE_EVERY_S", 0)
-    monkeypatch.setattr(checkpoints.Loop, "log", log_or_stop)
+    monkeypatch.setattr(checkpoints.TrainingLoop, "log", log_or_stop)
     fork(quick, tmp_path, "data")
     while not (tmp_path / "surrogate.json").exists():
         stages = fork(quick, tmp_path, score_flights=10)

@@ -11,12 +11,12 @@ from mfrl_planner.energy.forecast import NORMAL_90
 from mfrl_planner.energy.profile_features import WINDOW_FEATURES, WINDOWS
 from mfrl_planner.energy.surrogate import SURROGATE_KIND, SURROGATE_VERSION, shipped_surrogate
 from mfrl_planner.models.onnx_model import OnnxModel
-from mfrl_training.checkpoints import Loop
+from mfrl_training.checkpoints import TrainingLoop
 from mfrl_training.config import load_config
 from mfrl_training.export import export_surrogate
 from mfrl_training.provenance import provenance_of
 from mfrl_training.recipe import recipe_of
-from mfrl_training.surrogate.calibration import Widening
+from mfrl_training.surrogate.calibration import StdCalibration
 from mfrl_training.surrogate.fitting import first_level, mape_pct, with_next_level
 from mfrl_training.surrogate.model import MultiFidelityGp
 from mfrl_training.surrogate.samples import Samples, joined
@@ -30,7 +30,7 @@ LOW, HIGH, TEST = toy_samples(1000, 0, 0), toy_samples(32, 1, 0), toy_samples(30
 
 @pytest.fixture(scope="module")
 def loop(tmp_path_factory):
-    return Loop(tmp_path_factory.mktemp("toy"), "toy", 0, recipe_of())
+    return TrainingLoop(tmp_path_factory.mktemp("toy"), "toy", 0, recipe_of())
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_cheap_samples_make_few_dear_ones_go_further(loop, model):
 def test_the_calibrated_interval_covers_nine_in_ten(model):
     model = copy.deepcopy(model)
     model.levels[-1].log_noise.bias.data += 3  # far too unsure
-    model.widening, unseen = Widening(2), toy_samples(1000, 1, 3)
+    model.widening, unseen = StdCalibration(2), toy_samples(1000, 1, 3)
     soc_needed, std = model.predict(unseen)
     model.widening.fit(model.encoder.summary(unseen), (soc_needed - unseen.soc_needed) / std)
     soc_needed, std = model.predict(TEST)
@@ -71,8 +71,8 @@ def test_the_calibrated_interval_covers_nine_in_ten(model):
 def test_calibration_covers_the_easy_and_the_hard_flights_alike():
     torch.manual_seed(0)
     hard = (torch.arange(4000) % 2).float()
-    widening, misses = Widening(1), torch.randn(4000) * (1 + 9 * hard)
-    widening.fit(hard[:, None], misses)
+    widening, errors = StdCalibration(1), torch.randn(4000) * (1 + 9 * hard)
+    widening.fit(hard[:, None], errors)
     factors = widening(torch.tensor([[0.0], [1.0]])).exp().flatten().tolist()
     assert factors == pytest.approx([1, 10], rel=0.08)
 

@@ -10,8 +10,8 @@ from mfrl_planner.battery.circuit import pack_of
 from mfrl_planner.energy.forecast import EXPECTED, discharge
 from mfrl_planner.errors import VehicleError
 from mfrl_planner.planning.performance import performance
+from mfrl_planner.schema import VehicleSection
 from mfrl_planner.simulation import simulate
-from mfrl_planner.vehicle.description import VehicleSection
 from mfrl_planner.vehicle.estimation import estimate_vehicle
 from mfrl_planner.vehicle.specification import Specification
 from support.missions import ZIGZAG, box

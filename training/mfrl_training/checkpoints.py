@@ -11,56 +11,66 @@ from torch.utils.tensorboard import SummaryWriter
 
 from mfrl_planner.files import replacing
 from mfrl_training.errors import TrainingError
-from mfrl_training.progress import shown
+from mfrl_training.progress import with_progress
 from mfrl_training.recipe import check_recipe
 
 SAVE_EVERY_S = 20.0
 
 
 class Stateful(Protocol):
-    def state_dict(self) -> Any: ...
+    """Anything that a checkpoint can save and restore, as it does a torch module."""
 
-    def load_state_dict(self, state: Any, /) -> Any: ...
+    def state_dict(self) -> Any:
+        """Return the state, as tensors and plain containers."""
+
+    def load_state_dict(self, state: Any, /) -> Any:
+        """Restore what `state_dict` returned."""
 
 
 def use_best_device() -> None:
-    """One thread: the networks are too small to share out, and results then repeat exactly."""
+    """Use CUDA if there is one, and one CPU thread so that results repeat exactly."""
     torch.set_num_threads(1)
     if torch.cuda.is_available():
         torch.set_default_device("cuda")
 
 
-class Loop:
-    """One named loop of a run. Each step draws from its own seed, so a resume changes nothing."""
+class TrainingLoop:
+    """A named, resumable loop. Each step has its own seed, so resuming changes no result."""
 
     def __init__(self, folder: Path, name: str, seed: int, recipe: str) -> None:
         self._folder, self._name, self._seed, self._recipe = folder, name, seed, recipe
         self._path = folder / "checkpoints" / f"{name}.pt"
         self._scalars: dict[str, float] = {}
 
-    def part(self, name: str) -> "Loop":
-        return Loop(self._folder, f"{self._name}/{name}", self._seed, self._recipe)
+    def part(self, name: str) -> "TrainingLoop":
+        """Return a nested loop, with its own checkpoint and seeds."""
+        return TrainingLoop(self._folder, f"{self._name}/{name}", self._seed, self._recipe)
 
     def reseed(self, step: int = -1) -> int:
-        """Seed torch for a step, or for what is built before the first."""
+        """Seed torch for a step, or by default for initialisation, and return the seed."""
         seed = zlib.crc32(f"{self._seed} {self._name} {step}".encode())
         torch.manual_seed(seed)
         return seed
 
     def log(self, **scalars: float) -> None:
+        """Record values for TensorBoard, which are written at the end of the step."""
         self._scalars.update(scalars)
 
     def diverged(self) -> TrainingError:
+        """Return the error to raise when training has diverged."""
         return TrainingError(f"{self._name}: training diverged; lower its learning_rate")
 
     def steps(self, count: int, **parts: Stateful) -> Iterator[int]:
-        """Restore `parts`, then yield each step that is still to do."""
+        """Restore `parts`, then yield each remaining step, saving them from time to time.
+
+        Raises `TrainingError` if the checkpoint is unreadable or another run's, or on divergence.
+        """
         first = self._restore(parts)
         if first == count:
             return
         saved_at = time.monotonic()
         with SummaryWriter(self._folder / "tensorboard" / self._name, purge_step=first) as board:
-            for step in shown(range(first, count), self._name, count - first):
+            for step in with_progress(range(first, count), self._name, count - first):
                 self.reseed(step)
                 yield step
                 for name, value in self._scalars.items():

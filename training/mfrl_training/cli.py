@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mfrl_planner.cli.fit.commands import fit_battery_command, fit_command
 from mfrl_planner.cli.output import Status, cause_of, show, tell
 from mfrl_training.racing.commands import race_command, transfer_command
 
@@ -31,7 +32,7 @@ Stage = Callable[["TrainingRun", str], None]
 
 
 def _stage(name: str) -> Callable[[Stage], None]:
-    """Make a command, with the options that every stage takes."""
+    """Return a decorator that makes a command, with the options that every stage takes."""
 
     def register(stage: Stage) -> None:
         @app.command(name, help=stage.__doc__)
@@ -116,40 +117,8 @@ def _paper(run: "TrainingRun", command: str) -> None:
     show(reproduce(_stages(run, command)))
 
 
-@app.command("fit")
-def _fit(
-    logs: Annotated[list[str], typer.Argument(metavar="LOG...", help="Flight logs of any kind.")],
-    base: Annotated[str, typer.Option(metavar="NAME|FILE", help="The vehicle to start from.")],
-    out: Annotated[Path, typer.Option(metavar="VEHICLE.yaml", help="It may be the base itself.")],
-    mass: Annotated[
-        float | None, typer.Option(metavar="KG", help="With the pack, without the logs' payload.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="By default, VEHICLE.fit.html.")
-    ] = None,
-) -> None:
-    """Fit a vehicle's power, drag and residual to its flights."""
-    from mfrl_planner.cli.fit.vehicle import fit_command
-
-    raise typer.Exit(fit_command(logs, base, mass, out, report))
-
-
-@app.command("fit-battery")
-def _fit_battery(
-    logs: Annotated[list[str], typer.Argument(metavar="LOG...", help="Cell tests or flight logs.")],
-    base: Annotated[str, typer.Option(metavar="NAME|FILE", help="The vehicle whose pack it is.")],
-    out: Annotated[Path, typer.Option(metavar="VEHICLE.yaml", help="It may be the base itself.")],
-    cells: Annotated[
-        int | None, typer.Option(metavar="N", help="In series, in the logs and in the result.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="By default, VEHICLE.battery.html.")
-    ] = None,
-) -> None:
-    """Fit a vehicle's battery to logs of its voltage and current."""
-    from mfrl_planner.cli.fit.battery import fit_battery_command
-
-    raise typer.Exit(fit_battery_command(logs, base, cells, out, report))
+app.command("fit")(fit_command)
+app.command("fit-battery")(fit_battery_command)
 
 
 @app.command("evaluate")
@@ -181,6 +150,7 @@ def _cause(error: Exception) -> str:
 
 
 def main() -> None:
+    """Run `mfrl-train`. Any error is printed without a traceback, with exit status 2."""
     # Python's own handling prints a traceback from whichever library is running.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # it tidies up after that

@@ -35,10 +35,14 @@ Inputs = Literal["physical", "paper"]
 
 
 class ConfigSection(BaseModel):
+    """An immutable section that refuses unknown keys. `configs/default.yaml` explains each key."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class MissionSettings(ConfigSection):
+    """The ranges that random missions are drawn from."""
+
     space_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     waypoints: Range[Annotated[int, Field(ge=2, le=1000)]]
     time_scales: Range[PositiveFloat]
@@ -47,12 +51,16 @@ class MissionSettings(ConfigSection):
 
 
 class ShardSizes(ConfigSection):
+    """The number of samples in one file, for each kind of data set."""
+
     low: PositiveInt
     high: PositiveInt
     labels: PositiveInt
 
 
 class SurrogateSettings(ConfigSection):
+    """The surrogate's data, architecture and training."""
+
     inputs: Inputs
     low_samples: SampleCount
     high_samples: SampleCount
@@ -69,6 +77,8 @@ class SurrogateSettings(ConfigSection):
 
 
 class NetworkSizes(ConfigSection):
+    """The policy's architecture."""
+
     hidden: Annotated[int, Field(gt=0, multiple_of=2)]  # half reads each way
     latent: PositiveInt
     head_layers: PositiveInt
@@ -76,6 +86,8 @@ class NetworkSizes(ConfigSection):
 
 
 class PretrainSettings(ConfigSection):
+    """The policy's supervised training."""
+
     missions: PositiveInt
     epochs: PositiveInt
     batch: PositiveInt
@@ -85,6 +97,8 @@ class PretrainSettings(ConfigSection):
 
 
 class PpoSettings(ConfigSection):
+    """The policy's fine-tuning by PPO."""
+
     steps: PositiveInt
     batches: PositiveInt
     missions: PositiveInt
@@ -100,6 +114,8 @@ class PpoSettings(ConfigSection):
 
 
 class ComparisonSettings(ConfigSection):
+    """The paper's experiments."""
+
     seeds: PositiveInt
     high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
     physical_high_samples: Annotated[tuple[SampleCount, ...], Field(min_length=1)]
@@ -112,6 +128,8 @@ class ComparisonSettings(ConfigSection):
 
 
 class Config(ConfigSection):
+    """All the settings of a training run."""
+
     format_version: Literal[1]
     seed: NonNegativeInt
     vehicle: str
@@ -129,11 +147,15 @@ _FILES = YamlFormat("configuration", Config, CONFIG_VERSION, TrainingError, _CON
 
 
 def config_names() -> list[str]:
+    """Return the names of the shipped configurations."""
     return _FILES.preset_names()
 
 
 def load_config(name_or_path: str, **changes: Any) -> Config:
-    """A shipped configuration by name, or a file. `changes` are laid over it in turn."""
+    """Load a shipped configuration or a file over the defaults, and then apply `changes`.
+
+    Raises `TrainingError` if the result is invalid.
+    """
     shipped = name_or_path in config_names()
     path = _CONFIGS / f"{name_or_path}.yaml" if shipped else Path(name_or_path)
     defaults = _FILES.load("default").model_dump(exclude={"format_version"})

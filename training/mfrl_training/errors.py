@@ -1,4 +1,4 @@
-"""The trainer's own refusal."""
+"""The error that training raises for bad input."""
 
 from mfrl_planner.errors import MfrlError
 

@@ -20,7 +20,7 @@ from mfrl_planner.vehicle import Vehicle, load_vehicle, preset_names
 from mfrl_planner.vehicle.physics import physics_of
 from mfrl_training.config import MissionSettings
 from mfrl_training.data.labelling import labelled_flights
-from mfrl_training.missions import everyday_request, paper_points, stream, waypoint_count
+from mfrl_training.missions import paper_points, stream, typical_request, waypoint_count
 from mfrl_training.provenance import Provenance, provenance_of
 
 Scores = dict[str, float]
@@ -29,7 +29,7 @@ WIND_STD_MPS = 3.0
 MAX_PAYLOAD_SHARE = 0.25
 
 
-class Trial(NamedTuple):
+class ForecastTrial(NamedTuple):
     """One forecast against the charge that the simulator took."""
 
     error: float  # relative
@@ -38,19 +38,22 @@ class Trial(NamedTuple):
 
 
 def evaluate(models: Path | None, flights: int, seed: int) -> Scores:
-    """For the vehicle and the kind of mission that the surrogate was trained on."""
+    """Score both models in a folder, or the shipped ones, on `flights` new missions.
+
+    The vehicle and the kind of mission are those that the surrogate was trained on.
+    """
     made = provenance_of(load_models(models).surrogate)
     scores = surrogate_scores(models, flights, seed)
     return scores | policy_scores(models, made.vehicle, made.missions, flights, seed)
 
 
 def surrogate_scores(models: Path | None, flights: int, seed: int) -> Scores:
-    """Intervals are the model's own, without the vehicle file's uncertainty."""
+    """Return the surrogate's errors and coverage, without the vehicle file's uncertainty."""
     surrogate = load_models(models).surrogate
     made, plans = provenance_of(surrogate), int(PLAN_SHARE * flights)
     paper, physics_errors = zip(*islice(_paper_trials(surrogate, made, seed), flights), strict=True)
     own = _plan_trials([Planner(made.vehicle, models)], made.missions, seed, weather=False)
-    # The simulator is no judge of a forecast that real flights have corrected.
+    # The simulator is not a valid reference for a forecast that real flights have corrected.
     presets = [Planner(one, models) for one in map(load_vehicle, preset_names()) if not one.flights]
     other = _plan_trials(presets, made.missions, seed, weather=True)
     return {
@@ -67,7 +70,7 @@ def surrogate_scores(models: Path | None, flights: int, seed: int) -> Scores:
 def policy_scores(
     models: Path | None, vehicle: Vehicle, missions: MissionSettings, flights: int, seed: int
 ) -> Scores:
-    """On the paper's missions, by the physics alone."""
+    """Return the policy's saving over `minsnap` on the paper's missions, by the physics alone."""
     planner, rng = Planner(vehicle, models), stream(seed, "policy scores")
     pack, savings, steps = pack_of(vehicle.battery), [], []
     for _ in range(flights):
@@ -83,7 +86,7 @@ def policy_scores(
     }
 
 
-def _summary(name: str, trials: Sequence[Trial]) -> Scores:
+def _summary(name: str, trials: Sequence[ForecastTrial]) -> Scores:
     errors, stds, from_surrogate = np.abs(trials).T
     return {
         f"{name}_mape_pct": 100 * float(errors.mean()),
@@ -95,26 +98,30 @@ def _summary(name: str, trials: Sequence[Trial]) -> Scores:
 
 def _paper_trials(
     surrogate: Surrogate, made: Provenance, seed: int
-) -> Iterator[tuple[Trial, float]]:
-    """Each with the error of the physics alone."""
+) -> Iterator[tuple[ForecastTrial, float]]:
+    """Yield trials on the paper's flights, each with the error of the physics alone."""
     vehicle, rng = made.vehicle, stream(seed, "paper scores")
     physics, pack = physics_of(vehicle), pack_of(vehicle.battery)
-    for flight, physical, flown in labelled_flights(vehicle, made.missions, "paper", "high", rng):
+    for flight, physical, simulated in labelled_flights(
+        vehicle, made.missions, "paper", "high", rng
+    ):
         profile = power_profile(physics, flight.curve.durations_s, flight.curve.coefficients)
         model, ratio, relative_std = surrogate.correction(pack, profile, flight.soc)
-        trial = Trial(ratio * physical.divisor / flown - 1, relative_std, model == "surrogate")
-        yield trial, physical.divisor / flown - 1
+        trial = ForecastTrial(
+            ratio * physical.divisor / simulated - 1, relative_std, model == "surrogate"
+        )
+        yield trial, physical.divisor / simulated - 1
 
 
 def _plan_trials(
     planners: Sequence[Planner], missions: MissionSettings, seed: int, weather: bool
-) -> Iterator[Trial]:
+) -> Iterator[ForecastTrial]:
     """Plans whose charge should last. With `weather`, they are in wind and may carry a payload."""
     rng = stream(seed, f"plan scores {weather}")
     while True:
         planner = planners[int(rng.integers(len(planners)))]
         vehicle = planner.vehicle
-        mission, options = everyday_request(rng, vehicle, missions)
+        mission, options = typical_request(rng, vehicle, missions)
         if weather:
             east, north = rng.normal(0, WIND_STD_MPS, 2)
             share = max(rng.uniform(-MAX_PAYLOAD_SHARE, MAX_PAYLOAD_SHARE), 0.0)
@@ -127,6 +134,10 @@ def _plan_trials(
         forecast = plan.forecast
         if forecast.soc_end > 0:
             conditions = ("soc", "wind_mps", "payload_kg", "battery_temperature_c")
-            flown = simulate(vehicle, plan.trajectory, **{c: vars(options)[c] for c in conditions})
-            error = forecast.soc_needed / flown.soc_needed - 1
-            yield Trial(error, forecast.model_relative_std, forecast.forecast_model == "surrogate")
+            simulated = simulate(
+                vehicle, plan.trajectory, **{c: vars(options)[c] for c in conditions}
+            )
+            error = forecast.soc_needed / simulated.soc_needed - 1
+            yield ForecastTrial(
+                error, forecast.model_relative_std, forecast.forecast_model == "surrogate"
+            )

@@ -27,6 +27,7 @@ OPSET = 17
 
 
 def export_policy(network: PolicyNetwork, path: Path) -> None:
+    """Write the time-allocation policy, for missions of any number of legs."""
     metadata = {KIND_KEY: POLICY_KIND, VERSION_KEY: str(POLICY_VERSION)}
     lengths = {"features": {1: "legs"}, "outputs": {1: "legs"}}
     _export(network, torch.zeros(1, 7, FEATURES), lengths, metadata, path)
@@ -35,6 +36,7 @@ def export_policy(network: PolicyNetwork, path: Path) -> None:
 def export_surrogate(
     model: MultiFidelityGp, domain: Domain, provenance: Provenance, path: Path
 ) -> None:
+    """Write the surrogate, with the domain in which it is valid and how it was trained."""
     metadata = {
         KIND_KEY: SURROGATE_KIND,
         VERSION_KEY: str(SURROGATE_VERSION),
@@ -46,6 +48,7 @@ def export_surrogate(
 
 
 def export_race_policy(actor: nn.Module, domain: RaceDomain, path: Path) -> None:
+    """Write the racing policy, with the track and vehicle that it was trained for."""
     metadata = {
         KIND_KEY: RACE_KIND,
         VERSION_KEY: str(RACE_VERSION),

@@ -4,6 +4,7 @@ from torch import nn
 
 
 def mlp(inputs: int, hidden: int, outputs: int, layers: int) -> nn.Sequential:
+    """Return a multilayer perceptron of `layers` linear layers, with ReLU between them."""
     stack: list[nn.Module] = []
     for layer in range(layers - 1):
         stack += [nn.Linear(hidden if layer else inputs, hidden), nn.ReLU()]

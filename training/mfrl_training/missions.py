@@ -24,33 +24,34 @@ Space = tuple[float, float, float]
 
 
 def stream(seed: int, purpose: str, index: int = 0) -> np.random.Generator:
-    """Random numbers that no other purpose or index shares, so tests never see training data."""
+    """Return a generator unique to a purpose and index, so that tests never see training data."""
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), index])
 
 
 def paper_points(rng: np.random.Generator, count: int, space_m: Space = PAPER_SPACE_M) -> Floats:
-    """Section IV-A of the energy paper: waypoints uniform in a box, here well above the ground."""
+    """Draw waypoints (m) uniformly in a box above the ground: the energy paper's section IV-A."""
     return (rng.random((count, 3)) - 0.5) * space_m + [0, 0, max(HEIGHT_M, space_m[2])]
 
 
 def waypoint_count(rng: np.random.Generator, settings: MissionSettings) -> int:
+    """Draw the number of waypoints of one of the paper's missions."""
     return int(rng.integers(*settings.waypoints, endpoint=True))
 
 
 def waypoint_range(settings: MissionSettings) -> tuple[int, int]:
-    """Of everyday requests, which range wider than the paper's missions."""
+    """Return the fewest and most waypoints of `typical_request`, a wider range than the paper's."""
     return 2, 3 * settings.waypoints[1] - 1
 
 
-def paper_stretch(vehicle: Vehicle, points: Floats, yaw_rad: Floats | None = None) -> RouteSegment:
-    """Only the rotors and the top speed limit the flight."""
-    return stretch_of(vehicle, Mission(points, yaw_rad=yaw_rad), Options(unconstrained=True))
+def paper_segment(vehicle: Vehicle, points: Floats, yaw_rad: Floats | None = None) -> RouteSegment:
+    """Return a route segment that is limited only by the rotors and the top speed."""
+    return segment_of(vehicle, Mission(points, yaw_rad=yaw_rad), Options(unconstrained=True))
 
 
-def everyday_request(
+def typical_request(
     rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
 ) -> tuple[Mission, Options]:
-    """What a user might ask of the planner, in still air and with no payload."""
+    """Draw a mission and options such as a user might give, in still air with no payload."""
     fewest, most = waypoint_range(settings)
     count = int(_log_uniform(rng, fewest, most + 1))
     points = paper_points(rng, count, settings.space_m)
@@ -73,18 +74,19 @@ def everyday_request(
     )
 
 
-def stretch_of(vehicle: Vehicle, mission: Mission, options: Options) -> RouteSegment:
+def segment_of(vehicle: Vehicle, mission: Mission, options: Options) -> RouteSegment:
+    """Return the whole mission as one route segment. Raises `InfeasibleError` if it is refused."""
     envelope = envelope_of(vehicle, options.payload_kg, options.wind_mps, options.unconstrained)
     request = PlanningProblem(vehicle, envelope, options, time.perf_counter())
     return request.stretch(request.route(mission), None)
 
 
-def varied_stretch(rng: np.random.Generator) -> RouteSegment:
-    """The paper's setting, or some preset on some mission in some conditions."""
+def varied_segment(rng: np.random.Generator) -> RouteSegment:
+    """Draw either the paper's problem, or a random preset, mission, wind and payload."""
     count = int(rng.choice([*range(2, 15), *range(5, 15), 24, 40]))
     if rng.random() < PAPER_SHARE:
         options = Options(unconstrained=rng.random() < 0.6)
-        return stretch_of(load_vehicle("reference"), Mission(paper_points(rng, count)), options)
+        return segment_of(load_vehicle("reference"), Mission(paper_points(rng, count)), options)
     vehicle = load_vehicle(str(rng.choice([*preset_names(), "reference"]))).with_autopilot("ideal")
     scale = vehicle.limits.corridor_m / 2 if rng.random() < 0.7 else _log_uniform(rng, 0.1, 5)
     caps_mps = _log_uniform(rng, 1, 12, count if rng.random() < 0.5 else None)
@@ -98,9 +100,9 @@ def varied_stretch(rng: np.random.Generator) -> RouteSegment:
         corridor_m=_log_uniform(rng, 0.1, 10) if rng.random() < 0.25 else None,
     )
     try:
-        return stretch_of(vehicle, mission, options)
+        return segment_of(vehicle, mission, options)
     except InfeasibleError:  # too much wind for this aircraft
-        return varied_stretch(rng)
+        return varied_segment(rng)
 
 
 def _log_uniform(

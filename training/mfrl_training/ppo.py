@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from mfrl_training.optimising import descend
+from mfrl_training.optimising import gradient_step
 
 Observations = TypeVar("Observations")
 
@@ -20,35 +20,35 @@ class Experience(NamedTuple, Generic[Observations]):
     advantages: Tensor
 
 
-class Review(NamedTuple):
-    """What the policy, as it is now, makes of a batch."""
+class BatchEvaluation(NamedTuple):
+    """A batch evaluated under the current policy."""
 
     log_probabilities: Tensor
     other_loss: Tensor  # a value loss, an entropy bonus, or anything else to minimise with it
 
 
 def clipped_loss(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
-    """`ratios` are of each action's probability now to its probability when it was taken."""
+    """Return PPO's clipped objective, negated. `ratios` are new over old action probabilities."""
     return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages).mean()
 
 
 def ppo_update(
     optimiser: torch.optim.Optimizer,
     batches: Sequence[Experience[Observations]],
-    review: Callable[[Experience[Observations]], Review],
+    evaluate: Callable[[Experience[Observations]], BatchEvaluation],
     *,
     epochs: int,
     clip: float,
     learning_rate: float,
 ) -> float:
-    """A gradient step for each batch in each epoch. Returns the share of ratios past the clip."""
+    """Take a step for each batch in each epoch, and return the share of clipped ratios."""
     clipped = 0.0
     for _ in range(epochs):
         for index in torch.randperm(len(batches)).tolist():
             batch = batches[index]
-            log_probabilities, other_loss = review(batch)
+            log_probabilities, other_loss = evaluate(batch)
             ratios = (log_probabilities - batch.log_probabilities).exp()
             loss = clipped_loss(ratios, batch.advantages, clip) + other_loss
-            descend(optimiser, loss, learning_rate)
+            gradient_step(optimiser, loss, learning_rate)
             clipped += float(((ratios - 1).abs() > clip).float().mean())
     return clipped / (epochs * len(batches))

@@ -12,7 +12,8 @@ Item = TypeVar("Item")
 LINE_EVERY_S = 30.0
 
 
-def shown(items: Iterable[Item], name: str, total: int) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], name: str, total: int) -> Iterator[Item]:
+    """Yield `items`, showing under `name` how many of `total` are done."""
     if total == 0:
         return
     if sys.stderr.isatty():

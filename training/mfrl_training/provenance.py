@@ -1,6 +1,7 @@
-"""What a model says of its own making: inside the surrogate's file, and on a card beside each."""
+"""Records of how a model was trained: inside the surrogate's file, and on a card beside each."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class Provenance(ConfigSection):
 
 
 def provenance_of(surrogate: Surrogate) -> Provenance:
+    """Return how the surrogate was trained. Raises `ModelError` if its file does not say."""
     try:
         return Provenance.model_validate_json(surrogate.metadata[PROVENANCE_KEY])
     except (KeyError, ValidationError):
@@ -34,7 +36,12 @@ def provenance_of(surrogate: Surrogate) -> Provenance:
 
 
 def write_report(path: Path, **content: Any) -> None:
-    """A card or a table of results, as JSON."""
+    """Write a model card or a table of results atomically, as JSON with a format version."""
     report = to_jsonable_python({"format_version": REPORT_VERSION, **content})
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+
+
+def markdown_table(header: list[str], rows: Iterable[list[str]]) -> str:
+    """Return the header and the rows as a Markdown table."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

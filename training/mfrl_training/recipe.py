@@ -12,12 +12,13 @@ from mfrl_training.errors import TrainingError
 STORAGE_VERSION = 1
 
 
-def recipe_of(**ingredients: Any) -> str:
-    """JSON of numbers, text and settings, with the format version."""
-    return to_json({"format_version": STORAGE_VERSION, **ingredients}).decode()
+def recipe_of(**inputs: Any) -> str:
+    """Return the inputs that a stored file depends on as JSON, with the format version."""
+    return to_json({"format_version": STORAGE_VERSION, **inputs}).decode()
 
 
 def check_recipe(path: Path, stored: str, wanted: str) -> None:
+    """Raise `TrainingError`, naming the first key that differs, unless the recipes are equal."""
     found, expected = (dict(_leaves(json.loads(text), "")) for text in (stored, wanted))
     version = found.get("format_version")
     if version != STORAGE_VERSION:

@@ -25,6 +25,8 @@ _OPTIONAL_LIMITS = ("acceleration_m_per_s2", "jerk_m_per_s3")
 
 @dataclass(frozen=True)
 class TrainingRun:
+    """A run's settings and folder. Raises `TrainingError` if the folder is not writable."""
+
     config: Config
     folder: Path
     scheduler: str | None = None
@@ -40,7 +42,7 @@ class TrainingRun:
 
     @cached_property
     def vehicle(self) -> Vehicle:
-        """The models learn the airframe. An autopilot only narrows the limits that they see."""
+        """The vehicle with an ideal autopilot, since the models learn only the airframe."""
         return load_vehicle(self.config.vehicle).with_autopilot("ideal")
 
     @cached_property
@@ -52,6 +54,7 @@ class TrainingRun:
         return {"seed": config.seed, "vehicle": vehicle, "missions": config.missions}
 
     def flights(self, family: str, fidelity: str, count: int, use: str = "train") -> DataSet:
+        """Describe a data set of `count` labelled flights. `ensure` generates it."""
         name, config = f"{use}_{family}_{fidelity}", self.config
         make = partial(
             flight_shard, self.vehicle, config.missions, family, fidelity, config.seed, name
@@ -59,7 +62,7 @@ class TrainingRun:
         return self._data_set(name, make, getattr(config.shards, fidelity), count, self.setting)
 
     def surrogate_data(self, settings: SurrogateSettings) -> list[list[DataSet]]:
-        """For each fidelity. The paper's inputs cannot describe the planner's own flights."""
+        """Describe the data sets of each fidelity. The paper's inputs suit only its own flights."""
         families = list(FAMILIES) if settings.inputs == "physical" else ["paper"]
         return [
             [
@@ -70,22 +73,21 @@ class TrainingRun:
         ]
 
     def min_snap_labels(self) -> DataSet:
+        """Describe the data set of min-snap durations that the paper pretrains on."""
         config = self.config
         make = partial(min_snap_examples, self.vehicle, config.missions, config.seed)
         count = config.comparison.pretrain.missions
         return self._data_set("min_snap_labels", make, config.shards.labels, count, self.setting)
 
     def optimal_labels(self) -> DataSet:
-        seed, size, count = (
-            self.config.seed,
-            self.config.shards.labels,
-            self.config.pretrain.missions,
-        )
+        """Describe the data set of optimal durations that the shipped policy pretrains on."""
+        seed, size = self.config.seed, self.config.shards.labels
+        count = self.config.pretrain.missions
         make = partial(optimal_examples, seed)
         return self._data_set("optimal_labels", make, size, count, {"seed": seed})
 
     def ensure(self, sets: Sequence[DataSet]) -> None:
-        """Start the cluster only if there is something to make."""
+        """Generate the missing shards, starting a cluster only if there are any."""
         unfinished = [data for data in sets if data.missing()]
         if unfinished:
             with connected(self.scheduler, self.workers) as client:
@@ -97,7 +99,7 @@ class TrainingRun:
         make: Callable[[range], Columns],
         shard_size: int,
         count: int,
-        ingredients: dict[str, Any],
+        inputs: dict[str, Any],
     ) -> DataSet:
-        recipe = recipe_of(**ingredients, shard_size=shard_size)
+        recipe = recipe_of(**inputs, shard_size=shard_size)
         return DataSet(self.folder / "data" / name, recipe, make, shard_size, count)

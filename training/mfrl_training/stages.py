@@ -1,4 +1,4 @@
-"""The stages of a run. Each does what it needs of the earlier ones, unless that is on disk."""
+"""The stages of a run. Each runs the earlier stages that it needs, unless they are on disk."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any
 from mfrl_planner.energy.profile_features import WINDOW_FEATURES
 from mfrl_planner.energy.surrogate import SURROGATE_FILE, Domain, digest_of
 from mfrl_planner.planning.methods.policy import POLICY_FILE
-from mfrl_training.checkpoints import Loop, use_best_device
+from mfrl_training.checkpoints import TrainingLoop, use_best_device
 from mfrl_training.data.shards import DataSet
 from mfrl_training.errors import TrainingError
 from mfrl_training.evaluation import Scores, policy_scores, surrogate_scores
@@ -18,7 +18,7 @@ from mfrl_training.missions import waypoint_range
 from mfrl_training.policy.examples import Batch, by_length
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import pretrain
-from mfrl_training.policy.reinforce import Reinforcement
+from mfrl_training.policy.reinforce import PolicyFineTuner
 from mfrl_training.policy.rewards import PredictedCharge
 from mfrl_training.provenance import Provenance, write_report
 from mfrl_training.recipe import recipe_of
@@ -32,7 +32,7 @@ RANGE_MARGIN = 0.05  # of each feature's range, so that a flight like the others
 
 
 class Stages:
-    """`command` is what the cards give for making the models again."""
+    """The stages of one run. `command` is recorded on the model cards, to reproduce them."""
 
     def __init__(self, run: TrainingRun, command: str) -> None:
         if run.config.surrogate.inputs != "physical":
@@ -40,19 +40,21 @@ class Stages:
         use_best_device()
         self.run, self._config, self._command = run, run.config, command
 
-    def loop(self, name: str, **ingredients: Any) -> Loop:
+    def loop(self, name: str, **inputs: Any) -> TrainingLoop:
+        """Return a training loop whose checkpoint is valid only for these `inputs`."""
         seed = self._config.seed
-        return Loop(self.run.folder, name, seed, recipe_of(**{"seed": seed} | ingredients))
+        return TrainingLoop(self.run.folder, name, seed, recipe_of(**{"seed": seed} | inputs))
 
     @cached_property
     def samples(self) -> list[Samples]:
-        """For each fidelity."""
+        """The surrogate's training samples, for each fidelity from the lowest."""
         sets = self.run.surrogate_data(self._config.surrogate)
         self.run.ensure(list(chain(*sets)))
         return [joined([stored(data, "physical") for data in level]) for level in sets]
 
     @cached_property
     def surrogate(self) -> MultiFidelityGp:
+        """The trained multi-fidelity GP."""
         settings = self._config.surrogate
         loop = self.loop("surrogate", **self.run.setting, surrogate=settings)
         low = first_level(loop.part("low"), settings, self.samples[0], settings.low_steps)
@@ -60,16 +62,19 @@ class Stages:
 
     @cached_property
     def examples(self) -> list[Batch]:
+        """The policy's labelled problems, grouped by length."""
         self.run.ensure([self.run.optimal_labels()])
         return by_length(self.run.optimal_labels())
 
     @cached_property
     def pretrained(self) -> PolicyNetwork:
+        """The policy after supervised training."""
         sizes, settings = self._config.network, self._config.pretrain
         loop = self.loop("pretrain", network=sizes, pretrain=settings)
         return pretrain(loop, sizes, self.examples, settings)
 
     def write_surrogate(self) -> None:
+        """Train, export and score the surrogate, and write its card."""
         config, (low, high), path = self._config, self.samples, self.run.folder / SURROGATE_FILE
         provenance = Provenance(
             vehicle=self.run.vehicle,
@@ -84,6 +89,7 @@ class Stages:
         self._card(path, sets, scores, surrogate=config.surrogate, domain=domain._asdict())
 
     def write_pretrained(self) -> Scores:
+        """Pretrain and export the policy, write its card, and return its scores."""
         config, path = self._config, self.run.folder / PRETRAINED_FOLDER / POLICY_FILE
         export_policy(self.pretrained, path)
         scores = self._policy_scores(path)
@@ -92,11 +98,12 @@ class Stages:
         return scores
 
     def write_policy(self) -> None:
+        """Fine-tune, export and score the policy, and write its card."""
         config, vehicle, path = self._config, self.run.vehicle, self.run.folder / POLICY_FILE
         settings = config.model_dump(include={"network", "pretrain", "ppo"})
         objective = PredictedCharge(vehicle, self.surrogate, self.samples, config.ppo)
         before = self.write_pretrained()
-        reinforcement = Reinforcement(
+        reinforcement = PolicyFineTuner(
             vehicle, config.missions, config.ppo, config.pretrain, objective, self.examples
         )
         loop = self.loop("ppo", **self.run.setting, **settings, surrogate=config.surrogate)

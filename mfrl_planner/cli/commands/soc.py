@@ -3,6 +3,7 @@
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.replay import replay
 from mfrl_planner.cli.output import Status, cause_of, tell
 from mfrl_planner.cli.warm import announcing_compilation
@@ -15,7 +16,6 @@ from mfrl_planner.logs.battery import (
     wrong_cells,
 )
 from mfrl_planner.vehicle import load_vehicle
-from mfrl_planner.vehicle.description import Battery
 
 
 def print_soc(path: str, vehicle: str, start_soc: float | None) -> Status:

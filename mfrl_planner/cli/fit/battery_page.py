@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from mfrl_planner.cli.fit.battery_summary import (
-    PARAMETER_COLUMNS,
     error_mv,
     notes,
     parameter_rows,
     verdict_line,
 )
+from mfrl_planner.cli.fit.parameters import parameter_table
 from mfrl_planner.cli.report.page import (
     Block,
     Bullets,
@@ -26,17 +26,13 @@ from mfrl_planner.cli.report.page import (
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, axes, line
 from mfrl_planner.identification.battery.fit import BatteryFit, VoltagePrediction
-from mfrl_planner.identification.editing import NOT_IDENTIFIED
 
 POOR_MV = 80.0
 
 
 def battery_page(fit: BatteryFit, name: str, refusals: Sequence[str]) -> Page:
-    rows = [
-        TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain")
-        for row in parameter_rows(fit)
-    ]
-    numbers: list[Block] = [Table(PARAMETER_COLUMNS, rows, worded=(0, 3)), Bullets(notes(fit))]
+    """Return the report. `refusals` has a message for each log that was left out."""
+    numbers: list[Block] = [parameter_table(parameter_rows(fit)), Bullets(notes(fit))]
     sections = [
         Section("Held-out voltage" if fit.are_held_out else "Voltage", _voltage_plots(fit)),
         Section("Parameters", [*numbers, *_table_plots(fit)]),

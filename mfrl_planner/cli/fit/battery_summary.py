@@ -2,32 +2,33 @@
 
 import numpy as np
 
+from mfrl_planner.battery.description import Battery
+from mfrl_planner.cli.fit.parameters import parameter_lines
 from mfrl_planner.identification.battery.fit import BatteryFit
 from mfrl_planner.identification.battery.section import spreads
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
-from mfrl_planner.vehicle.description import Battery
 
-PARAMETER_COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
 COLD_C = 0.0
 
 
 def error_mv(fit: BatteryFit, *, of_base: bool = False) -> float:
-    """The median of the logs' rms errors."""
+    """Return the median of the logs' rms errors, of the fit or of the base."""
     return 1000 * float(np.median([log.rms_v(of_base=of_base) for log in fit.predictions]))
 
 
 def verdict_line(fit: BatteryFit) -> str:
+    """Return a sentence that compares the fit's voltage error with the base's."""
     errors = (
         f"off by {error_mv(fit):.0f} mV rms a cell, "
         f"where the base's is off by {error_mv(fit, of_base=True):.0f} mV"
     )
     if fit.are_held_out:
-        return f"In the median of {fit.logs} held-out logs, the voltage is {errors}."
+        return f"In the median of {len(fit.log_names)} held-out logs, the voltage is {errors}."
     return f"No log could be held out. Where it was fitted, the voltage is {errors}."
 
 
 def parameter_rows(fit: BatteryFit) -> list[tuple[str, ...]]:
-    """A table stands by its value at half charge, or at 0 degrees."""
+    """Return a row for each key. A table is shown by its value at half charge, or at 0 deg C."""
     return [
         (key, _shown(fit.base, key), _shown(fit.vehicle.battery, key), _briefly(spread))
         for key, spread in spreads(fit.found).items()
@@ -48,6 +49,7 @@ def _shown(battery: Battery, key: str) -> str:
 
 
 def notes(fit: BatteryFit) -> list[str]:
+    """Return the sentences that explain the table."""
     battery, found = fit.vehicle.battery, fit.found
     lines = [f"Tables are shown at half charge, and the factor at {COLD_C:g} deg C."]
     if battery.tested_cells:
@@ -57,7 +59,7 @@ def notes(fit: BatteryFit) -> list[str]:
         )
     if "capacity_ah" in found.as_base and (std := found.std["capacity_ah"][0]) < 0.3:
         lines.append(
-            f"The logs suggest {found.likeliest_ah:.2g} Ah, but only to {100 * std:.0f} %. "
+            f"The logs suggest {found.best_fit_ah:.2g} Ah, but only to {100 * std:.0f} %. "
             "A discharge from full to nearly empty would settle it."
         )
     if abs((full_v := battery.cell_open_circuit_v[-1]) - fit.base.cell_open_circuit_v[-1]) > 1e-5:
@@ -71,6 +73,6 @@ def notes(fit: BatteryFit) -> list[str]:
 
 
 def summary_text(fit: BatteryFit) -> str:
-    rows = [PARAMETER_COLUMNS, *parameter_rows(fit)]
-    table = [f"{key:<25}{base:>10}{fitted:>10}  {known}" for key, base, fitted, known in rows]
+    """Return what the command prints: the error, the parameters and the notes."""
+    table = parameter_lines(parameter_rows(fit))
     return "\n".join([verdict_line(fit), "", *table, "", *notes(fit)])

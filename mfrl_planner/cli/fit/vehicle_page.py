@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.fit.parameters import parameter_table
 from mfrl_planner.cli.fit.vehicle_summary import (
     LOAD_MODELS,
-    PARAMETER_COLUMNS,
     load_errors,
     parameter_rows,
     scores_of,
@@ -28,10 +28,9 @@ from mfrl_planner.cli.report.page import (
     Verdict,
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, ORANGE, RED, Trace, axes, band, line
-from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_planner.identification.vehicle.fit import Fit, HeldOutEnergy
-from mfrl_planner.identification.vehicle.power import Windows
+from mfrl_planner.identification.vehicle.fit import HeldOutEnergy, VehicleFit
+from mfrl_planner.identification.vehicle.power import PowerWindows, window_means
 
 FEW_LOGS = 5
 POOR_MAPE_PCT = 5.0
@@ -39,12 +38,10 @@ LEVEL_MPS = 0.5
 MIN_WINDOWS = 3
 
 
-def fit_page(fit: Fit, name: str, refusals: Sequence[str]) -> Page:
-    rows = [
-        TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain")
-        for row in parameter_rows(fit)
-    ]
-    sections = [Section("Parameters", [Table(PARAMETER_COLUMNS, rows), Bullets(fit.remarks.notes)])]
+def fit_page(fit: VehicleFit, name: str, refusals: Sequence[str]) -> Page:
+    """Return the report. `refusals` has a message for each log that was left out."""
+    parameters = parameter_table(parameter_rows(fit))
+    sections = [Section("Parameters", [parameters, Bullets(fit.messages.notes)])]
     if fit.loads:
         sections.insert(0, _loads(fit.loads))
     if fit.powered:
@@ -57,12 +54,12 @@ def fit_page(fit: Fit, name: str, refusals: Sequence[str]) -> Page:
     return Page(name, "fitted to its flight logs", _verdict(fit, refusals), sections)
 
 
-def _verdict(fit: Fit, refusals: Sequence[str]) -> Verdict:
+def _verdict(fit: VehicleFit, refusals: Sequence[str]) -> Verdict:
     tiles, headline = [], "Fitted, and checked on held-out logs"
     tone: Tone = "caution" if refusals else "good"
     if fit.powered and len(fit.powered) < FEW_LOGS:
         tone, headline = "caution", "Fitted, but to too few logs to check it well"
-    if fit.remarks.cautions:
+    if fit.messages.cautions:
         tone, headline = "caution", "Fitted, but the base needs correcting"
     if fit.energies:
         mape_pct, coverage_pct, width_pct = scores_of(fit.energies)
@@ -76,7 +73,7 @@ def _verdict(fit: Fit, refusals: Sequence[str]) -> Verdict:
         quadratic_n, _, residual_n = load_errors(fit.loads, "force_n")
         tiles.append(Tile("Force error", f"{residual_n:.2g} N", f"quadratic: {quadratic_n:.2g} N"))
     tiles.append(Tile("Logs left out", str(len(refusals))))
-    return Verdict(tone, headline, [*verdict_lines(fit), *fit.remarks.cautions], tiles)
+    return Verdict(tone, headline, [*verdict_lines(fit), *fit.messages.cautions], tiles)
 
 
 def _dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = ()) -> Trace:
@@ -87,14 +84,11 @@ def _dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = 
 def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
     names = np.array([Path(held.log.name).name for held in energies])
     measured_wh = np.array([held.log.power.energy_wh for held in energies])
-    said_wh = np.array([held.prediction.energy_wh for held in energies])
-    ends = 100 * (
-        np.array([held.prediction.energy_wh_interval for held in energies]).T / said_wh - 1
-    )
-    inside, order = (
-        np.array([held.is_covered for held in energies]),
-        np.arange(1, len(names) + 1, dtype=np.float64),
-    )
+    predicted_wh = np.array([held.prediction.energy_wh for held in energies])
+    intervals_wh = np.array([held.prediction.energy_wh_interval for held in energies])
+    ends = 100 * (intervals_wh.T / predicted_wh - 1)
+    inside = np.array([held.is_covered for held in energies])
+    order = np.arange(1, len(names) + 1, dtype=np.float64)
 
     def by_coverage(x: Floats, y: Floats) -> list[Trace]:
         kinds = ("Inside the interval", inside, BLUE), ("Outside it", ~inside, RED)
@@ -106,7 +100,10 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
     return [
         Plot(
             "Measured against predicted",
-            [line("Equal", span_wh, span_wh, GREY, "dash"), *by_coverage(said_wh, measured_wh)],
+            [
+                line("Equal", span_wh, span_wh, GREY, "dash"),
+                *by_coverage(predicted_wh, measured_wh),
+            ],
             axes("Predicted (Wh)", "Measured (Wh)"),
             "Each log is predicted from its motion, by a fit made without it.",
         ),
@@ -114,7 +111,7 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
             "Error of each log",
             [
                 band("90 % interval", order, *ends),
-                *by_coverage(order, 100 * (measured_wh / said_wh - 1)),
+                *by_coverage(order, 100 * (measured_wh / predicted_wh - 1)),
             ],
             axes("Log, in the order of time", "Over the forecast (%)"),
             "Above zero, the flight took more than its forecast.",
@@ -127,26 +124,26 @@ def _energy_table(energies: Sequence[HeldOutEnergy]) -> Table:
         TableRow(
             (
                 Path(held.log.name).name,
-                f"{said.airborne_s:.0f}",
-                "unknown" if said.wind_mps is None else f"{said.wind_mps:.1f}",
+                f"{prediction.airborne_s:.0f}",
+                "unknown" if prediction.wind_mps is None else f"{prediction.wind_mps:.1f}",
                 f"{held.log.power.energy_wh:.2f}",
-                f"{said.energy_wh:.2f}",
+                f"{prediction.energy_wh:.2f}",
                 f"{100 * held.error:+.1f}",
             ),
             "plain" if held.is_covered else "caution",
         )
         for held in energies
-        for said in [held.prediction]
+        for prediction in [held.prediction]
     ]
     header = "Log", "In the air (s)", "Wind (m/s)", "Measured (Wh)", "Predicted (Wh)", "Error (%)"
     return Table(header, rows)
 
 
-def _power_plots(fit: Fit) -> list[Block]:
-    windows = Windows(fit.powered)
+def _power_plots(fit: VehicleFit) -> list[Block]:
+    windows = PowerWindows(fit.powered)
     velocity_mps, modelled_w = windows.samples.velocity_mps, windows.modelled_w(fit.vehicle)
-    speed_mps = windows.means(np.hypot(velocity_mps[:, 0], velocity_mps[:, 1]))
-    climb_mps = windows.means(velocity_mps[:, 2])
+    speed_mps = window_means(np.hypot(velocity_mps[:, 0], velocity_mps[:, 1]))
+    climb_mps = window_means(velocity_mps[:, 2])
 
     def plot(title: str, x_title: str, x_mps: Floats, chosen: Any, bin_mps: float) -> Plot:
         bins = np.round(x_mps / bin_mps)
@@ -156,21 +153,12 @@ def _power_plots(fit: Fit) -> list[Block]:
         x, measured, modelled = np.reshape(means, (-1, 3)).T
         model = _dots("Model", x, modelled, BLUE) | {"mode": "lines"}
         caption = "Means over the fitted logs, with their own payloads, winds and accelerations."
-        return Plot(
-            title,
-            [model, _dots("Measured", x, measured, INK)],
-            axes(x_title, "Power (W)"),
-            caption,
-        )
+        traces = [model, _dots("Measured", x, measured, INK)]
+        return Plot(title, traces, axes(x_title, "Power (W)"), caption)
 
+    is_level = np.abs(climb_mps) < LEVEL_MPS
     return [
-        plot(
-            "Level flight",
-            "Speed over the ground (m/s)",
-            speed_mps,
-            np.abs(climb_mps) < LEVEL_MPS,
-            1.0,
-        ),
+        plot("Level flight", "Speed over the ground (m/s)", speed_mps, is_level, 1.0),
         plot("Climb and descent", "Climb (m/s)", climb_mps, np.full(len(climb_mps), True), 0.5),
     ]
 
@@ -178,19 +166,15 @@ def _power_plots(fit: Fit) -> list[Block]:
 def _loads(held_out: Sequence[HeldOutLoads]) -> Section:
     worst = max(held_out, key=lambda log: pooled_rms([log], "quadratic", "force_n"))
     measured_n = worst.quadratic.force_n
+    curves = (
+        ("Measured", measured_n, INK),
+        ("Drag", measured_n - worst.with_drag.force_n, ORANGE),
+        ("Drag and residual", measured_n - worst.with_residual.force_n, BLUE),
+    )
     blocks: list[Block] = [
         Plot(
             f"Force along the body's {name}",
-            [
-                line("Measured", worst.time_s, measured_n[:, axis], INK),
-                line("Drag", worst.time_s, (measured_n - worst.with_drag.force_n)[:, axis], ORANGE),
-                line(
-                    "Drag and residual",
-                    worst.time_s,
-                    (measured_n - worst.with_residual.force_n)[:, axis],
-                    BLUE,
-                ),
-            ],
+            [line(label, worst.time_s, force_n[:, axis], hue) for label, force_n, hue in curves],
             axes("Time (s)", "Beyond rotor thrust (N)"),
             f"{Path(worst.name).name}, the hardest of the held-out logs.",
             group="time",

@@ -5,30 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfrl_planner.cli.fit.parameters import parameter_lines
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_planner.identification.vehicle.fit import Fit, HeldOutEnergy
+from mfrl_planner.identification.vehicle.fit import HeldOutEnergy, VehicleFit
 
-PARAMETER_COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
 LOAD_MODELS = {"quadratic": "Quadratic", "with_drag": "With drag", "with_residual": "With residual"}
 
 
-class Scores(NamedTuple):
+class EnergyScores(NamedTuple):
+    """The mean absolute error, and the coverage and width of the 90 % interval."""
+
     mape_pct: float
     coverage_pct: float
     width_pct: float  # of the 90 % interval, over the forecast
 
 
-def scores_of(energies: Sequence[HeldOutEnergy]) -> Scores:
+def scores_of(energies: Sequence[HeldOutEnergy]) -> EnergyScores:
+    """Return the means over the held-out logs."""
     rows = [
-        (abs(held.error), held.is_covered, np.ptp(said.energy_wh_interval) / said.energy_wh)
+        (
+            abs(held.error),
+            held.is_covered,
+            np.ptp(prediction.energy_wh_interval) / prediction.energy_wh,
+        )
         for held in energies
-        for said in [held.prediction]
+        for prediction in [held.prediction]
     ]
-    return Scores(*(100 * np.mean(rows, axis=0)).tolist())
+    return EnergyScores(*(100 * np.mean(rows, axis=0)).tolist())
 
 
-def parameter_rows(fit: Fit) -> list[tuple[str, ...]]:
+def parameter_rows(fit: VehicleFit) -> list[tuple[str, ...]]:
+    """Return each stored parameter's key, base value, fitted value and standard deviation."""
     return [
         (key, f"{prior:.4g}", f"{value:.4g}", f"{std:.2g}" if identified else NOT_IDENTIFIED)
         for key, (prior, value, std, identified) in fit.estimates.items()
@@ -36,7 +44,8 @@ def parameter_rows(fit: Fit) -> list[tuple[str, ...]]:
     ]
 
 
-def verdict_lines(fit: Fit) -> list[str]:
+def verdict_lines(fit: VehicleFit) -> list[str]:
+    """Return sentences on the held-out errors of energy and force."""
     lines = []
     if fit.energies:
         mape_pct, coverage_pct, width_pct = scores_of(fit.energies)
@@ -56,12 +65,13 @@ def verdict_lines(fit: Fit) -> list[str]:
 
 
 def load_errors(held_out: Sequence[HeldOutLoads], load: str) -> list[float]:
+    """Return each model's rms error in `load`, which is "force_n" or "torque_n_m"."""
     return [pooled_rms(held_out, model, load) for model in LOAD_MODELS]
 
 
-def summary_text(fit: Fit) -> str:
-    rows = [PARAMETER_COLUMNS, *parameter_rows(fit)]
-    table = [f"{key:<34}{base:>11}{fitted:>11}  {std}" for key, base, fitted, std in rows]
+def summary_text(fit: VehicleFit) -> str:
+    """Return what the command prints: the errors, the parameters and the messages."""
+    table = parameter_lines(parameter_rows(fit))
     return "\n".join(
-        [*verdict_lines(fit), "", *table, "", *fit.remarks.notes, *fit.remarks.cautions]
+        [*verdict_lines(fit), "", *table, "", *fit.messages.notes, *fit.messages.cautions]
     ).rstrip()

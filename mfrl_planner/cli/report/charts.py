@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
 from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, RED, Trace, band, limit, line
 from mfrl_planner.energy.forecast import EXPECTED, HEAVY, LIGHT
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.vehicle.description import Battery
 
 CHARGE_AXIS = {"title": {"text": "Charge left (%)"}, "range": [-2, 102], "hoverformat": ".1f"}
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.cli.own_flight import CANNOT_FLY_ALONE, own_speed_text
 from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.page import Tile, Tone, Verdict
@@ -17,7 +18,6 @@ from mfrl_planner.cli.summary import (
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
 from mfrl_planner.planning.mission_mode import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.vehicle.description import Battery
 
 
 def verdict_of(

@@ -9,39 +9,46 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.logs import FlightLog
 
 LONG_STEP_S = 30.0
-STEADY_FOR_S = 120.0  # a load that is the same at both ends of a step is believed for this long
-MAX_DOUBT = 0.002  # of the capacity
+STEADY_FOR_S = 120.0  # a load that is the same at both ends of a step is assumed for this long
+MAX_CHARGE_ERROR = 0.002  # of the capacity
 MAX_RELAXATION = 0.004  # of the voltage; a larger change across a rest hides a load
 MAX_JUMPS = 20  # more are a count in another unit
 COUNTED_STEP_S = 2.0  # over shorter steps the count's rounding and lag outweigh what it adds
 
 
 class ChargeSteps(NamedTuple):
+    """The charge and mean current of each step. Across a `broken` step the charge is unknown."""
+
     drawn_ah: Floats
     mean_a: Floats
     broken: Bools
 
 
 def steps_of(log: FlightLog, capacity_ah: float) -> ChargeSteps:
-    """A tester's own count bridges gaps, except where it was reset."""
+    """Integrate the current, using a tester's own count to bridge gaps except where it was reset.
+
+    Raises `LogError` if the count and the current disagree.
+    """
     voltage_v, current_a = log.require("voltage_v", "current_a")
     hours = np.diff(log.time_s) / 3600
     mean_a = (current_a[1:] + current_a[:-1]) / 2
-    doubt_a = np.abs(np.diff(current_a)) / 2 + np.abs(mean_a) * (hours > STEADY_FOR_S / 3600)
+    uncertainty_a = np.abs(np.diff(current_a)) / 2 + np.abs(mean_a) * (hours > STEADY_FOR_S / 3600)
     # A tester writes the last reading of each load, even one that it logs nothing else of.
     last_of_load = np.append(np.abs(current_a[2:]) < 0.01 * np.abs(current_a[1:-1]), False)
     last_of_load &= hours > LONG_STEP_S / 3600
-    mean_a[last_of_load], doubt_a[last_of_load] = current_a[1:][last_of_load], 0.0
+    mean_a[last_of_load], uncertainty_a[last_of_load] = current_a[1:][last_of_load], 0.0
     drawn_ah = mean_a * hours
     moved = np.abs(np.diff(voltage_v)) > MAX_RELAXATION * voltage_v[1:]
-    hidden = moved & (np.abs(drawn_ah) < MAX_DOUBT * capacity_ah)
-    broken = (hours > LONG_STEP_S / 3600) & (hidden | (doubt_a * hours > MAX_DOUBT * capacity_ah))
+    hidden = moved & (np.abs(drawn_ah) < MAX_CHARGE_ERROR * capacity_ah)
+    broken = (hours > LONG_STEP_S / 3600) & (
+        hidden | (uncertainty_a * hours > MAX_CHARGE_ERROR * capacity_ah)
+    )
     count_ah = log.discharged_ah
     if count_ah is None or not np.ptp(count_ah):
         return ChargeSteps(drawn_ah, mean_a, broken)
 
     counted_ah = np.diff(count_ah)
-    jumped = np.abs(counted_ah - drawn_ah) > 5 * MAX_DOUBT * capacity_ah
+    jumped = np.abs(counted_ah - drawn_ah) > 5 * MAX_CHARGE_ERROR * capacity_ah
     reset = jumped & (np.abs(count_ah[1:]) < 0.1 * np.abs(count_ah[:-1]) + np.abs(drawn_ah))
     # Nor can a count move by much more than the largest current would move it.
     too_fast = jumped & (np.abs(counted_ah) > 2 * np.abs(current_a).max() * hours)

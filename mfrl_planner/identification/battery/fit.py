@@ -1,26 +1,27 @@
-"""A vehicle's battery from logs of its voltage and current."""
+"""Fitting a vehicle's battery to logs of its voltage and current."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.errors import LogError
 from mfrl_planner.identification.battery.cell_count import logged_cells
-from mfrl_planner.identification.battery.cell_fit import Identified, identify
-from mfrl_planner.identification.battery.initial_guess import first_guess
+from mfrl_planner.identification.battery.cell_fit import IdentifiedCell, identify
+from mfrl_planner.identification.battery.initial_guess import initial_guess
 from mfrl_planner.identification.battery.prior import prior_of
 from mfrl_planner.identification.battery.readings import Readings, readings_of
 from mfrl_planner.identification.battery.section import battery_section
-from mfrl_planner.identification.battery.solver import Prior, solve
-from mfrl_planner.identification.battery.voltage import Replay
+from mfrl_planner.identification.battery.solver import CircuitPrior, solve
+from mfrl_planner.identification.battery.voltage import VoltageModel
 from mfrl_planner.identification.folds import folds
+from mfrl_planner.identification.reading import read_distinct
 from mfrl_planner.logs import FlightLog
 from mfrl_planner.logs.battery import voltage_and_current
 from mfrl_planner.vehicle import Vehicle
-from mfrl_planner.vehicle.description import Battery
 
 PURPOSE = "fitting a battery"
 MAX_USUAL_ERROR_V = 0.05
@@ -35,24 +36,54 @@ class VoltagePrediction(NamedTuple):
     base_cell_v: Floats
 
     def rms_v(self, *, of_base: bool = False) -> float:
+        """Return the rms error of the fitted cell, or with `of_base` that of the base's."""
         errors_v = (self.base_cell_v if of_base else self.cell_v) - self.readings.cell_v
         return float(np.sqrt(np.mean(errors_v**2)))
 
 
 @dataclass(frozen=True)
 class BatteryFit:
+    """A vehicle with a fitted battery. `predictions` is empty until `with_predictions` is run."""
+
     vehicle: Vehicle
     base: Battery
-    found: Identified
-    logs: int
-    predictions: list[VoltagePrediction]
-    are_held_out: bool
+    found: IdentifiedCell
+    prior: Battery  # the base, adapted where the logs are of another pack
+    readings: Readings
+    log_names: list[str]
+    predictions: Sequence[VoltagePrediction] = ()
+    are_held_out: bool = False
 
 
-def fit_battery(
-    base: Vehicle, logs: Sequence[FlightLog], cells: int | None = None, *, validate: bool = True
+def read_battery_logs(paths: Sequence[str], base: Battery) -> tuple[list[FlightLog], list[str]]:
+    """Read log files, and return the usable logs and a message for each other file."""
+
+    def checked(log: FlightLog) -> tuple[int, FlightLog]:
+        voltage_v, current_a = voltage_and_current(log, PURPOSE)
+        readings_of([log], 1, base.capacity_ah)
+        return hash(voltage_v.tobytes() + current_a.tobytes()), log
+
+    return read_distinct(paths, checked, "it holds the same readings as")
+
+
+def identify_battery(
+    base: Vehicle, logs: Sequence[FlightLog], cells: int | None = None
 ) -> BatteryFit:
-    """`cells` are in series in the logs, and in the result. Only its battery is not the base's."""
+    """Fit the battery's equivalent circuit to logs of voltage and current.
+
+    Args:
+        base: The vehicle whose battery gives the priors. Its other sections are not changed.
+        logs: Cell tests or flights, with the current positive in discharge.
+        cells: The number of cells in series, in the logs and in the result. By default it is the
+            base's, and the logs are of that pack or of one of its cells.
+
+    Returns:
+        The fit, whose `vehicle` has the new battery.
+
+    Raises:
+        LogError: A log is unusable, its voltage contradicts the cell count, or no circuit fits.
+        OptionError: `cells` is out of range.
+    """
     for log in logs:
         voltage_and_current(log, PURPOSE)
     count = logged_cells(logs, base.battery, cells)
@@ -65,29 +96,37 @@ def fit_battery(
             "check their units, and that they are all of one kind of pack"
         )
     battery = battery_section(prior, found, len(logs), cells, count)
-    trials = [(found, list(range(len(logs))))]
-    if are_held_out := validate and len(logs) > 1:
+    vehicle = base.model_copy(update={"battery": battery})
+    return BatteryFit(vehicle, base.battery, found, prior, readings, [log.name for log in logs])
+
+
+def with_predictions(fit: BatteryFit, *, hold_out: bool = True) -> BatteryFit:
+    """Return the fit with each log's predicted voltage.
+
+    With `hold_out` and at least two logs, each is predicted by a fit made without it.
+    """
+    readings, indices = fit.readings, range(len(fit.log_names))
+    trials = [(fit.found, list(indices))]
+    if are_held_out := hold_out and len(indices) > 1:
         trials = [
-            (identify(prior, readings.where(np.isin(readings.log, kept))), held)
-            for kept, held in folds(range(len(logs)))
+            (identify(fit.prior, readings.where(np.isin(readings.log, kept))), held)
+            for kept, held in folds(indices)
         ]
     predictions: dict[int, VoltagePrediction] = {}
     for trial, held in trials:
         some = readings.where(np.isin(readings.log, held))
-        fitted_v, base_v = predicted_v(trial.cell, some), predicted_v(base.battery, some)
+        fitted_v, base_v = predicted_v(trial.cell, some), predicted_v(fit.base, some)
         for index in held:
             rows = some.log == index
             predictions[index] = VoltagePrediction(
-                logs[index].name, some.where(rows), fitted_v[rows], base_v[rows]
+                fit.log_names[index], some.where(rows), fitted_v[rows], base_v[rows]
             )
-    ordered = [predictions[index] for index in range(len(logs))]
-    vehicle = base.model_copy(update={"battery": battery})
-    return BatteryFit(vehicle, base.battery, found, len(logs), ordered, are_held_out)
+    return replace(fit, predictions=[predictions[i] for i in indices], are_held_out=are_held_out)
 
 
 def predicted_v(battery: Battery, readings: Readings) -> Floats:
-    """A cell's voltage, with nothing fitted but where each run starts."""
-    cell, replay = battery.model_copy(update={"cells": 1}), Replay(readings)
-    guess = first_guess(cell, readings, known=True)
-    fixed = Prior(np.zeros(1), np.eye(1), np.zeros(1, bool), guess.own, guess.own_std)
+    """Return a cell's voltage at each reading, fitting only the initial state of each run."""
+    cell, replay = battery.model_copy(update={"cells": 1}), VoltageModel(readings)
+    guess = initial_guess(cell, readings, known=True)
+    fixed = CircuitPrior(np.zeros(1), np.eye(1), np.zeros(1, bool), guess.own, guess.own_std)
     return replay.circuit_v(cell, solve(replay, lambda _: cell, fixed, np.zeros(1), guess.own).own)

@@ -1,4 +1,4 @@
-"""Rough values from straight lines through the readings, for the fit to start from."""
+"""Initial values for the fit, from linear regressions on the readings."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,15 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.identification.battery.readings import Readings
-from mfrl_planner.identification.battery.voltage import COLDNESS, EARLIER_A, OWN, START_SOC, WARMING
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.identification.battery.voltage import (
+    EARLIER_A,
+    LOG_RESISTANCE,
+    RUN_PARAMETERS,
+    START_SOC,
+    WARMING,
+)
 
 SETTLED_OVER_INSTANT = 1.5  # resistance
 MAX_INSTANT_S = 5.0
@@ -16,10 +22,12 @@ MIN_SWING_SOC = 0.05
 NEAR_END_SOC = 0.04
 IDLE_C_RATE = 0.1
 # With a thermometer, and without one.
-COLDNESS_STD, WARMING_STD = (0.03, 0.25), (0.03, 1.0)
+LOG_RESISTANCE_STD, WARMING_STD = (0.03, 0.25), (0.03, 1.0)
 
 
 class InitialGuess(NamedTuple):
+    """Initial values. `own` and `own_std` have a row of parameters for each run."""
+
     resistance_ohm: float  # at half charge and the file's temperature
     capacity_ah: float
     is_whole_discharge: bool
@@ -28,7 +36,7 @@ class InitialGuess(NamedTuple):
 
 
 def instant_ohm(step_s: Floats, voltage_v: Floats, current_a: Floats) -> float | None:
-    """The fall of the voltage for each ampere more, at the largest changes of load."""
+    """Return the median of -dV/dI at the largest load steps, or None if there are none."""
     close = step_s[1:] < MAX_INSTANT_S
     fall_v, rise_a = -np.diff(voltage_v)[close], np.diff(current_a)[close]
     size_a = np.abs(rise_a)
@@ -36,8 +44,8 @@ def instant_ohm(step_s: Floats, voltage_v: Floats, current_a: Floats) -> float |
     return float(np.median(fall_v[large] / rise_a[large])) if large.any() else None
 
 
-def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> InitialGuess:
-    """With `known`, the base is taken to be right, and only each run's start is left open."""
+def initial_guess(base: Battery, readings: Readings, *, known: bool = False) -> InitialGuess:
+    """Return initial values. With `known`, only each run's initial state is left free."""
     run, measured = readings.run, ~np.isnan(readings.temperature_c)
     logged_c = np.where(measured, readings.temperature_c, base.temperature_c)
     factor = np.interp(logged_c, base.temperature_points_c, base.resistance_factor)
@@ -59,20 +67,23 @@ def first_guess(base: Battery, readings: Readings, *, known: bool = False) -> In
     whole_ah = [] if known else _whole_discharges_ah(readings.drawn_ah, soc, starts)
     capacity_ah = float(np.median(whole_ah)) if whole_ah else capacity_ah
 
-    own, own_std = np.zeros((len(starts), OWN)), np.full((len(starts), OWN), 1e-6)
+    own, own_std = (
+        np.zeros((len(starts), RUN_PARAMETERS)),
+        np.full((len(starts), RUN_PARAMETERS), 1e-6),
+    )
     own[:, START_SOC] = readings.run_means(soc + readings.drawn_ah / capacity_ah).clip(0, 1)
     own_std[:, START_SOC] = 0.5
     idle_a, usual_a = IDLE_C_RATE * capacity_ah, readings.run_means(readings.current_a)
     own[:, EARLIER_A] = np.where(np.abs(readings.current_a[starts]) > idle_a, usual_a / 2, 0)
     own_std[:, EARLIER_A] = idle_a + np.abs(own[:, EARLIER_A])
     if not known:
-        own_std[:, COLDNESS] = np.where(measured[starts], *COLDNESS_STD)
+        own_std[:, LOG_RESISTANCE] = np.where(measured[starts], *LOG_RESISTANCE_STD)
         own_std[:, WARMING] = np.where(measured[starts], *WARMING_STD)
     return InitialGuess(ohms, capacity_ah, bool(whole_ah), own, own_std)
 
 
 def _whole_discharges_ah(drawn_ah: Floats, soc: Floats, starts: Ints) -> list[float]:
-    """The capacity by each run that has the voltages of both a full and an empty cell."""
+    """Return the capacity by each run that reaches both the full and the empty voltage."""
     found, run_socs = [], np.split(soc, starts[1:])
     for run_ah, run_soc in zip(np.split(drawn_ah, starts[1:]), run_socs, strict=True):
         ends = [run_ah.argmin(), run_ah.argmax()]

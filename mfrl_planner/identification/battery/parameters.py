@@ -1,12 +1,12 @@
-"""What is fitted, as departures from the base's cell, and how large those are likely to be."""
+"""The cell's parameters, as deviations from the base's, and their prior covariance."""
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.ndimage import median_filter
 
 from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.identification.battery.readings import Readings
-from mfrl_planner.vehicle.description import Battery
 
 VOLTAGE_SOCS = np.union1d([0.025, 0.075], np.linspace(0, 1, 21).round(2))
 RESISTANCE_SOCS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1])
@@ -32,8 +32,12 @@ SAME_FULL_V = 0.015
 REST_C_RATE, LONG_REST_S = 0.05, 120.0
 
 
-class Unknowns:
-    """A vector of zeros is the base, with any branch that it lacks and the logs' extremes added."""
+class CellParameters:
+    """The layout and prior of the parameter vector.
+
+    A zero vector is the base's cell, with any RC branch that it lacks added. Scalars are logarithms
+    of ratios. `indices` gives the place of each scalar and table in the vector.
+    """
 
     def __init__(self, base: Battery, readings: Readings) -> None:
         self.base = base
@@ -50,33 +54,37 @@ class Unknowns:
 
         blocks = {key: np.array([[std**2]]) for key, std in SCALARS.items()}
         blocks[CURVE] = _curve_covariance()
-        blocks[SHAPE] = SHAPE_STD**2 * _walk(RESISTANCE_SOCS - 0.5)
+        blocks[SHAPE] = SHAPE_STD**2 * _random_walk_covariance(RESISTANCE_SOCS - 0.5)
         drift_socs = DRIFT_SOCS if len(self.temperatures_c) else np.zeros(0)
-        blocks[DRIFT] = DRIFT_STD_V**2 * _smooth(drift_socs, DRIFT_SPAN_SOC)
-        blocks[COLD] = COLD_STD**2 * _walk((self.temperatures_c - base.temperature_c) / 20)
+        blocks[DRIFT] = DRIFT_STD_V**2 * _matern_correlation(drift_socs, DRIFT_SPAN_SOC)
+        blocks[COLD] = COLD_STD**2 * _random_walk_covariance(
+            (self.temperatures_c - base.temperature_c) / 20
+        )
         self.covariance = block_diag(*blocks.values())
         ends = np.cumsum([len(block) for block in blocks.values()])
-        self.places = {
+        self.indices = {
             key: np.arange(end - len(blocks[key]), end)
             for key, end in zip(blocks, ends, strict=True)
         }
         # The curve's ends say what empty and full mean, so they are set and not fitted.
         empty_v, full_v = _ends_v(base, readings)
         self.expected = np.zeros(ends[-1])
-        self.expected[self.places[CURVE]] = _extension_v(base, empty_v, full_v)
+        self.expected[self.indices[CURVE]] = _extension_v(base, empty_v, full_v)
         self.free: Bools = self.covariance.diagonal() > 1e-8
-        self.free[self.places[CURVE][[0, -1]]] = False
-        self.free[self.places[DRIFT][-1:]] = False
+        self.free[self.indices[CURVE][[0, -1]]] = False
+        self.free[self.indices[DRIFT][-1:]] = False
 
     def value(self, key: str, values: Floats) -> float:
-        return float(self._usual[key] * np.exp(values[self.places[key][0]]))
+        """Return a scalar, in its key's unit, from a parameter vector."""
+        return float(self._usual[key] * np.exp(values[self.indices[key][0]]))
 
     def departure(self, key: str, value: float) -> float:
+        """Return the parameter that stands for a scalar's value; the inverse of `value`."""
         return float(np.log(value / self._usual[key]))
 
     def cell(self, values: Floats, as_base: frozenset[str] = frozenset()) -> Battery:
-        """Unchecked, since a fit passes through cells that cannot be."""
-        curve, shape, drift, cold = (values[self.places[table]] for table in TABLES)
+        """Build the cell, without validation, since the solver passes through invalid ones."""
+        curve, shape, drift, cold = (values[self.indices[table]] for table in TABLES)
         scalars = {
             key: self.base_values[key] if key in as_base else self.value(key, values)
             for key in SCALARS
@@ -100,28 +108,28 @@ class Unknowns:
         return self.base.model_copy(update=scalars | columns | {"cells": 1})
 
 
-def _walk(places: Floats) -> Floats:
-    """A random walk from 0 both ways: past its data, a table keeps its last ratio to the base's."""
-    same_side = np.outer(places, places) > 0
-    walk = same_side * np.minimum.outer(np.abs(places), np.abs(places))
-    return walk + 1e-10 * np.eye(len(places))
+def _random_walk_covariance(points: Floats) -> Floats:
+    """A random walk from 0 both ways, so a table keeps its last ratio beyond its data."""
+    same_side = np.outer(points, points) > 0
+    walk = same_side * np.minimum.outer(np.abs(points), np.abs(points))
+    return walk + 1e-10 * np.eye(len(points))
 
 
-def _smooth(socs: Floats, span: float) -> Floats:
-    """Matern's correlation, of order 3/2."""
+def _matern_correlation(socs: Floats, span: float) -> Floats:
+    """Return the Matern 3/2 correlation with the length scale `span`."""
     apart = np.sqrt(3) * np.abs(np.subtract.outer(socs, socs)) / span
     return (1 + apart) * np.exp(-apart)
 
 
 def _curve_covariance() -> Floats:
-    """Smooth, with more room at the knee, where cells differ most."""
+    """Return a smooth prior that is wider at the knee, where cells differ most."""
     knee_v = KNEE_STD_V * np.exp(-VOLTAGE_SOCS / KNEE_SOC)
     rough = np.diag(knee_v**2 + ROUGHNESS_V**2)
-    return CURVE_STD_V**2 * _smooth(VOLTAGE_SOCS, CURVE_SPAN_SOC) + rough
+    return CURVE_STD_V**2 * _matern_correlation(VOLTAGE_SOCS, CURVE_SPAN_SOC) + rough
 
 
 def _extension_v(base: Battery, empty_v: float, full_v: float) -> Floats:
-    """A cell that is charged higher follows the same curve, and goes on past its top."""
+    """Return the change of the curve that extends it to new empty and full voltages."""
     socs, volts = np.array(base.soc_points), np.array(base.cell_open_circuit_v)
     base_v = np.interp(VOLTAGE_SOCS, socs, volts)
     top_soc = 1 + 0.2 * (full_v - volts[-1]) / (volts[-1] - np.interp(0.8, socs, volts))
@@ -140,7 +148,7 @@ def _temperature_points(base: Battery, logged_c: Floats) -> Floats:
 
 
 def highest_v(base: Battery, readings: Readings) -> float:
-    """Of a cell that is not being charged."""
+    """Return the highest cell voltage, leaving out spikes and the readings while charging."""
     is_charging = readings.current_a < -REST_C_RATE * base.capacity_ah
     return float(_steady_v(readings)[~is_charging].max(initial=0))
 
@@ -150,7 +158,7 @@ def _steady_v(readings: Readings) -> Floats:
 
 
 def _ends_v(base: Battery, readings: Readings) -> tuple[float, float]:
-    """The base's, unless the logs rest lower or start higher."""
+    """Return the empty and full voltages: the base's, unless the logs go beyond them."""
     empty_v, *_, full_v = base.cell_open_circuit_v
     resting = np.abs(readings.current_a) < REST_C_RATE * base.capacity_ah
     rows = np.arange(len(resting))

@@ -1,17 +1,20 @@
-"""A base whose pack is not the logs' says less about them than it would of its own."""
+"""The prior for logs of another pack than the base's."""
 
 import numpy as np
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.identification.battery.parameters import SAME_FULL_V, highest_v
 from mfrl_planner.identification.battery.readings import Readings
-from mfrl_planner.identification.vehicle.envelope import UNKNOWN_CAPACITY_STD
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.identification.editing import UNKNOWN_CAPACITY_STD
 
 USUAL_FULL_V, SETTLES_BY_V = 4.2, 0.05
 
 
 def prior_of(base: Battery, readings: Readings, logged_cells: int, given: bool) -> Battery:
-    """With another count `given`, the result is another pack, whose capacity is anyone's guess."""
+    """Return the base, adapted if the logs have another number of cells.
+
+    If the user has `given` that number, the result is another pack, of unknown capacity.
+    """
     if logged_cells == base.cells:
         return base
     if given:

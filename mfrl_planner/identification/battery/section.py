@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Bools
-from mfrl_planner.identification.battery.cell_fit import Identified
+from mfrl_planner.battery.description import Battery
+from mfrl_planner.identification.battery.cell_fit import IdentifiedCell
 from mfrl_planner.identification.battery.parameters import (
     COLD,
     CURVE,
@@ -17,16 +18,16 @@ from mfrl_planner.identification.battery.parameters import (
     VOLTAGE_SOCS,
 )
 from mfrl_planner.identification.editing import NOT_IDENTIFIED, fitted_to, not_identified
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.identification.estimates import rounded
 
 PACK_TO_PACK_STD = 0.02  # of capacity, among healthy packs of one kind
 LEVEL, WARMING = "cell_resistance_ohm", "cell_warming_v_per_c"
 
 
 def battery_section(
-    base: Battery, found: Identified, logs: int, given_cells: int | None, logged_cells: int
+    base: Battery, found: IdentifiedCell, logs: int, given_cells: int | None, logged_cells: int
 ) -> Battery:
-    """Tests of one cell with no count given are of the cell that the base's pack is made of."""
+    """Return the validated section. Tests of one cell keep the base's count unless one is given."""
     fitted, values = fitted_to(logs), dict(base) | _numbers(base, found)
     sources = dict(base.sources)
     for key, spread in spreads(found).items():
@@ -51,8 +52,8 @@ def battery_section(
     return Battery.model_validate(values | {"sources": sources})
 
 
-def spreads(found: Identified) -> dict[str, str | None]:
-    """By key, how well it is known, or None where it is the base's."""
+def spreads(found: IdentifiedCell) -> dict[str, str | None]:
+    """Return each key's uncertainty in words, or None where the base's value was kept."""
     words: dict[str, str | None] = {
         key: f"with a standard deviation of {100 * found.std[key][0]:.2g} %"
         for key in reversed(SCALARS)
@@ -81,35 +82,31 @@ def spreads(found: Identified) -> dict[str, str | None]:
     return words | {key: None for key in SCALARS if key in found.as_base}
 
 
-def _numbers(base: Battery, found: Identified) -> dict[str, Any]:
-    """Those that were fitted, to the digits that mean something."""
+def _numbers(base: Battery, found: IdentifiedCell) -> dict[str, Any]:
+    """Return the fitted values, rounded for the file."""
     cell, needed = found.cell, _needed_points(base, found.cell)
     numbers: dict[str, Any] = {
-        key: _rounded(getattr(cell, key)) for key in SCALARS.keys() - found.as_base - {LEVEL}
+        key: rounded(getattr(cell, key), 4) for key in SCALARS.keys() - found.as_base - {LEVEL}
     }
     numbers["soc_points"] = tuple(np.array(cell.soc_points)[needed].tolist())
     numbers["cell_open_circuit_v"] = tuple(
         round(volts, 6) for volts in np.array(cell.cell_open_circuit_v)[needed].tolist()
     )
-    numbers[LEVEL] = tuple(map(_rounded, np.array(cell.cell_resistance_ohm)[needed]))
+    numbers[LEVEL] = rounded(np.array(cell.cell_resistance_ohm)[needed], 4)
     if cell.cell_warming_v_per_c is not None:
         per_c = np.array(cell.cell_warming_v_per_c)[needed]
         numbers[WARMING] = tuple((per_c.round(7) + 0.0).tolist())
     if COLD not in found.as_base:
         numbers["temperature_points_c"] = cell.temperature_points_c
-        numbers["resistance_factor"] = tuple(map(_rounded, cell.resistance_factor))
+        numbers["resistance_factor"] = rounded(cell.resistance_factor, 4)
     return numbers
 
 
 def _needed_points(base: Battery, cell: Battery) -> Bools:
-    """The base's, and those at which a table leaves the straight line between them."""
+    """Select the base's points, and those at which a table differs from their interpolation."""
     points = np.array(cell.soc_points)
     columns = cell.cell_open_circuit_v, cell.cell_resistance_ohm, cell.cell_warming_v_per_c
     tables = np.array([column for column in columns if column])
     own = np.isin(points, base.soc_points)
     straight = [np.interp(points, points[own], table[own]) for table in tables]
     return own | ~np.isclose(tables, straight, rtol=1e-6, atol=0).all(axis=0)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.4g}")

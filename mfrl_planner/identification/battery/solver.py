@@ -1,4 +1,4 @@
-"""Robust least squares for unknowns that all runs share, beside a few of each run's own."""
+"""Robust least squares for parameters that all runs share, and a few that each run has alone."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,40 +6,49 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
-from mfrl_planner.identification.battery.voltage import OWN, START_SOC, Replay
-from mfrl_planner.vehicle.description import Battery
+from mfrl_planner.battery.description import Battery
+from mfrl_planner.identification.battery.voltage import RUN_PARAMETERS, START_SOC, VoltageModel
 
 MAX_STEPS = 60
-SETTLED = 0.02  # of the cost, in which one standard deviation is 1
-NUDGE = 1e-5
+COST_TOLERANCE = 0.02  # of the cost, in which one standard deviation is 1
+DIFFERENCE_STEP = 1e-5
 MAX_STEP = 1.0  # of a logarithm
 MAX_STEP_SOC = 0.1
-TAIL_FREEDOM = 4.0  # of Student's distribution
-MIN_WORTH, RUN_WORTH = 10.0, 50.0  # of a run, in independent readings
-MIN_NOISE = 0.05  # of the usual, so that logs with no noise leave the prior a say
+STUDENT_DOF = 4.0  # of Student's distribution
+MIN_RUN_READINGS, READINGS_PER_RUN = 10.0, 50.0  # of a run, in independent readings
+MIN_NOISE = 0.05  # of the nominal noise, so that the prior still counts for noiseless logs
 
 
-class Prior(NamedTuple):
-    """Unknowns that are not `free` keep the value that they start with."""
+class CircuitPrior(NamedTuple):
+    """The Gaussian prior. Parameters that are not `free` keep their initial value."""
 
     expected: Floats
     covariance: Floats
     free: Bools
     own_expected: Floats
     own_std: Floats
-    max_readings: float = 3000.0  # their worth at most: the circuit's faults never average out
+    max_readings: float = 3000.0  # the most effective readings: model errors do not average out
 
 
-class Solution(NamedTuple):
+class CircuitSolution(NamedTuple):
+    """The shared parameters, each run's own, and the shared ones' posterior covariance."""
+
     values: Floats
     own: Floats
     covariance: Floats  # zero for what is not free
 
 
 def solve(
-    replay: Replay, cell_of: Callable[[Floats], Battery], prior: Prior, values: Floats, own: Floats
-) -> Solution:
-    """Gauss-Newton, with the weights of the readings renewed at each step."""
+    replay: VoltageModel,
+    cell_of: Callable[[Floats], Battery],
+    prior: CircuitPrior,
+    values: Floats,
+    own: Floats,
+) -> CircuitSolution:
+    """Minimise the weighted voltage errors by Gauss-Newton, reweighting at each step.
+
+    `cell_of` builds a cell from the shared parameters. `values` and `own` are the initial values.
+    """
     free, measured_v = np.flatnonzero(prior.free), replay.readings.cell_v
     precision = prior_precision = np.linalg.inv(prior.covariance)
     own_precision = prior.own_std**-2.0
@@ -55,26 +64,33 @@ def solve(
         voltage_v = replay.voltage_v(cell, own)
         noise_v = replay.noise_v(cell, own, voltage_v)
         weights = _weights(measured_v - voltage_v, noise_v, len(own))
-        # Of many runs, each must still tell its own unknowns, so the prior gains weight instead.
-        worth = float(np.sum((weights * noise_v) ** 2))
-        allowed = min(worth, max(prior.max_readings, RUN_WORTH * len(own)))
-        weights *= np.sqrt(allowed / worth)
+        # With many runs, each needs weight for its own parameters, so the prior is scaled up.
+        effective_readings = float(np.sum((weights * noise_v) ** 2))
+        allowed = min(effective_readings, max(prior.max_readings, READINGS_PER_RUN * len(own)))
+        weights *= np.sqrt(allowed / effective_readings)
         surplus = max(allowed / prior.max_readings, 1.0)
         precision = surplus * prior_precision
-        # Columns: the free unknowns, then the errors. One nudge serves all runs' own at once.
-        shared, by_own = np.empty((len(free) + 1, len(weights))), np.empty((OWN, len(weights)))
-        for row, nudge in enumerate(NUDGE * np.eye(len(values))[free]):
-            shared[row] = (replay.voltage_v(cell_of(values + nudge), own) - voltage_v) / NUDGE
-        for row, nudge in enumerate(NUDGE * np.eye(OWN)):
-            by_own[row] = (replay.voltage_v(cell, own + nudge) - voltage_v) / NUDGE
+        # Rows: the Jacobian of each free parameter, then the errors. Runs are perturbed together.
+        shared, by_own = (
+            np.empty((len(free) + 1, len(weights))),
+            np.empty((RUN_PARAMETERS, len(weights))),
+        )
+        for row, delta in enumerate(DIFFERENCE_STEP * np.eye(len(values))[free]):
+            shared[row] = (
+                replay.voltage_v(cell_of(values + delta), own) - voltage_v
+            ) / DIFFERENCE_STEP
+        for row, delta in enumerate(DIFFERENCE_STEP * np.eye(RUN_PARAMETERS)):
+            by_own[row] = (replay.voltage_v(cell, own + delta) - voltage_v) / DIFFERENCE_STEP
         shared[-1] = measured_v - voltage_v
         shared *= weights
         by_own *= weights
 
-        # Each run's own unknowns are eliminated, so the work grows only as the number of runs.
+        # A Schur complement eliminates each run's own parameters, so the work is linear in runs.
         runs = np.split(by_own, replay.starts[1:], axis=1)
         parts = np.split(shared, replay.starts[1:], axis=1)
-        inner = np.array([run @ run.T for run in runs]) + own_precision[:, None] * np.eye(OWN)
+        inner = np.array([run @ run.T for run in runs]) + own_precision[:, None] * np.eye(
+            RUN_PARAMETERS
+        )
         cross = np.array([run @ part.T for run, part in zip(runs, parts, strict=True)])
         cross[:, :, -1] -= own_precision * (own - prior.own_expected)
         solved = np.linalg.solve(inner, cross)
@@ -83,7 +99,7 @@ def solve(
         step = np.zeros(len(values))
         step[free] = covariance @ (normal[:-1, -1] - (precision @ (values - prior.expected))[free])
         own_step = solved[:, :, -1] - solved[:, :, :-1] @ step[free]
-        # One run on a flat of the curve would otherwise shorten the step of all.
+        # Otherwise one run on a flat part of the curve would shorten the whole step.
         own_step /= (np.abs(own_step[:, [START_SOC]]) / MAX_STEP_SOC).clip(min=1)
 
         before, gain = cost(values, own, weights), 0.0
@@ -95,28 +111,31 @@ def solve(
             if gain > 0:
                 values, own = trial
                 break
-        if not gain > SETTLED * surplus:
+        if not gain > COST_TOLERANCE * surplus:
             break
     whole = np.zeros_like(prior.covariance)
     whole[np.ix_(free, free)] = surplus * covariance
-    return Solution(values, own, whole)
+    return CircuitSolution(values, own, whole)
 
 
 def _weights(errors_v: Floats, noise_v: Floats, runs: int) -> Floats:
-    """Less for an outlier, and for all the more that neighbouring errors are alike."""
+    """Return Student-t weights, reduced further for the errors' autocorrelation."""
     errors = errors_v / noise_v
     variance = float(np.mean(errors**2)) + MIN_NOISE**2
     for _ in range(20):
-        trust = (TAIL_FREEDOM + 1) / (TAIL_FREEDOM + errors**2 / variance)
-        variance = float(np.mean(trust * errors**2)) + MIN_NOISE**2
-    # A poor start has errors that are all alike, and must not make the readings worthless.
-    alike = min(_readings_alike(np.sqrt(trust) * errors), len(errors) / runs / MIN_WORTH)
-    return np.sqrt(trust / variance / alike) / noise_v
+        robust_weights = (STUDENT_DOF + 1) / (STUDENT_DOF + errors**2 / variance)
+        variance = float(np.mean(robust_weights * errors**2)) + MIN_NOISE**2
+    # A poor start has fully correlated errors, which must not remove all the readings' weight.
+    length = min(
+        _autocorrelation_length(np.sqrt(robust_weights) * errors),
+        len(errors) / runs / MIN_RUN_READINGS,
+    )
+    return np.sqrt(robust_weights / variance / length) / noise_v
 
 
-def _readings_alike(errors: Floats) -> float:
-    """How many readings are worth one independent one: the integrated autocorrelation."""
+def _autocorrelation_length(errors: Floats) -> float:
+    """Return the number of readings that count as one independent reading."""
     power = np.abs(np.fft.rfft(errors, 2 * len(errors))) ** 2
-    alike = np.fft.irfft(power)[: len(errors)]
-    until = int(np.argmax(np.append(alike, 0) <= 0.02 * alike[0]))
-    return max(2 * float(alike[:until].sum()) / max(alike[0], 1e-300) - 1, 1.0)
+    correlation = np.fft.irfft(power)[: len(errors)]
+    until = int(np.argmax(np.append(correlation, 0) <= 0.02 * correlation[0]))
+    return max(2 * float(correlation[:until].sum()) / max(correlation[0], 1e-300) - 1, 1.0)

@@ -1,4 +1,4 @@
-"""The voltage that a battery's circuit gives for logged readings, and how far it may be off."""
+"""The voltage that the circuit predicts for logged readings, and the noise of that prediction."""
 
 import numpy as np
 
@@ -11,24 +11,24 @@ from mfrl_planner.battery.circuit import (
     source_at,
     warming_v,
 )
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.identification.battery.readings import Readings
-from mfrl_planner.vehicle.description import Battery
 
 # What is fitted for each run, and is no property of the kind of pack.
 START_SOC = 0
 EARLIER_A = 1  # the load before the first reading
-COLDNESS = 2  # the logarithm of a factor on its resistances
+LOG_RESISTANCE = 2  # the logarithm of a factor on its resistances
 WARMING = 3  # the change of that over a whole discharge
-OWN = 4
+RUN_PARAMETERS = 4
 
 REST_NOISE_V = 0.003
 SAG_NOISE_SHARE = 0.05
 COUNT_NOISE_SOC = 0.002
 
 
-class Replay:
-    """`own` has a row for each run. The battery must be of one cell."""
+class VoltageModel:
+    """Predictions for fixed readings. `cell` is a single cell, and `own` has a row per run."""
 
     def __init__(self, readings: Readings) -> None:
         self.readings, self.run, self.starts = readings, readings.run, readings.starts
@@ -36,9 +36,11 @@ class Replay:
         self._unmeasured = np.isnan(readings.temperature_c)
 
     def soc(self, cell: Battery, own: Floats) -> Floats:
+        """Return the state of charge at each reading."""
         return own[self.run, START_SOC] - self.readings.drawn_ah / cell.capacity_ah
 
     def circuit_v(self, cell: Battery, own: Floats) -> Floats:
+        """Return the circuit's terminal voltage at each reading."""
         readings, soc, factor = self.readings, self.soc(cell, own), self._factor(cell, own)
         mean_a = readings.mean_a.copy()
         mean_a[self.starts] = own[:, EARLIER_A]
@@ -47,13 +49,13 @@ class Replay:
         )
 
     def voltage_v(self, cell: Battery, own: Floats) -> Floats:
-        """It goes on past empty and full, where the circuit's would show a fit no way back."""
+        """Return `circuit_v`, extrapolated beyond empty and full so that it has a gradient."""
         soc, ends = self.soc(cell, own), _slopes_v(cell)
         beyond_v = ends[0] * soc.clip(max=0) + ends[-1] * (soc - 1).clip(min=0)
         return self.circuit_v(cell, own) + beyond_v
 
     def noise_v(self, cell: Battery, own: Floats, voltage_v: Floats) -> Floats:
-        """The circuit is surest at rest, away from a change of load and from the curve's knee."""
+        """Return the standard deviation, which grows under load, at load steps and at the knee."""
         soc, points = self.soc(cell, own), np.array(cell.soc_points)
         sag_v = np.interp(soc, points, cell.cell_open_circuit_v) - voltage_v
         ohms = self._factor(cell, own) * np.interp(soc, points, pack_of(cell).resistance_ohm)
@@ -69,10 +71,10 @@ class Replay:
         return np.where(self._unmeasured, cell.temperature_c, self.readings.temperature_c)
 
     def _factor(self, cell: Battery, own: Floats) -> Floats:
-        """On the resistances at the file's temperature. Scaling the current does the same."""
+        """Return the factor on the file's resistances. Scaling the current is equivalent."""
         table = cell.temperature_points_c, cell.resistance_factor
         warmth = own[self.run, WARMING] * self._from_middle_ah / cell.capacity_ah
-        by_run = np.exp(own[self.run, COLDNESS] - warmth)
+        by_run = np.exp(own[self.run, LOG_RESISTANCE] - warmth)
         return (
             by_run * np.interp(self._logged_c(cell), *table) / np.interp(cell.temperature_c, *table)
         )

@@ -1,4 +1,4 @@
-"""Drag from logs with an attitude; thrust and the residual from those with rotor speeds too."""
+"""Fitting drag to logs with an attitude, and thrust and residual to logs with rotor speeds."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.identification.editing import changed, fitted_to, with_estimates
 from mfrl_planner.identification.estimates import Estimates, values_of
 from mfrl_planner.identification.folds import folds
-from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG, Leaning, level_of
+from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG, DragProblem, level_of
 from mfrl_planner.identification.vehicle.loads import LoggedLoads
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
-from mfrl_planner.identification.vehicle.messages import Remarks
+from mfrl_planner.identification.vehicle.messages import FitMessages
 from mfrl_planner.identification.vehicle.residual import fit_residual
 from mfrl_planner.identification.vehicle.rotor_order import rotor_order
 from mfrl_planner.identification.vehicle.thrust import fit_thrust, with_rotors_rescaled
@@ -24,17 +24,19 @@ from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 MIN_GAIN = 0.1  # of the held-out error, that a residual must remove to be kept
 MIN_GAIN_OF_WEIGHT = 0.002
-PARTS_OF_A_LOG = 3
+PARTS_PER_LOG = 3
 
 
 class FittedAirframe(NamedTuple):
+    """A vehicle with fitted drag and thrust, and the mounting tilt of its attitude sensor."""
+
     vehicle: Vehicle
     estimates: Estimates
     level_rad: tuple[float, float] | None  # None where the drag stays unknown
 
 
 class HeldOutLoads(NamedTuple):
-    """What three models that never saw a log miss of its loads."""
+    """The force and torque errors on one log, of three models that were fitted without it."""
 
     name: str
     time_s: Floats
@@ -44,47 +46,72 @@ class HeldOutLoads(NamedTuple):
 
 
 def fit_airframe(base: Vehicle, logs: Sequence[LoggedFlight]) -> FittedAirframe:
-    leaning, spinning = [log for log in logs if log.motion.has_attitude], _spinning(logs)
-    if not leaning:
+    """Fit the drag, and the thrust coefficient if any log has rotor speeds."""
+    with_attitude, with_rotor_speeds = (
+        [log for log in logs if log.motion.has_attitude],
+        _with_rotor_speeds(logs),
+    )
+    if not with_attitude:
         return FittedAirframe(base, {}, None)
     # Rotor drag goes with rotor speed, which comes from the thrust where it was not logged.
-    thrust = fit_thrust(base, LoggedLoads(spinning, base)) if spinning else {}
-    drag = Leaning(leaning).fit(changed(base, values_of(thrust)))
-    vehicle, level_rad = with_estimates(base, drag, len(leaning)), level_of(values_of(drag))
+    thrust = fit_thrust(base, LoggedLoads(with_rotor_speeds, base)) if with_rotor_speeds else {}
+    drag = DragProblem(with_attitude).fit(changed(base, values_of(thrust)))
+    vehicle, level_rad = with_estimates(base, drag, len(with_attitude)), level_of(values_of(drag))
     is_known = drag[BODY_DRAG].identified or drag[ROTOR_DRAG].identified
-    if spinning:
+    if with_rotor_speeds:
         thrust = fit_thrust(
-            vehicle, LoggedLoads(spinning, vehicle, level_rad if is_known else None)
+            vehicle, LoggedLoads(with_rotor_speeds, vehicle, level_rad if is_known else None)
         )
-        vehicle = with_rotors_rescaled(with_estimates(vehicle, thrust, len(spinning)), base)
+        vehicle = with_rotors_rescaled(
+            with_estimates(vehicle, thrust, len(with_rotor_speeds)), base
+        )
     return FittedAirframe(vehicle, drag | thrust, level_rad if is_known else None)
 
 
 def fit_aerodynamics(
-    base: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+    base: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
 ) -> tuple[FittedAirframe, list[HeldOutLoads]]:
-    """A residual is stored only as far as it helps on logs that it was not fitted to."""
-    airframe, spinning = fit_airframe(base, logs), _spinning(logs)
-    if not spinning:
+    """Fit drag, thrust and the residual, and return them with their held-out errors.
+
+    The residual's force and torque are each stored only if they reduce the held-out error. Notes
+    for the user are added to `messages`.
+    """
+    airframe, with_rotor_speeds = fit_airframe(base, logs), _with_rotor_speeds(logs)
+    if not with_rotor_speeds:
         return airframe, []
     vehicle, _, level_rad = airframe
-    order = rotor_order(vehicle, LoggedLoads(spinning, vehicle, level_rad))
+    order = rotor_order(vehicle, LoggedLoads(with_rotor_speeds, vehicle, level_rad))
     if order:
-        spinning = [log.with_samples(log.samples.with_rotors(order)) for log in spinning]
+        with_rotor_speeds = [
+            log.with_samples(log.samples.with_rotors(order)) for log in with_rotor_speeds
+        ]
         if order != sorted(order):
-            remarks.notes.append(f"The layout's rotors are numbers {order} in the logs.")
-    held_out = list(_held_out(base, spinning if spinning[1:] else _parts(spinning[0])))
-    useless = dict.fromkeys(_unhelpful(airframe, spinning), "it would not help on held-out flight")
+            messages.notes.append(f"The layout's rotors are numbers {order} in the logs.")
+    held_out = list(
+        _held_out(
+            base, with_rotor_speeds if with_rotor_speeds[1:] else _parts(with_rotor_speeds[0])
+        )
+    )
+    rejected = dict.fromkeys(
+        _loads_not_improved(airframe, with_rotor_speeds), "it would not help on held-out flight"
+    )
     if not order:
-        useless["torque_n_m"] = "no order of the logged rotors explains how the aircraft turns"
-    remarks.notes.extend(f"residual.{key} stays as it was: {why}." for key, why in useless.items())
-    if len(useless) == 2:
+        rejected["torque_n_m"] = "no order of the logged rotors explains how the aircraft turns"
+    messages.notes.extend(
+        f"residual.{key} stays as it was: {why}." for key, why in rejected.items()
+    )
+    if len(rejected) == 2:
         return airframe, held_out
-    residual, old = fit_residual(vehicle, LoggedLoads(spinning, vehicle, level_rad)), base.residual
+    residual, old = (
+        fit_residual(vehicle, LoggedLoads(with_rotor_speeds, vehicle, level_rad)),
+        base.residual,
+    )
     sources = {
-        key: fitted_to(len(spinning)) for key in ("force_n", "torque_n_m") if key not in useless
+        key: fitted_to(len(with_rotor_speeds))
+        for key in ("force_n", "torque_n_m")
+        if key not in rejected
     }
-    kept = {key: getattr(old, key, {}) for key in useless}
+    kept = {key: getattr(old, key, {}) for key in rejected}
     residual = residual.model_copy(
         update=kept | {"sources": (old.sources if old else {}) | sources}
     )
@@ -92,15 +119,18 @@ def fit_aerodynamics(
 
 
 def pooled_rms(held_out: Sequence[HeldOutLoads], model: str, load: str) -> float:
-    """Over samples and axes."""
+    """Return the rms error of a `model` in one `load`, over all samples and axes (N or N m)."""
     return _rms([getattr(log, model) for log in held_out], load)
 
 
-def _unhelpful(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> Iterator[str]:
-    """Parts of logs are held out here. A whole one might be the only log that is fast."""
+def _loads_not_improved(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> Iterator[str]:
+    """Yield the loads whose held-out error a residual does not reduce enough.
+
+    Parts of logs are held out here, because a whole log might be the only fast one.
+    """
     vehicle, _, level_rad = airframe
     parts, missed = [_parts(log) for log in logs], []
-    for held in range(PARTS_OF_A_LOG):
+    for held in range(PARTS_PER_LOG):
         kept = [part for each in parts for part in each if part is not each[held]]
         loads = LoggedLoads([each[held] for each in parts], vehicle, level_rad)
         missed.append([loads.missed_by(it) for it in (vehicle, _hybrid(airframe, kept))])
@@ -122,12 +152,12 @@ def _rms(missed: Sequence[Missed], load: str) -> float:
     return math.sqrt(np.mean(np.concatenate([getattr(part, load) for part in missed]) ** 2))
 
 
-def _spinning(logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
+def _with_rotor_speeds(logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
     return [log for log in logs if log.rotor_count]
 
 
 def _parts(log: LoggedFlight) -> list[LoggedFlight]:
-    spans = np.array_split(np.flatnonzero(log.samples.trusted), PARTS_OF_A_LOG)
+    spans = np.array_split(np.flatnonzero(log.samples.trusted), PARTS_PER_LOG)
     return [
         replace(log.with_samples(log.samples.take(rows)), name=f"{log.name}, part {number}")
         for number, rows in enumerate(spans, 1)

@@ -1,4 +1,4 @@
-"""Drag, from how the aircraft leans. Each log has its own steady wind, which is fitted with it."""
+"""Fitting drag to the aircraft's tilt. Each log has its own steady wind, which is fitted too."""
 
 from collections.abc import Sequence
 
@@ -19,15 +19,15 @@ LEVEL = ("level_x_rad", "level_y_rad")
 # Standard deviations of the priors, wide enough for any multirotor.
 BODY_DRAG_PER_M, ROTOR_DRAG_PER_S, LEVEL_STD_RAD = 0.05, 0.4, 0.02
 MIN_LEAN_STD_RAD = 0.001
-SAMPLES_A_LOG = 150
+SAMPLES_PER_LOG = 150
 
 
-class Leaning:
-    """Logs with an attitude, end to end."""
+class DragProblem:
+    """The samples of logs with an attitude, concatenated for fitting the drag."""
 
     def __init__(self, logs: Sequence[LoggedFlight]) -> None:
         parts = [log.samples.take(log.samples.trusted) for log in logs]
-        parts = [part.thinned(part.step_s.sum() / SAMPLES_A_LOG) for part in parts]
+        parts = [part.thinned(part.step_s.sum() / SAMPLES_PER_LOG) for part in parts]
         self.samples = joined(parts)
         self._counts = np.array([len(part.time_s) for part in parts])
         self._starts = self._counts.cumsum() - self._counts
@@ -39,10 +39,12 @@ class Leaning:
         return likeliest_wind(plant, level_rad, self.samples, by_log)
 
     def steady_winds(self, vehicle: Vehicle, level_rad: Sequence[float]) -> Floats:
-        """A row for each log."""
+        """Return the most likely steady wind in m/s, with a row for each log."""
         return self._wind(plant_of(vehicle), level_rad)[self._starts]
 
     def fit(self, vehicle: Vehicle) -> Estimates:
+        """Estimate body drag, rotor drag and the attitude sensor's mounting tilt."""
+
         def misfit(values: Values) -> list[Misfits]:
             plant, level_rad = plant_of(changed(vehicle, values)), level_of(values)
             lean = missed_lean(plant, level_rad, self.samples, self._wind(plant, level_rad))
@@ -56,10 +58,12 @@ class Leaning:
 
 
 def level_of(values: Values) -> tuple[float, float]:
+    """Return the attitude sensor's mounting tilt along x and y, in radians, from fitted values."""
     return values[LEVEL[0]], values[LEVEL[1]]
 
 
 def drag_unknowns(vehicle: Vehicle) -> list[FitParameter]:
+    """Return the two drag parameters, with priors scaled to the vehicle's mass."""
     mass_kg, rotors = vehicle.airframe.mass_kg, vehicle.rotors
     speed_sum = (len(rotors.layout) * mass_kg * GRAVITY_MPS2 / rotors.thrust_n_s2_per_rad2) ** 0.5
     stds = {

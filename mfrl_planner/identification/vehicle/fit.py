@@ -24,41 +24,50 @@ from mfrl_planner.identification.vehicle.envelope import (
 )
 from mfrl_planner.identification.vehicle.flight_corrections import with_flights
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
-from mfrl_planner.identification.vehicle.messages import Remarks
-from mfrl_planner.identification.vehicle.power import MASS, Windows
+from mfrl_planner.identification.vehicle.messages import FitMessages
+from mfrl_planner.identification.vehicle.power import MASS, PowerWindows
 from mfrl_planner.logs.prediction import EnergyPrediction, EnergyPredictor, check_payload
 from mfrl_planner.logs.wind import wind_along
 from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 
-WILD_SHARE, WILD_STDS = 0.25, 6.0  # a log whose power is this far from the others' is faulty
-MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to weigh the aircraft
+OUTLIER_SHARE, OUTLIER_LOG_STDS = (
+    0.25,
+    6.0,
+)  # a log whose power is this far from the others' is faulty
+MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to estimate it
 WRONG_MASS_SHARE, WRONG_MASS_STDS = 0.15, 3.0
-MAX_WEIGHINGS, SETTLED_SHARE = 10, 0.01
+MAX_MASS_ITERATIONS, SETTLED_SHARE = 10, 0.01
 
 
 class HeldOutEnergy(NamedTuple):
+    """A log, and its energy as predicted by a fit that was made without it."""
+
     log: LoggedFlight
     prediction: EnergyPrediction
 
     @property
     def error(self) -> float:
+        """The relative error: predicted energy / measured energy - 1."""
         return self.prediction.energy_wh / self.log.power.energy_wh - 1
 
     @property
     def is_covered(self) -> bool:
+        """Whether the measured energy lies within the 90 % interval."""
         low_wh, high_wh = self.prediction.energy_wh_interval
         return low_wh <= self.log.power.energy_wh <= high_wh
 
 
 @dataclass(frozen=True)
-class Fit:
+class VehicleFit:
+    """A fitted vehicle, with its estimates, its held-out errors and messages for the user."""
+
     vehicle: Vehicle
     estimates: Estimates
-    powered: Sequence[LoggedFlight]  # the logs that taught the power
+    powered: Sequence[LoggedFlight]  # the logs that the power was fitted to
     energies: Sequence[HeldOutEnergy]
     loads: Sequence[HeldOutLoads]
-    remarks: Remarks
+    messages: FitMessages
 
 
 def fit_vehicle(
@@ -67,87 +76,98 @@ def fit_vehicle(
     *,
     mass_is_known: bool = False,
     validate: bool = True,
-) -> Fit:
-    """Without `validate`, no energy is predicted for held-out logs; the vehicle is the same."""
-    remarks = Remarks()
-    logs = sorted(logs, key=_when)
-    logs = _like_the_base(base, logs, remarks)
-    mass = {} if mass_is_known else _weigh(base, logs)
+) -> VehicleFit:
+    """Fit a vehicle's drag, thrust, power and flight corrections to its logs.
+
+    Args:
+        base: The vehicle that gives the priors, and everything that is not fitted.
+        logs: The flights, from `read_flights` or `logged_flight_of`.
+        mass_is_known: Keep the base's mass even if the effect of the payloads contradicts it.
+        validate: Also predict the energy of held-out logs. The vehicle is the same either way.
+
+    Returns:
+        The fit. `messages.left_out` names each log that was not used.
+
+    Raises:
+        LogError: No log is usable, or no single aircraft explains the logs.
+    """
+    messages = FitMessages()
+    logs = sorted(logs, key=_time_order)
+    logs = _compatible_logs(base, logs, messages)
+    mass = {} if mass_is_known else _estimate_mass(base, logs)
     if mass:
         base = with_estimates(base, mass, len(logs))
-        remarks.cautions.append(
+        messages.cautions.append(
             "The payloads contradict the base's mass. Weigh it, and give --mass."
         )
-    airframe, loads = fit_aerodynamics(base, logs, remarks)
-    vehicle, estimates, powered = (
-        airframe.vehicle,
-        mass | airframe.estimates,
-        _powered(airframe, logs),
-    )
+    airframe, loads = fit_aerodynamics(base, logs, messages)
+    vehicle, estimates = airframe.vehicle, mass | airframe.estimates
+    powered = _powered(airframe, logs)
     energies: list[HeldOutEnergy] = []
     if not powered:
-        remarks.notes.append("No log has voltage and current, so the power model stays as it was.")
+        messages.notes.append("No log has voltage and current, so the power model stays as it was.")
     else:
         if airframe.level_rad is None:
-            remarks.notes.append(
+            messages.notes.append(
                 "The logs' attitude does not show the drag, so their wind is unknown."
             )
-            drag = Windows(powered).excess_drag(vehicle)
+            drag = PowerWindows(powered).excess_drag(vehicle)
             vehicle, estimates = with_estimates(vehicle, drag, len(powered)), estimates | drag
             airframe = airframe._replace(vehicle=vehicle)
-        powered = _plausible(vehicle, powered, remarks)
+        powered = _without_outliers(vehicle, powered, messages)
         vehicle, power = _fit_power(airframe, powered)
         estimates |= power
-        check_efficiency(vehicle, remarks)
+        check_efficiency(vehicle, messages)
         if validate:
             energies = list(_held_out(airframe, powered, values_of(power)))
-            energies.sort(key=lambda held: _when(held.log))
-    vehicle = with_logged_cells(within_logs(vehicle, powered or logs, remarks), powered, remarks)
+            energies.sort(key=lambda held: _time_order(held.log))
+    vehicle = with_logged_cells(within_logs(vehicle, powered or logs, messages), powered, messages)
     checked = Vehicle.model_validate(vehicle.model_dump())
-    return Fit(checked, estimates, powered, energies, loads, remarks)
+    return VehicleFit(checked, estimates, powered, energies, loads, messages)
 
 
-def _when(log: LoggedFlight) -> tuple[float, str]:
+def _time_order(log: LoggedFlight) -> tuple[float, str]:
     return log.motion.start_unix_s or 0.0, log.name
 
 
-def _like_the_base(
-    base: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+def _compatible_logs(
+    base: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
 ) -> list[LoggedFlight]:
     count, usable = len(base.rotors.layout), []
     for log in logs:
         try:
             check_payload(log.name, log.samples, base)
         except LogError as error:
-            remarks.left_out.append(str(error))
+            messages.left_out.append(str(error))
             continue
         if log.rotor_count not in (0, count):
             cause = f"{log.name}: it has {log.rotor_count} rotors, but the base has {count}"
-            if not log.drawn:
-                remarks.left_out.append(cause)
+            if not log.measured:
+                messages.left_out.append(cause)
                 continue
-            remarks.notes.append(f"{cause}, so their speeds are not used.")
+            messages.notes.append(f"{cause}, so their speeds are not used.")
         usable.append(
             log if log.rotor_count == count else log.with_samples(log.samples.with_rotors([]))
         )
     if not usable:
-        raise LogError("; ".join(remarks.left_out) or "there is no log to fit")
+        raise LogError("; ".join(messages.left_out) or "there is no log to fit")
     return usable
 
 
-def _weigh(base: Vehicle, logs: Sequence[LoggedFlight]) -> Estimates:
-    """The mass, but only where the effect of the payloads plainly contradicts the base's.
+def _estimate_mass(base: Vehicle, logs: Sequence[LoggedFlight]) -> Estimates:
+    """Estimate the mass, but only if the effect of the payloads contradicts the base's.
 
-    Drag and wind found at a wrong mass pull toward it, so they are found again until it settles.
+    Drag and wind that were fitted at a wrong mass bias the estimate toward that mass, so the fits
+    are repeated until it converges.
     """
     base_kg = mass_kg = base.airframe.mass_kg
-    payloads_kg = [log.samples.mean(log.samples.payload_kg) for log in logs if log.drawn]
+    payloads_kg = [log.samples.mean(log.samples.payload_kg) for log in logs if log.measured]
     if np.ptp(payloads_kg or 0.0) < MIN_PAYLOAD_SHARE * base_kg:
         return {}
-    for _ in range(MAX_WEIGHINGS):
+    for _ in range(MAX_MASS_ITERATIONS):
         airframe = fit_airframe(changed(base, {MASS: mass_kg}), logs)
-        windows = Windows(_powered(airframe, logs))
-        mass = windows.weigh(airframe.vehicle, drag_is_known=airframe.level_rad is not None)
+        windows = PowerWindows(_powered(airframe, logs))
+        mass = windows.estimate_mass(airframe.vehicle, drag_is_known=airframe.level_rad is not None)
         step_kg, mass_kg = mass.value - mass_kg, mass.value
         if abs(step_kg) < SETTLED_SHARE * mass_kg:
             break
@@ -156,38 +176,38 @@ def _weigh(base: Vehicle, logs: Sequence[LoggedFlight]) -> Estimates:
 
 
 def _powered(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
-    """Those with voltage and current, each with its wind where that can be known."""
+    """Return the logs with voltage and current, each with its wind if that can be estimated."""
     plant, level_rad = plant_of(airframe.vehicle), airframe.level_rad
     return [
         replace(log, wind_mps=wind_along(plant, level_rad, log.samples))
         if level_rad and log.motion.has_attitude
         else log
         for log in logs
-        if log.drawn
+        if log.measured
     ]
 
 
-def _plausible(
-    vehicle: Vehicle, logs: Sequence[LoggedFlight], remarks: Remarks
+def _without_outliers(
+    vehicle: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
 ) -> list[LoggedFlight]:
-    """Without those of another aircraft, or with a wrong payload or a failed sensor."""
-    windows = Windows(logs)
+    """Drop logs of another aircraft, or with a wrong payload or a failed sensor."""
+    windows = PowerWindows(logs)
     fitted = with_estimates(vehicle, windows.fit(vehicle), len(logs))
     offsets = windows.misfits(fitted)[-1].values
     offsets = offsets - np.median(offsets)
-    wild = np.abs(offsets) > max(WILD_SHARE, WILD_STDS * robust_std(offsets))
-    for index in np.flatnonzero(wild).tolist():
-        remarks.left_out.append(
+    outliers = np.abs(offsets) > max(OUTLIER_SHARE, OUTLIER_LOG_STDS * robust_std(offsets))
+    for index in np.flatnonzero(outliers).tolist():
+        messages.left_out.append(
             f"{logs[index].name}: it draws {math.exp(offsets[index]):.2g} times the power of the "
             "other logs for the same motion; check its aircraft, payload and current sensor"
         )
-    return [log for log, is_wild in zip(logs, wild, strict=True) if not is_wild]
+    return [log for log, is_outlier in zip(logs, outliers, strict=True) if not is_outlier]
 
 
 def _fit_power(
     airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values | None = None
 ) -> tuple[Vehicle, Estimates]:
-    power = Windows(logs).fit(airframe.vehicle, start)
+    power = PowerWindows(logs).fit(airframe.vehicle, start)
     vehicle = with_estimates(airframe.vehicle, power, len(logs))
     return with_flights(vehicle, logs, airframe.level_rad), power
 
@@ -195,7 +215,7 @@ def _fit_power(
 def _held_out(
     airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values
 ) -> Iterator[HeldOutEnergy]:
-    """The drag is not fitted again, since it comes from the motion and never sees the battery."""
+    """Cross-validate the power fit. The drag is not refitted, since it uses no battery data."""
     for kept, held in folds(logs):
         predictor = EnergyPredictor(_fit_power(airframe, kept, start)[0])
         for log in held:

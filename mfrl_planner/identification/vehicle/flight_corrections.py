@@ -1,4 +1,4 @@
-"""The vehicle file's `flights`: each log's energy against the physics, and the GP through them."""
+"""The vehicle file's `flights`: each log's measured over modelled energy, and their GP."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
 from mfrl_planner.vehicle.physics import physics_of
 
-# Log-normal priors, which decide while the flights are few.
+# Log-normal priors, which dominate while there are few flights.
 USUAL = Hyperparameters(
     flight_std=0.02,
     outing_std=0.015,
@@ -33,16 +33,19 @@ USUAL = Hyperparameters(
     local_std=0.005,
 )
 LOG_PRIOR_STD = 0.7
-PRIOR_FLIGHTS = 3  # what those priors are worth
-WIDEST_RELATIVE_STD = 0.5
-WILDEST_RATIO = 3.0
+PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
+MAX_RELATIVE_STD = 0.5
+MAX_ENERGY_RATIO = 3.0
 MIN_SPIN_UP_S = 1.0  # if it seems shorter, the logs do not show it
 
 
 def with_flights(
     vehicle: Vehicle, logs: Sequence[LoggedFlight], level_rad: tuple[float, float] | None
 ) -> Vehicle:
-    """`logs` are in the order of time. The latest are stored."""
+    """Return the vehicle with a `flights` section for the latest `logs`, given in time order.
+
+    Raises `LogError` if a log's energy is far from the model's.
+    """
     ground_w, take_off_wh, spin_up_w = _on_the_ground(logs)
     winds = [rms_speed(log.samples, log.wind_mps) for log in logs if log.wind_mps is not None]
     usual_wind_mps = math.sqrt(np.mean(np.square(winds))) if winds else 0.0
@@ -55,17 +58,17 @@ def with_flights(
             log.motion, take_off_wh, spin_up_w
         )
         ratios.append(log.power.energy_wh / (sketch.energy_wh + ground_wh))
-        if not 1 / WILDEST_RATIO < ratios[-1] < WILDEST_RATIO:
+        if not 1 / MAX_ENERGY_RATIO < ratios[-1] < MAX_ENERGY_RATIO:
             raise LogError(
                 f"no one aircraft fits these logs: {log.name} takes {ratios[-1]:.2g} times the "
                 "energy of the best fit; check each log's aircraft, payload and units"
             )
     features = np.array(rows)
     days = np.array([log.motion.start_unix_s for log in stored], np.float64) / SECONDS_A_DAY
-    hyper = _likeliest(KnownFlights(days, features), np.log(ratios))
+    hyper = _map_hyperparameters(KnownFlights(days, features), np.log(ratios))
     widening = student.ppf(0.95, len(stored) + PRIOR_FLIGHTS) / NORMAL_90
     scatter = hyper.flight_std**2 + hyper.weather_variance + hyper.local_std**2
-    new_day_std = min(widening * math.sqrt(scatter * (1 + 1 / len(stored))), WIDEST_RELATIVE_STD)
+    new_day_std = min(widening * math.sqrt(scatter * (1 + 1 / len(stored))), MAX_RELATIVE_STD)
     numbers = {
         "ground_w": ground_w,
         "take_off_wh": take_off_wh,
@@ -88,7 +91,7 @@ def with_flights(
 
 
 def _on_the_ground(logs: Sequence[LoggedFlight]) -> tuple[float, float, float | None]:
-    """The power while it waits, and what spinning up and down takes: for a flight, and a second."""
+    """Return the idle power (W), the spin-up energy of a flight (Wh) and its power (W)."""
     waiting_w = [log.power.ground_w for log in logs if log.motion.ground_s > 1]
     ground_w = max(float(np.median(waiting_w or 0.0)), 0.0)
     each_wh, seen = [], []
@@ -102,15 +105,17 @@ def _on_the_ground(logs: Sequence[LoggedFlight]) -> tuple[float, float, float | 
     return ground_w, float(np.median(each_wh or 0.0)), spin_up_w
 
 
-def _likeliest(known: KnownFlights, log_ratios: Floats) -> Hyperparameters:
+def _map_hyperparameters(known: KnownFlights, log_ratios: Floats) -> Hyperparameters:
     def hyper_at(steps: Floats) -> Hyperparameters:
         return Hyperparameters(*(np.array(USUAL) * np.exp(LOG_PRIOR_STD * steps)).tolist())
 
-    def surprise(steps: Floats) -> float:
+    def negative_log_posterior(steps: Floats) -> float:
         factor = cho_factor(known.covariance(hyper_at(steps)), check_finite=False)
         misfit = log_ratios @ cho_solve(factor, log_ratios, check_finite=False)
         return float(misfit / 2 + np.log(np.diag(factor[0])).sum() + steps @ steps / 2)
 
     bounds = [(-4.0, 4.0)] * len(USUAL)
-    best = minimize(surprise, np.zeros(len(USUAL)), method="L-BFGS-B", bounds=bounds, tol=1e-5)
+    best = minimize(
+        negative_log_posterior, np.zeros(len(USUAL)), method="L-BFGS-B", bounds=bounds, tol=1e-5
+    )
     return hyper_at(best.x)

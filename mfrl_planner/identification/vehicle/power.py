@@ -1,4 +1,4 @@
-"""The power model's parameters, from the power that the logs drew."""
+"""Fitting the power model's parameters to the measured power."""
 
 import math
 from collections.abc import Sequence
@@ -25,17 +25,17 @@ from mfrl_planner.vehicle.physics import GRAVITY_MPS2, physics_of
 
 ETA, MASS = "power.eta_w_per_n1_5", "airframe.mass_kg"
 WINDOW_S = 3.0  # longer than the lag between the power and the motion that it causes
-SAMPLES_A_WINDOW = 8
-MAX_WINDOWS = 20_000  # more would cost time, and teach six numbers nothing
+SAMPLES_PER_WINDOW = 8
+MAX_WINDOWS = 20_000  # more would cost time without improving six parameters
 MIN_WINDOW_STD = 0.002
 EXCESS_STDS = 3.0
-FLIGHT_STD = 0.03  # between like flights, before the logs show their own
+FLIGHT_STD = 0.03  # the prior for the relative scatter between similar flights
 
 
-class Windows:
-    """Mean power over short spans of the logs.
+class PowerWindows:
+    """The mean power over short windows of the logs.
 
-    A flight's weather and pack shift all of its spans alike. So spans are compared within their
+    A flight's weather and pack shift all of its windows alike. So windows are compared within their
     flight, which gives the model's shape, and flights with each other, which gives its level.
     """
 
@@ -47,14 +47,12 @@ class Windows:
         self._log = np.arange(len(logs)).repeat([len(power) for power in powers])
 
     def modelled_w(self, vehicle: Vehicle) -> Floats:
+        """Return the vehicle's mean power in each window."""
         power_w = modelled_power(physics_of(vehicle), self.samples, self._wind_mps)
-        return _window_means(power_w)
-
-    def means(self, column: Floats) -> Floats:
-        """Of a value for each of `samples`."""
-        return _window_means(column)
+        return window_means(power_w)
 
     def misfits(self, vehicle: Vehicle) -> list[Misfits]:
+        """Return the relative errors within flights, and each flight's log power ratio."""
         modelled_w, counts = self.modelled_w(vehicle), np.bincount(self._log)
         flight_w = np.bincount(self._log, modelled_w) / counts
         ratios = np.bincount(self._log, self.measured_w) / counts / flight_w
@@ -63,18 +61,19 @@ class Windows:
         return [Misfits(shape, MIN_WINDOW_STD), Misfits(np.log(ratios), min_std)]
 
     def fit(self, vehicle: Vehicle, start: Values | None = None) -> Estimates:
+        """Estimate the power parameters. `start` gives initial values by key."""
         unknowns, level = self._unknowns(vehicle)
         return estimate(lambda x: self.misfits(changed(vehicle, x)), unknowns, start or level)
 
     def excess_drag(self, vehicle: Vehicle) -> Estimates:
-        """Less drag, where the base's alone would take more power than the logs drew at speed.
+        """Return lower drag coefficients, if the base's need more power than was measured.
 
-        Power cannot tell more drag from more of the rotors' own losses, so it never raises it.
+        Power alone cannot tell more drag from larger rotor losses, so drag is never raised.
         """
         unknowns, level = self._unknowns(vehicle)
         drags = _at_most_the_bases(vehicle)
         found = estimate(lambda x: self.misfits(changed(vehicle, x)), unknowns + drags, level)
-        # Steady flights differ in little but their level, which leaves every term in doubt.
+        # Steady flights differ in little but their level, so every term has a large std.
         with_less, as_it_is = (
             np.std(self.misfits(changed(vehicle, values_of(each)))[-1].values)
             for each in (found, self.fit(vehicle))
@@ -86,8 +85,8 @@ class Windows:
             if prior - found[key].value > stds * found[key].std
         }
 
-    def weigh(self, vehicle: Vehicle, *, drag_is_known: bool) -> Estimate:
-        """The mass, from how much more power a payload takes."""
+    def estimate_mass(self, vehicle: Vehicle, *, drag_is_known: bool) -> Estimate:
+        """Estimate the mass in kg, from the extra power that a payload takes."""
         mass_kg, (unknowns, level) = vehicle.airframe.mass_kg, self._unknowns(vehicle)
 
         def misfit(values: Values) -> list[Misfits]:
@@ -102,7 +101,7 @@ class Windows:
         return estimate(misfit, unknowns, level)[MASS]
 
     def _unknowns(self, vehicle: Vehicle) -> tuple[list[FitParameter], Values]:
-        """Priors as wide as any multirotor needs, and a start that has the right mean power."""
+        """Return priors wide enough for any multirotor, and a start with the right mean power."""
         usual_w = float(np.median(self.measured_w))
         weight_n, eta = vehicle.airframe.mass_kg * GRAVITY_MPS2, vehicle.power.eta_w_per_n1_5
         level_eta = eta * usual_w / float(np.median(self.modelled_w(vehicle)))
@@ -131,24 +130,27 @@ def _at_most_the_bases(vehicle: Vehicle) -> list[FitParameter]:
 
 
 def _with_mass(vehicle: Vehicle, mass_kg: float) -> Vehicle:
-    """The logs' lean gives the drag over the mass, so the drag goes with it."""
+    """Set the mass and scale the drag with it, since the tilt shows only drag / mass."""
     share = mass_kg / vehicle.airframe.mass_kg
     body, rotor = share * value_at(vehicle, BODY_DRAG), share**0.5 * value_at(vehicle, ROTOR_DRAG)
     return changed(vehicle, {MASS: mass_kg, BODY_DRAG: body, ROTOR_DRAG: rotor})
 
 
-def _window_means(column: Floats) -> Floats:
-    return column.reshape(-1, SAMPLES_A_WINDOW) @ np.full(SAMPLES_A_WINDOW, 1 / SAMPLES_A_WINDOW)
+def window_means(column: Floats) -> Floats:
+    """Return the mean in each window of a column with a value for each sample."""
+    return column.reshape(-1, SAMPLES_PER_WINDOW) @ np.full(
+        SAMPLES_PER_WINDOW, 1 / SAMPLES_PER_WINDOW
+    )
 
 
 def _windows_of(log: LoggedFlight, every: int) -> tuple[MotionSamples, Floats, Floats]:
-    """SAMPLES_A_WINDOW samples from each window, their wind, and each window's mean power."""
+    """Return the samples chosen from each window, their wind, and each window's mean power."""
     samples, trusted = log.samples, np.flatnonzero(log.samples.trusted)
-    stride = max(round(WINDOW_S / samples.step_s[0] / SAMPLES_A_WINDOW), 1)
-    stride = min(stride, len(trusted) // SAMPLES_A_WINDOW)
-    rows = trusted[: len(trusted) - len(trusted) % (stride * SAMPLES_A_WINDOW)]
-    rows = rows.reshape(-1, stride * SAMPLES_A_WINDOW)[::every].ravel()
+    stride = max(round(WINDOW_S / samples.step_s[0] / SAMPLES_PER_WINDOW), 1)
+    stride = min(stride, len(trusted) // SAMPLES_PER_WINDOW)
+    rows = trusted[: len(trusted) - len(trusted) % (stride * SAMPLES_PER_WINDOW)]
+    rows = rows.reshape(-1, stride * SAMPLES_PER_WINDOW)[::every].ravel()
     kept = rows[stride // 2 :: stride]
     wind_mps = np.zeros((len(kept), 3)) if log.wind_mps is None else log.wind_mps[kept]
-    power_w = log.power.power_w[rows].reshape(-1, stride * SAMPLES_A_WINDOW).mean(axis=1)
+    power_w = log.power.power_w[rows].reshape(-1, stride * SAMPLES_PER_WINDOW).mean(axis=1)
     return samples.take(kept), wind_mps, power_w

@@ -13,25 +13,25 @@ from mfrl_planner.vehicle.description import RESIDUAL_TERMS, Residual
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 from mfrl_planner.vehicle.residual import polynomials_of
 
-CORRELATION_S = 0.25  # misfits closer than this repeat each other
+CORRELATION_S = 0.25  # errors closer in time than this are correlated
 MIN_NOISE_SHARE = 0.005  # of the weight
 PASSES = 4
-WILD_STDS = 2 * OUTLIER_STDS  # fast flight is rare and has the largest errors, and it must count
+DOWNWEIGHT_STDS = 2 * OUTLIER_STDS  # high, as rare fast flight has the largest errors
 
 
 def fit_residual(vehicle: Vehicle, loads: LoggedLoads) -> Residual:
-    """The vehicle's own residual is the prior, so it stays where the logs say nothing."""
+    """Fit the residual polynomials. The vehicle's own residual is the prior mean."""
     prior = polynomials_of(vehicle)
     missed = loads.missed_by(vehicle.model_copy(update={"residual": None}))
     terms, rotors = loads.terms(missed.airflow_mps), vehicle.rotors
     weight_n = vehicle.airframe.mass_kg * GRAVITY_MPS2
     hover_rad_per_s = math.sqrt(weight_n / len(rotors.layout) / rotors.thrust_n_s2_per_rad2)
     arm_m = float(np.mean([math.hypot(mount.x_m, mount.y_m) for mount in rotors.layout]))
-    worth = np.minimum(loads.samples.step_s / CORRELATION_S, 1.0)
+    weights = np.minimum(loads.samples.step_s / CORRELATION_S, 1.0)
 
     def fitted(before: Floats, measured: Floats, unit: float, is_torque: bool) -> Floats:
         root = prior_root(hover_rad_per_s, is_torque)
-        return before + unit * _ridge(terms, (measured - terms @ before) / unit, worth, root)
+        return before + unit * _ridge(terms, (measured - terms @ before) / unit, weights, root)
 
     force_n = fitted(prior.force_n, missed.force_n, weight_n, False)
     torque_n_m = fitted(prior.torque_n_m, missed.torque_n_m, weight_n * arm_m, True)
@@ -51,15 +51,17 @@ def fit_residual(vehicle: Vehicle, loads: LoggedLoads) -> Residual:
     )
 
 
-def _ridge(terms: Floats, measured: Floats, worth: Floats, root: Floats) -> Floats:
-    """The posterior mean, with the noise learnt and wild samples weighted down."""
+def _ridge(terms: Floats, measured: Floats, weights: Floats, root: Floats) -> Floats:
+    """Return the posterior mean, estimating the noise and downweighting outliers."""
     errors = measured
     for _ in range(PASSES):
         sizes = np.sqrt(np.mean(errors**2, axis=1))
         noise = max(
             math.sqrt(np.mean(np.minimum(sizes, np.percentile(sizes, 99)) ** 2)), MIN_NOISE_SHARE
         )
-        weighted = terms.T * (worth / noise**2 / np.maximum(sizes / (WILD_STDS * noise), 1.0) ** 2)
+        weighted = terms.T * (
+            weights / noise**2 / np.maximum(sizes / (DOWNWEIGHT_STDS * noise), 1.0) ** 2
+        )
         information = root.T @ np.kron(weighted @ terms, np.eye(3)) @ root + np.eye(len(root))
         steps = np.linalg.solve(information, root.T @ (weighted @ measured).ravel())
         coefficients = (root @ steps).reshape(-1, 3)

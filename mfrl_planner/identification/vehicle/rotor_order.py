@@ -1,4 +1,4 @@
-"""Which logged rotor is which. Every autopilot numbers them in its own way."""
+"""Matching logged rotor speeds to the layout's rotors, which each autopilot numbers differently."""
 
 from itertools import permutations
 
@@ -12,9 +12,9 @@ MIN_CORRELATION = 0.5
 
 
 def rotor_order(vehicle: Vehicle, loads: LoggedLoads) -> list[int] | None:
-    """The logs' column for each rotor of the layout, or None if no order explains the turning.
+    """Return the logs' column for each rotor, or None if no order explains the rotation.
 
-    What the airflow's terms explain is taken out first, since the rotors mostly just balance it.
+    The part that the airflow explains is removed first, since the rotors mostly balance it.
     """
     samples, air_terms = loads.samples, loads.terms(loads.missed_by(vehicle).airflow_mps)
     squares = samples.rotor_speeds_rad_per_s**2

@@ -7,7 +7,7 @@ from mfrl_planner.vehicle.description import RESIDUAL_TERMS
 from mfrl_planner.vehicle.residual import residual_terms
 
 # Standard deviations, over the weight, at 10 m/s and a rotor speed of 4/3 of that in hover.
-SQUARE_STD, OBLONG_STD, LOPSIDED_STD = 0.04, 0.013, 0.004
+SQUARE_STD, OBLONG_STD, ASYMMETRIC_STD = 0.04, 0.013, 0.004
 STILL_AIR_SHARE = 0.1  # the rotor model already holds in still air
 TYPICAL_MPS, TYPICAL_OVER_HOVER = 10.0, 4 / 3
 
@@ -16,18 +16,20 @@ _DIAGONAL = np.eye(3)[[1, 0, 2]]
 
 
 def prior_root(hover_rad_per_s: float, is_torque: bool) -> Floats:
-    """Turns independent standard normal numbers into coefficients: a row for each term and axis."""
-    oblong = _kept_by(_FORE_AFT, is_torque) @ _kept_by(_LEFT_RIGHT, is_torque)
-    square = oblong @ _kept_by(_DIAGONAL, is_torque)
+    """Return the square root of the prior covariance, with a row for each term and axis."""
+    oblong = _invariant_projection(_FORE_AFT, is_torque) @ _invariant_projection(
+        _LEFT_RIGHT, is_torque
+    )
+    square = oblong @ _invariant_projection(_DIAGONAL, is_torque)
     root = SQUARE_STD * square + OBLONG_STD * (oblong - square)
-    root += LOPSIDED_STD * (np.eye(len(root)) - oblong)
+    root += ASYMMETRIC_STD * (np.eye(len(root)) - oblong)
     typical = np.full((1, 3), TYPICAL_MPS), np.array([TYPICAL_OVER_HOVER * hover_rad_per_s])
     shares = [STILL_AIR_SHARE if term in ("1", "ww") else 1.0 for term in RESIDUAL_TERMS]
     return (shares / residual_terms(*typical)[0]).repeat(3)[:, None] * root
 
 
-def _kept_by(mirror: Floats, is_torque: bool) -> Floats:
-    """Projects on the coefficients that the mirror leaves as they are."""
+def _invariant_projection(mirror: Floats, is_torque: bool) -> Floats:
+    """Return the projection onto the coefficients that are invariant under a reflection."""
     probes = np.random.default_rng(0).normal(size=(4 * len(RESIDUAL_TERMS), 4))
     terms, mirrored = (
         residual_terms(probes[:, :3] @ matrix, probes[:, 3].copy())

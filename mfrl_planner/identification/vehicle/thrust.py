@@ -22,6 +22,7 @@ MIN_STD = 0.001  # of the weight
 
 
 def fit_thrust(vehicle: Vehicle, loads: LoggedLoads) -> Estimates:
+    """Estimate the thrust coefficient, in N / (rad/s)^2, from the force along the body's z axis."""
     weight_n, prior = GRAVITY_MPS2 * vehicle.airframe.mass_kg, vehicle.rotors.thrust_n_s2_per_rad2
     hovering = weight_n / float(np.median((loads.samples.rotor_speeds_rad_per_s**2).sum(axis=1)))
 
@@ -34,7 +35,7 @@ def fit_thrust(vehicle: Vehicle, loads: LoggedLoads) -> Estimates:
 
 
 def with_rotors_rescaled(vehicle: Vehicle, base: Vehicle) -> Vehicle:
-    """A new thrust coefficient leaves the torque for each newton, and adds no top thrust."""
+    """Keep the base's torque per newton and its top thrust, after a thrust fit."""
     share = vehicle.rotors.thrust_n_s2_per_rad2 / base.rotors.thrust_n_s2_per_rad2
     if share == 1:
         return vehicle

@@ -12,13 +12,13 @@ from std_msgs.msg import Header
 
 from mfrl_planner import msg
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.plan_manager import PlanResponse
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.trajectory.polynomial import AXES, TERMS
-from mfrl_planner.vehicle.description import Battery
 
 PATH_STEP_S = 0.25
 MAX_PATH_STEPS = 1000

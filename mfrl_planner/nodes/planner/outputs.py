@@ -4,6 +4,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import header_now, steady_timer
@@ -13,7 +14,6 @@ from mfrl_planner.nodes.planner.wire import trajectory_bytes
 from mfrl_planner.onboard.health import Health, HealthLevel, forecast_health
 from mfrl_planner.onboard.plan_manager import PlanResponse
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
-from mfrl_planner.vehicle.description import Battery
 
 # The path takes longer to build than the plan; it waits until the trajectory has been received.
 DRAWING_DELAY_S = 0.05

@@ -5,9 +5,9 @@ import math
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import BatteryState
 
+from mfrl_planner.battery.description import Battery
 from mfrl_planner.nodes.conversions.motion_messages import fill_odometry
 from mfrl_planner.simulation.physics.state import Aircraft
-from mfrl_planner.vehicle.description import Battery
 
 
 def fill_aircraft(message: Odometry, aircraft: Aircraft) -> None:

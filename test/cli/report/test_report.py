@@ -227,4 +227,5 @@ def test_thinning_keeps_the_ends_and_every_spans_extremes(seed: int, count: int)
 def test_a_plan_with_no_report_loads_none_of_it(corner: str) -> None:
     imports = finish(start("plan", corner, "--vehicle", "x500", PYTHONPROFILEIMPORTTIME="1")).err
     assert "mfrl_planner.cli.batch" in imports
-    assert not any(name in imports for name in ("cli.report", "plotly", "vehicle.estimation"))
+    unneeded = "cli.report", "plotly", "vehicle.estimation", "identification"
+    assert not any(name in imports for name in unneeded)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from mfrl_planner.files import replacing
-from mfrl_planner.identification.battery.fit import fit_battery
+from mfrl_planner.identification.battery.fit import identify_battery
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
 from mfrl_planner.vehicle.saving import section_text
@@ -16,12 +16,13 @@ CREDIT = """\
 
 
 def main() -> None:
+    """Fit one cell to the pulse tests on the command line, and write its battery section."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("logs", nargs="+")
     given = parser.parse_args()
     logs = [read_log(path) for path in given.logs]
-    cell = fit_battery(load_vehicle("x500"), logs, cells=1, validate=False).vehicle.battery
+    cell = identify_battery(load_vehicle("x500"), logs, cells=1).vehicle.battery
     with replacing(given.file) as scratch:
         scratch.write_text(CREDIT + section_text(cell), encoding="utf-8")
 

@@ -18,7 +18,11 @@ _NO_PAGES = {f"distributed.{part}.http.routes": () for part in ("scheduler", "wo
 
 @contextmanager
 def connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
-    """Whoever reaches a Dask port can run code, so a local cluster listens on loopback only."""
+    """Yield a client of `scheduler`, or of a new local cluster of `workers` processes.
+
+    Whoever reaches a Dask port can run code, so a local cluster listens on loopback only. Raises
+    `TrainingError` if the scheduler does not answer.
+    """
     if scheduler is not None:
         try:
             client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

@@ -25,13 +25,17 @@ class Encoded(NamedTuple):
 
 
 def physical_inputs(physics: Physics, pack: Pack, flight: TrainingFlight) -> Encoded:
+    """Encode a flight as windows of its power profile. The divisor is the physics' charge."""
     profile = power_profile(physics, flight.curve.durations_s, flight.curve.coefficients)
     windows, soc_needed = summarise(pack, *profile, float(flight.soc))
     return Encoded(windows[0], soc_needed)
 
 
 def paper_inputs(flight: TrainingFlight, space_m: Space) -> Encoded:
-    """Equation (18). The encoder standardises each column, which divides out the average speed."""
+    """Encode a flight by equation (18). The divisor is its duration in seconds.
+
+    The encoder standardises each column, which divides out the average speed.
+    """
     trajectory, leg_of_piece = flight.trajectory, flight.curve.leg_of_piece
     times_s = trajectory.breaks_s[leg_of_piece.searchsorted(np.arange(leg_of_piece[-1] + 2))]
     poses = trajectory.sample(times_s)
@@ -50,6 +54,7 @@ def paper_inputs(flight: TrainingFlight, space_m: Space) -> Encoded:
 
 
 def as_columns(inputs: str, encoded: Sequence[Encoded]) -> Columns:
+    """Return encoded flights as a shard's columns, whose names begin with `inputs`."""
     return {
         f"{inputs}_rows": np.concatenate([item.rows for item in encoded]),
         f"{inputs}_lengths": np.array([len(item.rows) for item in encoded]),

@@ -20,10 +20,10 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.config import MissionSettings
 from mfrl_training.data.policy_labels import best_allocation_s
 from mfrl_training.missions import (
-    everyday_request,
     paper_points,
-    paper_stretch,
-    stretch_of,
+    paper_segment,
+    segment_of,
+    typical_request,
     waypoint_count,
 )
 
@@ -32,40 +32,45 @@ CLEAR_OF_GROUND_M = 1000.0
 
 
 class TrainingFlight(NamedTuple):
+    """A curve, and the pack's state at its start."""
+
     curve: Curve
     soc: float = 1.0
     battery_temperature_c: float | None = None
 
     @property
     def trajectory(self) -> Trajectory:
-        """Curves start at the origin, which the simulator takes for the ground."""
+        """The curve raised clear of the ground, which the simulator puts at the origin."""
         coefficients = self.curve.coefficients.copy()
         coefficients[:, 2, 0] += CLEAR_OF_GROUND_M
         return Trajectory(self.curve.durations_s, coefficients)
 
 
 def baseline_curve(vehicle: Vehicle, points: Floats) -> tuple[RouteSegment, Curve] | None:
-    """Section III-B: min-snap at its best duration, facing along the path at each waypoint."""
-    path = minsnap(paper_stretch(vehicle, points)).curve
+    """Return the segment and min-snap curve of section III-B, or None if there is no plan.
+
+    The curve has its best duration, and the yaw follows the path at each waypoint.
+    """
+    path = minsnap(paper_segment(vehicle, points)).curve
     if path is None:
         return None
     # The ends are at rest, so they take the direction of their legs.
     directions = np.vstack(
         [points[1] - points[0], path.coefficients[1:, :3, 1], points[-1] - points[-2]]
     )
-    return paper_stretch(vehicle, points, np.arctan2(directions[:, 1], directions[:, 0])), path
+    return paper_segment(vehicle, points, np.arctan2(directions[:, 1], directions[:, 0])), path
 
 
-def at_time_scale(stretch: RouteSegment, path: Curve, scale: float) -> TrainingFlight | None:
-    """None where the rotors or the top speed do not allow it."""
-    curve = stretch.with_yaw(slowed(path, scale))
-    return TrainingFlight(curve) if stretch.usage(curve).max() <= ALLOWED else None
+def at_time_scale(segment: RouteSegment, path: Curve, scale: float) -> TrainingFlight | None:
+    """Return the path with `scale` times its duration, or None if that violates a limit."""
+    curve = segment.with_yaw(slowed(path, scale))
+    return TrainingFlight(curve) if segment.usage(curve).max() <= ALLOWED else None
 
 
 def paper_flights(
     rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
 ) -> Iterator[TrainingFlight]:
-    """One mission, at several multiples of its best duration."""
+    """Yield one random mission's flights, at several multiples of its best duration."""
     points = paper_points(rng, waypoint_count(rng, settings), settings.space_m)
     baseline = baseline_curve(vehicle, points)
     for scale in rng.uniform(*settings.time_scales, SCALES_TRIED):
@@ -73,12 +78,12 @@ def paper_flights(
             yield flight
 
 
-def _shaped_from_guess(stretch: RouteSegment) -> Attempt:
-    return shape(stretch, stretch.guess.durations_s)
+def _shaped_from_guess(segment: RouteSegment) -> Attempt:
+    return shape(segment, segment.guess.durations_s)
 
 
-def _best_allocation(stretch: RouteSegment) -> Attempt:
-    return fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
+def _best_allocation(segment: RouteSegment) -> Attempt:
+    return fly_allocation(segment, best_allocation_s(segment, encode(segment)))
 
 
 # Each method without its network, so that no model's data depends on an earlier model.
@@ -92,10 +97,10 @@ _METHODS: dict[str, Method] = {
 def planned_flights(
     rng: np.random.Generator, vehicle: Vehicle, settings: MissionSettings
 ) -> Iterator[TrainingFlight]:
-    """One plan, from the charge that was asked for and then from others."""
-    mission, options = everyday_request(rng, vehicle, settings)
+    """Yield one random plan, with the requested pack state and then with three others."""
+    mission, options = typical_request(rng, vehicle, settings)
     try:
-        curve = solve_route(stretch_of(vehicle, mission, options), _METHODS[options.method]).curve
+        curve = solve_route(segment_of(vehicle, mission, options), _METHODS[options.method]).curve
     except SegmentInfeasible:
         return
     yield TrainingFlight(curve, options.soc, options.battery_temperature_c)

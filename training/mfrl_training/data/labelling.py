@@ -21,26 +21,34 @@ MAX_FAILED_MISSIONS = 200  # in a row
 
 
 def low_fidelity_soc(vehicle: Vehicle, flight: TrainingFlight) -> float | None:
+    """Return the fraction of the pack that a flight takes with exact tracking."""
     return ideal_flight(vehicle, flight.trajectory).soc_needed
 
 
 def high_fidelity_soc(vehicle: Vehicle, flight: TrainingFlight) -> float | None:
-    """None if the aircraft lost the trajectory. A flight goes on past an empty pack."""
+    """Return the fraction of the pack taken in closed loop, or None if tracking was lost.
+
+    The simulation continues past an empty pack.
+    """
     trajectory, temperature_c = flight.trajectory, flight.battery_temperature_c
-    flown = simulate(vehicle, trajectory, soc=flight.soc, battery_temperature_c=temperature_c)
-    return flown.soc_needed if flown.duration_s > trajectory.duration_s - 1e-6 else None
+    simulated = simulate(vehicle, trajectory, soc=flight.soc, battery_temperature_c=temperature_c)
+    return simulated.soc_needed if simulated.duration_s > trajectory.duration_s - 1e-6 else None
 
 
 class Fidelity(NamedTuple):
+    """A labelling function, and the most flights of one mission that it labels."""
+
     soc_needed: Callable[[Vehicle, TrainingFlight], float | None]
-    flights_of_a_mission: int
+    flights_per_mission: int
 
 
-# From the lowest up. A dear label is not spent on a mission that already has one.
+# From the lowest up. High-fidelity labels are expensive, so each is of a different mission.
 FIDELITIES = {"low": Fidelity(low_fidelity_soc, 4), "high": Fidelity(high_fidelity_soc, 1)}
 
 
 class Labelled(NamedTuple):
+    """A flight with its encoding and the fraction of the pack that it takes."""
+
     flight: TrainingFlight
     physical: Encoded
     soc_needed: float
@@ -53,7 +61,7 @@ def labelled_flights(
     fidelity: str,
     rng: np.random.Generator,
 ) -> Iterator[Labelled]:
-    """Endless flights that the rotors and the pack allow."""
+    """Yield feasible random flights without end. Raises `TrainingError` if it finds none."""
     physics, (soc_needed, most) = physics_of(vehicle), FIDELITIES[fidelity]
 
     def of_one_mission() -> Iterator[Labelled]:
@@ -84,6 +92,7 @@ def flight_shard(
     purpose: str,
     indices: range,
 ) -> Columns:
+    """Return one shard of labelled flights, with both encodings."""
     rng = stream(seed, purpose, indices.start)
     samples = list(islice(labelled_flights(vehicle, settings, family, fidelity, rng), len(indices)))
     return {

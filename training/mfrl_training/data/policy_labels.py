@@ -1,4 +1,4 @@
-"""What the policy should say for a problem, found by optimising that problem alone."""
+"""The policy's training labels, found by optimising each problem on its own."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -31,48 +31,48 @@ from mfrl_training.config import MissionSettings
 from mfrl_training.data.shards import Columns
 from mfrl_training.missions import (
     paper_points,
-    paper_stretch,
+    paper_segment,
     stream,
-    varied_stretch,
+    varied_segment,
     waypoint_count,
 )
 
-NUDGE = 1e-6
-WIDEST_LOG_STEP = 2.5
+DIFFERENCE_STEP = 1e-6
+MAX_LOG_STEP = 2.5
 OVERSPEED_WEIGHT = 10.0
 
 
 def optimal_examples(seed: int, indices: range) -> Columns:
-    """Problems of every preset, each with its own optimum."""
-    stretches = (varied_stretch(np.random.default_rng([seed, index])) for index in indices)
-    return _examples(stretches, labels_of)
+    """Return a shard of random problems of every preset, each labelled with its optimum."""
+    segments = (varied_segment(np.random.default_rng([seed, index])) for index in indices)
+    return _examples(segments, labels_of)
 
 
 def min_snap_examples(
     vehicle: Vehicle, settings: MissionSettings, seed: int, indices: range
 ) -> Columns:
-    """The paper's missions with its baseline's durations, which it pretrains on."""
+    """Return a shard of the paper's missions, labelled with their min-snap durations."""
     draws = (stream(seed, "min-snap labels", index) for index in indices)
     missions = (paper_points(rng, waypoint_count(rng, settings), settings.space_m) for rng in draws)
-    return _examples((paper_stretch(vehicle, points) for points in missions), _min_snap_labels)
+    return _examples((paper_segment(vehicle, points) for points in missions), _min_snap_labels)
 
 
-def _min_snap_labels(stretch: RouteSegment, encoding: Encoding) -> Floats:
-    labels = np.full((len(stretch.legs), OUTPUTS), np.nan)
-    curve = minsnap(stretch).curve
+def _min_snap_labels(segment: RouteSegment, encoding: Encoding) -> Floats:
+    labels = np.full((len(segment.legs), OUTPUTS), np.nan)
+    curve = minsnap(segment).curve
     if curve is not None:
         labels[:, ALLOCATION] = np.log(curve.durations_s / encoding.allocation_s)
     return labels
 
 
 def _examples(
-    stretches: Iterable[RouteSegment], label: Callable[[RouteSegment, Encoding], Floats]
+    segments: Iterable[RouteSegment], label: Callable[[RouteSegment, Encoding], Floats]
 ) -> Columns:
     features, labels = [], []
-    for stretch in stretches:
-        encoding = encode(stretch)
+    for segment in segments:
+        encoding = encode(segment)
         features.append(encoding.features[0])
-        labels.append(label(stretch, encoding))
+        labels.append(label(segment, encoding))
     return {
         "legs": np.array([len(rows) for rows in labels]),
         "features": np.concatenate(features),
@@ -80,29 +80,31 @@ def _examples(
     }
 
 
-def labels_of(stretch: RouteSegment, encoding: Encoding) -> Floats:
-    """A row of the policy's outputs for each leg; NaN where the optimiser found none."""
-    labels = np.full((len(stretch.legs), OUTPUTS), np.nan)
-    labels[:, ALLOCATION] = np.log(best_allocation_s(stretch, encoding) / encoding.allocation_s)
-    guess_s = stretch.guess.durations_s
-    curve = shape(stretch, guess_s).curve
+def labels_of(segment: RouteSegment, encoding: Encoding) -> Floats:
+    """Return the policy's target outputs for each leg, with NaN where the optimiser failed."""
+    labels = np.full((len(segment.legs), OUTPUTS), np.nan)
+    labels[:, ALLOCATION] = np.log(best_allocation_s(segment, encoding) / encoding.allocation_s)
+    guess_s = segment.guess.durations_s
+    curve = shape(segment, guess_s).curve
     if curve is not None:
         shaped_s = np.bincount(curve.leg_of_piece, curve.durations_s)
         labels[:, SHAPED_DURATION] = np.log(shaped_s / guess_s) / encoding.leeway
     return labels
 
 
-def best_allocation_s(stretch: RouteSegment, encoding: Encoding) -> Floats:
-    """The min-snap durations of least energy, near enough the limits that (22) changes little."""
-    physics, limits, agility, *_ = stretch.envelope
+def best_allocation_s(segment: RouteSegment, encoding: Encoding) -> Floats:
+    """Return the leg durations of least energy, with a penalty on exceeding a speed limit."""
+    physics, limits, agility, *_ = segment.envelope
     weights = float(agility.hover_w), SNAP_WEIGHT * float(agility.sluggishness) ** 4
     start = np.log(encoding.allocation_s)
     best = minimize(
-        lambda x: _log_cost_and_slopes(physics, limits, stretch.points, stretch.legs, *weights, x),
+        lambda x: _log_cost_and_gradient(
+            physics, limits, segment.points, segment.legs, *weights, x
+        ),
         start,
         jac=True,
         method="L-BFGS-B",
-        bounds=np.column_stack([start - WIDEST_LOG_STEP, start + WIDEST_LOG_STEP]),
+        bounds=np.column_stack([start - MAX_LOG_STEP, start + MAX_LOG_STEP]),
         options={"ftol": 1e-7, "maxiter": 80},
     )
     return np.exp(best.x)
@@ -132,7 +134,7 @@ def _cost_j(
 
 
 @kernel
-def _log_cost_and_slopes(
+def _log_cost_and_gradient(
     physics: Physics,
     limits: Limits,
     points: Floats,
@@ -143,10 +145,10 @@ def _log_cost_and_slopes(
 ) -> tuple[float, Floats]:
     count = len(log_durations)
     values = np.empty(count + 1)
-    for nudged in range(count + 1):
+    for perturbed in range(count + 1):
         durations_s = np.exp(log_durations)
-        if nudged < count:
-            durations_s[nudged] *= math.exp(NUDGE)
+        if perturbed < count:
+            durations_s[perturbed] *= math.exp(DIFFERENCE_STEP)
         cost_j = _cost_j(physics, limits, points, legs, hover_w, snap_weight, durations_s)
-        values[nudged] = count * math.log(cost_j)  # so that each leg's slope is of order one
-    return values[count], (values[:count] - values[count]) / NUDGE
+        values[perturbed] = count * math.log(cost_j)  # so that each leg's gradient is of order one
+    return values[count], (values[:count] - values[count]) / DIFFERENCE_STEP

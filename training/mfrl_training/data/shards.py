@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mfrl_planner.files import replacing
 from mfrl_training.errors import TrainingError
-from mfrl_training.progress import shown
+from mfrl_training.progress import with_progress
 from mfrl_training.recipe import check_recipe
 
 Columns = dict[str, NDArray]
@@ -20,7 +20,10 @@ Columns = dict[str, NDArray]
 
 @dataclass(frozen=True)
 class DataSet:
-    """`make` gives the samples of one range of indices. A larger set begins with a smaller one."""
+    """A data set on disk. `make` generates the samples of one range of indices.
+
+    A larger set with the same recipe begins with the shards of a smaller one.
+    """
 
     folder: Path
     recipe: str
@@ -30,24 +33,27 @@ class DataSet:
 
     @property
     def shards(self) -> range:
+        """The shards' numbers."""
         return range(math.ceil(self.count / self.shard_size))
 
     def path(self, shard: int) -> Path:
+        """Return a shard's file."""
         return self.folder / f"{shard:06}.npz"
 
     def missing(self) -> list[int]:
-        """Raises if the folder holds another recipe's data."""
+        """Return the shards not yet on disk. Raises `TrainingError` for another recipe's data."""
         present = {shard for shard in self.shards if self.path(shard).exists()}
         if present:
             self._read(min(present))
         return [shard for shard in self.shards if shard not in present]
 
     def load(self) -> Columns:
-        """Whole shards, so there may be more samples than `count`."""
+        """Return the columns of whole shards, so there may be more samples than `count`."""
         parts = [self._read(shard) for shard in self.shards]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def write(self, shard: int, columns: Columns) -> None:
+        """Write a shard atomically, with its recipe."""
         with replacing(self.path(shard)) as scratch, scratch.open("wb") as file:
             np.savez(file, recipe=np.array(self.recipe), **columns)  # type: ignore[arg-type]
 
@@ -74,7 +80,7 @@ def generate(client: Client, sets: Sequence[DataSet]) -> None:
         ranges = [range(n * data.shard_size, (n + 1) * data.shard_size) for n in shards]
         futures = dict(zip(client.map(data.make, ranges, pure=False), shards, strict=True))
         finished = as_completed(futures, loop=client.loop)
-        for future in shown(finished, f"data/{data.folder.name}", len(shards)):
+        for future in with_progress(finished, f"data/{data.folder.name}", len(shards)):
             shard = futures.pop(future)
             try:
                 data.write(shard, future.result())

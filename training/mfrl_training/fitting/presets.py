@@ -2,11 +2,11 @@
 
 import argparse
 
-from mfrl_planner.cli.fit.vehicle import read_flown
-from mfrl_planner.identification.battery.fit import fit_battery
+from mfrl_planner.identification.battery.fit import identify_battery
 from mfrl_planner.identification.editing import changed
 from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import read_flights
 from mfrl_planner.identification.vehicle.power import MASS
 from mfrl_planner.identification.vehicle.thrust import THRUST
 from mfrl_planner.logs import read_log
@@ -19,7 +19,7 @@ RACER_MASS_KG, NEUROBEM_MASS_KG = 0.752, 0.772  # as published, and as it flew t
 
 
 def m100_prior() -> Vehicle:
-    """What `mfrl vehicle new` makes of its size, with room in the speed limits."""
+    """Return the M100 as `mfrl vehicle new` would estimate it, with higher speed limits."""
     sheet = Specification(name="m100", mass_kg=3.68, propeller_m=0.34, cells=6, capacity_ah=4.5)
     base = changed(estimate_vehicle(sheet), {MASS: 3.68}, "estimate, with the sensors that it flew")
     sizes = {"rotors.radius_m": 0.17, "battery.cells": 6, "battery.capacity_ah": 4.5}
@@ -29,8 +29,9 @@ def m100_prior() -> Vehicle:
 
 
 def m100(paths: list[str]) -> Vehicle:
-    vehicle = fit_vehicle(m100_prior(), read_flown(paths)[0], validate=False).vehicle
-    vehicle = fit_battery(vehicle, [read_log(path) for path in paths], validate=False).vehicle
+    """Return the `m100` preset, fitted to these flight logs."""
+    vehicle = fit_vehicle(m100_prior(), read_flights(paths)[0], validate=False).vehicle
+    vehicle = identify_battery(vehicle, [read_log(path) for path in paths]).vehicle
     summary = (
         "A DJI Matrice 100, fitted to flights by Rodrigues, Patrikar, Choudhry et al., "
         "Carnegie Mellon University (doi:10.1184/R1/12683453, CC BY 4.0)."
@@ -39,7 +40,7 @@ def m100(paths: list[str]) -> Vehicle:
 
 
 def racer_prior() -> Vehicle:
-    """The preset, with all that a fit sets put back to what was known without one."""
+    """Return the `racer` preset with each fitted value reset to a published or estimated one."""
     published = {
         THRUST: 1.5625e-6,
         "rotors.torque_n_m_s2_per_rad2": 1.9089e-8,
@@ -51,7 +52,8 @@ def racer_prior() -> Vehicle:
 
 
 def racer(paths: list[str]) -> Vehicle:
-    vehicle = fit_vehicle(racer_prior(), read_flown(paths)[0]).vehicle
+    """Return the `racer` preset, fitted to these NeuroBEM logs."""
+    vehicle = fit_vehicle(racer_prior(), read_flights(paths)[0]).vehicle
     summary = (
         "The University of Zurich's 0.75 kg racer. Its aerodynamics are fitted to the NeuroBEM "
         "flights of Bauersfeld, Kaufmann, Foehn, Sun and Scaramuzza; its power and pack are "
@@ -62,6 +64,7 @@ def racer(paths: list[str]) -> Vehicle:
 
 
 def main() -> None:
+    """Fit the preset that the command line names, and write its file."""
     recipes = {"m100": m100, "racer": racer}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset", choices=recipes)

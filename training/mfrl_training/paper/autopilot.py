@@ -12,18 +12,19 @@ from mfrl_planner.trajectory.polynomial import AXES, TERMS
 ACCELERATION_MPS2 = 3.0
 
 
-def stop_and_go_at_best_speed(stretch: RouteSegment) -> Curve:
-    top_mps = stretch.envelope.speed_mps
+def stop_and_go_at_best_speed(segment: RouteSegment) -> Curve:
+    """Return the stop-and-go curve at the cruise speed of least cost."""
+    top_mps = segment.envelope.speed_mps
     best = minimize_scalar(
-        lambda speed_mps: cost_j(stretch, trapezoids(stretch.points, speed_mps)),
+        lambda speed_mps: cost_j(segment, trapezoids(segment.points, speed_mps)),
         bounds=(0.01 * top_mps, top_mps),
         options={"xatol": 0.01},
     )
-    return trapezoids(stretch.points, best.x)
+    return trapezoids(segment.points, best.x)
 
 
 def trapezoids(points: Floats, cruise_mps: float) -> Curve:
-    """Each leg speeds up, cruises if it is long enough, and brakes."""
+    """Return straight legs that each accelerate, cruise if they are long enough, and brake."""
     pieces = []
     for leg, step_m in enumerate(np.diff(points, axis=0)):
         length_m = float(np.linalg.norm(step_m))

@@ -16,8 +16,8 @@ from mfrl_training.data.flights import TrainingFlight, at_time_scale, baseline_c
 from mfrl_training.data.labelling import high_fidelity_soc, low_fidelity_soc
 from mfrl_training.errors import TrainingError
 from mfrl_training.missions import paper_points, stream
-from mfrl_training.paper.efficiency import LOW_ONLY, MULTI, SINGLE, Contender
-from mfrl_training.paper.policies import MIN_ENERGY_MFGP, MIN_TIME, Trained
+from mfrl_training.paper.efficiency import LOW_ONLY, MULTI, SINGLE, ScoredSurrogate
+from mfrl_training.paper.policies import MIN_ENERGY_MFGP, MIN_TIME, TrainedPolicy
 from mfrl_training.paper.table import as_in_the_paper
 from mfrl_training.run import TrainingRun
 from mfrl_training.surrogate.samples import unlabelled
@@ -28,15 +28,18 @@ CHARGE_LABEL = "Charge used (% of the pack)"
 
 
 def save(figure: Figure, path: Path) -> None:
+    """Write a figure atomically."""
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=80, metadata={"Software": None})
 
 
-def sample_efficiency(contenders: Sequence[Contender], physics_mape_pct: float) -> Figure:
-    """Figure 5."""
+def sample_efficiency(
+    scored_surrogates: Sequence[ScoredSurrogate], physics_mape_pct: float
+) -> Figure:
+    """Draw Figure 5: the error against the number of high-fidelity samples."""
     figure, panels = _panels(2)
     for axes, inputs in zip(panels, ("paper", "physical"), strict=True):
-        own = [each for each in contenders if each.inputs == inputs]
+        own = [each for each in scored_surrogates if each.inputs == inputs]
         counts = sorted({each.high_samples for each in own} - {0})
         for kind in (MULTI, SINGLE):
             errors = np.array([_mapes(own, kind, count) for count in counts])
@@ -52,20 +55,18 @@ def sample_efficiency(contenders: Sequence[Contender], physics_mape_pct: float) 
     return figure
 
 
-def error_histograms(contenders: Sequence[Contender]) -> Figure:
-    """Figure 6."""
+def error_histograms(scored_surrogates: Sequence[ScoredSurrogate]) -> Figure:
+    """Draw Figure 6: the distribution of the errors with the fewest samples."""
     figure, (axes,) = _panels(1)
-    chosen = _with_fewest_samples(contenders)
+    chosen = _with_fewest_samples(scored_surrogates)
     errors = {
         kind: np.concatenate([each.errors_pct for each in chosen if each.kind == kind])
         for kind in (MULTI, SINGLE)
     }
     top_pct = np.percentile(np.concatenate(list(errors.values())), 98)
     for kind, errors_pct in errors.items():
-        bins, label = (
-            np.linspace(0, top_pct, 40).tolist(),
-            f"{kind}, mean {errors_pct.mean():.1f} %",
-        )
+        bins = np.linspace(0, top_pct, 40).tolist()
+        label = f"{kind}, mean {errors_pct.mean():.1f} %"
         axes.hist(errors_pct.clip(0, top_pct), bins, color=COLOURS[kind], alpha=0.5, label=label)
         axes.axvline(errors_pct.mean(), color=COLOURS[kind], linestyle="--")
     axes.set(xlabel="Absolute error (%); the last bin holds all larger ones", ylabel="Test flights")
@@ -74,8 +75,8 @@ def error_histograms(contenders: Sequence[Contender]) -> Figure:
     return figure
 
 
-def time_scaling(run: TrainingRun, contenders: Sequence[Contender]) -> Figure:
-    """Figure 7."""
+def time_scaling(run: TrainingRun, scored_surrogates: Sequence[ScoredSurrogate]) -> Figure:
+    """Draw Figure 7: one mission's charge against its duration."""
     vehicle, settings = run.vehicle, run.config.missions
     points = paper_points(stream(run.config.seed, "figure 7"), 9, settings.space_m)
     baseline = baseline_curve(vehicle, points)
@@ -94,7 +95,7 @@ def time_scaling(run: TrainingRun, contenders: Sequence[Contender]) -> Figure:
     lows = [100 * (low_fidelity_soc(vehicle, flight) or np.nan) for flight in flights]
     charge.plot(durations_s, lows, "--", color=GREY, label="low fidelity")
     samples = unlabelled([paper_inputs(flight, settings.space_m) for flight in flights])
-    for each in _with_fewest_samples(contenders):
+    for each in _with_fewest_samples(scored_surrogates):
         if each.seed == 0:
             predicted = 100 * each.model.predict(samples).soc_needed.cpu().numpy()
             label = f"{each.kind} GP, {each.high_samples} samples"
@@ -104,8 +105,8 @@ def time_scaling(run: TrainingRun, contenders: Sequence[Contender]) -> Figure:
     return figure
 
 
-def case_study(run: TrainingRun, trained: Sequence[Trained]) -> Figure:
-    """Figure 8."""
+def case_study(run: TrainingRun, trained: Sequence[TrainedPolicy]) -> Figure:
+    """Draw Figure 8: one mission's path and power under MinTime and MinEnergy."""
     points = paper_points(stream(run.config.seed, "figure 8"), 7, run.config.missions.space_m)
     figure, (path, power) = _panels(2)
     for name, policy, _ in trained:
@@ -124,12 +125,14 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(1, count, index + 1) for index in range(count)]
 
 
-def _mapes(contenders: Sequence[Contender], kind: str, count: int) -> list[float]:
-    return [c.errors_pct.mean() for c in contenders if (c.kind, c.high_samples) == (kind, count)]
+def _mapes(scored_surrogates: Sequence[ScoredSurrogate], kind: str, count: int) -> list[float]:
+    return [
+        c.errors_pct.mean() for c in scored_surrogates if (c.kind, c.high_samples) == (kind, count)
+    ]
 
 
-def _with_fewest_samples(contenders: Sequence[Contender]) -> list[Contender]:
-    own = [each for each in contenders if each.inputs == "paper" and each.high_samples]
+def _with_fewest_samples(scored_surrogates: Sequence[ScoredSurrogate]) -> list[ScoredSurrogate]:
+    own = [each for each in scored_surrogates if each.inputs == "paper" and each.high_samples]
     fewest = min(each.high_samples for each in own)
     return [each for each in own if each.high_samples == fewest]
 

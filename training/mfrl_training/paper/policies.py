@@ -9,7 +9,7 @@ from mfrl_training.export import export_policy
 from mfrl_training.policy.examples import by_length
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import pretrain
-from mfrl_training.policy.reinforce import Reinforcement
+from mfrl_training.policy.reinforce import PolicyFineTuner
 from mfrl_training.policy.rewards import FlightTime, Objective, PredictedCharge, SimulatedCharge
 from mfrl_training.stages import Stages
 
@@ -17,20 +17,23 @@ PRETRAINED, MIN_TIME = "Pretrained on MinSnap", "MinTime"
 MIN_ENERGY_SIM, MIN_ENERGY_MFGP = "MinEnergy Sim", "MinEnergy MFGP"
 
 
-class Trained(NamedTuple):
+class TrainedPolicy(NamedTuple):
+    """An exported policy, and the number of simulations that its training took."""
+
     name: str
     policy: Policy
     simulations: int
 
 
-def paper_policies(stages: Stages) -> Iterator[Trained]:
+def paper_policies(stages: Stages) -> Iterator[TrainedPolicy]:
+    """Train and yield the pretrained policy and the paper's three fine-tuned ones."""
     run, config = stages.run, stages.run.config
     study, vehicle = config.comparison, run.vehicle
 
-    def exported(name: str, network: PolicyNetwork, simulations: int) -> Trained:
+    def exported(name: str, network: PolicyNetwork, simulations: int) -> TrainedPolicy:
         path = run.folder / "paper" / "policies" / _slug(name) / POLICY_FILE
         export_policy(network, path)
-        return Trained(name, Policy(path), simulations)
+        return TrainedPolicy(name, Policy(path), simulations)
 
     run.ensure([run.min_snap_labels()])
     examples = by_length(run.min_snap_labels())
@@ -40,9 +43,13 @@ def paper_policies(stages: Stages) -> Iterator[Trained]:
     )
     yield exported(PRETRAINED, start, 0)
 
-    def reinforced(name: str, objective: Objective, settings: PpoSettings, **more: Any) -> Trained:
+    def reinforced(
+        name: str, objective: Objective, settings: PpoSettings, **more: Any
+    ) -> TrainedPolicy:
         loop = stages.loop(f"paper/{_slug(name)}", **recipe, ppo=settings, **more)
-        ppo = Reinforcement(vehicle, config.missions, settings, study.pretrain, objective, examples)
+        ppo = PolicyFineTuner(
+            vehicle, config.missions, settings, study.pretrain, objective, examples
+        )
         return exported(name, ppo.train(loop, start), objective.simulations)
 
     yield reinforced(MIN_TIME, FlightTime(), study.ppo)

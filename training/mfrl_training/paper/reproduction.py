@@ -1,7 +1,7 @@
 """Every experiment of the paper, written as Markdown, JSON and images."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,16 +10,21 @@ from mfrl_planner.files import replacing
 from mfrl_planner.planning.methods.policy import POLICY_FILE
 from mfrl_training.errors import TrainingError
 from mfrl_training.paper import figures
-from mfrl_training.paper.efficiency import LOW_ONLY, Contender, contenders, held_back_flights
+from mfrl_training.paper.efficiency import (
+    LOW_ONLY,
+    ScoredSurrogate,
+    held_out_flights,
+    scored_surrogates,
+)
 from mfrl_training.paper.policies import paper_policies
 from mfrl_training.paper.table import PaperRow, table_two
-from mfrl_training.provenance import write_report
+from mfrl_training.provenance import markdown_table, write_report
 from mfrl_training.stages import Stages
 from mfrl_training.surrogate.samples import stored
 
 
 def reproduce(stages: Stages) -> str:
-    """Returns the tables."""
+    """Run every experiment into the run's `paper/` folder, and return the tables as Markdown."""
     run, folder = stages.run, stages.run.folder / "paper"
     if run.config.comparison.surrogate.inputs != "paper":
         raise TrainingError("comparison.surrogate.inputs: must be paper, for Figures 5 to 7")
@@ -27,8 +32,8 @@ def reproduce(stages: Stages) -> str:
         stages.write_surrogate()
     if not (run.folder / POLICY_FILE).exists():
         stages.write_policy()
-    trained, models = list(paper_policies(stages)), contenders(stages)
-    rows, test = table_two(run, trained), stored(held_back_flights(run), "physical")
+    trained, models = list(paper_policies(stages)), scored_surrogates(stages)
+    rows, test = table_two(run, trained), stored(held_out_flights(run), "physical")
     physics_pct = 100 * float((test.divisors / test.soc_needed - 1).abs().mean())
 
     figures.save(figures.sample_efficiency(models, physics_pct), folder / "figure_5.png")
@@ -57,7 +62,7 @@ def reproduce(stages: Stages) -> str:
 
 
 def _policy_table(rows: Sequence[PaperRow]) -> str:
-    return _markdown(
+    return markdown_table(
         ["", "Charge", "Time", "Dynamics feasible", "Energy feasible", "Tracked", "Simulations"],
         (
             [
@@ -74,7 +79,7 @@ def _policy_table(rows: Sequence[PaperRow]) -> str:
     )
 
 
-def _surrogate_table(models: Sequence[Contender]) -> str:
+def _surrogate_table(models: Sequence[ScoredSurrogate]) -> str:
     seeds = defaultdict(list)
     for each in models:
         seeds[each.inputs, each.kind, each.high_samples].append(each)
@@ -86,8 +91,4 @@ def _surrogate_table(models: Sequence[Contender]) -> str:
         rows.append(
             [inputs, kind, f"{count:,}", error, "" if kind == LOW_ONLY else f"{coverages} %"]
         )
-    return _markdown(["Inputs", "Model", "High-fidelity samples", "MAPE", "Coverage"], rows)
-
-
-def _markdown(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+    return markdown_table(["Inputs", "Model", "High-fidelity samples", "MAPE", "Coverage"], rows)

@@ -17,17 +17,19 @@ from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.data.encoding import physical_inputs
 from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.labelling import high_fidelity_soc
-from mfrl_training.missions import paper_points, paper_stretch, stream, waypoint_count
+from mfrl_training.missions import paper_points, paper_segment, stream, waypoint_count
 from mfrl_training.paper.autopilot import stop_and_go_at_best_speed
-from mfrl_training.paper.policies import Trained
+from mfrl_training.paper.policies import TrainedPolicy
 from mfrl_training.policy.rewards import within_top_speed
-from mfrl_training.progress import shown
+from mfrl_training.progress import with_progress
 from mfrl_training.run import TrainingRun
 
-Way = Callable[[Floats], TrainingFlight]
+PlanFunction = Callable[[Floats], TrainingFlight]
 
 
 class PaperRow(NamedTuple):
+    """One method's means over the missions. Changes are relative to MinSnap."""
+
     name: str
     charge_change_pct: float
     charge_change_error_pct: float  # the standard error of that mean
@@ -39,12 +41,13 @@ class PaperRow(NamedTuple):
 
 
 def as_in_the_paper(vehicle: Vehicle, policy: Policy, points: Floats) -> TrainingFlight:
-    """The network's durations and (22), without the planner's search for the best time scale."""
-    stretch = paper_stretch(vehicle, points)
-    return within_top_speed(stretch, policy.allocation_s(stretch))[0]
+    """Return the flight by the policy and (22), without the planner's search for a time scale."""
+    segment = paper_segment(vehicle, points)
+    return within_top_speed(segment, policy.allocation_s(segment))[0]
 
 
-def table_two(run: TrainingRun, trained: Sequence[Trained]) -> list[PaperRow]:
+def table_two(run: TrainingRun, trained: Sequence[TrainedPolicy]) -> list[PaperRow]:
+    """Simulate every method on the same random missions, and return a row for each."""
     vehicle, settings = run.vehicle, run.config.missions
     planner, rng = Planner(vehicle, run.folder), stream(run.config.seed, "table")
     missions = [
@@ -58,22 +61,22 @@ def table_two(run: TrainingRun, trained: Sequence[Trained]) -> list[PaperRow]:
         return TrainingFlight(Curve(pieces.durations_s, pieces.coefficients, plan.leg_of_piece))
 
     def autopilot(points: Floats) -> TrainingFlight:
-        return TrainingFlight(stop_and_go_at_best_speed(paper_stretch(vehicle, points)))
+        return TrainingFlight(stop_and_go_at_best_speed(paper_segment(vehicle, points)))
 
-    ways: list[tuple[str, Way, int | None]] = [
+    ways: list[tuple[str, PlanFunction, int | None]] = [
         ("MinSnap", partial(planned, "minsnap"), None),
         *((t.name, partial(as_in_the_paper, vehicle, t.policy), t.simulations) for t in trained),
         ("`policy`, unconstrained", partial(planned, "policy"), None),
         ("Stop-and-go", autopilot, None),
         ("`shaped`", partial(planned, "shaped"), None),
     ]
-    flown = [
+    results = [
         np.array([_outcome(vehicle, points, way(points)) for points in missions])
-        for _, way, _ in shown(ways, "paper/table", len(ways))
+        for _, way, _ in with_progress(ways, "paper/table", len(ways))
     ]
     rows = []
-    for (name, _, simulations), outcomes in zip(ways, flown, strict=True):
-        charge, time = 100 * (outcomes[:, :2] / flown[0][:, :2] - 1).T
+    for (name, _, simulations), outcomes in zip(ways, results, strict=True):
+        charge, time = 100 * (outcomes[:, :2] / results[0][:, :2] - 1).T
         dynamics, energy, tracked = 100 * outcomes[:, 2:].mean(axis=0)
         error = charge.std(ddof=1) / len(charge) ** 0.5
         rows.append(
@@ -86,9 +89,9 @@ def table_two(run: TrainingRun, trained: Sequence[Trained]) -> list[PaperRow]:
 
 def _outcome(vehicle: Vehicle, points: Floats, flight: TrainingFlight) -> tuple[float, ...]:
     """A flight that the simulator cannot track is charged what exact tracking would take."""
-    stretch, simulated = paper_stretch(vehicle, points), high_fidelity_soc(vehicle, flight)
-    physics, pack = stretch.envelope.physics, pack_of(vehicle.battery)
+    segment, simulated = paper_segment(vehicle, points), high_fidelity_soc(vehicle, flight)
+    physics, pack = segment.envelope.physics, pack_of(vehicle.battery)
     soc_needed = simulated or physical_inputs(physics, pack, flight).divisor
-    admissible = stretch.usage(flight.curve)[:, [ROTOR_HIGH, ROTOR_LOW]].max() <= ALLOWED
+    admissible = segment.usage(flight.curve)[:, [ROTOR_HIGH, ROTOR_LOW]].max() <= ALLOWED
     duration_s = flight.curve.durations_s.sum()
     return soc_needed, duration_s, admissible, soc_needed < 1, simulated is not None

@@ -11,11 +11,14 @@ from mfrl_training.data.shards import DataSet
 
 
 class Batch(NamedTuple):
+    """Problems of one length, with their labels."""
+
     features: Tensor  # (problems, legs, FEATURES)
     labels: Tensor  # (problems, legs, OUTPUTS)
 
 
 def by_length(data: DataSet) -> list[Batch]:
+    """Load a data set as one batch for each number of legs."""
     columns = data.load()
     legs = columns["legs"][: data.count]
     firsts = legs.cumsum() - legs
@@ -27,7 +30,7 @@ def by_length(data: DataSet) -> list[Batch]:
 
 
 def shuffled(groups: list[Batch], size: int) -> Iterator[Batch]:
-    """Every example once, in random batches of at most `size`."""
+    """Yield every example once, in random batches of at most `size`."""
     picks = [
         (group, rows) for group in groups for rows in torch.randperm(len(group.labels)).split(size)
     ]
@@ -37,7 +40,7 @@ def shuffled(groups: list[Batch], size: int) -> Iterator[Batch]:
 
 
 def random_batch(groups: Sequence[Batch], size: int) -> Batch:
-    """Every example is as likely as any other."""
+    """Draw `size` examples of one length, so that every example is equally likely."""
     counts = torch.tensor([float(len(group.labels)) for group in groups])
     group = groups[int(counts.multinomial(1))]
     rows = torch.randint(len(group.labels), (size,))

@@ -11,13 +11,15 @@ from mfrl_training.layers import mlp
 
 
 class PolicyPass(NamedTuple):
+    """The outputs of one forward pass, with the autoencoder's terms."""
+
     outputs: Tensor  # (batch, legs, OUTPUTS)
     reconstruction: Tensor
     divergence: Tensor  # of each sequence's latent from the unit Gaussian
 
 
 class PolicyNetwork(nn.Module):
-    """Every sequence of a batch has the same length.
+    """The time-allocation network. Every sequence of a batch has the same length.
 
     Attention covers the legs near each step, not all of them: a leg's best duration depends on
     little else, and time and memory then grow linearly with the mission.
@@ -40,10 +42,11 @@ class PolicyNetwork(nn.Module):
         self.register_buffer("offsets", torch.arange(-self.reach, self.reach + 1), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        """What is exported: the outputs at the latent's mean."""
+        """Return the outputs at the latent's mean. This is what is exported."""
         return self.run(features, sample=False).outputs
 
     def run(self, features: Tensor, sample: bool) -> PolicyPass:
+        """Run (batch, legs, FEATURES) through the network, sampling the latent if `sample`."""
         embedded = self.embedding(features.transpose(0, 1))
         encoded, last = self.encoder(embedded)
         mean, log_variance = self.to_latent(torch.cat([last[0], last[1]], -1)).chunk(2, -1)
@@ -57,10 +60,8 @@ class PolicyNetwork(nn.Module):
 
     def _attend(self, queries: Tensor, memory: Tensor) -> Tensor:
         legs = memory.shape[0]
-        # Steps past either end repeat the end leg, which says itself that it is one.
-        steps = (torch.arange(legs, device=memory.device)[:, None] + self.offsets).clamp(
-            0, legs - 1
-        )
-        near = memory[steps]  # (legs, window, batch, hidden)
+        # Steps past either end repeat the end leg, whose features mark it as an end.
+        steps = torch.arange(legs, device=memory.device)[:, None] + self.offsets
+        near = memory[steps.clamp(0, legs - 1)]  # (legs, window, batch, hidden)
         scores = (near * queries[:, None]).sum(-1) * queries.shape[-1] ** -0.5 + self.nearness
         return (scores.softmax(1)[..., None] * near).sum(1)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mfrl_training.checkpoints import Loop
+from mfrl_training.checkpoints import TrainingLoop
 from mfrl_training.config import NetworkSizes, PretrainSettings
-from mfrl_training.optimising import descend, rise_and_fall
+from mfrl_training.optimising import gradient_step, warmup_cosine
 from mfrl_training.policy.examples import Batch, shuffled
 from mfrl_training.policy.network import PolicyNetwork, PolicyPass
 
@@ -24,13 +24,15 @@ def autoencoder_loss(result: PolicyPass, features: Tensor, settings: PretrainSet
 
 
 def label_loss(outputs: Tensor, labels: Tensor) -> Tensor:
+    """Return the Huber loss over the labels that are not NaN."""
     known = labels.isfinite()
     return functional.huber_loss(outputs[known], labels[known], delta=SQUARED_UP_TO) / SQUARED_UP_TO
 
 
 def pretrain(
-    loop: Loop, sizes: NetworkSizes, groups: list[Batch], settings: PretrainSettings
+    loop: TrainingLoop, sizes: NetworkSizes, groups: list[Batch], settings: PretrainSettings
 ) -> PolicyNetwork:
+    """Train a new network on the labelled examples, and return it."""
     loop.reseed()
     network = PolicyNetwork(sizes)
     batches = sum(math.ceil(len(group.labels) / settings.batch) for group in groups)
@@ -40,9 +42,9 @@ def pretrain(
         for index, batch in enumerate(shuffled(groups, settings.batch)):
             result = network.run(batch.features, sample=True)
             fit = label_loss(result.outputs, batch.labels)
-            share = rise_and_fall(epoch * batches + index, settings.epochs * batches)
+            share = warmup_cosine(epoch * batches + index, settings.epochs * batches)
             loss = fit + autoencoder_loss(result, batch.features, settings)
-            descend(optimiser, loss, share * settings.learning_rate)
+            gradient_step(optimiser, loss, share * settings.learning_rate)
             total += fit.item()
         loop.log(label_loss=total / batches)
     return network

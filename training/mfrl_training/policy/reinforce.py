@@ -1,7 +1,7 @@
 """Fine-tuning the policy by PPO: equation (25) of the energy paper.
 
-Each leg's duration is an action, and the whole flight earns one reward. There is no critic: a
-mission is flown in pairs with opposite explorations, and each is the other's baseline.
+Each leg's duration is an action, and the whole flight earns one reward. There is no critic:
+exploration noise is drawn in antithetic pairs, and each of a pair is the other's baseline.
 """
 
 import copy
@@ -16,22 +16,25 @@ from torch.distributions import Normal
 from mfrl_planner.planning.methods.policy import WIDEST_OUTPUT
 from mfrl_planner.planning.methods.policy_features import ALLOCATION, encode
 from mfrl_planner.vehicle.description import Vehicle
-from mfrl_training.checkpoints import Loop
+from mfrl_training.checkpoints import TrainingLoop
 from mfrl_training.config import MissionSettings, PpoSettings, PretrainSettings
-from mfrl_training.missions import paper_points, paper_stretch, waypoint_count
-from mfrl_training.optimising import rise_and_fall
+from mfrl_training.missions import paper_points, paper_segment, waypoint_count
+from mfrl_training.optimising import warmup_cosine
 from mfrl_training.policy.examples import Batch, random_batch
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import autoencoder_loss, label_loss
 from mfrl_training.policy.rewards import Objective, within_top_speed
-from mfrl_training.ppo import Experience, Review, ppo_update
+from mfrl_training.ppo import BatchEvaluation, Experience, ppo_update
 
-LARGEST_ADVANTAGE = 3.0  # standard deviations; one lost flight must not steer a whole batch
+MAX_ADVANTAGE = 3.0  # standard deviations; one failed flight must not dominate a batch
 
 
 @dataclass(frozen=True)
-class Reinforcement:
-    """`examples` keep what the reward cannot see: other vehicles, and the start for `shaped`."""
+class PolicyFineTuner:
+    """PPO with a supervised loss on `examples`.
+
+    That loss preserves what the reward does not cover: other vehicles, and the start for `shaped`.
+    """
 
     vehicle: Vehicle
     missions: MissionSettings
@@ -40,7 +43,8 @@ class Reinforcement:
     objective: Objective
     examples: Sequence[Batch]
 
-    def train(self, loop: Loop, pretrained: PolicyNetwork) -> PolicyNetwork:
+    def train(self, loop: TrainingLoop, pretrained: PolicyNetwork) -> PolicyNetwork:
+        """Return a fine-tuned copy of the network."""
         network, settings = copy.deepcopy(pretrained), self.settings
         kind = torch.optim.Adam if settings.optimiser == "adam" else torch.optim.RMSprop
         optimiser = kind(network.parameters(), foreach=True)
@@ -49,30 +53,30 @@ class Reinforcement:
         ):
             rng = np.random.default_rng(loop.reseed(step))
             batches, rewards = zip(
-                *(self._explore(network, rng) for _ in range(settings.batches)), strict=True
+                *(self._rollout(network, rng) for _ in range(settings.batches)), strict=True
             )
             clipped = ppo_update(
                 optimiser,
                 batches,
-                lambda batch: self._review(network, batch),
+                lambda batch: self._evaluate(network, batch),
                 epochs=settings.epochs,
                 clip=settings.clip,
-                learning_rate=settings.learning_rate * rise_and_fall(step, settings.steps),
+                learning_rate=settings.learning_rate * warmup_cosine(step, settings.steps),
             )
             self.objective.learn()
             loop.log(reward_per_leg=float(np.mean(rewards)), clipped_share=clipped)
         return network
 
     @torch.no_grad()
-    def _explore(
+    def _rollout(
         self, network: PolicyNetwork, rng: np.random.Generator
     ) -> tuple[Experience[Tensor], float]:
         settings, waypoints = self.settings, waypoint_count(rng, self.missions)
-        stretches = [
-            paper_stretch(self.vehicle, paper_points(rng, waypoints, self.missions.space_m))
+        segments = [
+            paper_segment(self.vehicle, paper_points(rng, waypoints, self.missions.space_m))
             for _ in range(settings.missions)
         ]
-        encodings = [encode(stretch) for stretch in stretches]
+        encodings = [encode(segment) for segment in segments]
         features = torch.as_tensor(np.concatenate([each.features for each in encodings]))
         means = network(features)[..., ALLOCATION]
         noise = settings.exploration * torch.randn(settings.pairs, *means.shape)
@@ -82,9 +86,9 @@ class Reinforcement:
         durations_s = multiples * np.array([each.allocation_s for each in encodings])
         flights, slowings = zip(
             *(
-                within_top_speed(stretch, allocation_s)
+                within_top_speed(segment, allocation_s)
                 for attempt in durations_s.reshape(-1, *means.shape)
-                for stretch, allocation_s in zip(stretches, attempt, strict=True)
+                for segment, allocation_s in zip(segments, attempt, strict=True)
             ),
             strict=True,
         )
@@ -94,7 +98,7 @@ class Reinforcement:
         experience = Experience(features, actions, log_probabilities, advantages)
         return experience, float(rewards.mean()) / (waypoints - 1)
 
-    def _review(self, network: PolicyNetwork, batch: Experience[Tensor]) -> Review:
+    def _evaluate(self, network: PolicyNetwork, batch: Experience[Tensor]) -> BatchEvaluation:
         # A sampled latent would change the ratios even where the weights had not moved.
         result = network.run(batch.observations, sample=False)
         policy = Normal(result.outputs[..., ALLOCATION], self.settings.exploration)
@@ -103,11 +107,11 @@ class Reinforcement:
             known = random_batch(self.examples, self.pretraining.batch)
             fit = label_loss(network(known.features), known.labels)
             loss = loss + self.settings.supervised_weight * fit
-        return Review(policy.log_prob(batch.actions), loss)
+        return BatchEvaluation(policy.log_prob(batch.actions), loss)
 
 
 def paired_advantages(rewards: Tensor) -> Tensor:
-    """The first axis holds the pair. Gains are relative, so that every mission counts alike."""
+    """Return standardised advantages, relative to the mean of each pair along the first axis."""
     baseline = rewards.mean(0)
     gains = (rewards - baseline) / baseline.abs()
-    return (gains / (gains.std() + 1e-12)).clamp(-LARGEST_ADVANTAGE, LARGEST_ADVANTAGE).float()
+    return (gains / (gains.std() + 1e-12)).clamp(-MAX_ADVANTAGE, MAX_ADVANTAGE).float()

@@ -20,7 +20,7 @@ from mfrl_training.config import PpoSettings
 from mfrl_training.data.encoding import physical_inputs
 from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.labelling import FIDELITIES, high_fidelity_soc
-from mfrl_training.optimising import descend
+from mfrl_training.optimising import gradient_step
 from mfrl_training.surrogate.model import MultiFidelityGp
 from mfrl_training.surrogate.samples import Samples, joined, unlabelled
 
@@ -28,29 +28,32 @@ LOST_FLIGHT_SOC = 2.0  # worse than any flight that the pack allows
 REFIT_SHARE = 0.01  # of the surrogate's own learning rate
 
 
-def within_top_speed(stretch: RouteSegment, durations_s: Floats) -> tuple[TrainingFlight, float]:
-    """The min-snap flight with these durations, slowed by the factor of (22); and that factor."""
-    curve = Curve(durations_s, min_snap(stretch.points, durations_s), np.arange(len(durations_s)))
-    factor = max(1.0, float(stretch.usage(curve)[:, SPEED].max()))
+def within_top_speed(segment: RouteSegment, durations_s: Floats) -> tuple[TrainingFlight, float]:
+    """Return the min-snap flight, slowed to the top speed by (22), and the slowing factor."""
+    curve = Curve(durations_s, min_snap(segment.points, durations_s), np.arange(len(durations_s)))
+    factor = max(1.0, float(segment.usage(curve)[:, SPEED].max()))
     return TrainingFlight(slowed(curve, factor) if factor > 1 else curve), factor
 
 
 class Objective:
-    """The cost of flights. The reward is minus this, less the slowing that (22) needed."""
+    """The cost of flights. The reward is -cost - (slowing factor of (22) - 1)."""
 
     def __init__(self) -> None:
         self.simulations = 0
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
+        """Return each flight's cost."""
         raise NotImplementedError
 
     def learn(self) -> None:
-        """Called after each update of the policy."""
+        """Update the objective's own model, if it has one, after an update of the policy."""
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the state for a checkpoint."""
         return {"simulations": self.simulations}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restore what `state_dict` returned."""
         self.simulations = state["simulations"]
 
 
@@ -58,6 +61,7 @@ class FlightTime(Objective):
     """MinTime, in seconds."""
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
+        """Return each flight's duration in seconds."""
         return np.array([flight.curve.durations_s.sum() for flight in flights])
 
 
@@ -69,13 +73,14 @@ class SimulatedCharge(Objective):
         self._vehicle = vehicle
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
+        """Simulate each flight, and return its charge in per cent."""
         self.simulations += len(flights)
         socs = [high_fidelity_soc(self._vehicle, flight) or LOST_FLIGHT_SOC for flight in flights]
         return 100 * np.array(socs)
 
 
 class PredictedCharge(Objective):
-    """MinEnergy MFGP. Its own copy of the surrogate learns from the flights that it doubts most."""
+    """MinEnergy MFGP. Its copy of the surrogate learns actively from the least certain flights."""
 
     def __init__(
         self, vehicle: Vehicle, model: MultiFidelityGp, data: Sequence[Samples], ppo: PpoSettings
@@ -87,21 +92,26 @@ class PredictedCharge(Objective):
         self._optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
+        """Return each flight's predicted charge in per cent, and label the least certain."""
         samples = unlabelled([physical_inputs(self._physics, self._pack, f) for f in flights])
         # As in the first data, flights that outlast the pack are left out.
         lasting = (samples.divisors < 1).nonzero()[:, 0]
         for level, count in enumerate(self._relabelled):
             prediction = self.model.predict(samples, level)
-            doubt = (prediction.std / samples.divisors)[lasting]
-            self._relabel(level, flights, samples, lasting[doubt.argsort(descending=True)[:count]])
+            relative_std = (prediction.std / samples.divisors)[lasting]
+            self._relabel(
+                level, flights, samples, lasting[relative_std.argsort(descending=True)[:count]]
+            )
         return 100 * prediction.soc_needed.cpu().numpy()
 
     def learn(self) -> None:
+        """Take one gradient step on the surrogate, and condition it on all the labels."""
         rate = REFIT_SHARE * self.model.settings.learning_rate
-        descend(self._optimiser, self.model.loss(self.data), rate)
+        gradient_step(self._optimiser, self.model.loss(self.data), rate)
         self.model.solve(-1, self.data[-1])
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the state for a checkpoint, with the surrogate and its data."""
         return super().state_dict() | {
             "model": self.model.state_dict(),
             "optimiser": self._optimiser.state_dict(),
@@ -109,6 +119,7 @@ class PredictedCharge(Objective):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restore what `state_dict` returned."""
         super().load_state_dict(state)
         self.model.load_state_dict(state["model"])
         self._optimiser.load_state_dict(state["optimiser"])

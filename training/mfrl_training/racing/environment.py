@@ -30,18 +30,23 @@ from mfrl_training.racing.rewards import rewards_of
 
 PHYSICS_STEP_S = 0.005
 EPISODE_S = 10.0
-SPARE_M = 0.08  # the aircraft trains as if this much larger, and so races with room to spare
+MARGIN_M = 0.08  # the aircraft trains as if this much larger, and so races with room to spare
 MIN_THRUST_TO_WEIGHT, CAMERA_OFFSET_DEG, MIN_SOC = 2.0, 45.0, 0.7
 TOP_RATE_RAD = 0.75  # times the attitude gain: a rate that the rotors can still brake
 
 
 def top_thrust_to_weight(vehicle: Vehicle) -> float:
+    """Return the vehicle's maximum thrust over its weight."""
     rotors = vehicle.rotors
     return len(rotors.layout) * rotors.top_thrust_n / (vehicle.airframe.mass_kg * GRAVITY_MPS2)
 
 
 def domain_of(track: Track, vehicle: Vehicle) -> RaceDomain:
-    """Thrust limits run from 2, or lower for a weak aircraft, up to all that the rotors give."""
+    """Return the ranges of thrust limit, camera offset and charge that a policy trains on.
+
+    Thrust limits run from 2, or less for a weak aircraft, to the rotors' maximum. Raises
+    `TrainingError` if the thrust-to-weight ratio is under 1.6.
+    """
     top = math.floor(10 * top_thrust_to_weight(vehicle)) / 10
     if top < 1.6:
         raise TrainingError(f"{vehicle.name} has a thrust-to-weight of {top}; racing needs 1.6")
@@ -56,9 +61,10 @@ def domain_of(track: Track, vehicle: Vehicle) -> RaceDomain:
 
 
 class RaceEnv(VectorEnv[Singles, Singles, Any]):
-    """An episode that ends is replaced within the same step; `final_obs` has its last sight.
+    """A vector environment of `num_envs` aircraft, each holding an action for `period_s`.
 
-    Each draws its own thrust limit and camera offset, which are the observation's last two numbers.
+    An episode that ends is reset within the same step, and `final_obs` has its last observation.
+    Each episode draws a thrust limit and a camera offset, the observation's last two numbers.
     """
 
     def __init__(self, domain: RaceDomain, num_envs: int, period_s: float = PERIOD_S) -> None:
@@ -69,7 +75,7 @@ class RaceEnv(VectorEnv[Singles, Singles, Any]):
         self.single_action_space = Box(-1.0, 1.0, (ACTIONS,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.course = course_of(domain.track, domain.vehicle, SPARE_M)
+        self.course = course_of(domain.track, domain.vehicle, MARGIN_M)
         self._top_rates = np.array(domain.top_rates_rad_per_s)
         self._top_thrust_mps2 = GRAVITY_MPS2 * top_thrust_to_weight(domain.vehicle)
         anywhere = np.zeros((num_envs, 1, 4))
@@ -80,13 +86,27 @@ class RaceEnv(VectorEnv[Singles, Singles, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Singles, dict[str, Any]]:
-        """Forgets the passes that were seen, so that a seed decides all that follows."""
+        """Start new episodes, and return the observations and an empty info.
+
+        The stored gate passes are cleared, so that the seed decides all that follows.
+        """
         super().reset(seed=seed)
         self.resets = Resets(self._domain, self.fleet.setting)
         self.fleet.aircraft[:], self.progress[:] = self.resets.draw(self.num_envs, self.np_random)
         return self.observations(), {}
 
     def step(self, actions: Singles) -> tuple[Singles, Floats, Bools, Bools, dict[str, Any]]:
+        """Apply an action for each aircraft.
+
+        Args:
+            actions: A row of thrust and three body rates for each aircraft, each from -1 to 1.
+
+        Returns:
+            Gymnasium's observations, rewards, terminated, truncated and info.
+
+        Raises:
+            TrainingError: The actions have the wrong shape, or are not finite.
+        """
         actions = np.ascontiguousarray(actions, np.float32)
         if actions.shape != (shape := self.action_space.shape):
             raise TrainingError(f"the actions have the shape {actions.shape}, but need {shape}")
@@ -123,4 +143,5 @@ class RaceEnv(VectorEnv[Singles, Singles, Any]):
         return seen, rewards, terminated, truncated, info
 
     def observations(self) -> Singles:
+        """Return the current observations, with a row for each aircraft."""
         return observe(self.course, self.fleet.aircraft, self.progress)

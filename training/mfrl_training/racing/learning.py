@@ -10,18 +10,20 @@ from torch import Tensor, nn
 
 from mfrl_planner.racing.policy import RaceDomain
 from mfrl_planner.racing.senses import ACTIONS, OBSERVATIONS, PERIOD_S
-from mfrl_training.checkpoints import Loop
+from mfrl_training.checkpoints import TrainingLoop
 from mfrl_training.config import ConfigSection
 from mfrl_training.layers import mlp
-from mfrl_training.optimising import rise_and_fall
-from mfrl_training.ppo import Experience, Review, ppo_update
+from mfrl_training.optimising import warmup_cosine
+from mfrl_training.ppo import BatchEvaluation, Experience, ppo_update
 from mfrl_training.racing.environment import RaceEnv
 
 VALUE_SCALE = 10.0
-FURTHEST_MEAN, OUTSIDE_WEIGHT = 1.2, 0.1  # past a cut-off, an action would get no gradient back
+MAX_ACTION_MEAN, OUTSIDE_WEIGHT = 1.2, 0.1  # a clipped action has no gradient
 
 
 class RaceTrainingSettings(ConfigSection):
+    """The hyperparameters of PPO. A round is one rollout and one update."""
+
     seed: NonNegativeInt = 0
     rounds: PositiveInt = 1200
     aircraft: PositiveInt = 1024
@@ -36,11 +38,13 @@ class RaceTrainingSettings(ConfigSection):
     horizon_s: float = 2.5  # of the discount
     trace_s: float = 0.4  # of the advantage estimate
     coarse_share: float = 0.7  # of the rounds: each action is held twice as long, to learn sooner
-    # Paid for looking before it can lap, an aircraft learns to hover and stare at a gate.
+    # If the perception reward starts before it can lap, the policy learns to hover facing a gate.
     perception_rise: tuple[float, float] = (0.15, 0.4)  # shares of the rounds
 
 
-class Seen(NamedTuple):
+class CriticBatch(NamedTuple):
+    """Observations, and the returns that the critic is fitted to."""
+
     observations: Tensor
     returns: Tensor
 
@@ -56,7 +60,7 @@ def _new_actor(settings: RaceTrainingSettings) -> nn.Sequential:
 def advantages_of(
     rewards: Tensor, values: Tensor, ended: Tensor, discount: float, trace: float
 ) -> Tensor:
-    """Rows are steps. `values` has one more, for the state after the last."""
+    """Return generalised advantage estimates. Rows are steps, and `values` has one more."""
     advantages, later = torch.empty_like(rewards), torch.zeros_like(rewards[0])
     for step in reversed(range(len(rewards))):
         kept = discount * ~ended[step]
@@ -80,8 +84,12 @@ class _Flights:
             table.copy_(stored)
 
 
-class Learner:
-    def __init__(self, domain: RaceDomain, settings: RaceTrainingSettings, loop: Loop) -> None:
+class RaceTrainer:
+    """An actor, a critic and their environment."""
+
+    def __init__(
+        self, domain: RaceDomain, settings: RaceTrainingSettings, loop: TrainingLoop
+    ) -> None:
         self._settings, self._loop, self._noise = settings, loop, settings.noise[0]
         self._env = RaceEnv(domain, settings.aircraft)
         self._env.reset(seed=loop.reseed())
@@ -91,6 +99,7 @@ class Learner:
         self._optimiser = torch.optim.Adam(groups, fused=True)
 
     def train(self) -> None:
+        """Run the remaining rounds, updating `actor` in place."""
         settings, env = self._settings, self._env
         first_noise, last_noise = settings.noise
         for done in self._loop.steps(
@@ -107,11 +116,11 @@ class Learner:
             self._noise = first_noise * (last_noise / first_noise) ** share
             clipped = ppo_update(
                 self._optimiser,
-                self._fly(),
-                self._review,
+                self._rollout(),
+                self._evaluate,
                 epochs=settings.epochs,
                 clip=settings.clip,
-                learning_rate=settings.learning_rate * rise_and_fall(done, settings.rounds),
+                learning_rate=settings.learning_rate * warmup_cosine(done, settings.rounds),
             )
             self._loop.log(clipped=clipped)
 
@@ -122,17 +131,17 @@ class Learner:
         """Up to a constant, which no ratio sees."""
         return (actions - means).square().sum(-1) * (-0.5 / self._noise**2)
 
-    def _review(self, batch: Experience[Seen]) -> Review:
+    def _evaluate(self, batch: Experience[CriticBatch]) -> BatchEvaluation:
         observations, returns = batch.observations
         means = self.actor(observations)
         value_loss = ((self._value(observations) - returns) / VALUE_SCALE).square().mean()
-        outside = (means.abs() - FURTHEST_MEAN).relu().square().mean()
-        return Review(
+        outside = (means.abs() - MAX_ACTION_MEAN).relu().square().mean()
+        return BatchEvaluation(
             self._log_probabilities(batch.actions, means), value_loss + OUTSIDE_WEIGHT * outside
         )
 
     @torch.no_grad()
-    def _fly(self) -> list[Experience[Seen]]:
+    def _rollout(self) -> list[Experience[CriticBatch]]:
         settings, env = self._settings, self._env
         discount = math.exp(-env.period_s / settings.horizon_s)
         seen, steps, passes, faults = torch.from_numpy(env.observations()), [], 0, 0
@@ -151,8 +160,8 @@ class Learner:
         observations, values, actions, means, rewards, ended = map(
             torch.stack, zip(*steps, strict=True)
         )
-        flown_s = rewards.numel() * env.period_s
-        self._loop.log(gates_per_s=passes / flown_s, faults_per_gate=faults / max(passes, 1))
+        simulated_s = rewards.numel() * env.period_s
+        self._loop.log(gates_per_s=passes / simulated_s, faults_per_gate=faults / max(passes, 1))
 
         trace = math.exp(-env.period_s / settings.trace_s)
         all_values = torch.cat([values, self._value(seen)[None]])
@@ -164,4 +173,6 @@ class Learner:
             column.flatten(0, 1).index_select(0, order).split(settings.batch)
             for column in (observations, values + advantages, actions, likelihoods, scaled)
         )
-        return [Experience(Seen(*parts[:2]), *parts[2:]) for parts in zip(*columns, strict=True)]
+        return [
+            Experience(CriticBatch(*parts[:2]), *parts[2:]) for parts in zip(*columns, strict=True)
+        ]

@@ -9,7 +9,7 @@ from mfrl_planner.racing.policy import RaceDomain
 from mfrl_planner.racing.starts import start_setpoints
 from mfrl_planner.simulation import Fleet, Setting
 
-BANDS, SLOTS = 8, 32  # a pass is only a fit start for a thrust limit like its own
+BANDS, SLOTS = 8, 32  # a stored state is reused only for a similar thrust limit
 FIRST_SPEED_MPS = 3.0  # through a gate that has not been passed yet
 HOVERS, HOVER_SHARE, HOVER_SCALE = 1024, 0.2, 1.5
 SPREADS = {"position_m": 0.1, "velocity_mps": 0.7, "attitude_xyzw": 0.06}
@@ -18,6 +18,8 @@ BEYOND = 0.05  # of a range, so that its ends are flown as well as its middle
 
 
 class Resets:
+    """A buffer of initial states, by gate and thrust limit."""
+
     def __init__(self, domain: RaceDomain, setting: Setting) -> None:
         self._domain, track = domain, domain.track
         through = np.zeros((len(track.gates), 2, 4))
@@ -31,11 +33,11 @@ class Resets:
         self.states: Table = Fleet(setting, np.concatenate([setpoints, hovers])).aircraft
 
     def remember(self, aircraft: Table, progress: Table, rng: np.random.Generator) -> None:
-        """These have just passed a gate."""
+        """Store the states of aircraft that have just passed a gate."""
         self.states[self._slots(progress["gate"], progress["thrust_to_weight"], rng)] = aircraft
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Table, Table]:
-        """Aircraft, and their progress."""
+        """Draw `count` perturbed initial states, and return them with their race progress."""
         domain = self._domain
         limits = _around(domain.thrust_to_weight, count, rng)
         offsets_rad = np.radians(_around(domain.camera_offset_deg, count, rng))

@@ -10,12 +10,7 @@ from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.racing.course import Course, centre_of
 from mfrl_planner.racing.judge import NONE
-from mfrl_planner.racing.senses import (
-    PERIOD_S,
-    Singles,
-    asked_thrust_mps2,
-    wanted_view,
-)
+from mfrl_planner.racing.senses import PERIOD_S, Singles, asked_thrust_mps2, wanted_view
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 # Lambda 1 to 5, for a step of `PERIOD_S`.
@@ -35,7 +30,7 @@ def rewards_of(
     period_s: float,
     perception_share: float,
 ) -> Floats:
-    """For the step that began at `before_m`, and has just been judged."""
+    """Return each aircraft's reward for the judged step that began at the position `before_m`."""
     rewards = np.empty(len(fleet))
     for index in range(len(fleet)):
         aircraft, progress = fleet[index], progresses[index]

@@ -10,10 +10,10 @@ import torch
 from mfrl_planner.energy.surrogate import digest_of
 from mfrl_planner.racing.policy import RACE_FILE, RaceDomain, RacePolicy
 from mfrl_planner.racing.runs import Heat, race, scores_of
-from mfrl_training.checkpoints import Loop
+from mfrl_training.checkpoints import TrainingLoop
 from mfrl_training.export import export_race_policy
 from mfrl_training.provenance import write_report
-from mfrl_training.racing.learning import Learner, RaceTrainingSettings
+from mfrl_training.racing.learning import RaceTrainer, RaceTrainingSettings
 from mfrl_training.recipe import recipe_of
 
 SCORED_RUNS = 200
@@ -21,9 +21,10 @@ Scores = dict[str, Any]
 
 
 def learn(domain: RaceDomain, settings: RaceTrainingSettings, folder: Path) -> RacePolicy:
+    """Train a policy in `folder`, resuming from any checkpoint there, and export it."""
     torch.set_num_threads(1)  # the environment is on the CPU, and the networks are small
     recipe = recipe_of(domain=domain, settings=settings)
-    learner = Learner(domain, settings, Loop(folder, "race", settings.seed, recipe))
+    learner = RaceTrainer(domain, settings, TrainingLoop(folder, "race", settings.seed, recipe))
     learner.train()
     export_race_policy(learner.actor, domain, folder / RACE_FILE)
     return RacePolicy(folder)
@@ -32,7 +33,7 @@ def learn(domain: RaceDomain, settings: RaceTrainingSettings, folder: Path) -> R
 def train_racer(
     domain: RaceDomain, settings: RaceTrainingSettings, folder: Path, command: str
 ) -> list[Scores]:
-    """Gives the card's scores: at the ends and the middle of what the policy may be asked."""
+    """Train a policy, write its card, and return its scores across its domain."""
     policy = learn(domain, settings, folder)
     low, middle, high = np.linspace(*domain.thrust_to_weight, 3).round(2).tolist()
     heats = [Heat(limit, runs=SCORED_RUNS) for limit in (low, middle, high)]
@@ -59,6 +60,8 @@ def train_racer(
 
 
 def score_lines(scores: list[Scores]) -> str:
+    """Return a sentence for each score."""
+
     def worded(score: Scores) -> str:
         asked = (
             "Thrust-to-weight {thrust_to_weight:g}, camera {camera_offset_deg:g}, charge {soc:g}"

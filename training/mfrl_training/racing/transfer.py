@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.cli.fit.vehicle import fit_command
+from mfrl_planner.cli.fit.run import run_vehicle_fit
 from mfrl_planner.identification.editing import changed, value_at
 from mfrl_planner.identification.vehicle.drag import ROTOR_DRAG
 from mfrl_planner.logs import FlightLog, write_log
@@ -20,8 +20,8 @@ from mfrl_planner.simulation import Setting, controller_of, setting_of
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_planner.vehicle.saving import save_vehicle
-from mfrl_training.progress import shown
-from mfrl_training.provenance import write_report
+from mfrl_training.progress import with_progress
+from mfrl_training.provenance import markdown_table, write_report
 from mfrl_training.racing.learning import RaceTrainingSettings
 from mfrl_training.racing.run import Scores, learn
 
@@ -30,7 +30,7 @@ STEP_S = 0.001  # Gazebo integrates to first order, and at 15 m/s a lead of 10 m
 LOG_PERIOD_S = 0.004
 LOGGED_FLIGHTS = 4
 LOGGED = ("time_s", "position_m", "velocity_mps", "attitude_xyzw", "rotor_speeds_rad_per_s")
-FLOWN_SHARES = (0.5, 0.96)  # of the way up the policy's limits: 3.3 and 4.5 for `racer`
+TESTED_SHARES = (0.5, 0.96)  # of the way up the policy's limits: 3.3 and 4.5 for `racer`
 COLUMNS = {
     "Trained on": "{model}",
     "Thrust-to-weight": "{thrust_to_weight:g}",
@@ -44,6 +44,8 @@ COLUMNS = {
 
 
 class LoggingFleet(GazeboFleet):
+    """One aircraft in Gazebo, whose state is recorded at a fixed period."""
+
     def __init__(self, setting: Setting, start: Floats) -> None:
         super().__init__(setting, start, step_s=STEP_S)
         self._rows = [self.aircraft.copy()]
@@ -51,11 +53,13 @@ class LoggingFleet(GazeboFleet):
     def hold_rates(
         self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
     ) -> None:
+        """Hold a thrust and body rates for `duration_s`, recording the states."""
         for _ in range(round(duration_s / LOG_PERIOD_S)):
             super().hold_rates(thrusts_mps2, rates_rad_per_s, LOG_PERIOD_S)
             self._rows.append(self.aircraft.copy())
 
     def log(self) -> FlightLog:
+        """Return the recorded states as a flight log."""
         columns: dict[str, Any] = {
             name: np.concatenate([row[name] for row in self._rows]) for name in LOGGED
         }
@@ -65,25 +69,28 @@ class LoggingFleet(GazeboFleet):
 
 
 def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int) -> list[Scores]:
-    """The policy at `path` only flies the logs. Each model gets a new one, trained alike."""
+    """Run the experiment in `folder`, and return the rows of its table.
+
+    The policy at `path` only flies the logs. A new policy is trained on each model.
+    """
     start = RacePolicy(path)
     domain, nominal = start.domain, start.domain.vehicle
     truth = changed(nominal, {ROTOR_DRAG: MORE_ROTOR_DRAG * value_at(nominal, ROTOR_DRAG)})
     in_gazebo = setting_of(truth, controller=controller_of(nominal))
     logs = [str(log) for log in _log_flights(start, in_gazebo, folder, seed)]
     save_vehicle(nominal, folder / "nominal.yaml", overwrite=True)
-    fit_command(logs, str(folder / "nominal.yaml"), None, folder / "fitted.yaml", None)
+    run_vehicle_fit(logs, str(folder / "nominal.yaml"), None, folder / "fitted.yaml", None)
     fitted = load_vehicle(folder / "fitted.yaml")
 
     settings = RaceTrainingSettings(seed=seed, rounds=rounds)
-    middle, high = np.interp(FLOWN_SHARES, (0, 1), domain.thrust_to_weight).round(1).tolist()
+    middle, high = np.interp(TESTED_SHARES, (0, 1), domain.thrust_to_weight).round(1).tolist()
     # Only a drained pack holds the rotors back for long. The starts are not those of the logs.
     asked = (middle, 1.0), (high, 1.0), (high, domain.soc[0])
     heats = [Heat(limit, soc=soc, runs=runs, seed=seed + 1) for limit, soc in asked]
     rows = []
     for name, model in models_of(nominal, fitted).items():
         policy = learn(domain.model_copy(update={"vehicle": model}), settings, folder / name)
-        for heat in shown(heats, f"{name} in Gazebo", len(heats)):
+        for heat in with_progress(heats, f"{name} in Gazebo", len(heats)):
             rows.append({"model": name} | compared(policy, heat, in_gazebo))
     drags = {"nominal": nominal, "gazebo": truth, "fitted": fitted}
     rotor_drag = {name: value_at(vehicle, ROTOR_DRAG) for name, vehicle in drags.items()}
@@ -92,17 +99,21 @@ def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int)
 
 
 def compared(policy: RacePolicy, heat: Heat, in_gazebo: Setting) -> Scores:
-    """Its flights on the model that it was trained on, and in Gazebo from the same starts."""
-    expected, flown = race(policy, heat, step_s=STEP_S), race(policy, heat, True, in_gazebo, STEP_S)
-    gaps_m = np.mean([apart(*pair) for pair in zip(expected, flown, strict=True)], axis=0)
+    """Score a policy on the model that it was trained on, and in Gazebo from the same starts."""
+    expected, simulated = (
+        race(policy, heat, step_s=STEP_S),
+        race(policy, heat, True, in_gazebo, STEP_S),
+    )
+    gaps_m = np.mean([mean_gaps_m(*pair) for pair in zip(expected, simulated, strict=True)], axis=0)
     return (
         asdict(heat)
-        | {"builtin": scores_of(expected), "gazebo": scores_of(flown)}
+        | {"builtin": scores_of(expected), "gazebo": scores_of(simulated)}
         | dict(zip(("apart_m", "gate_matched_m"), gaps_m.tolist(), strict=True))
     )
 
 
 def models_of(nominal: Vehicle, fitted: Vehicle) -> dict[str, Vehicle]:
+    """Return the fitted model and its two ablations, by name."""
     battery = fitted.battery
     full_v = battery.cell_open_circuit_v[-1]
     ideal_pack = {  # a full pack's voltage, whatever the charge and the load
@@ -118,8 +129,8 @@ def models_of(nominal: Vehicle, fitted: Vehicle) -> dict[str, Vehicle]:
     }
 
 
-def apart(one: RaceRun, other: RaceRun) -> tuple[float, float]:
-    """Mean distances while both flew: at the same time, and with clocks matched at each gate."""
+def mean_gaps_m(one: RaceRun, other: RaceRun) -> tuple[float, float]:
+    """Return two runs' mean distance at equal times, and with clocks aligned at each gate."""
     times_s = one.trace["time_s"]
 
     def mean_m(own_end_s: float, other_times_s: Floats) -> float:
@@ -139,6 +150,8 @@ def apart(one: RaceRun, other: RaceRun) -> tuple[float, float]:
 
 
 def transfer_table(rows: list[Scores]) -> str:
+    """Return the rows as a Markdown table."""
+
     def cell(text: str, row: Scores) -> str:
         try:
             return text.format(**row)
@@ -146,12 +159,11 @@ def transfer_table(rows: list[Scores]) -> str:
             return "none"
 
     cells = [[cell(text, row) for text in COLUMNS.values()] for row in rows]
-    lines = [list(COLUMNS), ["---"] * len(COLUMNS), *cells]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(list(COLUMNS), cells)
 
 
 def _log_flights(policy: RacePolicy, truth: Setting, folder: Path, seed: int) -> Iterator[Path]:
-    """Over all the policy's limits. One that crashes still has its log."""
+    """Log flights across the policy's thrust limits. A flight that crashes is logged too."""
     domain = policy.domain
     starts = start_setpoints(domain.track, LOGGED_FLIGHTS, np.random.default_rng(seed))
     limits = np.linspace(*domain.thrust_to_weight, LOGGED_FLIGHTS)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from mfrl_planner.energy.forecast import NORMAL_90
-from mfrl_training.optimising import descend, rise_and_fall
+from mfrl_training.optimising import gradient_step, warmup_cosine
 
 COVERAGE = 0.9
 HIDDEN = 8
@@ -15,7 +15,7 @@ LEARNING_RATE = 0.05
 PRIOR_WEIGHT = 2.0  # in flights; it keeps the factor near one constant where there are few
 
 
-class Widening(nn.Module):
+class StdCalibration(nn.Module):
     """A factor on the GP's standard deviation, from a summary of the flight. It starts as 1.
 
     One factor for all would leave the planner's own flights far under the coverage and the
@@ -29,12 +29,12 @@ class Widening(nn.Module):
             nn.init.zeros_(weights)
 
     def forward(self, summaries: Tensor) -> Tensor:
-        """The log of the factor."""
+        """Return the logarithm of the factor."""
         return self.log_factor(self.hidden(summaries).relu())
 
-    def fit(self, summaries: Tensor, misses: Tensor) -> None:
-        """A quantile regression on held-out errors, which are in the GP's standard deviations."""
-        targets = (misses.abs().float() / NORMAL_90).clamp_min(1e-6).log()
+    def fit(self, summaries: Tensor, errors: Tensor) -> None:
+        """Fit by quantile regression to held-out errors, given in the GP's standard deviations."""
+        targets = (errors.abs().float() / NORMAL_90).clamp_min(1e-6).log()
         nn.init.constant_(self.log_factor.bias, float(targets.quantile(COVERAGE)))
         optimiser = torch.optim.Adam(self.parameters())
         for step in range(STEPS):
@@ -42,7 +42,7 @@ class Widening(nn.Module):
             pinball = torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess).sum()
             size = self.hidden.weight.square().sum() + self.log_factor.weight.square().sum()
             loss = (pinball + PRIOR_WEIGHT * size) / len(targets)
-            descend(optimiser, loss, LEARNING_RATE * rise_and_fall(step, STEPS))
+            gradient_step(optimiser, loss, LEARNING_RATE * warmup_cosine(step, STEPS))
         with torch.no_grad():  # the split-conformal rule for the offset
             rank = min(math.ceil(COVERAGE * (len(targets) + 1)), len(targets))
             self.log_factor.bias.add_((targets - self(summaries)[:, 0]).kthvalue(rank).values)

@@ -121,6 +121,7 @@ class FrozenSurrogate(nn.Module):
         self.factors = _layer(one, (labels.spread * labels.stretch) ** 2 * widened_cosh_squared)
 
     def forward(self, sequence: Tensor) -> Tensor:
+        """Map one flight's windows, (1, windows, features), to the ratio's mean and variance."""
         embedded = self.head(self.gru(sequence.transpose(0, 1))[1].flatten(1))
         space, below = [embedded, embedded * embedded], torch.zeros(1, 1)
         terms = [self.exponents[0](torch.cat(space, 1)).exp()]

@@ -27,6 +27,7 @@ class FidelityKernel(Kernel):
             self.correlation.lengthscale, self.bias.outputscale = 4.0, 0.2
 
     def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **_: Any) -> Tensor:
+        """Return the covariance between the rows of `x1` and `x2`, or only its diagonal."""
         if not self.stacked:
             return self.bias.forward(x1, x2, diag=diag)
         space, below = (x1[:, :-1], x2[:, :-1]), (x1[:, -1:], x2[:, -1:])

@@ -6,12 +6,11 @@ from torch import Tensor, nn
 MIN_SPREAD = 1e-9
 
 
-class Labels(nn.Module):
-    """Standardised ratios.
+class LabelTransform(nn.Module):
+    """The standardisation of the ratios.
 
-    The physics is all but exact on most flights and a hundred times further off on a few. With
-    `warped`, the far ones are drawn in by asinh, so they neither drown the others nor get as
-    narrow an interval.
+    The physics is nearly exact on most flights, and a hundred times worse on a few. With `warped`,
+    asinh compresses those few, so they do not dominate the fit and get a wider interval.
     """
 
     centre: Tensor
@@ -29,11 +28,12 @@ class Labels(nn.Module):
         self.stretch = self(ratios).double().std().clamp_min(MIN_SPREAD)
 
     def forward(self, ratios: Tensor) -> Tensor:
+        """Return the labels for these ratios."""
         scaled = (ratios - self.centre) / self.spread
         return ((scaled.asinh() if self.warped else scaled) / self.stretch).float()
 
     def undo(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The ratios, and their slopes by the labels."""
+        """Return the ratios for these labels, and their derivatives with respect to the labels."""
         scaled = labels.double() * self.stretch
         value, slope = (scaled.sinh(), scaled.cosh()) if self.warped else (scaled, 1.0)
         return self.centre + self.spread * value, self.spread * self.stretch * slope

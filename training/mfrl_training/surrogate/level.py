@@ -7,7 +7,7 @@ from gpytorch.variational import CholeskyVariationalDistribution, VariationalStr
 from torch import Tensor, nn
 
 from mfrl_training.surrogate.kernel import FidelityKernel
-from mfrl_training.surrogate.labels import Labels
+from mfrl_training.surrogate.labels import LabelTransform
 
 JITTER = 1e-3  # single precision must be able to factor the inducing points' covariance
 MIN_NOISE = 1e-4  # a variance, for labels of variance 1
@@ -20,7 +20,7 @@ class FidelityLevel(gpytorch.models.ApproximateGP):
     much harder to predict than a gentle one, and one variance would misjudge both.
     """
 
-    def __init__(self, inducing_points: Tensor, embedding: int, labels: Labels) -> None:
+    def __init__(self, inducing_points: Tensor, embedding: int, labels: LabelTransform) -> None:
         distribution = CholeskyVariationalDistribution(len(inducing_points))
         super().__init__(
             VariationalStrategy(self, inducing_points, distribution, jitter_val=JITTER)
@@ -38,13 +38,15 @@ class FidelityLevel(gpytorch.models.ApproximateGP):
         return self.variational_strategy._variational_distribution()
 
     def forward(self, inputs: Tensor) -> MultivariateNormal:
+        """Return the GP prior at the inputs."""
         return MultivariateNormal(inputs.new_zeros(len(inputs)), self.kernel(inputs))
 
     def noise(self, embedded: Tensor) -> Tensor:
+        """Return the noise variance at each embedding."""
         return self.log_noise(embedded)[:, 0].exp() + MIN_NOISE
 
     def whitening(self) -> Tensor:
-        """Turns covariances with the inducing points into the basis that gpytorch keeps q(u) in."""
+        """Return the inverse Cholesky factor of the inducing points' prior covariance."""
         points = self.variational_strategy.inducing_points
         identity = torch.eye(len(points), dtype=torch.float64, device=points.device)
         covariance = self.kernel(points).to_dense().double() + JITTER * identity

@@ -1,4 +1,4 @@
-"""The surrogate: a GRU encoder under a ladder of GPs, one for each fidelity."""
+"""The surrogate: a GRU encoder and a stack of GPs, one for each fidelity."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from mfrl_training.config import SurrogateSettings
 from mfrl_training.layers import mlp
-from mfrl_training.surrogate.calibration import Widening
-from mfrl_training.surrogate.labels import Labels
+from mfrl_training.surrogate.calibration import StdCalibration
+from mfrl_training.surrogate.labels import LabelTransform
 from mfrl_training.surrogate.level import FidelityLevel
 from mfrl_training.surrogate.samples import Samples, joined
 
@@ -18,11 +18,15 @@ CHUNK = 2000  # flights at a time, to bound the memory
 
 
 class GpPrediction(NamedTuple):
+    """The predicted fraction of the pack for each flight, and its standard deviation."""
+
     soc_needed: Tensor
     std: Tensor
 
 
 class Encoder(nn.Module):
+    """A GRU that embeds a flight's standardised sequence in a vector."""
+
     centre: Tensor
     gain: Tensor
 
@@ -35,6 +39,7 @@ class Encoder(nn.Module):
         self.head = mlp(hidden, hidden, settings.embedding, settings.layers)
 
     def forward(self, samples: Samples) -> Tensor:
+        """Return a row of the embedding for each flight."""
         states, _ = self.gru(((samples.sequences - self.centre) * self.gain).transpose(0, 1))
         return self.head(states[samples.lengths - 1, torch.arange(samples.size)])
 
@@ -44,7 +49,7 @@ class Encoder(nn.Module):
 
 
 class MultiFidelityGp(nn.Module):
-    """With one level it is the single-fidelity control.
+    """The multi-fidelity GP. With one level it is the single-fidelity control.
 
     A level takes the mean of the one below, not a sample of it, so that a forecast is repeatable.
     """
@@ -54,23 +59,26 @@ class MultiFidelityGp(nn.Module):
         self.settings = settings
         self.encoder = Encoder(settings, examples)
         self.ladder = nn.ModuleList()
-        self.widening = Widening(examples.sequences.shape[2])  # of the top level
+        self.widening = StdCalibration(examples.sequences.shape[2])  # of the top level
 
     @property
     def levels(self) -> list[FidelityLevel]:
+        """The fidelities, from the lowest."""
         return list(self.ladder)  # type: ignore[arg-type]
 
     @torch.no_grad()
     def add_level(self, samples: Samples) -> None:
-        """A new top fidelity, with its inducing points on some of its samples."""
+        """Add a top fidelity, with its inducing points on some of its samples."""
         chosen = samples.take(torch.randperm(samples.size)[: self.settings.inducing_points])
         points = self._inputs(self.encoder(chosen), len(self.ladder))
-        labels = Labels(samples.soc_needed / samples.divisors, self.settings.inputs == "physical")
+        labels = LabelTransform(
+            samples.soc_needed / samples.divisors, self.settings.inputs == "physical"
+        )
         self.ladder.append(FidelityLevel(points, self.settings.embedding, labels))
-        self.widening = Widening(samples.sequences.shape[2])
+        self.widening = StdCalibration(samples.sequences.shape[2])
 
     def loss(self, data: Sequence[Samples]) -> Tensor:
-        """Equation (10) on a batch of each fidelity. Each bound (9) is for one of its samples."""
+        """Return the negative ELBO per sample, equations (9)-(10), on a batch of each fidelity."""
         batches = [samples.batch(self.settings.batch) for samples in data]
         # Each level sees its own batch and those above it in one call, which is what takes time.
         inputs = embedded = self.encoder(joined(batches))
@@ -96,7 +104,7 @@ class MultiFidelityGp(nn.Module):
 
     @torch.no_grad()
     def predict(self, samples: Samples, index: int = -1) -> GpPrediction:
-        """The charge at one fidelity, by default the highest."""
+        """Predict the charge at the fidelity `index`, by default the highest."""
         level, means, variances = self.levels[index], [], []
         for embedded in self._embedded(samples):
             latent = level(self._inputs(embedded, index))

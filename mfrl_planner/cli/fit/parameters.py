@@ -1,0 +1,20 @@
+"""The table of fitted parameters, for the terminal and for the report."""
+
+from collections.abc import Sequence
+
+from mfrl_planner.cli.report.page import Table, TableRow
+from mfrl_planner.identification.editing import NOT_IDENTIFIED
+
+COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
+
+
+def parameter_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the header and the rows as aligned lines of text."""
+    width = max(len(row[0]) for row in (COLUMNS, *rows))
+    return [f"{key:<{width}}{base:>11}{fit:>11}  {std}" for key, base, fit, std in (COLUMNS, *rows)]
+
+
+def parameter_table(rows: Sequence[Sequence[str]]) -> Table:
+    """Return the report's table, in which the parameters that were not identified are marked."""
+    marked = [TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain") for row in rows]
+    return Table(COLUMNS, marked, worded=(0, 3))

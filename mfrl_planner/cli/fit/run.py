@@ -1,0 +1,85 @@
+"""Running a fit from log files to a vehicle file, a summary and a report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mfrl_planner.cli.destinations import refuse_overwriting
+from mfrl_planner.cli.fit import battery_summary, vehicle_summary
+from mfrl_planner.cli.fit.battery_page import battery_page
+from mfrl_planner.cli.fit.vehicle_page import fit_page
+from mfrl_planner.cli.output import Status, show, tell
+from mfrl_planner.cli.report.page import Page, write_page
+from mfrl_planner.errors import LogError, OptionError
+from mfrl_planner.files import same_file
+from mfrl_planner.identification.battery.fit import (
+    identify_battery,
+    read_battery_logs,
+    with_predictions,
+)
+from mfrl_planner.identification.editing import changed, fitted_to
+from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.logged_flight import read_flights
+from mfrl_planner.identification.vehicle.power import MASS
+from mfrl_planner.vehicle import Vehicle, load_vehicle
+from mfrl_planner.vehicle.saving import save_vehicle
+
+
+def run_vehicle_fit(
+    paths: Sequence[str], base: str, mass_kg: float | None, out: Path, report: Path | None
+) -> Status:
+    """Fit the vehicle `base` to the logs, write `out` and `report`, and return the exit status.
+
+    Raises `MfrlError` for a bad option, or if no log can be used.
+    """
+    outputs = _Outputs(out, report or out.with_suffix(".fit.html"), paths, base)
+    vehicle = load_vehicle(base)
+    if mass_kg is not None:
+        if not 0.001 <= mass_kg <= 1000:
+            raise OptionError(f"--mass is {mass_kg:g}, but must be in kg, from 0.001 to 1000")
+        vehicle = changed(vehicle, {MASS: mass_kg}, "given for the fit")
+    logs, refusals = read_flights(paths)
+    _require_logs(len(logs), refusals)
+    fit = fit_vehicle(vehicle, logs, mass_is_known=mass_kg is not None)
+    refusals += fit.messages.left_out
+    summary = f"From {vehicle.name}, {fitted_to(len(logs) - len(fit.messages.left_out))}."
+    named = fit.vehicle.model_copy(update={"name": out.stem, "summary": summary})
+    page = fit_page(fit, out.stem, refusals)
+    return outputs.write(named, page, vehicle_summary.summary_text(fit), refusals)
+
+
+def run_battery_fit(
+    paths: Sequence[str], base: str, cells: int | None, out: Path, report: Path | None
+) -> Status:
+    """Do as `run_vehicle_fit` does, for the battery alone. `cells` is the count in series."""
+    outputs = _Outputs(out, report or out.with_suffix(".battery.html"), paths, base)
+    vehicle = load_vehicle(base)
+    logs, refusals = read_battery_logs(paths, vehicle.battery)
+    _require_logs(len(logs), refusals)
+    fit = with_predictions(identify_battery(vehicle, logs, cells))
+    page = battery_page(fit, out.stem, refusals)
+    return outputs.write(fit.vehicle, page, battery_summary.summary_text(fit), refusals)
+
+
+class _Outputs:
+    """The output paths, checked before the fit. Only `out` may replace an input: the base."""
+
+    def __init__(self, out: Path, report: Path, logs: Sequence[str], base: str) -> None:
+        refuse_overwriting("--out", [str(out)], logs)
+        refuse_overwriting("--report", [str(report)], [*logs, base])
+        if report.resolve() == out.resolve() or same_file(str(report), str(out)):
+            raise OptionError("--report and --out name the same file")
+        self._out, self._report = out, report
+
+    def write(self, vehicle: Vehicle, page: Page, summary: str, refusals: Sequence[str]) -> Status:
+        """Write both files, print the summary and the logs left out, and return the exit status."""
+        save_vehicle(vehicle, self._out, overwrite=True)
+        write_page(page, self._report)
+        show(f"{summary}\n\nWrote {self._out} and {self._report}")
+        for cause in refusals:
+            tell(f"left out {cause}")
+        return Status.REFUSED if refusals else Status.DONE
+
+
+def _require_logs(usable: int, refusals: Sequence[str]) -> None:
+    if not usable:
+        raise LogError("\n".join([*refusals, "no log can be used, so nothing was written"]))
