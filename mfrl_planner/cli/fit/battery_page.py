@@ -5,12 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mfrl_planner.cli.fit.battery_summary import (
-    error_mv,
-    notes,
-    parameter_rows,
-    verdict_line,
-)
+from mfrl_planner.cli.fit.battery_summary import error_mv, notes, parameter_rows, verdict_line
 from mfrl_planner.cli.fit.parameters import parameter_table
 from mfrl_planner.cli.report.page import (
     Block,

@@ -64,9 +64,8 @@ def _verdict(fit: VehicleFit, refusals: Sequence[str]) -> Verdict:
     if fit.energies:
         mape_pct, coverage_pct, width_pct = scores_of(fit.energies)
         tiles.append(Tile("Energy error", f"{mape_pct:.1f} %", "mean, held out"))
-        tiles.append(
-            Tile("90 % interval holds", f"{coverage_pct:.0f} %", f"{width_pct:.1f} % wide")
-        )
+        width = f"{width_pct:.1f} % wide"
+        tiles.append(Tile("90 % interval holds", f"{coverage_pct:.0f} %", width))
         if mape_pct > POOR_MAPE_PCT:
             tone, headline = "bad", "Fitted, but it predicts held-out logs poorly"
     if fit.loads:

@@ -16,8 +16,7 @@ from mfrl_planner.identification.vehicle.loads import LoggedLoads
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.identification.vehicle.messages import FitMessages
 from mfrl_planner.identification.vehicle.residual import fit_residual
-from mfrl_planner.identification.vehicle.rotor_order import rotor_order
-from mfrl_planner.identification.vehicle.thrust import fit_thrust, with_rotors_rescaled
+from mfrl_planner.identification.vehicle.rotors import fit_thrust, rotor_order, with_rotors_rescaled
 from mfrl_planner.logs.replay import Missed
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2

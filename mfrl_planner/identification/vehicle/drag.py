@@ -18,7 +18,7 @@ BODY_DRAG, ROTOR_DRAG = "airframe.body_drag_n_s2_per_m2", "rotors.drag_n_s2_per_
 LEVEL = ("level_x_rad", "level_y_rad")
 # Standard deviations of the priors, wide enough for any multirotor.
 BODY_DRAG_PER_M, ROTOR_DRAG_PER_S, LEVEL_STD_RAD = 0.05, 0.4, 0.02
-MIN_LEAN_STD_RAD = 0.001
+MIN_TILT_STD_RAD = 0.001
 SAMPLES_PER_LOG = 150
 
 
@@ -47,8 +47,8 @@ class DragProblem:
 
         def misfit(values: Values) -> list[Misfits]:
             plant, level_rad = plant_of(changed(vehicle, values)), level_of(values)
-            lean = missed_lean(plant, level_rad, self.samples, self._wind(plant, level_rad))
-            return [Misfits(lean, MIN_LEAN_STD_RAD)]
+            tilt_rad = missed_lean(plant, level_rad, self.samples, self._wind(plant, level_rad))
+            return [Misfits(tilt_rad, MIN_TILT_STD_RAD)]
 
         unknowns = drag_unknowns(vehicle)
         # Without drag a wind has no effect, and the search would never leave that point.

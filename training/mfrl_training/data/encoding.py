@@ -14,8 +14,6 @@ from mfrl_training.data.flights import TrainingFlight
 from mfrl_training.data.shards import Columns
 from mfrl_training.missions import Space
 
-PAPER_FEATURES = 7
-
 
 class Encoded(NamedTuple):
     """Equation (19) divides the charge by `divisor`, and the GP learns what is left."""

@@ -8,7 +8,7 @@ from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
 from mfrl_planner.identification.vehicle.logged_flight import read_flights
 from mfrl_planner.identification.vehicle.power import MASS
-from mfrl_planner.identification.vehicle.thrust import THRUST
+from mfrl_planner.identification.vehicle.rotors import THRUST
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import Vehicle, load_vehicle
 from mfrl_planner.vehicle.estimation import estimate_vehicle

@@ -15,7 +15,7 @@ class LabelTransform(nn.Module):
 
     centre: Tensor
     spread: Tensor
-    stretch: Tensor
+    stretch: Tensor  # the std after warping; checkpoints store it under this name
 
     def __init__(self, ratios: Tensor, warped: bool) -> None:
         super().__init__()
