@@ -9,10 +9,10 @@ from scipy.signal import lfilter
 
 from benchmarks.measure import table
 from mfrl_planner.battery.replay import replay
+from mfrl_planner.identification.battery.fit import identify_battery, predicted_v
+from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
-from mfrl_training.cells.fit import fit_battery, predicted_v
-from mfrl_training.cells.readings import readings_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/cells/turnigy_graphene_5ah"
 USABLE_AH = 4.7  # the true charge is the tester's count over this
@@ -27,7 +27,7 @@ def run():
     if not pulses:
         print(f"Skipped: no pulse tests in {folder}; MFRL_CELL_TESTS names another folder.\n")
         return
-    cell = fit_battery(load_vehicle("reference"), pulses, 1, validate=False).vehicle.battery
+    cell = identify_battery(load_vehicle("reference"), pulses, 1).vehicle.battery
     names = ("HWFET", "UDDS", "LA92", "US06", "Mixed")
     voltages, charges = [], []
     for path in sorted(path for name in names for path in folder.glob(f"*{name}*.mat")):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from mfrl_planner.battery.replay import replay
+from mfrl_planner.identification.battery.fit import identify_battery, predicted_v
+from mfrl_planner.identification.battery.readings import readings_of
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle.estimation import estimate_vehicle
 from mfrl_planner.vehicle.measured_cell import graphene_cell
 from mfrl_planner.vehicle.specification import Specification
-from mfrl_training.cells.fit import fit_battery, predicted_v
-from mfrl_training.cells.readings import readings_of
 from support.cell_logs import BASE, CELL_TESTS
 
 needs_data = pytest.mark.skipif(not CELL_TESTS.exists(), reason="needs ../shared/data/cells")
@@ -37,7 +37,7 @@ def test_it_finds_the_charge_from_an_unknown_start_with_a_wrong_sensor(celsius, 
 
 @needs_data
 def test_one_pulse_test_predicts_the_voltage_of_a_drive_cycle():
-    cell = fit_battery(BASE, [log_named("HPPC_25")], 1).vehicle.battery
+    cell = identify_battery(BASE, [log_named("HPPC_25")], 1).vehicle.battery
     readings = readings_of([log_named("HWFET_25")], 1, cell.capacity_ah)
     assert cell.capacity_ah == pytest.approx(4.7, abs=0.05)
     assert rms(predicted_v(cell, readings) - readings.cell_v) < 0.02

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 from fitting.cases import TRUE, WINDS, fitted
 from mfrl_planner import Planner, load_vehicle
+from mfrl_planner.identification.editing import NOT_IDENTIFIED, source_at, value_at
+from mfrl_planner.identification.estimates import FitParameter, Misfits, estimate
 from mfrl_planner.logs.prediction import EnergyPredictor
-from mfrl_training.fitting.editing import NOT_IDENTIFIED, source_at, value_at
-from mfrl_training.fitting.estimates import FitParameter, Misfits, estimate
 from support.aircraft import altered
 from support.logged_flights import level_log, simulated_log
 
@@ -88,7 +88,7 @@ def test_spikes_and_a_failed_sensor_do_not_move_the_fit(logs, fit):
     spiky[200:215] *= 4
     halved = replace(logs[1], name="halved", current_a=logs[1].current_a / 2)
     again = fitted(X500, [replace(logs[0], current_a=spiky), *logs[1:], halved])
-    assert [cause[:32] for cause in again.remarks.left_out] == ["halved: it draws 0.5 times the p"]
+    assert [cause[:32] for cause in again.messages.left_out] == ["halved: it draws 0.5 times the p"]
     assert again.vehicle.power.climb_factor == pytest.approx(fit.vehicle.power.climb_factor, 0.03)
 
 

@@ -11,9 +11,9 @@ from mfrl_planner.planning.methods.allocation import fly_allocation
 from mfrl_planner.planning.methods.minsnap import minsnap
 from mfrl_planner.planning.methods.policy_features import FEATURES, encode
 from mfrl_training.config import load_config
+from mfrl_training.data.policy_labels import best_allocation_s, optimal_examples
 from mfrl_training.missions import paper_points
 from mfrl_training.policy.examples import shuffled
-from mfrl_training.policy.labels import best_allocation_s, optimal_examples
 from mfrl_training.policy.network import PolicyNetwork
 from mfrl_training.policy.pretrain import label_loss
 from support.curves import segment_of
@@ -22,11 +22,11 @@ from support.curves import segment_of
 @pytest.mark.parametrize("seed", range(4))
 def test_the_labelled_allocation_takes_less_energy_than_the_baselines(seed):
     points = paper_points(np.random.default_rng(seed), 5 + 3 * seed)
-    stretch = segment_of(load_vehicle("reference"), points, unconstrained=True)
-    labelled = fly_allocation(stretch, best_allocation_s(stretch, encode(stretch)))
+    segment = segment_of(load_vehicle("reference"), points, unconstrained=True)
+    labelled = fly_allocation(segment, best_allocation_s(segment, encode(segment)))
     best_wh, baseline_wh = (
-        power_profile(stretch.envelope.physics, *attempt.curve[:2]).energy_wh
-        for attempt in (labelled, minsnap(stretch))
+        power_profile(segment.envelope.physics, *attempt.curve[:2]).energy_wh
+        for attempt in (labelled, minsnap(segment))
     )
     assert best_wh < 0.995 * baseline_wh
 

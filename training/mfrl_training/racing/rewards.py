@@ -35,7 +35,7 @@ def rewards_of(
     period_s: float,
     perception_share: float,
 ) -> Floats:
-    """For the step that began at `before_m`, and has just been judged."""
+    """Return each aircraft's reward for the judged step that began at the position `before_m`."""
     rewards = np.empty(len(fleet))
     for index in range(len(fleet)):
         aircraft, progress = fleet[index], progresses[index]

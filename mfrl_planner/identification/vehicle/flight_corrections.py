@@ -1,0 +1,120 @@
+"""The vehicle file's `flights`: each log's measured over modelled energy, and their GP."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+from scipy.stats import t as student
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
+from mfrl_planner.energy.forecast import NORMAL_90, hover_power
+from mfrl_planner.errors import LogError
+from mfrl_planner.identification.editing import changed, fitted_to
+from mfrl_planner.identification.estimates import rounded
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.logs.prediction import spin_up_wh, summarise_motion
+from mfrl_planner.logs.wind import rms_speed
+from mfrl_planner.vehicle import Vehicle
+from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
+from mfrl_planner.vehicle.physics import physics_of
+
+# Log-normal priors, which dominate while there are few flights.
+USUAL = Hyperparameters(
+    flight_std=0.02,
+    outing_std=0.015,
+    outing_days=0.125,
+    season_std=0.015,
+    season_days=40.0,
+    trend_std=0.005,
+    local_std=0.005,
+)
+LOG_PRIOR_STD = 0.7
+PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
+MAX_RELATIVE_STD = 0.5
+MAX_ENERGY_RATIO = 3.0
+MIN_SPIN_UP_S = 1.0  # if it seems shorter, the logs do not show it
+
+
+def with_flights(
+    vehicle: Vehicle, logs: Sequence[LoggedFlight], level_rad: tuple[float, float] | None
+) -> Vehicle:
+    """Return the vehicle with a `flights` section for the latest `logs`, given in time order.
+
+    Raises `LogError` if a log's energy is far from the model's.
+    """
+    ground_w, take_off_wh, spin_up_w = _on_the_ground(logs)
+    winds = [rms_speed(log.samples, log.wind_mps) for log in logs if log.wind_mps is not None]
+    usual_wind_mps = math.sqrt(np.mean(np.square(winds))) if winds else 0.0
+    physics, rows, ratios = physics_of(vehicle), [], []
+    stored = logs[-MAX_STORED_FLIGHTS:]
+    for log in stored:
+        sketch = summarise_motion(physics, log.samples, log.wind_mps, usual_wind_mps)
+        rows.append(sketch.features(vehicle, hover_power(physics_of(vehicle, sketch.payload_kg))))
+        ground_wh = ground_w * log.motion.ground_s / 3600 + spin_up_wh(
+            log.motion, take_off_wh, spin_up_w
+        )
+        ratios.append(log.power.energy_wh / (sketch.energy_wh + ground_wh))
+        if not 1 / MAX_ENERGY_RATIO < ratios[-1] < MAX_ENERGY_RATIO:
+            raise LogError(
+                f"no one aircraft fits these logs: {log.name} takes {ratios[-1]:.2g} times the "
+                "energy of the best fit; check each log's aircraft, payload and units"
+            )
+    features = np.array(rows)
+    days = np.array([log.motion.start_unix_s for log in stored], np.float64) / SECONDS_A_DAY
+    hyper = _map_hyperparameters(KnownFlights(days, features), np.log(ratios))
+    widening = student.ppf(0.95, len(stored) + PRIOR_FLIGHTS) / NORMAL_90
+    scatter = hyper.flight_std**2 + hyper.weather_variance + hyper.local_std**2
+    new_day_std = min(widening * math.sqrt(scatter * (1 + 1 / len(stored))), MAX_RELATIVE_STD)
+    numbers = {
+        "ground_w": ground_w,
+        "take_off_wh": take_off_wh,
+        "usual_wind_m_per_s": usual_wind_mps,
+        "fitted_relative_std": new_day_std,
+        "widening": widening,
+        "energy_ratio": ratios,
+        **hyper._asdict(),
+        **dict(zip(FLIGHT_FEATURES, features.T, strict=True)),
+    }
+    flights = Flights(
+        level_rad=level_rad,
+        spin_up_w=spin_up_w and rounded(spin_up_w),
+        unix_day=tuple(None if math.isnan(day) else round(day, 4) for day in days.tolist()),
+        **{key: rounded(value) for key, value in numbers.items()},
+    )
+    source = f"{fitted_to(len(logs))}, for a flight on a new day"
+    vehicle = changed(vehicle, {"power.relative_std": flights.fitted_relative_std}, source)
+    return vehicle.model_copy(update={"flights": flights})
+
+
+def _on_the_ground(logs: Sequence[LoggedFlight]) -> tuple[float, float, float | None]:
+    """Return the idle power (W), the spin-up energy of a flight (Wh) and its power (W)."""
+    waiting_w = [log.power.ground_w for log in logs if log.motion.ground_s > 1]
+    ground_w = max(float(np.median(waiting_w or 0.0)), 0.0)
+    each_wh, seen = [], []
+    for log in (log for log in logs if log.motion.take_offs):
+        known_j = float(log.samples.step_s @ log.power.power_w) + ground_w * log.motion.ground_s
+        each_wh.append(max(log.power.energy_wh - known_j / 3600, 0.0) / log.motion.take_offs)
+        if log.motion.spin_up_s is not None:
+            seen.append((each_wh[-1], log.motion.spin_up_s / log.motion.take_offs))
+    usual_wh, usual_s = np.median(seen or [(0.0, 0.0)], axis=0).tolist()
+    spin_up_w = 3600 * usual_wh / usual_s if usual_s > MIN_SPIN_UP_S else None
+    return ground_w, float(np.median(each_wh or 0.0)), spin_up_w
+
+
+def _map_hyperparameters(known: KnownFlights, log_ratios: Floats) -> Hyperparameters:
+    def hyper_at(steps: Floats) -> Hyperparameters:
+        return Hyperparameters(*(np.array(USUAL) * np.exp(LOG_PRIOR_STD * steps)).tolist())
+
+    def negative_log_posterior(steps: Floats) -> float:
+        factor = cho_factor(known.covariance(hyper_at(steps)), check_finite=False)
+        misfit = log_ratios @ cho_solve(factor, log_ratios, check_finite=False)
+        return float(misfit / 2 + np.log(np.diag(factor[0])).sum() + steps @ steps / 2)
+
+    bounds = [(-4.0, 4.0)] * len(USUAL)
+    best = minimize(
+        negative_log_posterior, np.zeros(len(USUAL)), method="L-BFGS-B", bounds=bounds, tol=1e-5
+    )
+    return hyper_at(best.x)
