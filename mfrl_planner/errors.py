@@ -43,3 +43,8 @@ class DeadlineError(InfeasibleError):
     def __init__(self, message: str, earliest_s: float) -> None:
         super().__init__(message)
         self.earliest_s = earliest_s
+
+
+def quoted(text: str) -> str:
+    """Return a piece of the input, quoted, escaped and shortened for an error message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from mfrl_planner.autopilot.other_names import FIRMWARE_OF
 from mfrl_planner.autopilot.parameter_list import ParameterEntry, ParameterList
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
-from mfrl_planner.errors import VehicleError
+from mfrl_planner.errors import VehicleError, quoted
 from mfrl_planner.files import replacing
-from mfrl_planner.mission.text import NUMBER, quoted, read_text, split_lines
+from mfrl_planner.mission.text import read_text, split_lines
+from mfrl_planner.tables.cells import NUMBER
 
 MAX_FILE_CHARACTERS = 2_000_000
 # The ground stations' file dialogs show only these.

@@ -8,7 +8,11 @@ from mfrl_planner.files import same_file
 
 
 def destinations(flag: str, name: str, ending: str, missions: Sequence[str]) -> dict[str, str]:
-    """By mission: `name`, or with several missions, each one's own name put before `ending`."""
+    """Map each mission to its output file: `name`, or with several, NAME-MISSION and `ending`.
+
+    Raises:
+        OptionError: Two missions would be written to the same file.
+    """
     stem = name[: len(name) - len(ending)]
     paths = {
         mission: f"{stem}-{Path(mission).stem}{name[len(stem) :]}" if missions[1:] else name
@@ -24,6 +28,7 @@ def destinations(flag: str, name: str, ending: str, missions: Sequence[str]) -> 
 
 
 def refuse_overwriting(flag: str, paths: Sequence[str], inputs: Sequence[str]) -> None:
+    """Raise `OptionError` if one of the output `paths` of `flag` is one of the inputs."""
     for path in paths:
         if Path(path).exists() and any(same_file(path, given) for given in inputs):
             raise OptionError(f"{flag} would overwrite the input {path}; choose another name")

@@ -37,19 +37,20 @@ _FLAG_OF_OPTION = {
 
 
 def value_option(flag: str, metavar: str, text: str) -> Any:
+    """Return a typer option that takes a value, with `text` as its help."""
     return Option(flag, metavar=metavar, help=text, show_default=False)
 
 
 AUTOPILOT_OPTION = value_option(
     "--autopilot",
     "px4|ardupilot|ideal|FILE",
-    "Who flies, in place of the vehicle's: a stock firmware, a parameter file or a flight log.",
+    "Override the vehicle's autopilot with a stock firmware, a parameter file or a flight log.",
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlanningFlags:
-    """As typed. `None` leaves the choice to `Options`."""
+    """The planning flags as the user typed them. `None` selects the default of `Options`."""
 
     vehicle: Annotated[
         Text,
@@ -68,20 +69,17 @@ class PlanningFlags:
     ] = None
     wind: Annotated[
         Text,
-        value_option(
-            "--wind", "EAST,NORTH", "Velocity of the air, m/s: 5,0 blows toward the east."
-        ),
+        value_option("--wind", "EAST,NORTH", "Air velocity, m/s: 5,0 blows toward the east."),
     ] = None
     payload: Annotated[Text, value_option("--payload", "KG", "Mass added to the vehicle's.")] = None
     battery_temperature: Annotated[
-        Text, value_option("--battery-temperature", "DEG_C", "In place of the vehicle's.")
+        Text, value_option("--battery-temperature", "DEG_C", "Default: the vehicle's.")
     ] = None
     corridor: Annotated[
-        Text, value_option("--corridor", "M", "Furthest from each leg, in place of the vehicle's.")
+        Text,
+        value_option("--corridor", "M", "Allowed distance from a leg. Default: the vehicle's."),
     ] = None
-    speed: Annotated[Text, value_option("--speed", "M/S", "Cap on the speed over the ground.")] = (
-        None
-    )
+    speed: Annotated[Text, value_option("--speed", "M/S", "Cap on the ground speed.")] = None
     climb: Annotated[Text, value_option("--climb", "M/S", "Cap on the rate of climb.")] = None
     descent: Annotated[Text, value_option("--descent", "M/S", "Cap on the rate of descent.")] = None
     unconstrained: Annotated[
@@ -90,7 +88,7 @@ class PlanningFlags:
     yaw: Annotated[
         Text,
         value_option(
-            "--yaw", "|".join(YAW_MODES), f"Where the mission gives none. Default: {Options.yaw}."
+            "--yaw", "|".join(YAW_MODES), f"Yaw where none is given. Default: {Options.yaw}."
         ),
     ] = None
     deadline: Annotated[Text, value_option("--deadline", "S", "Finish within this time.")] = None
@@ -102,13 +100,11 @@ class PlanningFlags:
     ] = None
     heights_above_home: Annotated[
         bool,
-        Option("--heights-above-home", help="For a file that wrongly marks them as sea-level."),
+        Option("--heights-above-home", help="Read low sea-level altitudes as above home."),
     ] = False
     models: Annotated[
         Text,
-        value_option(
-            "--models", "DIR", "A folder from mfrl-train, in place of the shipped models."
-        ),
+        value_option("--models", "DIR", "From mfrl-train. Default: the shipped models."),
     ] = None
     report: Annotated[
         Text,
@@ -125,14 +121,14 @@ class PlanningFlags:
     ] = None
     export_format: Annotated[
         Text,
-        value_option("--export-format", "|".join(EXPORT_FORMATS), "In place of the file's ending."),
+        value_option("--export-format", "|".join(EXPORT_FORMATS), "Default: by the extension."),
     ] = None
     export_rate: Annotated[
         Text, value_option("--export-rate", "HZ", "Setpoints a second. Default: 50.")
     ] = None
 
     def checked_vehicle(self) -> Vehicle:
-        """The models are tried too. A `Planner` would do both, but waits for the compiler."""
+        """Load the vehicle and check the models without compiling. Raise `MfrlError` if bad."""
         if self.vehicle is None:
             raise OptionError(f"--vehicle is required: give a vehicle file, or one of {_PRESETS}")
         vehicle = override_autopilot(load_vehicle(self.vehicle), self.autopilot)
@@ -144,6 +140,7 @@ class PlanningFlags:
         return [name for name in (self.vehicle, self.autopilot) if name]
 
     def options(self) -> Options:
+        """Return the planning options. Raise `OptionError`, which names the flag at fault."""
         asked: dict[str, Any] = {
             "method": self.method,
             "yaw": self.yaw,
@@ -181,6 +178,7 @@ def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def number_of(text: str, flag: str) -> float:
+    """Parse a flag's value as a float. Raise `OptionError` if it is not a number."""
     try:
         return float(text)
     except ValueError:

@@ -10,7 +10,7 @@ from mfrl_planner.errors import MfrlError
 
 
 class Status(IntEnum):
-    """The highest of all inputs is the command's."""
+    """The exit status. With several inputs, the command exits with the highest."""
 
     DONE = 0
     NOT_ENOUGH_CHARGE = 1
@@ -18,22 +18,23 @@ class Status(IntEnum):
 
 
 def json_line(record: dict[str, Any]) -> str:
+    """Return a record as one line of strict JSON."""
     return json.dumps(record, allow_nan=False, separators=(",", ":"))
 
 
 def show(text: str) -> None:
-    """A result, on standard output at once, so that a pipe's reader need not wait for the rest."""
+    """Print a result on standard output, and flush it so that a pipe's reader gets it at once."""
     encoding = sys.stdout.encoding
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def tell(message: str, program: str = "mfrl") -> None:
-    """Anything that is not a result, on standard error."""
+    """Print a message that is not a result on standard error."""
     print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def refuse(key: str, paths: Sequence[str], cause: str, as_json: bool) -> Status:
-    """With JSON, each input still gets its line, in which `key` holds its path."""
+    """Report an error for these inputs. With JSON each gets a line, with its path under `key`."""
     if as_json:
         for path in paths:
             show(json_line({key: path, "error": cause}))
@@ -42,14 +43,24 @@ def refuse(key: str, paths: Sequence[str], cause: str, as_json: bool) -> Status:
     return Status.REFUSED
 
 
+def refuse_command(record: dict[str, Any], error: Exception, as_json: bool) -> Status:
+    """Report an error once: as `record` with an `error` key, or else on standard error."""
+    if as_json:
+        show(json_line(record | {"error": cause_of(error)}))
+    else:
+        tell(cause_of(error))
+    return Status.REFUSED
+
+
 def cause_of(error: Exception) -> str:
+    """Return an error's message, marked as a fault of the program unless it is an `MfrlError`."""
     if isinstance(error, MfrlError):
         return str(error)
     return f"a fault in mfrl, not in the input: {type(error).__name__}: {error}"
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, with which a name in a file could overwrite the verdict."""
+    """Escape control characters, with which a name in a file could overwrite the verdict."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

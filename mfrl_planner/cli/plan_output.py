@@ -12,13 +12,15 @@ class Simulated(NamedTuple):
 
 
 class PlanOutput(NamedTuple):
+    """The output for one plan: its JSON record, its text, and whether a later step failed."""
+
     record: dict[str, Any]
     text: str
     failed: bool = False  # whatever the forecast says
     simulated: Simulated | None = None
 
     def followed_by(self, more: "PlanOutput") -> "PlanOutput":
-        """A failure goes first, so that no good verdict stands above it."""
+        """Combine two outputs. A failure's text goes first, so that no success stands above it."""
         texts = [more.text, self.text] if more.failed else [self.text, more.text]
         text = "\n\n".join(filter(None, texts))
         return PlanOutput(

@@ -6,11 +6,11 @@ import numpy as np
 
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.mission import Mission
+from mfrl_planner.mission.ground import is_above_ground
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.problem.segment import Outcome
 
 MAX_TABLE_ROWS = 12
-ON_THE_GROUND_M = 0.5
 _OUTCOMES = {
     Outcome.OPTIMISED: "optimised within every limit",
     Outcome.SLOWED: "slowed down to keep a limit",
@@ -29,11 +29,12 @@ _SHORTFALLS = {
 
 
 def summary_text(plan: Plan) -> str:
-    """Plain text with no markup and no final newline."""
+    """Return a plan's verdict, facts and waypoints as plain text with no final newline."""
     return "\n".join([_verdict(plan), *fact_lines(_facts(plan)), "", *_waypoint_table(plan)])
 
 
 def fact_lines(facts: list[tuple[str, str]]) -> list[str]:
+    """Format pairs of name and text as indented, aligned lines."""
     return [f"  {name:<10}{text}" for name, text in facts]
 
 
@@ -45,6 +46,7 @@ def _verdict(plan: Plan) -> str:
 
 
 def shortfall_text(forecast: Forecast, mission: Mission) -> str:
+    """Say which battery limit a forecast reaches, at which waypoint, and when."""
     cause = _SHORTFALLS[str(forecast.shortfall)]
     waypoint = mission.describe(forecast.shortfall_waypoint or 0)
     return (
@@ -53,6 +55,7 @@ def shortfall_text(forecast: Forecast, mission: Mission) -> str:
 
 
 def charge_text(forecast: Forecast) -> str:
+    """Describe the charge at the start and at the end, with its 90 % interval."""
     return (
         f"{100 * forecast.soc_start:.1f} % at the start, {100 * forecast.soc_end:.1f} % at the end "
         f"(90 % interval {interval_text(forecast)})"
@@ -60,7 +63,7 @@ def charge_text(forecast: Forecast) -> str:
 
 
 def interval_text(forecast: Forecast) -> str:
-    """Rounded outward, so that it never looks narrower than it is."""
+    """Format the 90 % interval of the final charge, rounded outward."""
     low, high = forecast.soc_end_interval
     return f"{math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %"
 
@@ -87,12 +90,13 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
 
 
 def not_counted(plan: Plan) -> list[str]:
+    """Return warnings if the plan starts or ends in the air, without a take-off or landing."""
     warnings = []
     first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
     orders = plan.mission.orders
-    if first_m[2] > ON_THE_GROUND_M:
+    if is_above_ground(first_m[2]):
         warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
-    if last_m[2] > ON_THE_GROUND_M and not (orders and orders.lands[-1]):
+    if is_above_ground(last_m[2]) and not (orders and orders.lands[-1]):
         away = distance_text(math.dist(first_m[:2], last_m[:2]))
         warnings.append(
             f"It ends {distance_text(last_m[2])} up and {away} from the start: "
@@ -102,7 +106,7 @@ def not_counted(plan: Plan) -> list[str]:
 
 
 def _vehicle(plan: Plan) -> str:
-    """With the conditions, since a forecast for the wrong ones is a wrong result."""
+    """Name the vehicle and the conditions, so that the user notices wrong ones."""
     east_mps, north_mps = plan.options.wind_mps
     payload_kg, temperature_c = plan.options.payload_kg, plan.options.battery_temperature_c
     conditions = [
@@ -118,6 +122,7 @@ def _vehicle(plan: Plan) -> str:
 
 
 def outcome_text(plan: Plan) -> str:
+    """Describe how the planner arrived at the plan."""
     if not plan.options.unconstrained:
         return _OUTCOMES[plan.outcome]
     lifted = "UNCONSTRAINED, with no corridor, floor or tilt limit"
@@ -143,16 +148,19 @@ def _waypoint_table(plan: Plan) -> list[str]:
 
 
 def energy_text(energy_wh: float) -> str:
+    """Format an energy in Wh."""
     return f"{energy_wh:,.2f} Wh" if energy_wh >= 1 else f"{energy_wh:.3g} Wh"
 
 
 def distance_text(distance_m: float) -> str:
+    """Format a distance in m or km."""
     if distance_m >= 1000:
         return f"{distance_m / 1000:,.2f} km"
     return f"{distance_m:.{int(distance_m < 100)}f} m"
 
 
 def duration_text(time_s: float) -> str:
+    """Format a duration in seconds, or in minutes and seconds."""
     if time_s < 120:
         return f"{time_s:.1f} s"
     minutes, seconds = divmod(round(time_s), 60)

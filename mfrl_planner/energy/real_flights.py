@@ -11,6 +11,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.flights_gp import FlightsGp
 from mfrl_planner.energy.forecast import REAL_FLIGHTS, EnergyCorrection, PowerProfile, power_profile
+from mfrl_planner.mission.ground import is_on_ground
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.trajectory.polynomial import Trajectory
@@ -18,7 +19,6 @@ from mfrl_planner.vehicle.description import Flights, Vehicle
 from mfrl_planner.vehicle.physics import physics_of
 
 SPEED_SAMPLES = (np.arange(64) + 0.5) / 64
-ON_THE_GROUND_M = 0.1
 # Three directions give the mean and the spread of a smooth function of the wind's.
 _DIRECTIONS = [(math.cos(turn), math.sin(turn)) for turn in 2 * math.pi * np.arange(3) / 3]
 
@@ -89,7 +89,7 @@ class RealFlights:
             energy_wh, duration_s, options.payload_kg, wind_mps, speed_mps, wind_std
         )
         ratio, std = self.ratio(sketch, time.time())
-        if abs(trajectory.coefficients[0, 2, 0]) < ON_THE_GROUND_M:
+        if is_on_ground(trajectory.coefficients[0, 2, 0]):
             energy_wh += self.flights.take_off_wh
         ratio *= energy_wh / power.energy_wh
         return EnergyCorrection(REAL_FLIGHTS, ratio, math.hypot(std, below.relative_std))

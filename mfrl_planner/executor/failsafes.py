@@ -3,12 +3,13 @@
 import numpy as np
 
 from mfrl_planner.autopilot.link.modes import FlightMode
-from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, LOW_M, FlightController
+from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, FlightController
 from mfrl_planner.executor.goals.goal import GoalResult, ResultCode, result_of
 from mfrl_planner.executor.monitors.battery import LAST_RESORT_SHARE
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.states import TRACKING, Phase, Trigger
 from mfrl_planner.executor.take_off import mode_change
+from mfrl_planner.mission.ground import ESTIMATED_GROUND_TOLERANCE_M, is_on_ground
 from mfrl_planner.onboard.odometry import OdometrySample
 
 MAX_RESTARTS = 3
@@ -156,7 +157,9 @@ class Failsafes:
         if inputs.odometry_timed_out:
             reason = f"{cause.reason}, and there is no odometry"
             flight.land(GoalResult(ResultCode.ODOMETRY_LOST, reason))
-        elif flight.trajectories.at_rest(inputs.time_s) and abs(reference.end_m[2]) < LOW_M:
+        elif flight.trajectories.at_rest(inputs.time_s) and is_on_ground(
+            reference.end_m[2], ESTIMATED_GROUND_TOLERANCE_M
+        ):
             flight.land(cause)  # it may be standing on the ground, and must not take off again
         else:
             flight.return_home(cause, decision.own_landing)

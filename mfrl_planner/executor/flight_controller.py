@@ -28,7 +28,6 @@ from mfrl_planner.trajectory.polynomial import YAW, State
 ARRIVAL_SHARE, ARRIVAL_TIMEOUT_S = 0.2, 10.0  # the share is of the tracking limit
 LINK_VERDICT_S = 2.5  # odometry that stops may be the first sign of a lost link
 HELD_UP_M = 0.7  # above a descending setpoint, which means that the ground is higher than planned
-LOW_M = 0.5  # an estimator may put the ground this high
 
 
 class FlightController:

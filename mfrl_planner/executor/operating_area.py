@@ -10,13 +10,14 @@ from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotSt
 from mfrl_planner.autopilot.link.local_frame import projected_m
 from mfrl_planner.autopilot.parameters import PX4
 from mfrl_planner.errors import InfeasibleError
-from mfrl_planner.executor.flight_controller import LOW_M, FlightController
+from mfrl_planner.executor.flight_controller import FlightController
 from mfrl_planner.executor.geofence import Geofence, sampled_path_m, translated
 from mfrl_planner.executor.goals.goal import SUCCESS, GoalResult, ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import Fence
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M
+from mfrl_planner.mission.ground import ESTIMATED_GROUND_TOLERANCE_M, is_above_ground, is_on_ground
+from mfrl_planner.mission.mission import MAX_EXTENT_M
 from mfrl_planner.onboard.odometry import OdometrySample, Triple
 
 LANDED_S = 1.0  # on the ground after a hand-over, for the flight to count as over
@@ -74,7 +75,9 @@ class OperatingArea:
     def seems_landed(self) -> bool:
         """Where nothing shows whether the vehicle has landed, its height decides."""
         landed, sample = self._inputs.landed, self._inputs.odometry
-        is_low = isinstance(sample, OdometrySample) and sample.position_m[2] < LOW_M
+        is_low = isinstance(sample, OdometrySample) and not is_above_ground(
+            sample.position_m[2], ESTIMATED_GROUND_TOLERANCE_M
+        )
         return is_low if landed is None else landed
 
     def update(self) -> None:
@@ -120,7 +123,7 @@ class OperatingArea:
                 f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle"
             )
         home_m = position_m - self._inputs.frame.offset_m
-        if abs(position_m[2]) <= GROUND_TOLERANCE_M:  # as in a goal, z = 0 stands for the ground
+        if is_on_ground(position_m[2]):  # as in a goal, z = 0 stands for the ground
             home_m[2] = self._ground_m()
         if violation := self.geofence.violation(np.array([home_m, home_m])):
             raise InfeasibleError(f"that home is {violation}")

@@ -1,8 +1,8 @@
-"""Which samples of a log are in the air, judged without its battery.
+"""Finding the samples of a log that are in the air, without its battery data.
 
-An aircraft that stands on the ground is still, got there by descending, and leaves by climbing.
-A real one's attitude is frozen there, and never in the air; failing that sign, the ground is the
-lowest place in the log.
+An aircraft on the ground is at rest, arrived by descending, and leaves by climbing. A real
+aircraft's attitude is constant on the ground and never in the air. Where the attitude does not show
+this, the ground is taken to be the lowest place in the log.
 """
 
 import numpy as np
@@ -12,8 +12,8 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.stillness import Stillness, runs, stillness
 
-# A flight rises or travels at least this much. Beside one that a person could not have made by
-# carrying the aircraft, it takes the second figures.
+# A flight must exceed the first height or speed. If the log has a flight that exceeds the second,
+# anything smaller is taken to be a person carrying the aircraft.
 _MIN_RISE_M, _MIN_SPEED_MPS = 0.4, 1.0
 _CARRIED_RISE_M, _CARRIED_SPEED_MPS = 2.0, 2.5
 _MAX_TAKE_OFF_RUN_M = 10.0
@@ -21,7 +21,17 @@ _HEIGHT_DRIFT_M, _HEIGHT_DRIFT_OF_RANGE = 1.0, 0.05
 
 
 def airborne(log: FlightLog) -> Bools:
-    """For each sample. A log in which the aircraft never leaves the ground is refused."""
+    """Find the part of a log that is in the air.
+
+    Args:
+        log: A log with a velocity or a position.
+
+    Returns:
+        For each sample, whether the aircraft is in the air.
+
+    Raises:
+        LogError: The log has no motion, or the aircraft never leaves the ground.
+    """
     flying = in_the_air(log)
     if not flying.any():
         raise LogError(

@@ -1,4 +1,4 @@
-"""Putting what a reader found on one time base, and judging what of it is usable."""
+"""Resampling the series that a reader found on to one time base, and dropping unusable ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
+from mfrl_planner.logs.frames import without_sign_flips
 from mfrl_planner.logs.log import MIN_GAP_S, FlightLog, is_gap
 from mfrl_planner.logs.series import SLOW_FIELDS, Series, cleaned
 
@@ -28,16 +29,21 @@ Found = Mapping[str, Series | str]
 def assemble(
     name: str, found: Found, time_s: Floats | None = None, unix_offset_s: float | None = None
 ) -> FlightLog:
-    """Without `time_s`, the base is the motion's own times, so the battery cannot alter it."""
-    absent = {field: why for field, why in found.items() if isinstance(why, str)}
-    usable: dict[str, Series] = {}
-    for field, series in found.items():
-        if not isinstance(series, str):
-            sound = cleaned(field, series)
-            if isinstance(sound, str):
-                absent[field] = sound
-            else:
-                usable[field] = sound
+    """Build a `FlightLog` from the series that a reader found.
+
+    Args:
+        name: The log's name, for messages.
+        found: For each field of `FlightLog`, its series or the reason for its absence.
+        time_s: The time base. By default it is the motion's, so the battery's times do not alter
+            it.
+        unix_offset_s: Unix time minus the log's time, if it is known.
+
+    Raises:
+        LogError: No series is usable, or the times are out of range.
+    """
+    checked = {field: s if isinstance(s, str) else cleaned(field, s) for field, s in found.items()}
+    absent = {field: why for field, why in checked.items() if isinstance(why, str)}
+    usable = {field: series for field, series in checked.items() if isinstance(series, Series)}
     base_s = _time_base(usable, absent) if time_s is None else np.unique(time_s)
     _check_extent(base_s)
     if not usable.keys() - {"landed"}:
@@ -62,7 +68,7 @@ def assemble(
 
 
 def offset_to_unix_s(unix_s: Floats, time_s: Floats) -> float | None:
-    """A receiver with no fix gives zero, or a date long ago."""
+    """Return the median of `unix_s - time_s` over plausible dates, or `None` without a GPS fix."""
     fixed = (unix_s > UNIX_S[0]) & (unix_s < UNIX_S[1]) & np.isfinite(time_s)
     return float(np.median((unix_s - time_s)[fixed])) if fixed.any() else None
 
@@ -101,7 +107,7 @@ def _check_extent(base_s: Floats) -> None:
 
 
 def _long_hole(field: str, series: Series, base_s: Floats) -> str | None:
-    """Why the series cannot be interpolated: too much of the log has other values, but not it."""
+    """Return a reason if the series is missing for too much of the log to be interpolated."""
     if field in SLOW_FIELDS or np.array_equal(series.time_s, base_s):
         return None
     edges_s = np.concatenate([base_s[:1], series.time_s.clip(base_s[0], base_s[-1]), base_s[-1:]])
@@ -123,7 +129,7 @@ def _long_hole(field: str, series: Series, base_s: Floats) -> str | None:
 
 
 def _may_be_held(field: str, value: Floats) -> bool:
-    """Whether a first or last value can stand for the wait on the ground beyond it."""
+    """Return whether a first or last value may be extended over the wait on the ground."""
     if field == "velocity_mps":
         return bool(np.linalg.norm(value) < AT_REST_MPS)
     return field in (*_MOTION, "rotor_speeds_rad_per_s")
@@ -147,9 +153,7 @@ def _resampled(field: str, series: Series, base_s: Floats) -> Any:
         held = values[(np.searchsorted(time_s, base_s, side="right") - 1).clip(0)]
         return held > 0.5 if field == "landed" else held
     if field == "attitude_xyzw":
-        # q and -q are one attitude, but halfway between them is none.
-        flips = np.cumsum(np.einsum("ij,ij->i", values[1:], values[:-1]) < 0)
-        values = values * np.append(1, 1 - 2 * (flips % 2))[:, None]
+        values = without_sign_flips(values)
     if not np.array_equal(time_s, base_s):
         columns = [np.interp(base_s, time_s, column) for column in np.atleast_2d(values.T)]
         values = columns[0] if values.ndim == 1 else np.column_stack(columns)

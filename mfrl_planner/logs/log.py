@@ -28,9 +28,11 @@ GAP_IN_USUAL_STEPS = 5.0
 
 @dataclass(frozen=True, eq=False)
 class FlightLog:
-    """Each quantity is finite and has a row for each time, or is None with a reason in `absent`.
+    """A flight or a cell test, with every quantity sampled at the times `time_s`, from 0.
 
-    Vectors are ENU, the attitude turns body FLU into ENU, and discharge is positive.
+    Each quantity is finite and has a row for each time, or is `None` with a reason in `absent`.
+    Vectors are east-north-up. The attitude rotates the body frame (forward, left, up) into the
+    world frame. Current is positive in discharge.
     """
 
     name: str
@@ -47,7 +49,7 @@ class FlightLog:
     discharged_ah: Floats | None = None
     rotor_speeds_rad_per_s: Floats | None = None
     landed: Bools | None = None
-    """The autopilot's own word that it is on the ground."""
+    """The autopilot's landed flag."""
     logged_time_s: Floats | None = None
     """The log's own clock: for a table, the time of each row as written, repeats included."""
     ends_mid_record: bool = False
@@ -57,7 +59,11 @@ class FlightLog:
         return len(self.time_s)
 
     def require(self, *fields: str, purpose: str = "this") -> tuple[Floats, ...]:
-        """The fields' values, or a refusal that says which are missing and why."""
+        """Return the values of the named fields.
+
+        Raises:
+            LogError: A field is absent. The message says why, and that `purpose` needs it.
+        """
         missing: dict[str, list[str]] = {}
         for name in fields:
             if getattr(self, name) is None:
@@ -70,7 +76,7 @@ class FlightLog:
 
     @property
     def cut_note(self) -> str:
-        """For the end of a refusal, whose cause may be the part of the file that is lost."""
+        """A remark to append to an error if the file may be truncated, or else ""."""
         return (
             " (the file ends in the middle of a record, so it may be truncated)"
             * self.ends_mid_record
@@ -78,7 +84,11 @@ class FlightLog:
 
     @property
     def energy_wh(self) -> float:
-        """Drawn at the terminals over the whole log. Power runs straight across a gap."""
+        """The energy drawn at the terminals: the trapezoidal integral of voltage x current.
+
+        Raises:
+            LogError: The log has no voltage or no current.
+        """
         voltage_v, current_a = self.require("voltage_v", "current_a", purpose="measuring energy")
         power_w = voltage_v * current_a
         return float(np.diff(self.time_s) @ (power_w[1:] + power_w[:-1]) / 2 / 3600)
@@ -90,7 +100,11 @@ class FlightLog:
         return np.column_stack([self.time_s[before], self.time_s[before + 1]])
 
     def part(self, start_s: float, end_s: float) -> "FlightLog":
-        """The samples from `start_s` to `end_s`, both included, with time from 0 again."""
+        """Return the samples from `start_s` to `end_s` inclusive, with time counted from 0.
+
+        Raises:
+            LogError: Fewer than two samples lie in that span.
+        """
         kept = (self.time_s >= start_s) & (self.time_s <= end_s)
         if kept.sum() < 2:
             raise LogError(f"{self.name}: it has under two samples from {start_s:g} to {end_s:g} s")
@@ -105,7 +119,7 @@ class FlightLog:
 
 
 def is_gap(time_s: Floats) -> Bools:
-    """For each step between these rising times."""
+    """Return, for each step between these ascending times, whether it is far longer than usual."""
     steps_s = np.diff(time_s)
     if len(steps_s) == 0:
         return np.zeros(0, bool)

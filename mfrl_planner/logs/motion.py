@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.logs.airborne import airborne
+from mfrl_planner.logs.frames import without_sign_flips
 from mfrl_planner.logs.log import FlightLog, is_gap
 from mfrl_planner.logs.stillness import runs
 
@@ -22,7 +23,7 @@ _LEVEL = np.array([0.0, 0.0, 0.0, 1.0])
 
 
 class MotionSamples(NamedTuple):
-    """A row for each instant, in the log's frames. Without a measurement, a column is a filler."""
+    """Motion with one row for each instant. Quantities that were not logged hold defaults."""
 
     time_s: Floats
     step_s: Floats
@@ -33,46 +34,51 @@ class MotionSamples(NamedTuple):
     angular_acceleration_rad_per_s2: Floats
     rotor_speeds_rad_per_s: Floats  # no columns where they were not logged
     payload_kg: Floats
-    trusted: Bools  # clear of the ground and of gaps, and so fit to learn from
+    trusted: Bools  # away from the ground and from gaps, and so usable for fitting
 
     def take(self, rows: Any) -> "MotionSamples":
+        """Return the rows that an index array, mask or slice selects."""
         return MotionSamples(*(np.ascontiguousarray(column[rows]) for column in self))
 
     def with_rotors(self, columns: Sequence[int]) -> "MotionSamples":
+        """Return the samples with only these columns of rotor speeds, in this order."""
         speeds = np.ascontiguousarray(self.rotor_speeds_rad_per_s[:, columns])
         return self._replace(rotor_speeds_rad_per_s=speeds)
 
     def thinned(self, step_s: float) -> "MotionSamples":
+        """Return the samples decimated to a step of about `step_s`."""
         stride = max(round(step_s / self.step_s[0]), 1)
         kept = self.take(slice(None, None, stride))
         return kept._replace(step_s=stride * kept.step_s)
 
     def mean(self, values: Floats) -> float:
+        """Return the time-weighted mean of one value for each sample."""
         return float(self.step_s @ values / self.step_s.sum())
 
 
 def joined(parts: Sequence[MotionSamples]) -> MotionSamples:
-    """It has rotor speeds only if every part has as many."""
+    """Concatenate samples. Rotor speeds are kept only if every part has the same number."""
     if len({part.rotor_speeds_rad_per_s.shape[1] for part in parts}) > 1:
         parts = [part.with_rotors([]) for part in parts]
     return MotionSamples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Motion(NamedTuple):
-    """It never depends on the battery's columns."""
+    """The airborne samples of a log and its time on the ground, found without battery data."""
 
     samples: MotionSamples
     has_attitude: bool
     ground_s: float
-    spin_up_s: float | None  # and down, on the ground; only an attitude shows it
+    spin_up_s: float | None  # spin-up and spin-down on the ground; None without an attitude
     take_offs: int
     gap_share: float  # of the time in the air
     start_unix_s: float | None
 
 
 def motion_of(log: FlightLog) -> Motion:
+    """Resample a log's airborne parts. Raise `LogError` if it has no velocity or no flight."""
     running = runs(airborne(log))
-    edges = np.array([_lifted(log, *flight) for flight in running])
+    edges = np.array([_without_spin_up(log, *flight) for flight in running])
     # A change of state lies midway between two samples.
     borders_s = np.concatenate([log.time_s[:1], (log.time_s[1:] + log.time_s[:-1]) / 2])
     spans_s, running_s = np.append(borders_s, log.time_s[-1])[np.array([edges, running])]
@@ -94,7 +100,7 @@ def motion_of(log: FlightLog) -> Motion:
     )
 
 
-def _lifted(log: FlightLog, start: int, end: int) -> tuple[int, int]:
+def _without_spin_up(log: FlightLog, start: int, end: int) -> tuple[int, int]:
     """A flight without the seconds in which the rotors speed up or slow down on the ground."""
     (velocity_mps,) = log.require("velocity_mps")
     moving = start + np.flatnonzero(np.linalg.norm(velocity_mps[start:end], axis=1) > MOVING_MPS)
@@ -106,12 +112,11 @@ def _lifted(log: FlightLog, start: int, end: int) -> tuple[int, int]:
 
 
 def _measured_attitude(log: FlightLog) -> Floats | None:
-    """Without jumps of sign. One that never leans another way is only a heading or a filler."""
+    """Return the attitude, or `None` if its tilt is constant, as in a placeholder or heading."""
     attitude = log.attitude_xyzw
     if attitude is None or np.ptp(np.hypot(attitude[:, 0], attitude[:, 1])) < 1e-7:
         return None
-    jumps = np.einsum("ij,ij->i", attitude[1:], attitude[:-1]) < 0
-    return attitude * np.append(1.0, np.where(jumps, -1.0, 1.0).cumprod())[:, None]
+    return without_sign_flips(attitude)
 
 
 def _resampled(

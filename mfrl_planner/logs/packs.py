@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.logs.series import Series, cleaned, without_strays
+from mfrl_planner.logs.series import Series, cleaned, without_time_outliers
 
 _FIELDS = ("voltage_v", "current_a", "temperature_c")
 _SAME_BUS = 0.1  # of the voltage
@@ -13,7 +13,7 @@ _SAME_CURRENT = 0.1
 
 
 class Monitor(NamedTuple):
-    """`is_derived` marks one that adds up ESCs or other monitors, and so counts nothing new."""
+    """One battery monitor's readings. `is_derived` marks a sum of ESCs or of other monitors."""
 
     source: str
     time_s: Floats
@@ -40,7 +40,10 @@ class _Pack(NamedTuple):
 
 
 def main_battery(monitors: list[Monitor], none_because: str) -> dict[str, Series | str]:
-    """The pack that gives the most energy, and those at its voltage, with their currents added."""
+    """Return the series of the pack that gives the most energy, plus parallel packs' currents.
+
+    With no monitors, every field holds the reason `none_because`.
+    """
     if not monitors:
         return dict.fromkeys(_FIELDS, none_because)
     readings = [_readings(monitor) for monitor in monitors]
@@ -80,7 +83,9 @@ def _readings(monitor: Monitor) -> list[Series | str]:
     source, time_s = monitor.source, monitor.time_s
     columns = (monitor.voltage_v, monitor.current_a, temperature_c)
     voltage, current, temperature = (
-        cleaned(field, without_strays(Series(f"the {field[:-2]} in {source}", time_s, values)))
+        cleaned(
+            field, without_time_outliers(Series(f"the {field[:-2]} in {source}", time_s, values))
+        )
         for field, values in zip(_FIELDS, columns, strict=True)
     )
     return [voltage, monitor.no_current_because or current, temperature]

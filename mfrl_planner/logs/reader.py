@@ -25,7 +25,17 @@ _READERS = {
 
 
 def read_log(path: str | os.PathLike[str]) -> FlightLog:
-    """Read a PX4 or ArduPilot log, a ROS 2 bag, a MATLAB file or a table, as its name says."""
+    """Read a PX4 or ArduPilot log, a ROS 2 bag, a MATLAB file or a table.
+
+    Args:
+        path: The file, or a bag's folder. The extension decides the format.
+
+    Returns:
+        The log on one time base, in SI units and east-north-up axes.
+
+    Raises:
+        LogError: The file is unreadable, damaged or too large, or has neither motion nor a battery.
+    """
     name = os.fspath(path)
     try:
         # Corrupt records overflow and give NaN, and are then dropped as impossible.

@@ -1,4 +1,4 @@
-"""What the vehicle's physics says about logged motion: its power, and the loads that it misses."""
+"""Evaluating the vehicle's physics on logged motion: the power, and the residual loads."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from mfrl_planner.vehicle.physics import Physics, axis_force, rotor_speed, set_m
 
 
 class Missed(NamedTuple):
-    """Measured less modelled, and the airflow; all in the body's frame."""
+    """The residual loads (measured minus modelled) and the airflow, all in the body frame."""
 
     force_n: Floats
     torque_n_m: Floats
@@ -28,7 +28,7 @@ class Missed(NamedTuple):
 
 @kernel
 def modelled_power(physics: Physics, samples: MotionSamples, wind_mps: Floats) -> Floats:
-    """In watts, as a plan's forecast has it. `physics` is for still air and no payload."""
+    """Return the power (W) at each sample. `physics` must be for still air and no payload."""
     power_w, empty_kg, empty_drag = np.empty(len(wind_mps)), physics.mass_kg, physics.rotor_drag
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     for power in range(TERMS):
@@ -44,7 +44,7 @@ def modelled_power(physics: Physics, samples: MotionSamples, wind_mps: Floats) -
 
 @kernel
 def missed_loads(plant: Plant, samples: MotionSamples, wind_mps: Floats) -> Missed:
-    """As the simulator has them. Rotors whose speeds were not logged share the measured thrust."""
+    """Return the simulator's residual loads. Without rotor speeds, thrust is shared equally."""
     physics, count = plant.physics, len(wind_mps)
     missed = Missed(np.empty((count, 3)), np.empty((count, 3)), np.empty((count, 3)))
     empty_kg, empty_drag, speeds = physics.mass_kg, physics.rotor_drag, scratch(MAX_ROTORS, 0.0)

@@ -39,7 +39,10 @@ class Series(NamedTuple):
 
 
 def cleaned(field: str, series: Series) -> Series | str:
-    """The possible values in order of time, with the last of those that share a time."""
+    """Return the physically possible samples in order of time, or why the series is unusable.
+
+    Of samples that share a time, the last is kept.
+    """
     source, time_s, values = series
     rows = values[:, None] if values.ndim == 1 else values
     logged = ~np.isnan(rows).any(axis=1) & np.isfinite(time_s)
@@ -69,8 +72,8 @@ def cleaned(field: str, series: Series) -> Series | str:
     return Series(source, time_s[kept], values[kept])
 
 
-def without_strays(series: Series) -> Series:
-    """For formats that are written in order, where a time far out of it is a corrupt one."""
+def without_time_outliers(series: Series) -> Series:
+    """Drop samples whose time is far from their neighbours', for formats written in order."""
     if len(series.time_s) < 5:
         return series
     padded_s = np.pad(series.time_s, 1, mode="reflect")
@@ -94,7 +97,7 @@ def _possible(field: str, rows: Floats) -> Bools:
 
 
 def _is_spike(time_s: Floats, velocity_mps: Floats) -> Bools:
-    """Gone and back within two samples, as at a glitch of the receiver or a jump of position."""
+    """Mark velocity outliers of one or two samples, from a GPS glitch or a jump of position."""
     if len(time_s) < _SPIKE_WINDOW:
         return np.zeros(len(time_s), bool)
     usual_mps = median_filter(velocity_mps, (_SPIKE_WINDOW, 1), mode="nearest")
@@ -103,7 +106,7 @@ def _is_spike(time_s: Floats, velocity_mps: Floats) -> Bools:
 
 
 def _start_of_overlap(time_s: Floats, rows: Floats) -> float | None:
-    """Rows out of order can be sorted, but sorting would shuffle two logs into each other."""
+    """Return the time at which a second log starts, if two logs of the same span were joined."""
     bounds = np.concatenate([[0], np.flatnonzero(np.diff(time_s) < 0) + 1, [len(time_s)]])
     long = np.flatnonzero(np.diff(bounds) > 2 * _MIN_OVERLAP)
     for earlier, later in pairwise(slice(bounds[run], bounds[run + 1]) for run in long):

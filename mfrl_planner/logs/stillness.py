@@ -18,39 +18,42 @@ _MIN_REVERSALS = 0.15
 
 
 class Stillness(NamedTuple):
+    """For each sample of a log, whether the aircraft is at rest or hovering."""
+
     at_rest: Bools
     by_attitude: bool
-    """Whether the rests are those of an attitude that trembles in flight, and freezes in them."""
+    """Whether rests were found from the attitude, which is noisy in flight and still at rest."""
     speed_mps: Floats
-    """Over a second, so without most noise."""
+    """The speed averaged over a second, which removes most noise."""
     hovering: Bools
-    """Slow, but accelerating where it leans, as only an aircraft in the air does. Not at rest."""
+    """Slow, but accelerating in the direction of tilt, which shows that it is in the air."""
 
 
 def runs(flags: Bools) -> Ints:
-    """A row for each run of true: its first index, and the one after its last."""
+    """Return a row for each run of true values: its first index, and the one after its last."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def stillness(time_s: Floats, velocity_mps: Floats, attitude_xyzw: Floats | None) -> Stillness:
+    """Find where the aircraft is at rest: from the attitude if possible, or else from the speed."""
     smooth_mps = _mean_over(_MIN_REST_S, time_s, velocity_mps)
     speed_mps = np.linalg.norm(smooth_mps, axis=1)
     slow = _lasting(time_s, speed_mps < _slow_mps(time_s, velocity_mps))
     hovering = np.zeros_like(slow)
     if attitude_xyzw is not None:
-        lean = world_from_body(attitude_xyzw, np.array([[0.0, 0.0, 1.0]]))[:, :2]
-        frozen = _lasting(time_s, _frozen(time_s, lean, speed_mps))
+        tilt = world_from_body(attitude_xyzw, np.array([[0.0, 0.0, 1.0]]))[:, :2]
+        frozen = _lasting(time_s, _frozen(time_s, tilt, speed_mps))
         if frozen.any():
             return Stillness(frozen, True, speed_mps, hovering)
         for start, end in runs(slow):
             span = slice(start, end)
-            hovering[span] = _accelerates_with(lean[span], time_s[span], smooth_mps[span, :2])
+            hovering[span] = _accelerates_with(tilt[span], time_s[span], smooth_mps[span, :2])
     at_rest = _without_creep(time_s, speed_mps, slow & ~hovering)
     return Stillness(at_rest, False, speed_mps, hovering)
 
 
 def _slow_mps(time_s: Floats, velocity_mps: Floats) -> float:
-    """Raised by the noise that a mean over a second keeps, which second differences measure."""
+    """Return the speed threshold for rest, raised by the noise that second differences show."""
     if len(time_s) < 3:
         return _SLOW_MPS
     noise_mps = np.median(np.linalg.norm(np.diff(velocity_mps, 2, axis=0), axis=1)) / math.sqrt(6)
@@ -72,17 +75,17 @@ def _lasting(time_s: Floats, flags: Bools) -> Bools:
     return kept
 
 
-def _frozen(time_s: Floats, lean: Floats, speed_mps: Floats) -> Bools:
-    """All false unless the attitude trembles in flight: a simulated one may freeze in a hover."""
+def _frozen(time_s: Floats, tilt: Floats, speed_mps: Floats) -> Bools:
+    """Mark a constant attitude, but only if it is noisy in flight, as a simulated one is not."""
     step_s = max(_TILT_STEP_S, float(np.median(np.diff(time_s))))
     earlier, later = (
-        np.column_stack([np.interp(time_s + shift_s, time_s, axis) for axis in lean.T])
+        np.column_stack([np.interp(time_s + shift_s, time_s, axis) for axis in tilt.T])
         for shift_s in (-step_s, step_s)
     )
     rate = (
-        (np.linalg.norm(lean - earlier, axis=1) + np.linalg.norm(later - lean, axis=1)) / 2 / step_s
+        (np.linalg.norm(tilt - earlier, axis=1) + np.linalg.norm(later - tilt, axis=1)) / 2 / step_s
     )
-    reverses = np.einsum("ij,ij->i", lean - earlier, later - lean) < 0
+    reverses = np.einsum("ij,ij->i", tilt - earlier, later - tilt) < 0
     moving = speed_mps > np.clip(speed_mps.max() / 3, _SLOW_MPS, _DRIFTING_MPS)
     if not moving.any() or reverses[moving].mean() < _MIN_REVERSALS:
         return np.zeros(len(time_s), bool)
@@ -92,26 +95,25 @@ def _frozen(time_s: Floats, lean: Floats, speed_mps: Floats) -> Bools:
 
 
 def _without_creep(time_s: Floats, speed_mps: Floats, slow: Bools) -> Bools:
-    """A smooth start or stop is slow for seconds, but faster than the noise of the rest."""
+    """Trim the slow start and end of a movement from each rest."""
     at_rest = np.zeros_like(slow)
     for start, end in runs(slow):
         speeds_mps, times_s = speed_mps[start:end], time_s[start:end]
         calm = speeds_mps <= 2 * np.quantile(speeds_mps, 0.25) + 0.005
         calm |= (times_s > times_s[0] + _MAX_CREEP_S) & (times_s < times_s[-1] - _MAX_CREEP_S)
         first, last = np.flatnonzero(calm)[[0, -1]]
-        at_rest[start + (first if start else 0) : start + last + 1 if end < len(slow) else end] = (
-            True
-        )
+        rest_end = start + last + 1 if end < len(slow) else end
+        at_rest[start + (first if start else 0) : rest_end] = True
     return _lasting(time_s, at_rest)
 
 
-def _accelerates_with(lean: Floats, time_s: Floats, level_mps: Floats) -> bool:
+def _accelerates_with(tilt: Floats, time_s: Floats, level_mps: Floats) -> bool:
     if time_s[-1] - time_s[0] < 4 * _MIN_REST_S:
         return False
-    push_mps2 = np.gradient(level_mps, time_s, axis=0)
-    pull_mps2 = 9.8 * _mean_over(_MIN_REST_S, time_s, lean - lean.mean(axis=0))
-    # Less the slow part, which leans against the wind.
-    pull_mps2 -= _mean_over(4 * _MIN_REST_S, time_s, pull_mps2)
-    size = np.linalg.norm(push_mps2) * np.linalg.norm(pull_mps2)
-    is_felt = np.median(np.linalg.norm(pull_mps2, axis=1)) > 0.01
-    return bool(is_felt and np.vdot(push_mps2, pull_mps2) > 0.5 * size)
+    measured_mps2 = np.gradient(level_mps, time_s, axis=0)
+    from_tilt_mps2 = 9.8 * _mean_over(_MIN_REST_S, time_s, tilt - tilt.mean(axis=0))
+    # Remove the slow part of the tilt, which balances the wind.
+    from_tilt_mps2 -= _mean_over(4 * _MIN_REST_S, time_s, from_tilt_mps2)
+    size = np.linalg.norm(measured_mps2) * np.linalg.norm(from_tilt_mps2)
+    is_significant = np.median(np.linalg.norm(from_tilt_mps2, axis=1)) > 0.01
+    return bool(is_significant and np.vdot(measured_mps2, from_tilt_mps2) > 0.5 * size)

@@ -1,4 +1,4 @@
-"""The wind from motion alone: an aircraft leans into the air that it flies through."""
+"""Estimating the wind from motion alone, since an aircraft tilts against its drag."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,24 +14,25 @@ from mfrl_planner.simulation.physics.plant import Plant
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 STEP_S = 0.5
-LEAN_STD_RAD = 0.02  # of the lean that no steady wind explains, averaged over a second
+LEAN_STD_RAD = 0.02  # of the tilt that no steady wind explains, averaged over a second
 WIND_STD_MPS, MAX_WIND_MPS = 4.0, 25.0
 GUST_SPAN_S = 20.0
 PASSES = 4
-NUDGE_MPS = 1e-3
-NUDGES_MPS = NUDGE_MPS * np.eye(3)[:2]
+DIFFERENCE_MPS = 1e-3
+SHIFTS_MPS = DIFFERENCE_MPS * np.eye(3)[:2]
 
 
 def rms_speed(samples: MotionSamples, wind_mps: Floats) -> float:
+    """Return the time-weighted root mean square of the wind speed, in m/s."""
     return math.sqrt(samples.mean(np.einsum("ij,ij->i", wind_mps, wind_mps)))
 
 
 def missed_lean(
     plant: Plant, level_rad: Sequence[float], samples: MotionSamples, wind_mps: Floats
 ) -> Floats:
-    """The force along the body's x and y that the model misses, over the weight.
+    """Return the residual force along the body's x and y axes over the weight, a tilt in rad.
 
-    `level_rad` is what the attitude sensor's mounting adds to that in a still hover.
+    `level_rad` is the mounting offset of the attitude sensor, which is subtracted.
     """
     weight_n = GRAVITY_MPS2 * (plant.physics.mass_kg + samples.payload_kg)
     return missed_loads(plant, samples, wind_mps).force_n[:, :2] / weight_n[:, None] - np.array(
@@ -45,13 +46,16 @@ def likeliest_wind(
     samples: MotionSamples,
     pooled: Callable[[Floats], Floats],
 ) -> Floats:
-    """By Gauss-Newton. `pooled` sums each of its rows over the samples that share a wind."""
+    """Return the maximum a posteriori wind (m/s) for each sample, by Gauss-Newton on the tilt.
+
+    `pooled` sums each of its rows over the samples that share one wind.
+    """
     wind_mps = np.zeros((len(samples.time_s), 3))
     weights = samples.trusted * samples.step_s / LEAN_STD_RAD**2
     lean_in = partial(missed_lean, plant, level_rad, samples)
     for _ in range(PASSES):
         lean = lean_in(wind_mps)
-        east, north = ((lean_in(wind_mps + nudge) - lean) / NUDGE_MPS for nudge in NUDGES_MPS)
+        east, north = ((lean_in(wind_mps + shift) - lean) / DIFFERENCE_MPS for shift in SHIFTS_MPS)
         goal = east * wind_mps[:, :1] + north * wind_mps[:, 1:2] - lean
         products = np.array([east * east, east * north, north * north, east * goal, north * goal])
         ee, en, nn, to_east, to_north = pooled(weights * (products[..., 0] + products[..., 1]))
@@ -62,9 +66,9 @@ def likeliest_wind(
 
 
 def wind_along(plant: Plant, level_rad: Sequence[float], samples: MotionSamples) -> Floats | None:
-    """For each sample of one log, or None where no wind could explain its attitude.
+    """Return the wind (m/s) at each sample of a log, or `None` if no wind explains its tilt.
 
-    It follows changes slower than GUST_SPAN_S.
+    The estimate follows changes that are slower than `GUST_SPAN_S`.
     """
     few = samples.thinned(STEP_S)
     span = max(round(GUST_SPAN_S / few.step_s[0]), 1) | 1

@@ -1,7 +1,7 @@
-"""Geofences: horizontal areas, at every height, to stay inside or out of.
+"""Geofences: horizontal areas to stay inside or outside of, at every height.
 
-Every fence binds on its own, so several inclusion fences allow only the ground that they share.
-PX4 reads them so, and ArduPilot does unless an option that no mission file records says otherwise.
+Every fence must be satisfied, so several inclusion fences allow only their intersection. PX4 does
+the same, and so does ArduPilot by default.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,15 @@ MAX_FENCE_COORDINATE_M = 1e8
 
 
 class PolygonFence:
-    """A simple polygon, as rows of x, y in either direction."""
+    """A geofence in the shape of a simple polygon.
+
+    Args:
+        vertices_m: Rows of x, y, clockwise or counter-clockwise.
+        inclusion: Whether the aircraft must stay inside. Otherwise it must stay outside.
+
+    Raises:
+        MissionError: The polygon has too few or too many vertices, has no area, or crosses itself.
+    """
 
     def __init__(self, vertices_m: ArrayLike, inclusion: bool) -> None:
         import shapely  # here, so that a mission with no polygon does not wait for the import
@@ -37,11 +45,11 @@ class PolygonFence:
             raise MissionError("a polygon fence must enclose an area and not cross itself")
 
     def shifted(self, shift_m: Floats) -> "PolygonFence":
-        """The same fence, moved by x, y."""
+        """Return a copy of the fence, moved by x, y in metres."""
         return PolygonFence(self.vertices_m + shift_m, self.inclusion)
 
     def clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
-        """Distance from each leg (rows of x, y) to the forbidden side; 0 where it reaches it."""
+        """Return each leg's distance to the forbidden side, or 0. Its ends are rows of x, y."""
         import shapely
 
         legs = shapely.linestrings(np.stack([starts_m, ends_m], axis=1))
@@ -56,7 +64,16 @@ class PolygonFence:
 
 
 class CircleFence:
-    """A circle about a centre x, y."""
+    """A geofence in the shape of a circle.
+
+    Args:
+        centre_m: The centre, as x, y.
+        radius_m: The radius, above 0.
+        inclusion: Whether the aircraft must stay inside. Otherwise it must stay outside.
+
+    Raises:
+        MissionError: The centre or the radius is not valid.
+    """
 
     def __init__(self, centre_m: ArrayLike, radius_m: float, inclusion: bool) -> None:
         self.centre_m = _coordinates(centre_m, "a fence's centre")
@@ -69,11 +86,11 @@ class CircleFence:
         self.inclusion = bool(inclusion)
 
     def shifted(self, shift_m: Floats) -> "CircleFence":
-        """The same fence, moved by x, y."""
+        """Return a copy of the fence, moved by x, y in metres."""
         return CircleFence(self.centre_m + shift_m, self.radius_m, self.inclusion)
 
     def clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
-        """Distance from each leg (rows of x, y) to the forbidden side; negative by its depth."""
+        """Return each leg's distance to the forbidden side, negative where the leg enters it."""
         starts, ends = starts_m - self.centre_m, ends_m - self.centre_m
         if self.inclusion:
             return self.radius_m - np.maximum(np.hypot(*starts.T), np.hypot(*ends.T))
@@ -87,10 +104,16 @@ Fence = PolygonFence | CircleFence
 
 
 def leg_clearances_m(points_m: Floats, fences: Sequence[Fence]) -> tuple[Floats, Ints]:
-    """Each straight leg's horizontal distance to forbidden ground, and the fence that sets it.
+    """Measure how far each straight leg stays from the areas that fences forbid.
 
-    The distance is 0 or less for a leg that touches, enters or lies in forbidden ground.
-    With no fences it is infinite, and the fence's index is -1.
+    Args:
+        points_m: The waypoints, as rows of x, y or of x, y, z.
+        fences: The fences to measure against.
+
+    Returns:
+        For each leg, the horizontal distance in metres, and the index of the nearest fence. The
+        distance is 0 or less if the leg touches a forbidden area. With no fences it is infinite,
+        and the index is -1.
     """
     ground_m = np.asarray(points_m, dtype=np.float64)[:, :2]
     starts_m, ends_m = ground_m[:-1], ground_m[1:]
@@ -103,11 +126,16 @@ def leg_clearances_m(points_m: Floats, fences: Sequence[Fence]) -> tuple[Floats,
     return min_m, nearest
 
 
-def _coordinates(given: ArrayLike, name: str) -> Floats:
+def float_array(given: ArrayLike, name: str) -> Floats:
+    """Return a copy as floats. Raise `MissionError`, which cites `name`, if it is not numbers."""
     try:
-        values = np.array(given, dtype=np.float64)
+        return np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise MissionError(f"{name} must be numbers: {error}") from error
+
+
+def _coordinates(given: ArrayLike, name: str) -> Floats:
+    values = float_array(given, name)
     if not (np.abs(values) <= MAX_FENCE_COORDINATE_M).all():
         raise MissionError(f"{name} must be finite and within {MAX_FENCE_COORDINATE_M:g} m")
     return values

@@ -23,10 +23,14 @@ class Home(NamedTuple):
 
 
 def east_north_m(home: Home, coordinates_deg: ArrayLike, labels: Sequence[str]) -> Floats:
-    """Rows of latitude, longitude as rows of x, y. `labels` name the rows for messages.
+    """Project rows of latitude, longitude to rows of x, y in metres from `home`.
 
-    Every point is taken at home's altitude and its height is left to the caller. So a climb stays
-    vertical, and a level leg stays level where the Earth curves away (31 m in 20 km).
+    Every point is projected at home's altitude, and its height is left to the caller. A climb
+    therefore stays vertical, and a level leg stays level where the Earth curves away (31 m in 20
+    km).
+
+    Raises:
+        MissionError: A point is invalid or too far from home. `labels` name the rows.
     """
     import pymap3d  # here, so that a mission in metres does not wait for the import
 
@@ -49,7 +53,7 @@ def east_north_m(home: Home, coordinates_deg: ArrayLike, labels: Sequence[str]) 
 
 
 def yaw_from_heading(heading_rad: float) -> float:
-    """A compass heading (clockwise from north) as a yaw (counter-clockwise from east)."""
+    """Convert a compass heading (clockwise from north) to a yaw (counter-clockwise from east)."""
     return (1.5 * math.pi - heading_rad) % math.tau - math.pi
 
 

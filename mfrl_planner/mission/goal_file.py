@@ -1,4 +1,4 @@
-"""A mission file as a goal for an aircraft, whose real home is not the one in the file."""
+"""Converting a mission file to a goal for an aircraft whose home differs from the file's."""
 
 import math
 from dataclasses import replace
@@ -12,8 +12,8 @@ from mfrl_planner.mission.payload import PAYLOAD_KINDS, PayloadCommand
 from mfrl_planner.mission.reader import parse_mavlink, read_mission
 from mfrl_planner.mission.text import listed, read_text
 
-# 11 cm. Items at the planned home then stay apart from the take-off and the return, which do
-# not name a place, and which alone are at x = y = 0.
+# Home is shifted by 11 cm, so that only the take-off and the return, which name no position, are
+# at x = y = 0. An item placed at the planned home can then be told from them.
 HOME_SHIFT_DEG = 1e-6
 _NOT_TRIGGERED = tuple(
     f"Not triggered by the planner ({kind} commands)" for kind in (*PAYLOAD_KINDS, "command timing")

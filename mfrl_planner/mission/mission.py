@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.errors import MissionError
-from mfrl_planner.mission.fence import Fence
+from mfrl_planner.mission.fence import Fence, float_array
 from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.mission.ground import is_on_ground
 from mfrl_planner.mission.payload import PayloadCommand
 
 MAX_WAYPOINTS = 20_000
@@ -19,11 +20,13 @@ MAX_COORDINATE_M = 1e8
 MAX_HOLD_S = 86_400.0
 MIN_SPEED_MPS = 0.01
 MIN_CORRIDOR_M = 0.01
-GROUND_TOLERANCE_M = 0.1  # a waypoint this near z = 0 is on the ground
 
 
 class Orders(NamedTuple):
-    """What a `.plan` or WPL file tells its autopilot, for the leg that ends at each waypoint."""
+    """The speeds (m/s) and landings that a `.plan` or WPL file commands of its autopilot.
+
+    Each array has one value for each waypoint, which applies to the leg that ends there.
+    """
 
     firmware: str  # "PX4" or "ArduPilot"
     level_mps: Floats  # infinite where the file leaves a speed to the autopilot
@@ -33,14 +36,28 @@ class Orders(NamedTuple):
 
 
 class Mission:
-    """Waypoints to pass through in order. Each column has one value a waypoint; NaN is "not set".
+    """Waypoints to pass through in order, in a local east-north-up frame.
 
-    `speed_mps` and `corridor_m` bound the leg that ends at their waypoint. `labels` say where
-    each waypoint came from ("line 4"), for messages. `notes` tell the user what the file held
-    that the plan does not act on. `home` is where the origin lies on the Earth, if that is known.
-    `autopilot_speed_mps` is the speed that the file expects of the autopilot; it caps nothing.
-    `orders` keep apart the speeds that `speed_mps` joins into one cap. A waypoint is `on_ground`
-    at z = 0, and where the file lands. `commands` are for the payload, and do not change the plan.
+    `yaw_rad`, `hold_s`, `speed_mps` and `corridor_m` each take one value, or one for each waypoint,
+    where NaN means "not set". Every argument is kept as an attribute. The attribute `on_ground`
+    marks the waypoints at z = 0 and those where the file lands.
+
+    Args:
+        positions_m: Rows of x, y, z, with z above home.
+        yaw_rad: The yaw at each waypoint, counter-clockwise from east.
+        hold_s: The time at rest at each waypoint.
+        speed_mps: The speed limit on the leg that ends at each waypoint.
+        corridor_m: The allowed distance from the leg that ends at each waypoint.
+        fences: Geofences, all of which the route must satisfy.
+        labels: Where each waypoint came from, such as "line 4", for messages.
+        notes: Messages about what the file holds that the plan does not act on.
+        home: The origin's position on the Earth, if it is known.
+        autopilot_speed_mps: The speed that the file expects of the autopilot. It is not a limit.
+        orders: The horizontal, climb and descent speeds that `speed_mps` combines into one limit.
+        commands: Payload commands, which do not change the plan.
+
+    Raises:
+        MissionError: A value is out of range, or an array has the wrong shape.
     """
 
     def __init__(
@@ -59,7 +76,7 @@ class Mission:
         orders: Orders | None = None,
         commands: Sequence[PayloadCommand] = (),
     ) -> None:
-        self.positions_m = _numbers(positions_m, "positions")
+        self.positions_m = float_array(positions_m, "positions")
         self.fences = tuple(fences)
         self.labels = tuple(labels)
         self.notes = tuple(notes)
@@ -68,7 +85,7 @@ class Mission:
         self.orders = orders
         self.commands = tuple(commands)
         self._check_positions()
-        self.on_ground = np.abs(self.positions_m[:, 2]) <= GROUND_TOLERANCE_M
+        self.on_ground = is_on_ground(self.positions_m[:, 2])
         if orders is not None:
             self.on_ground |= orders.lands
         self.yaw_rad = self._column(yaw_rad, "yaw", -1e6, 1e6, "rad")
@@ -79,7 +96,7 @@ class Mission:
         )
 
     def ending_on_ground(self) -> "Mission":
-        """The same mission, with a landing at its last waypoint."""
+        """Return a copy of the mission that lands at its last waypoint."""
         mission = copy(self)
         mission.on_ground = np.append(self.on_ground[:-1], True)
         return mission
@@ -88,7 +105,7 @@ class Mission:
         return len(self.positions_m)
 
     def describe(self, index: int) -> str:
-        """Name a waypoint as its user knows it, counting from 1."""
+        """Return a waypoint's name for messages, such as "waypoint 3 (line 4)" for index 2."""
         label = f" ({self.labels[index]})" if self.labels else ""
         return f"waypoint {index + 1}{label}"
 
@@ -128,7 +145,7 @@ class Mission:
     ) -> Floats:
         if given is None:
             return np.full(len(self), np.nan)
-        values = _numbers(given, name)
+        values = float_array(given, name)
         if values.ndim == 0:
             values = np.full(len(self), values)
         if values.shape != (len(self),):
@@ -143,10 +160,3 @@ class Mission:
                 f"{self.describe(row)}: {name} is {values[row]:g}, but must be {allowed} {unit}"
             )
         return values
-
-
-def _numbers(given: ArrayLike, name: str) -> Floats:
-    try:
-        return np.array(given, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise MissionError(f"{name} must be numbers: {error}") from error

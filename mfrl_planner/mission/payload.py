@@ -19,9 +19,10 @@ PAYLOAD_COMMANDS = frozenset(command for group in PAYLOAD_KINDS.values() for com
 
 
 class PayloadCommand(NamedTuple):
-    """Sent `delay_s` after the vehicle leaves `waypoint`, counting from 1. 0 is the start.
+    """A command that is sent `delay_s` after the vehicle leaves `waypoint`.
 
-    A negative delay falls in that waypoint's hold. A position's altitude is above home.
+    Waypoints count from 1, and 0 is the start. A negative delay falls within that waypoint's hold.
+    An altitude in `parameters` is above home.
     """
 
     waypoint: int

@@ -21,9 +21,18 @@ def read_mission(
 ) -> Mission:
     """Read a QGroundControl `.plan`, a `QGC WPL` file, a table or a stored plan's route.
 
-    `return_height_m` is the least height above home of a return to launch. It is a setting of
-    the autopilot, which no mission file records. `heights_above_home` reads as heights the
-    sea-level altitudes that are too low to be such, which are otherwise refused.
+    Args:
+        path: A UTF-8 file. Its contents decide the format, and its extension does not.
+        return_height_m: The lowest height above home of a return to launch. This is a setting of
+            the autopilot, which no mission file records.
+        heights_above_home: Read implausibly low sea-level altitudes as heights above home. Without
+            this, such a file is refused.
+
+    Returns:
+        The mission, in metres east, north and up from home.
+
+    Raises:
+        MissionError: The file cannot be read or flown. The message names the line or item.
     """
     if not 0 <= return_height_m <= MAX_RETURN_HEIGHT_M:
         raise MissionError(
@@ -40,7 +49,7 @@ def read_mission(
 
 
 def parse_mavlink(text: str) -> MissionFile | None:
-    """A `.plan` or WPL file's items, or `None` for a mission of another kind."""
+    """Return the items of a `.plan` or WPL file, or `None` for a mission of another format."""
     if not _is_json(text):
         return parse_wpl(text) if is_wpl(text) else None
     document = parse_json(text)

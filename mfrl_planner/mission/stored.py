@@ -19,6 +19,8 @@ Column = list[float | None]
 
 
 class Stored(BaseModel):
+    """The base of the models in a stored plan, which reject unknown keys."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
@@ -42,6 +44,8 @@ class _Orders(Stored):
 
 
 class StoredRoute(Stored):
+    """The `route` key of a stored plan. Its fields are the arguments of `Mission`."""
+
     positions_m: list[tuple[float, float, float]]
     yaw_rad: Column
     hold_s: Column
@@ -55,6 +59,7 @@ class StoredRoute(Stored):
     orders: _Orders | None
 
     def mission(self, *first_notes: str) -> Mission:
+        """Return the mission, with `first_notes` before its own notes."""
         home = None
         if self.home is not None:
             home = Home(*self.home[:2], math.nan if self.home[2] is None else self.home[2])
@@ -76,6 +81,7 @@ class _RouteOnly(BaseModel):
 
 
 def stored_route(mission: Mission) -> dict[str, Any]:
+    """Return a mission as the JSON-ready `route` of a stored plan."""
     route = {
         "positions_m": mission.positions_m,
         **{name: getattr(mission, name) for name in _COLUMNS},
@@ -90,7 +96,7 @@ def stored_route(mission: Mission) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """As JSON can hold it: NaN is null, and infinity is the text "inf"."""
+    """Convert a value to JSON types: NaN becomes null, and infinity the text "inf"."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
@@ -103,15 +109,17 @@ def plain(value: Any) -> Any:
 
 
 def is_stored_plan(document: Any) -> bool:
+    """Return whether a JSON document is a plan that this package wrote."""
     return isinstance(document, dict) and not {"format_version", "pieces"}.isdisjoint(document)
 
 
 def route_of_stored_plan(document: dict[str, Any]) -> Mission:
+    """Return the mission in a stored plan. Raise `MissionError` if it is invalid."""
     return validated(_RouteOnly, document).route.mission(_NOTE)
 
 
 def validated(model: type[Model], document: dict[str, Any]) -> Model:
-    """A stored plan's contents, or an error that names the first key at fault."""
+    """Validate a stored plan against `model`. Raise `MissionError` with the first bad key."""
     version = document.get("format_version")
     if version != PLAN_FORMAT_VERSION:
         shown = f"{version:g}" if isinstance(version, float) else repr(version)
@@ -143,7 +151,7 @@ def _fence(stored: _Fence) -> Fence:
 
 def _orders(stored: _Orders, count: int) -> Orders:
     speeds = [np.array(mps) for mps in (stored.level_mps, stored.climb_mps, stored.descent_mps)]
-    sound = all(len(mps) == count and (mps >= MIN_SPEED_MPS).all() for mps in speeds)
-    if not sound or len(stored.lands) != count:
+    is_valid = all(len(mps) == count and (mps >= MIN_SPEED_MPS).all() for mps in speeds)
+    if not is_valid or len(stored.lands) != count:
         raise MissionError("route.orders must hold positive speeds, and a value for each waypoint")
     return Orders(stored.firmware, speeds[0], speeds[1], speeds[2], np.array(stored.lands))

@@ -1,7 +1,6 @@
-"""What the formats share: bounded text and lines, JSON, numbers, and quoting for messages."""
+"""Reading text, lines and JSON within size limits, for all mission formats."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,9 @@ MAX_FILE_CHARACTERS = 16_000_000
 MAX_LINES = 100_000
 MAX_LINE_CHARACTERS = 10_000
 
-# Stricter than float(), which also takes "1_0" and "infinity". The mark is a point or a comma.
-NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-
 
 def read_text(path: Path, max_characters: int = MAX_FILE_CHARACTERS) -> str:
+    """Return a UTF-8 file's text. Raise `MissionError` if it is unreadable or too large."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(max_characters + 1)
@@ -31,7 +28,7 @@ def read_text(path: Path, max_characters: int = MAX_FILE_CHARACTERS) -> str:
 
 
 def parse_json(text: str) -> Any:
-    """With every number as a float."""
+    """Parse JSON, with every number as a float. Raise `MissionError` if it is invalid."""
     try:
         return json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:
@@ -41,7 +38,7 @@ def parse_json(text: str) -> Any:
 
 
 def split_lines(text: str) -> list[str]:
-    """The lines as an editor numbers them, with a typeset minus made plain."""
+    """Return the lines, with a Unicode minus as "-". Raise `MissionError` past the size limits."""
     if text.count("\n") > MAX_LINES:
         raise MissionError(f"its length is past the limit of {MAX_LINES:,} lines")
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
@@ -53,12 +50,7 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
-def quoted(text: str) -> str:
-    """A piece of the file, short and printable enough for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
 def listed(names: list[str], most: int = 8) -> str:
-    """Names joined by commas or semicolons, cut short where there are many."""
+    """Join at most `most` names with commas or semicolons, and count the rest."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ("; " if any("," in name for name in names) else ", ").join(names[:most]) + rest

@@ -19,7 +19,6 @@ CIRCLE_CORNERS = 12
 MAX_CORNERS, MAX_TRAIL_HUBS = 120, 30
 BATCH = 32
 NEEDLESS_CLIMB_SHARE = 0.1  # of the height; a plan strays from its legs by about as much
-THERE_M = 0.1
 
 
 class ReturnPathPlanner:

@@ -14,7 +14,7 @@ from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
 from mfrl_planner.errors import OptionError
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.mission.ground import is_below_ground
 from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S
 from mfrl_planner.simulation.control.controller_model import (
     ControllerModel,
@@ -78,7 +78,7 @@ def stream_inputs(
         planned_m,
         setting.plant.physics.wind_mps + disturbances.gusts_mps(count, STREAM_PERIOD_S),
         estimator_errors(position_error_m(vehicle), count, STREAM_PERIOD_S, disturbances.seed),
-        lowest_m if lowest_m >= -GROUND_TOLERANCE_M else -math.inf,
+        -math.inf if is_below_ground(lowest_m) else lowest_m,
     )
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs import airborne, read_log
 from mfrl_planner.logs.autopilot.dataflash_records import read_records
-from mfrl_planner.logs.formats import matlab_check
+from mfrl_planner.logs.formats import matlab_loader
 from support.logs import (
     assert_same_flight,
     flight,
@@ -161,7 +161,25 @@ def test_neurobems_velocity_is_turned_into_the_world(tmp_path):
 
 
 def test_a_matlab_file_is_not_unpacked_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(matlab_check, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(matlab_loader, "MAX_UNPACKED_BYTES", 10**6)
     savemat(tmp_path / "a.mat", {"zeros": np.zeros((10_000, 29))}, do_compression=True)
     with pytest.raises(LogError, match="past the limit of 1 MB"):
         read_log(tmp_path / "a.mat")
+
+
+@pytest.mark.parametrize(
+    ("place", "patch", "cause"),
+    [
+        (124, b"\0\2", "MATLAB 7.3 file"),
+        (176, b"\0", "truncated or corrupt"),  # the data's type code, which crashes scipy 1.17
+        (180, b"\xf0\xff\xff\x7f", "corrupt"),  # the data's size
+    ],
+)
+def test_a_matlab_file_that_scipy_cannot_read_is_refused(tmp_path, capfd, place, patch, cause):
+    savemat(tmp_path / "a.mat", {"a": np.zeros((3, 29))})
+    with (tmp_path / "a.mat").open("r+b") as file:
+        file.seek(place)
+        file.write(patch)
+    with pytest.raises(LogError, match=cause):
+        read_log(tmp_path / "a.mat")
+    assert capfd.readouterr() == ("", "")

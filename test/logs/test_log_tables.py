@@ -120,13 +120,15 @@ def test_wall_clock_time(read, times):
         ("time (ticks),voltage\n0,16\n1,16\n", "unit 'ticks' is unknown"),
         ("time,voltage,current (C)\n0,16,2\n1,16,2\n", "unit 'c' is unknown"),
         ("time,voltage,current,Current (A)\n0,16,2,3\n1,16,2,3\n", "both give current"),
-        ("time;voltage;current_ma\n0;16;2,000\n1;16;900\n", "line 2: .*may group thousands"),
+        ("time;voltage;current_ma\n0;16;2,000\n1;16;900\n", "line 2: .*may mean 2.000 or 2000"),
+        ("time\tvoltage\tcurrent\n0\t16\t2,000\n1\t16\t900\n", "line 2: .*may mean"),
+        ("time,voltage,current (A)\ns,V,mA\n0,16,2\n1,16,2\n", "unit 'ama' is unknown"),
         ("time,voltage,current\n0,16000,2\n1,16000,2\n", "16000, which is impossible"),
         ("time,voltage,current\n0,16,2\n0,16,2\n", "fewer than two samples"),
         ("time,vx,vy,vz\n" + "".join(f"{t}00,1,0,0\n" for t in range(999)), "time_ms"),
         ("time,voltage\n" + "".join(f"{t % 30},{t + 1}\n" for t in range(60)), "time goes back"),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_refusals(read, text, cause):
     with pytest.raises(LogError, match=rf"^\S+log\.csv: .*{cause}"):
@@ -185,3 +187,9 @@ def test_limits_hold_inside_gzip(tmp_path, monkeypatch, limit):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"time,voltage\n" + b"1,16\n" * 2000))
     with pytest.raises(LogError, match="past the limit"):
         read_log(tmp_path / "a.csv.gz")
+
+
+def test_a_row_of_units_may_repeat_the_headings(read):
+    log = read("time,voltage,current (mA),temp (K)\ns,V,mA,K\n0,16,2000,300\n1,16,2000,300\n")
+    assert log.current_a.tolist() == [2, 2]
+    assert log.temperature_c == pytest.approx([26.85, 26.85])

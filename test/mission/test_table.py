@@ -132,8 +132,8 @@ def test_a_row_of_units_may_repeat_those_in_the_header(tmp_path):
         ("x,y,z,hold\n0,0,5,\n9,5,0,5,\n", "line 3 has 5 values"),
         ("x y hold z\n0 0 1 5\n9 0 5\n", "line 3 has 3 values"),
         ('x,y,z,name\n0,0,5,a\n4,0,5,"b\n9,0,5,c\n', "line 3: a quote"),
-        ("x;y;z\n0;0;5\n1.200;0;5\n", "line 3: '1.200' may mean 1.200 or 1200"),
-        ("x\ty\tz\n0\t0\t5\n1,200\t0\t5\n", "line 3: '1,200' may mean"),
+        ("x;y;z\n0;0;5\n1.200;0;5\n", "line 3: x is '1.200', which may mean 1.200 or 1200"),
+        ("x\ty\tz\n0\t0\t5\n1,200\t0\t5\n", "line 3: x is '1,200', which may mean"),
         ("x;y;z\n0;0;5,5\n1.200;0;5\n", "one decimal mark"),
         ("x,y,z,z\n0,0,5,6\n9,0,5,6\n", "both give z"),
         ("x,y,z,lat,lon\n0,0,5,1,1\n9,0,5,1,1\n", "both x, y and lat, lon"),
@@ -161,7 +161,7 @@ def test_a_row_of_units_may_repeat_those_in_the_header(tmp_path):
         ("x,y,z\n0,0,5\n".encode("utf-16"), "not UTF-8"),
     ],
 )
-def test_doubtful_table_is_refused_with_file_and_cause(tmp_path, text, cause):
+def test_an_ambiguous_table_is_refused_with_file_and_cause(tmp_path, text, cause):
     with pytest.raises(MissionError, match=rf"mission\.txt: .*{cause}"):
         read(tmp_path, text)
 

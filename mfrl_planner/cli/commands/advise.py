@@ -6,7 +6,7 @@ from mfrl_planner.autopilot.parameter_file import write_parameters
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import PlanningFlags
-from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.output import Status, json_line, refuse_command, show
 from mfrl_planner.cli.summary import energy_text
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
@@ -23,6 +23,7 @@ PX4_CAUTION = (
 def print_advice(
     paths: Sequence[str], flags: PlanningFlags, as_file: bool, out: str | None, as_json: bool
 ) -> Status:
+    """Print the advice for these missions, write it to `out` if given, and return the status."""
     try:
         with announcing_compilation():
             vehicle = flags.checked_vehicle()
@@ -37,11 +38,7 @@ def print_advice(
                 write_parameters(out, advice.autopilot.firmware, values, lines)
                 lines.append(f"Wrote {out}, for the ground station to load.")
     except Exception as error:
-        if as_json:
-            show(json_line({"missions": list(paths), "error": cause_of(error)}))
-        else:
-            tell(cause_of(error))
-        return Status.REFUSED
+        return refuse_command({"missions": list(paths)}, error, as_json)
     record = {
         "missions": list(paths),
         "firmware": advice.autopilot.firmware,

@@ -18,6 +18,7 @@ from mfrl_planner.vehicle import load_vehicle
 def predict_each(
     paths: Sequence[str], vehicle: str, payload_kg: float | None, as_json: bool
 ) -> Status:
+    """Print the forecast energy of each log, and return the exit status."""
     with announcing_compilation():
         try:
             if payload_kg is not None and not 0 <= payload_kg < math.inf:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from mfrl_planner.cli.flags import Text, number_of
-from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.output import Status, json_line, refuse_command, show, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
 
@@ -24,11 +24,11 @@ def race_command(
     track: Annotated[Text, _flag("split_s|FILE", "Default: the policy's own.")] = None,
     vehicle: Annotated[Text, _flag("NAME|FILE", "Default: the policy's own.")] = None,
     policy: Annotated[Text, _flag("DIR|FILE", "From mfrl-train race. Default: shipped.")] = None,
-    thrust_to_weight: Annotated[Text, _flag("X", "The most to command. Default: 3.3.")] = None,
+    thrust_to_weight: Annotated[Text, _flag("X", "The highest to command. Default: 3.3.")] = None,
     camera_offset: Annotated[str, _flag("DEG", "Look this far left of the next gate.")] = "0",
     soc: Annotated[str, _flag("F", "Charge at the start.")] = "1",
-    runs: Annotated[str, _flag("N", "Each is three laps, from a start of its own.")] = "1",
-    seed: Annotated[Text, _flag("N", "Of the starts. Default: a new one.")] = None,
+    runs: Annotated[str, _flag("N", "Runs of three laps, from random starts.")] = "1",
+    seed: Annotated[Text, _flag("N", "Seed of the starts. Default: random.")] = None,
     simulator: Annotated[str, _flag("builtin|gazebo", "What flies the aircraft.")] = "builtin",
     report: Annotated[Text, _flag("FILE.html", "Write a page with plots of a lap.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
@@ -52,7 +52,7 @@ def race_command(
             raise OptionError(f"--report is {report!r}, but must name a file that ends in .html")
         pilot = RacePolicy(policy)
         domain = pilot.domain
-        usual = min(Heat.thrust_to_weight, domain.thrust_to_weight[1])  # a weak aircraft's most
+        usual = min(Heat.thrust_to_weight, domain.thrust_to_weight[1])  # less for a weak one
         heat = Heat(
             usual
             if thrust_to_weight is None
@@ -78,8 +78,7 @@ def race_command(
             write_page(race_page(record, domain.track, flown), Path(report))
             record["report"], text = report, f"{text}\nWrote the report to {report}."
     except Exception as error:
-        show(json_line({"error": cause_of(error)})) if as_json else tell(cause_of(error))
-        raise typer.Exit(Status.REFUSED) from None
+        raise typer.Exit(refuse_command({}, error, as_json)) from None
     show(json_line(record) if as_json else text)
     raise typer.Exit(Status.DONE if record["completed"] == heat.runs else UNFINISHED)
 

@@ -43,7 +43,7 @@ _FLAG_OF_DISTURBANCE = {
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationFlags:
-    """As typed. `disturbed` is by the fields of `Disturbances`."""
+    """The flags of `mfrl simulate` as typed. `disturbed` has the keys of `Disturbances`."""
 
     missions: Sequence[str]
     planning: PlanningFlags
@@ -55,6 +55,7 @@ class SimulationFlags:
 
     @cached_property
     def disturbances(self) -> Disturbances:
+        """The parsed disturbances. A bad value raises `OptionError`, which names its flag."""
         given: dict[str, Any] = {
             name: number_of(text, _FLAG_OF_DISTURBANCE[name])
             for name, text in self.disturbed.items()
@@ -67,7 +68,7 @@ class SimulationFlags:
             raise OptionError(f"{_FLAG_OF_DISTURBANCE[name]} {rest}") from None
 
     def check(self, vehicle: Vehicle) -> None:
-        """Refuse now whatever would fail for every mission."""
+        """Raise `MfrlError` for flags that would fail for every mission."""
         check_simulator(self.simulator)
         if self.disturbances.delay_s and self.as_file:
             raise OptionError("--delay is for a stream of setpoints, and --as-file sends none")
@@ -94,10 +95,12 @@ class SimulationFlags:
             refuse_overwriting("--keep", kept, [*self.missions, *self.planning.files()])
 
     def kept_stem(self, mission: str) -> Path | None:
+        """Return the path, less its extension, of a mission's `--keep` files, or `None`."""
         return None if self.keep is None else Path(self.keep, Path(mission).stem)
 
 
 def check_simulator(name: str) -> None:
+    """Raise `OptionError` for an unknown simulator, or `SimulatorError` if Gazebo is missing."""
     if name not in SIMULATORS:
         raise OptionError(f"--simulator is {name!r}, but must be one of {', '.join(SIMULATORS)}")
     if name == "gazebo":
@@ -105,6 +108,7 @@ def check_simulator(name: str) -> None:
 
 
 def flown_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> PlanOutput:
+    """Simulate the plan of the mission at `path`, and return the output for both."""
     flight, simulate_ms = _timed_flight(flags, path, planner.vehicle, plan)
     off_route_m = flight.off_route_max_m(plan.waypoints_m)
     miss_m = flight.waypoint_miss_max_m(plan.waypoints_m)
@@ -188,10 +192,8 @@ def _is_ground_station_file(path: str, plan: Plan) -> bool:
 def _flown_by(flags: SimulationFlags, vehicle: Vehicle) -> str:
     names = [FIRMWARE_NAMES[section.firmware] for section in autopilots_of(vehicle)]
     if flags.firmware is not None:
-        return (
-            f"{names[0]}'s firmware, "
-            f"{'in mission mode' if flags.as_file else 'on the streamed plan'}"
-        )
+        mode = "in mission mode" if flags.as_file else "on the streamed plan"
+        return f"{names[0]}'s firmware, {mode}"
     if len(names) > 1:
         return f"the models of {' and '.join(names)}; this is the worse flight"
     return f"the model of {names[0]}" if names else "an ideal controller"

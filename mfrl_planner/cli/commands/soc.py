@@ -4,7 +4,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.replay import replay
-from mfrl_planner.cli.output import Status, cause_of, tell
+from mfrl_planner.cli.output import Status, refuse_command, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.logs import read_log
@@ -19,12 +19,12 @@ from mfrl_planner.vehicle.description import Battery
 
 
 def print_soc(path: str, vehicle: str, start_soc: float | None) -> Status:
+    """Print a log's estimated state of charge as CSV, and return the exit status."""
     try:
         with announcing_compilation():
             rows = _rows(path, load_vehicle(vehicle).battery, start_soc)
     except Exception as error:
-        tell(cause_of(error))
-        return Status.REFUSED
+        return refuse_command({}, error, as_json=False)
     print("\n".join(["time,soc,soc_std", *rows]), flush=True)
     return Status.DONE
 

@@ -6,7 +6,17 @@ import numpy as np
 
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
-from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, RED, Trace, band, limit, line
+from mfrl_planner.cli.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    Trace,
+    band,
+    limit,
+    line,
+    vertical_line,
+)
 from mfrl_planner.energy.forecast import EXPECTED, HEAVY, LIGHT
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
@@ -22,10 +32,11 @@ def _time_axis(duration_s: float) -> tuple[float, dict[str, Any]]:
 
 
 def over_time(plan: Plan, history: History, battery: Battery) -> Section:
+    """Return the section with the plots of charge, voltage, speed and power."""
     unit_s, x_axis = _time_axis(plan.trajectory.duration_s)
     times, middles = history.times_s / unit_s, history.middles_s / unit_s
     shortfall_s = plan.forecast.shortfall_time_s
-    marks = [] if shortfall_s is None else [_upright_line(shortfall_s / unit_s)]
+    marks = [] if shortfall_s is None else [vertical_line(shortfall_s / unit_s, RED, 1.5)]
 
     def chart(title: str, traces: list[Trace], y_axis: dict[str, Any], caption: str) -> Plot:
         layout = {"xaxis": x_axis, "yaxis": y_axis, "hovermode": "x unified", "shapes": marks}
@@ -45,7 +56,7 @@ def over_time(plan: Plan, history: History, battery: Battery) -> Section:
         limit("Cut-off", times[-1], battery.cells * battery.cell_cutoff_v),
     ]
     power = [line("Expected", middles, history.power_w, BLUE)]
-    verdict_rule = "The verdict goes by the band's lower edge."
+    verdict_rule = "The verdict uses the band's lower edge."
     if marks:
         verdict_rule += " The dotted line is where it first meets a limit."
     return Section(
@@ -77,8 +88,3 @@ def _speeds(plan: Plan, history: History, unit_s: float) -> list[Trace]:
 
 def _axis(title: str, range_mode: str = "tozero") -> dict[str, Any]:
     return {"title": {"text": title}, "rangemode": range_mode, "hoverformat": ".2f"}
-
-
-def _upright_line(x: float) -> dict[str, Any]:
-    style = {"color": RED, "dash": "dot", "width": 1.5}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style}

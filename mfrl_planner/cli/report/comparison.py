@@ -39,6 +39,8 @@ class _Flight(NamedTuple):
 
 
 def comparison_section(planner: Planner, plan: Plan, as_filed: AutopilotFlight | None) -> Section:
+    """Return the section that compares the plan with the autopilot's flight and with MinSnap."""
+
     def flight(name: str, colour: str, flown: Plan | AutopilotFlight) -> _Flight:
         drawn = history_of(planner.vehicle, plan.options, flown.power, flown.forecast)
         return _Flight(name, colour, flown.forecast, drawn, flown.waypoint_times_s)
@@ -63,7 +65,7 @@ def comparison_section(planner: Planner, plan: Plan, as_filed: AutopilotFlight |
         flights.append(flight("MinSnap", GREY, baseline))
         notes.append(
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
-            f"speed limit it, and it strays {distance_text(_furthest_m(baseline))} from the legs."
+            f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
         )
     blocks: list[Block] = [
         Table(_HEADER, [_row(each, plan.forecast) for each in flights], worded=(0, 1)),

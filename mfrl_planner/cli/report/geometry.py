@@ -1,4 +1,4 @@
-"""The route, its corridor and its fences as points to draw. A row of NaN lifts the pen."""
+"""The route, its corridor and its fences as points to draw. A row of NaN breaks a line."""
 
 import math
 
@@ -14,9 +14,9 @@ TUBE_SIDES = 6
 
 
 def path_times_s(plan: Plan, times_s: Floats) -> Floats:
-    """Times, close together in turns, between which the path is nearly straight.
+    """Return times between which the path is within `CHORD_ERROR_M` of a straight line.
 
-    A chord misses a curve by acceleration x time squared / 8. `times_s` must resolve the turns.
+    A chord's error is acceleration * dt^2 / 8. `times_s` must be dense enough to resolve the turns.
     """
     acceleration_mps2 = np.linalg.norm(plan.trajectory.sample(times_s, 2)[:, :3], axis=1)
     per_s = np.sqrt(np.maximum(acceleration_mps2[1:], acceleration_mps2[:-1]) / 8 / CHORD_ERROR_M)
@@ -58,7 +58,7 @@ def corridor_tubes(plan: Plan) -> tuple[Floats, Ints]:
 
 
 def fence_outline_m(fence: Fence) -> Floats:
-    """Closed."""
+    """Return a fence's closed outline as rows of x, y."""
     if isinstance(fence, PolygonFence):
         return np.vstack([fence.vertices_m, fence.vertices_m[:1]])
     angles = np.linspace(0, math.tau, 181)

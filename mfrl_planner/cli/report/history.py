@@ -27,6 +27,7 @@ class History(NamedTuple):
     voltage_v: Floats
 
     def soc_at(self, times_s: Floats, column: int) -> Floats:
+        """Interpolate one column of the state of charge at these times, clipped to 0 to 1."""
         return np.interp(times_s, self.times_s, self.soc[:, column]).clip(0, 1)
 
 

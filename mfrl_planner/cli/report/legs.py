@@ -10,6 +10,7 @@ from mfrl_planner.planning.plan import Plan
 
 
 def legs_section(plan: Plan, history: History) -> Section:
+    """Return the section with a row of time, charge and energy for each leg."""
     mission, arrivals_s = plan.mission, plan.waypoint_times_s
     lengths_m = np.linalg.norm(np.diff(mission.positions_m, axis=0), axis=1)
     moving_s = np.diff(arrivals_s) - mission.hold_s[:-1]

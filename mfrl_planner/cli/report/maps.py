@@ -9,7 +9,17 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.report import geometry
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
-from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, INK, PALE_BLUE, PALE_RED, RED, Trace
+from mfrl_planner.cli.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    PALE_BLUE,
+    PALE_RED,
+    RED,
+    Trace,
+    map_axes,
+)
 from mfrl_planner.cli.report.words import clock
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.planning.plan import Plan
@@ -21,6 +31,7 @@ _HOVER = Markup("%{hovertext}<br>%{x:,.1f} m east, %{y:,.1f} m north<extra></ext
 
 
 def route_section(plan: Plan, history: History) -> Section:
+    """Return the section with the route from above and in 3D."""
     times_s = geometry.path_times_s(plan, history.times_s)
     path_m, shortfall_s = plan.trajectory.sample(times_s)[:, :3], plan.forecast.shortfall_time_s
     paths = [("Planned path", path_m, BLUE)]
@@ -29,7 +40,7 @@ def route_section(plan: Plan, history: History) -> Section:
             ("Planned path", path_m[times_s <= shortfall_s], BLUE),
             ("Charge not assured", path_m[times_s >= shortfall_s], RED),
         ]
-    return Section("Route", [_from_above(plan, paths), _in_space(plan, paths, path_m)])
+    return Section("Route", [_from_above(plan, paths), _in_3d(plan, paths, path_m)])
 
 
 def _from_above(plan: Plan, paths: list[tuple[str, Floats, str]]) -> Plot:
@@ -39,20 +50,16 @@ def _from_above(plan: Plan, paths: list[tuple[str, Floats, str]]) -> Plot:
         traces.append(_path("Corridor", outline_m, PALE_BLUE) | filled)
     traces += [_path(name, points_m[:, :2], colour) for name, points_m, colour in paths]
     traces += _waypoints(plan, 2)
-    layout = {
-        "xaxis": {"title": {"text": _AXIS_TITLES[0]}},
-        "yaxis": {"title": {"text": _AXIS_TITLES[1]}, "scaleanchor": "x"},
-    }
     caption = "Drag to zoom in, and double-click to zoom out."
     if home := plan.mission.home:
         caption = f"Home, at 0, 0, is {home.latitude_deg:.6f}, {home.longitude_deg:.6f}. {caption}"
-    return Plot("From above", _named_once(traces), layout, caption, tall=True)
+    return Plot("From above", _named_once(traces), map_axes(), caption, tall=True)
 
 
-def _in_space(plan: Plan, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
+def _in_3d(plan: Plan, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
     vertices_m, triangles = geometry.corridor_tubes(plan)
-    flown_m = np.vstack([path_m, vertices_m])
-    ground_m, top_m = min(flown_m[:, 2].min(), 0.0), flown_m[:, 2].max()
+    shown_m = np.vstack([path_m, vertices_m])
+    ground_m, top_m = min(shown_m[:, 2].min(), 0.0), shown_m[:, 2].max()
     cages_m = [geometry.fence_cage_m(fence, ground_m, top_m) for fence in plan.mission.fences]
     traces = [
         _path(_fence_name(fence), cage_m, GREEN if fence.inclusion else RED, 2)
@@ -66,15 +73,15 @@ def _in_space(plan: Plan, paths: list[tuple[str, Floats, str]], path_m: Floats) 
     traces.append(_path("Ground track", shadow_m, GREY, 1))
     traces += [_path(name, points_m, colour, 4) for name, points_m, colour in paths]
     traces += _waypoints(plan, 3)
-    scene, stretch = _scene(np.vstack([flown_m, shadow_m, *cages_m]))
+    scene, exaggeration = _scene(np.vstack([shown_m, shadow_m, *cages_m]))
     caption = "Drag to turn."
-    if stretch > 1.05:
-        caption = f"Heights are drawn {stretch:.1f} times too large. {caption}"
+    if exaggeration > 1.05:
+        caption = f"Heights are drawn {exaggeration:.1f} times too large. {caption}"
     return Plot("In 3D", _named_once(traces), {"scene": scene}, caption, tall=True)
 
 
 def _scene(points_m: Floats) -> tuple[dict[str, Any], float]:
-    """A box about the points, true to scale on the ground, and how much it stretches heights."""
+    """Return a 3D scene that holds the points, and the factor by which it exaggerates heights."""
     low_m, high_m = np.nanmin(points_m, axis=0), np.nanmax(points_m, axis=0)
     longest_m = max((high_m - low_m).max(), 1.0)
     sides_m = 1.04 * np.maximum(high_m - low_m, longest_m * np.array([MIN_SIDE] * 2 + [0.01]))

@@ -35,6 +35,7 @@ _COMPASS = (
 
 
 def mission_page(name: str, planner: Planner, plan: Plan, answer: PlanOutput) -> Page:
+    """Return the report on a plan, with the title `name`."""
     vehicle, simulated = planner.vehicle, answer.simulated
     history = history_of(vehicle, plan.options, plan.power, plan.forecast)
     as_filed, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
@@ -77,7 +78,7 @@ def _basis(plan: Plan, vehicle: Vehicle) -> Section:
         ("Mass", f"{vehicle.airframe.mass_kg + plan.options.payload_kg:g} kg at take-off"),
         ("Pack", f"{battery.cells}S, {battery.capacity_ah:g} Ah, at {temperature_c:g} deg C"),
         (
-            "Doubt",
+            "Uncertainty",
             f"{100 * power_std(vehicle, correction):.2g} % in the power and "
             f"{100 * battery.capacity_relative_std:.3g} % in the capacity, as standard deviations",
         ),

@@ -26,16 +26,22 @@ MILLIMETRE_IN_FLOAT32 = 16_000.0  # metres, up to which four bytes resolve a mil
 
 
 class Link(NamedTuple):
+    """A table cell that links to a URL."""
+
     text: str
     url: str
 
 
 class TableRow(NamedTuple):
+    """One row of a table, coloured by its tone."""
+
     cells: Sequence[str | Link]
     tone: Tone = "plain"
 
 
 class Tile(NamedTuple):
+    """A headline figure beside the verdict."""
+
     name: str
     value: str
     detail: str = ""
@@ -43,17 +49,23 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph, coloured by its tone."""
+
     text: str
     tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A bulleted list."""
+
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Facts:
+    """A list of names, each with its value."""
+
     pairs: Sequence[tuple[str, str]]
 
 
@@ -83,12 +95,16 @@ Block = Text | Bullets | Facts | Table | Plot
 
 
 class Section(NamedTuple):
+    """A heading and the blocks under it."""
+
     title: str
     blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The coloured box at the top of a page, with explanatory lines and headline figures."""
+
     tone: Tone
     headline: str
     lines: Sequence[str] = ()
@@ -97,6 +113,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Page:
+    """A whole report: its title, its verdict and its sections."""
+
     title: str
     subtitle: str
     verdict: Verdict
@@ -104,6 +122,15 @@ class Page:
 
 
 def write_page(page: Page, path: Path) -> None:
+    """Write a page as one HTML file that needs no network.
+
+    Args:
+        page: The page's contents.
+        path: The file to write or replace.
+
+    Raises:
+        OptionError: The file cannot be written.
+    """
     text = page_html(page)
     try:
         with replacing(path) as scratch:
@@ -113,6 +140,7 @@ def write_page(page: Page, path: Path) -> None:
 
 
 def page_html(page: Page) -> str:
+    """Return a page as HTML, with plotly.js embedded if it has plots."""
     has_plots = any(isinstance(block, Plot) for _, blocks in page.sections for block in blocks)
     plotly_js = files("plotly") / "package_data/plotly.min.js"
     return _TEMPLATES.get_template("page.html").render(

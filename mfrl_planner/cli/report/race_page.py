@@ -6,7 +6,16 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.report.page import Page, Plot, Section, Tile, Verdict
-from mfrl_planner.cli.report.style import BLUE, GREY, INK, Trace, limit, line
+from mfrl_planner.cli.report.style import (
+    BLUE,
+    GREY,
+    INK,
+    Trace,
+    limit,
+    line,
+    map_axes,
+    vertical_line,
+)
 from mfrl_planner.cli.summary import fact_lines
 from mfrl_planner.racing.runs import LAPS, RaceRun
 from mfrl_planner.racing.track import Track
@@ -16,6 +25,7 @@ SHOWN_LAP = 1
 
 
 def race_text(scores: Scores) -> str:
+    """Return the scores of a race as plain text."""
     facts = [(tile.name, f"{tile.value} {tile.detail}") for tile in _tiles(scores)]
     lines = [f"{_headline(scores)}.", *_faults(scores), *fact_lines(facts)]
     return "\n".join([*lines, f"{scores['track']} {_conditions(scores)}"])
@@ -94,11 +104,7 @@ def _plots(scores: Scores, track: Track, run: RaceRun, lap: dict[str, Floats]) -
         "hovertemplate": "%{marker.color:.1f} m/s",
         "name": "",
     }
-    from_above = {
-        "xaxis": {"title": {"text": "East (m)"}},
-        "yaxis": {"title": {"text": "North (m)"}, "scaleanchor": "x"},
-        "showlegend": False,
-    }
+    from_above = map_axes() | {"showlegend": False}
     allowed = limit("Limit", along_m[-1], scores["thrust_to_weight"])
     return [
         Plot("Speed along the track", [path, *_gates(track)], from_above, "From above.", tall=True),
@@ -112,9 +118,7 @@ def _plots(scores: Scores, track: Track, run: RaceRun, lap: dict[str, Floats]) -
 
 def _mark(at_m: float, gate: int) -> Trace:
     label = {"text": str(gate + 1), "textposition": "start", "textangle": 0, "xanchor": "left"}
-    place = {"x0": at_m, "x1": at_m, "yref": "paper", "y0": 0, "y1": 1}
-    style = {"color": GREY, "dash": "dot", "width": 1}
-    return place | {"type": "line", "line": style, "label": label | {"yanchor": "bottom"}}
+    return vertical_line(at_m, GREY, 1) | {"label": label | {"yanchor": "bottom"}}
 
 
 def _gates(track: Track) -> list[Trace]:

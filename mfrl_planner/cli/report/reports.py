@@ -34,6 +34,7 @@ class Reports:
         self._rows: list[TableRow] = []
 
     def add(self, mission: str, planner: Planner, plan: Plan, answer: PlanOutput) -> PlanOutput:
+        """Write a mission's page, and return the output that names it."""
         page, path = mission_page(mission, planner, plan, answer), Path(self._pages[mission])
         write_page(page, path)
         link = Link(mission, quote(path.name, errors="surrogateescape"))
@@ -41,11 +42,13 @@ class Reports:
         return PlanOutput({"report": str(path)}, f"Wrote the report to {path}.")
 
     def add_refusal(self, mission: str, cause: str) -> None:
+        """Record a refused mission for the list of missions."""
         self._rows.append(
             TableRow([mission, f"Refused: {cause.removeprefix(f'{mission}: ')}"], "bad")
         )
 
     def finish(self) -> None:
+        """Write the list of missions, if there are several."""
         if not self._is_list:
             return
         tones = [row.tone for row in self._rows]

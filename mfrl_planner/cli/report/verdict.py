@@ -23,7 +23,7 @@ from mfrl_planner.vehicle.description import Battery
 def verdict_of(
     plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, answer: PlanOutput
 ) -> Verdict:
-    """The plan needs a computer on board to fly it, so the file's own flight is judged too."""
+    """Return the verdict on the plan, and on the file as its autopilot flies it alone."""
     forecast, lines = plan.forecast, _height_notes(plan)
     if answer.simulated:
         lines.append(answer.simulated.verdict)
@@ -61,7 +61,7 @@ def _headline(plan: Plan, as_filed: AutopilotFlight | None, answer: PlanOutput) 
         return "bad", "The simulated flight failed"
     if as_filed and not as_filed.forecast.enough_charge:
         return "caution", "Enough charge as planned, but not at the file's own speed"
-    if answer.failed:  # the simulated flight did not, so it was the export's
+    if answer.failed:  # the simulation did not fail, so the export did
         return "caution", "Enough charge as planned, but not for the exported file"
     if _height_notes(plan):
         return "caution", "Enough charge, but check the heights"

@@ -9,7 +9,7 @@ import typer
 
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags
-from mfrl_planner.cli.output import Status, cause_of, json_line, show, tell
+from mfrl_planner.cli.output import json_line, refuse_command, show
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle import load_vehicle, preset_names
@@ -29,11 +29,8 @@ def _refusing(json_about: str | None = None) -> Iterator[None]:
         with announcing_compilation():
             yield
     except Exception as error:
-        if json_about is None:
-            tell(cause_of(error))
-        else:
-            show(json_line({"vehicle": json_about, "error": cause_of(error)}))
-        raise typer.Exit(Status.REFUSED) from None
+        status = refuse_command({"vehicle": json_about}, error, json_about is not None)
+        raise typer.Exit(status) from None
 
 
 @vehicle_app.command("list")

@@ -15,6 +15,7 @@ PLAIN = {"": 1.0}
 
 
 def quantity(text: str, flag: str, units: dict[str, float]) -> float:
+    """Parse a value such as "900g" with the factors in `units`, or raise `OptionError`."""
     factors = {unit.lower(): factor for unit, factor in units.items()}
     typed = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(\D*)", text.strip().lower())
     if typed is None or typed[2] not in factors:

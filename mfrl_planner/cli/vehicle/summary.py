@@ -20,10 +20,11 @@ _TITLES = {
     "range_with_wind": "Range with the wind",
 }
 _ENDS = ("to_empty", "to_reserve", "assured")
-_ROW = "  {:<22}{:>11}{:>9}{:>12}{:>12}{:>12}"
+_ROW = "  {:<22}{:>11}{:>9}{:>12}{:>12}{:>15}"
 
 
 def vehicle_record(vehicle: Vehicle, options: Options) -> dict[str, Any]:
+    """Return a vehicle's endurance and range in the given payload and wind, for `--json`."""
     record: dict[str, Any] = {"vehicle": vehicle.name, "reserve_soc": vehicle.battery.reserve_soc}
     for name, flight in performance(vehicle, options.payload_kg, options.wind_mps).items():
         record[name] = asdict(flight)
@@ -33,6 +34,7 @@ def vehicle_record(vehicle: Vehicle, options: Options) -> dict[str, Any]:
 
 
 def vehicle_summary(vehicle: Vehicle, options: Options) -> str:
+    """Return a vehicle's facts, endurance and range in the given payload and wind, as text."""
     flights = performance(vehicle, options.payload_kg, options.wind_mps)
     wind_mps = math.hypot(*options.wind_mps)
     load = f"{options.payload_kg:g} kg of payload" if options.payload_kg else "no payload"
@@ -43,12 +45,12 @@ def vehicle_summary(vehicle: Vehicle, options: Options) -> str:
         *fact_lines(_facts(vehicle)),
         "",
         f"Level flight from a full pack, with {load}, in {air}:",
-        _ROW.format("", "Best speed", "Power", "To empty", "To reserve", "Plan on"),
+        _ROW.format("", "Best speed", "Power", "To empty", "To reserve", "Usable (90 %)"),
         *(_row(name, flight) for name, flight in flights.items()),
         "",
         "To empty keeps no reserve, like a maker's figure. "
         f"To reserve lands with {reserve} of the charge.",
-        "Plan on is the low end of that figure's 90 % interval, which `mfrl plan` goes by.",
+        "Usable is the low end of that figure's 90 % interval, which `mfrl plan` uses.",
         "Ranges are one way, with no take-off or landing.",
     ]
     if wind_mps:

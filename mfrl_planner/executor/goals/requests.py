@@ -10,7 +10,12 @@ from mfrl_planner.errors import MissionError
 from mfrl_planner.executor.geofence import translated
 from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.mission import Mission
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.mission.ground import (
+    GROUND_TOLERANCE_M,
+    is_above_ground,
+    is_below_ground,
+    is_on_ground,
+)
 
 START_RADIUS_M = 3.0  # a first waypoint on the ground this near the vehicle stands for the vehicle
 MAX_LANDING_DEPTH_M = 3.0  # below the ground at home; an estimate of height may be this far off
@@ -24,8 +29,8 @@ def in_flight_frame(request: FlightRequest, offset_m: Floats, vehicle_m: Floats)
     given = request.mission
     positions_m = given.positions_m - offset_m
     heights_m, last = positions_m[:, 2], len(given) - 1
-    low = heights_m <= GROUND_TOLERANCE_M
-    at_zero = request.lands_at_zero and abs(given.positions_m[last, 2]) <= GROUND_TOLERANCE_M
+    low = ~is_above_ground(heights_m)
+    at_zero = request.lands_at_zero and is_on_ground(given.positions_m[last, 2])
     on_ground = low & (
         heights_m >= -(GROUND_TOLERANCE_M if request.below_home else MAX_LANDING_DEPTH_M)
     )
@@ -48,7 +53,7 @@ def in_flight_frame(request: FlightRequest, offset_m: Floats, vehicle_m: Floats)
         land
         and first == end
         and aside_m[end] > max(vehicle_m[2] - heights_m[end], 0.0)
-        and not (request.land and heights_m[end] > GROUND_TOLERANCE_M)
+        and not (request.land and is_above_ground(heights_m[end]))
     ):
         raise MissionError(
             f"{given.describe(end)} is on the ground, {aside_m[end]:.1f} m away. Give it a "
@@ -84,7 +89,7 @@ def _part(mission: Mission, positions_m: Floats, rows: slice, skipped: int) -> M
 
 def _too_low(mission: Mission, row: int, ground_m: float, height_m: float) -> str:
     where = f"{mission.describe(row)} is at z = {mission.positions_m[row, 2]:g} m"
-    if height_m < -GROUND_TOLERANCE_M:
+    if is_below_ground(height_m):
         return (
             f"{where}, and the ground at home is at z = {ground_m:.1f} m. If the terrain is "
             "lower there, set below_home"

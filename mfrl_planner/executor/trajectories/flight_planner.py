@@ -17,7 +17,7 @@ from mfrl_planner.executor.trajectories.snapshot import (
     TrajectoryChange,
 )
 from mfrl_planner.mission import Mission
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.mission.ground import GROUND_TOLERANCE_M
 from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner

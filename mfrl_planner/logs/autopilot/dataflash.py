@@ -36,6 +36,7 @@ Messages = dict[str, Fields]
 
 
 def read_dataflash(name: str) -> FlightLog:
+    """Read an ArduPilot `.bin`. Raise `LogError` if it is damaged or holds no usable data."""
     messages, is_cut = read_records(Path(name), MESSAGES)
     with parsing("an ArduPilot log"):
         parameters = last_parameters(messages)

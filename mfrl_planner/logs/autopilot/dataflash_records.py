@@ -34,7 +34,7 @@ def read_records(path: Path, names: Collection[str]) -> tuple[dict[str, Fields],
     lengths[list(layouts)] = [length for length, *_ in layouts.values()]
     starts, types = starts[lengths[types] > 3], types[lengths[types] > 3]
     ends = starts + lengths[types]
-    # The head's two bytes turn up inside records too, but not between two other records.
+    # The two header bytes also occur inside records. A true record adjoins two other records.
     bounds = np.append(starts, np.int32(len(content)))
     following = np.searchsorted(starts, ends).astype(np.int32)
     whole = bounds[following] == ends

@@ -12,7 +12,7 @@ from mfrl_planner.errors import LogError
 from mfrl_planner.logs.airborne import in_the_air
 from mfrl_planner.logs.assemble import Found, assemble
 from mfrl_planner.logs.log import FlightLog
-from mfrl_planner.logs.series import Series, without_strays
+from mfrl_planner.logs.series import Series, without_time_outliers
 
 # A message's fields by name, with a row for each time that it was logged.
 Fields = Mapping[str, Floats]
@@ -22,11 +22,12 @@ _DERIVED_MONITORS = (9, 10)  # ArduPilot's BATT_MONITOR for the ESCs' sum and th
 
 
 def columns(fields: Fields, *names: str) -> Floats:
+    """Return the named fields of a message as the columns of a float array."""
     return np.column_stack([fields[name] for name in names]).astype(float)
 
 
 def places_of(content: NDArray[np.uint8], byte: int) -> Ints:
-    """In blocks, which bounds the memory. Far too many are refused, as no log has them."""
+    """Return the indices of a byte value. Raise `LogError` if it is too frequent for a log."""
     blocks = [np.zeros(0, int)]
     for start in range(0, len(content), _BLOCK_BYTES):
         blocks.append(start + np.flatnonzero(content[start : start + _BLOCK_BYTES] == byte))
@@ -36,11 +37,12 @@ def places_of(content: NDArray[np.uint8], byte: int) -> Ints:
 
 
 def is_derived_monitor(parameters: Mapping[str, float], instance: int) -> bool:
+    """Return whether an ArduPilot battery monitor only sums ESCs or other monitors."""
     return parameters.get(f"BATT{instance + 1 if instance else ''}_MONITOR") in _DERIVED_MONITORS
 
 
 def rotor_speeds(source: str, rpm_by_esc: list[tuple[Floats, Floats]]) -> Series | str:
-    """From each ESC's times and rpm. Slots that never turn have no rotor."""
+    """Return rotor speeds in rad/s from each ESC's times and rpm, or why there are none."""
     turning = [(time_s, rpm) for time_s, rpm in rpm_by_esc if (np.abs(rpm) > 0).any()]
     if not turning:
         return f"it has no rpm in {source}"
@@ -51,13 +53,15 @@ def rotor_speeds(source: str, rpm_by_esc: list[tuple[Floats, Floats]]) -> Series
 
 
 def conclude(name: str, found: Found, unix_offset_s: float | None, is_cut: bool) -> FlightLog:
-    """Power-off cuts the last record of many a whole log, but not while the aircraft flies."""
+    """Assemble an autopilot's log. Raise `LogError` if it is truncated in flight.
+
+    `is_cut` says that the last record is incomplete, which is normal after a power-off on the
+    ground.
+    """
     try:
         in_order = {
-            field: series
-            if isinstance(series, str) or field == "landed"
-            else without_strays(series)
-            for field, series in found.items()
+            field: s if isinstance(s, str) or field == "landed" else without_time_outliers(s)
+            for field, s in found.items()
         }
         log = assemble(name, in_order, unix_offset_s=unix_offset_s)
     except LogError as error:

@@ -32,6 +32,7 @@ Messages = dict[str, Fields]
 
 
 def read_telemetry(name: str) -> FlightLog:
+    """Read a `.tlog`. Raise `LogError` if it is damaged, or holds several aircraft's flights."""
     senders, is_cut = read_packets(Path(name), MESSAGES)
     messages = _with_times(_aircraft(senders))
     escs = [
@@ -47,7 +48,7 @@ def read_telemetry(name: str) -> FlightLog:
 
 
 def _aircraft(senders: Senders) -> Messages:
-    """Ground stations, radios and gimbals share the link. Of several aircraft, the armed one."""
+    """Return the aircraft's messages among all senders, preferring the one that was armed."""
 
     def telemetry_count(messages: Messages) -> int:
         return sum(len(messages[n]["place"]) for n in (*_TIMED[:3], "SYS_STATUS") if n in messages)
@@ -68,7 +69,7 @@ def _aircraft(senders: Senders) -> Messages:
 
 
 def _with_times(messages: Messages) -> Messages:
-    """On the aircraft's clock, which has no link's jitter, joined up across its reboots."""
+    """Add `time_s` from the aircraft's clock, free of link jitter and continuous over reboots."""
     timed = [
         columns(messages[n], "place", "arrival_s", "time_boot_ms") for n in _TIMED if n in messages
     ]
@@ -113,7 +114,7 @@ def _global_motion(fields: Fields) -> dict[str, Series]:
     time_s, height_m = fields["time_s"], fields["relative_alt"] / 1e3
     latitude, longitude = columns(fields, "lat", "lon").T / 1e7
     fixed = np.flatnonzero(latitude)
-    # Before the first fix, the aircraft waits where that finds it.
+    # Samples before the first GPS fix take the position of that fix.
     latest = fixed[(np.searchsorted(fixed, np.arange(len(time_s)), side="right") - 1).clip(0)]
     latitude, longitude = latitude[latest].clip(-90, 90), longitude[latest]
     east_m, north_m, _ = geodetic2enu(latitude, longitude, 0.0, latitude[0], longitude[0], 0.0)
@@ -176,7 +177,7 @@ def _packs(messages: Messages) -> list[Monitor]:
 
 
 def _amperes(fields: Fields) -> Floats:
-    """Unknown stays -1."""
+    """Return the current in amperes, and -1 where it is unknown."""
     return np.where(fields["current_battery"] == -1, -1.0, fields["current_battery"] / 100)
 
 

@@ -48,9 +48,11 @@ def read_packets(path: Path, names: Collection[str]) -> tuple[Senders, bool]:
     for kind in kinds:
         rows = np.flatnonzero((ids == kind.id) & (ends <= size))
         header_bytes = np.where(is_new[rows], 10, 6)
-        # A radio link garbles some.
-        sound = _is_sound(content, starts[rows], header_bytes + lengths[rows], kind.crc_extra)
-        rows, header_bytes = rows[sound], header_bytes[sound]
+        # A radio link corrupts some packets.
+        valid = _checksums_match(
+            content, starts[rows], header_bytes + lengths[rows], kind.crc_extra
+        )
+        rows, header_bytes = rows[valid], header_bytes[valid]
         fields = _fields(content, starts[rows] + header_bytes, lengths[rows], kind)
         stamps = sliding_window_view(content, _STAMP_BYTES)[starts[rows] - _STAMP_BYTES]
         fields |= {"place": starts[rows], "arrival_s": stamps.view(">u8")[:, 0] / 1e6}
@@ -70,7 +72,7 @@ def _starts(content: Bytes, version: int) -> NDArray[np.int32]:
     return starts[(content[starts - 8] == 0) & (content[starts - 7] < 16)]
 
 
-def _is_sound(content: Bytes, starts: Ints, checked_bytes: Ints, extra: int) -> Bools:
+def _checksums_match(content: Bytes, starts: Ints, checked_bytes: Ints, extra: int) -> Bools:
     """MAVLink's checksum covers all but the first byte, and then one that stands for the layout."""
 
     def with_byte(crc: NDArray[np.uint16], byte: Any) -> NDArray[np.uint16]:
@@ -78,15 +80,15 @@ def _is_sound(content: Bytes, starts: Ints, checked_bytes: Ints, extra: int) -> 
         mixed ^= (mixed << 4) & 0xFF
         return np.asarray((crc >> 8) ^ (mixed << 8) ^ (mixed << 3) ^ (mixed >> 4), np.uint16)
 
-    sound = np.zeros(len(starts), bool)
+    valid = np.zeros(len(starts), bool)
     for count in np.unique(checked_bytes).tolist():
         alike = checked_bytes == count
         packets = sliding_window_view(content, count + 2)[starts[alike]]
         crc = np.full(len(packets), 0xFFFF, np.uint16)
         for byte in (*packets.T[1:count], extra):
             crc = with_byte(crc, byte)
-        sound[alike] = crc == packets[:, count:].copy().view("<u2")[:, 0]
-    return sound
+        valid[alike] = crc == packets[:, count:].copy().view("<u2")[:, 0]
+    return valid
 
 
 def _fields(content: Bytes, starts: Ints, lengths: Ints, kind: Any) -> dict[str, Any]:

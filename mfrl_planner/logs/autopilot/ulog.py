@@ -10,12 +10,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import offset_to_unix_s
-from mfrl_planner.logs.autopilot.shared import (
-    Fields,
-    columns,
-    conclude,
-    rotor_speeds,
-)
+from mfrl_planner.logs.autopilot.shared import Fields, columns, conclude, rotor_speeds
 from mfrl_planner.logs.autopilot.ulog_records import is_cut, without_middle
 from mfrl_planner.logs.formats.library import parsing
 from mfrl_planner.logs.frames import attitude_from_ned_frd, enu_from_ned
@@ -41,8 +36,8 @@ _NEVER_LIFTED_M = 0.5
 Topics = dict[str, list[Fields]]
 
 
-class _Onward(io.BufferedReader):
-    """pyulog steps back to find its place after a corrupt record, and can do so for ever."""
+class _SeekLimitedReader(io.BufferedReader):
+    """A file that limits backward seeks, on which pyulog can loop after a corrupt record."""
 
     steps_back = 0
 
@@ -57,11 +52,12 @@ def parse_ulog(name: str, topics: list[str]) -> Any:
     """pyulog's `ULog`, with the data of the named topics only."""
     from pyulog import ULog
 
-    with parsing("a ULog"), _Onward(io.FileIO(name)) as file:
+    with parsing("a ULog"), _SeekLimitedReader(io.FileIO(name)) as file:
         return ULog(file, topics)
 
 
 def read_ulog(name: str) -> FlightLog:
+    """Read a PX4 `.ulg`. Raise `LogError` if it is damaged or holds no usable data."""
     ends_mid_record = is_cut(Path(name))
     if ends_mid_record and _ends_in_the_air(Path(name)):
         raise LogError(
@@ -85,7 +81,7 @@ def _ends_in_the_air(path: Path) -> bool:
 
     if (abridged := without_middle(path)) is None:
         return False
-    with suppress(LogError), parsing("a ULog"), _Onward(io.BytesIO(abridged)) as file:
+    with suppress(LogError), parsing("a ULog"), _SeekLimitedReader(io.BytesIO(abridged)) as file:
         return any(flag.data["landed"][-1] == 0 for flag in ULog(file, [_LANDED]).data_list)
     return False
 

@@ -14,7 +14,7 @@ _MAX_RECORD_BYTES = 65_538
 
 
 def is_cut(path: Path) -> bool:
-    """A whole file ends with records that lead one to the next, and the last to its end."""
+    """Return whether the file ends inside a record: no chain of records ends with the file."""
     tail = np.fromfile(path, np.uint8, offset=max(path.stat().st_size - 200_000, 0))
     starts = np.flatnonzero(np.isin(tail[2:], list(_TYPES)))
     ends = starts + 3 + tail[starts] + 256 * tail[starts + 1].astype(int)
@@ -25,7 +25,7 @@ def is_cut(path: Path) -> bool:
 
 
 def without_middle(path: Path) -> bytes | None:
-    """The first records, less their data, and the last ones. None for a small or corrupt file."""
+    """Return the definitions and the last records as a ULog, or `None` if small or corrupt."""
     if path.stat().st_size < 2 * END_BYTES:
         return None
     with path.open("rb") as file:

@@ -42,6 +42,7 @@ class _Topic(NamedTuple):
 
 
 def read_bag(name: str) -> FlightLog:
+    """Read a bag's folder, `.db3` or `.mcap`. Raise `LogError` if it is damaged or has no data."""
     from rosbags.rosbag2 import Reader
 
     path = Path(name)

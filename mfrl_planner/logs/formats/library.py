@@ -4,13 +4,12 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
-from mfrl_planner.errors import LogError
-from mfrl_planner.mission.text import quoted
+from mfrl_planner.errors import LogError, quoted
 
 
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """These parsers print their complaints, and raise whatever a corrupt byte leads them to."""
+    """Silence a parser's output, and turn its exceptions into a `LogError` that names `kind`."""
     try:
         with redirect_stdout(io.StringIO()):
             yield

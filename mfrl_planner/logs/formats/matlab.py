@@ -1,6 +1,5 @@
 """MATLAB files: a cell tester's struct `meas`, or a NeuroBEM array."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,6 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import assemble
 from mfrl_planner.logs.formats import neurobem
-from mfrl_planner.logs.formats.library import parsing
-from mfrl_planner.logs.formats.matlab_check import check_matlab
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.series import Series
 
@@ -25,12 +22,10 @@ _MEASURED = {
 
 
 def read_matlab(name: str) -> FlightLog:
-    from scipy.io import loadmat
+    """Read a cell test or a NeuroBEM flight. Raise `LogError` if the file holds neither."""
+    from mfrl_planner.logs.formats.matlab_loader import load_variables  # scipy.io loads slowly
 
-    content = Path(name).read_bytes()
-    with parsing("a MATLAB file"):
-        check_matlab(content)
-        variables = loadmat(io.BytesIO(content))
+    variables = load_variables(Path(name).read_bytes())
     meas = variables.get("meas")
     if isinstance(meas, np.ndarray) and meas.size == 1 and meas.dtype.names:
         return _cell_test(name, {key: meas[key].item() for key in meas.dtype.names})

@@ -12,11 +12,12 @@ COLUMNS = 29
 
 
 def is_neurobem_header(titles: list[str]) -> bool:
+    """Return whether a table's titles are those of the NeuroBEM data set."""
     return len(titles) >= COLUMNS and (titles[1], titles[20]) == ("ang acc x", "mot 1")
 
 
 def neurobem_log(name: str, rows: Floats) -> FlightLog:
-    """Its rotors are back right, front right, back left and front left, and stay in that order."""
+    """Return NeuroBEM rows as a log. Rotors are back right, front right, back left, front left."""
     time_s, attitude_xyzw = rows[:, 0], rows[:, 7:11]
     found: dict[str, Series | str] = {
         "attitude_xyzw": Series("quat", time_s, attitude_xyzw),

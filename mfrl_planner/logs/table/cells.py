@@ -1,4 +1,4 @@
-"""The body of a table as numbers: at once where it is clean, and row by row where it is not."""
+"""The body of a log table as numbers: by numpy if it is clean, and otherwise row by row."""
 
 import csv
 import io
@@ -12,20 +12,23 @@ from itertools import islice
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import LogError
-from mfrl_planner.logs.table.layout import PROOF_OF_MARK, LogTable
-from mfrl_planner.mission.table.cells import GROUPED, NOT_SET
-from mfrl_planner.mission.table.layout import SPACES
-from mfrl_planner.mission.text import NUMBER, quoted
+from mfrl_planner.errors import LogError, quoted
+from mfrl_planner.logs.table.layout import LogTable
+from mfrl_planner.tables.cells import NOT_SET, NUMBER, parse_number
+from mfrl_planner.tables.header import SPACES
 
 _ROWS_AT_ONCE = 5_000
-_MAX_NUMBER = 100
+_MISSING = NOT_SET | {"inf", "#n/a"}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d\d?):(\d\d(?:[.,]\d+)?)", re.ASCII)
 
 
 def read_numbers(table: LogTable, places: list[int], time_place: int) -> dict[int, Floats | str]:
-    """By place: the column with NaN for cells that are not set, or its first fault."""
+    """Return the columns by place: the values, with NaN where unset, or the first fault.
+
+    Raises:
+        LogError: The table is truncated, a row is malformed, or a time is invalid.
+    """
     if not re.search(rb"\d", table.body):
         raise LogError(f"line {table.header_line}: it is truncated: no rows follow the header")
     _check_last_row(table)
@@ -35,7 +38,7 @@ def read_numbers(table: LogTable, places: list[int], time_place: int) -> dict[in
 
 
 def _check_last_row(table: LogTable) -> None:
-    """A file need not end with a new line, so a cut shows only against the rows before it."""
+    """Refuse a last row that is cut short, judged by the rows before it."""
     *before, last = [_cells(line, table) for line in table.body[-20_000:].split(b"\n")[-50:]]
     before = [cells for cells in before[1:] if cells]
     if not before or not NUMBER.search("".join(last)) or last[0].startswith("#"):
@@ -153,20 +156,7 @@ def _column(
 
 
 def _number(cell: str, mark: str | None) -> float:
-    cell = cell.replace("\N{MINUS SIGN}", "-")
-    if len(cell) > _MAX_NUMBER:
-        raise ValueError("not a number")
-    if cell.lower().lstrip("+-") in NOT_SET | {"inf", "#n/a"}:
-        return math.nan
-    if proof := PROOF_OF_MARK.fullmatch(cell):
-        mark = proof[proof.lastindex or 0]
-    if mark and (grouped := GROUPED.fullmatch(cell)) and grouped[1] != mark:
-        cell = cell.replace(grouped[1], "")
-    if not NUMBER.fullmatch(cell):
-        raise ValueError("not a number")
-    if set(cell) & set(".,") - {mark}:
-        raise ValueError("whose mark may group thousands; use one decimal mark, and no such groups")
-    return float(cell.replace(",", "."))
+    return math.nan if cell.lower().lstrip("+-") in _MISSING else parse_number(cell, mark)
 
 
 def _time(cell: str, mark: str | None) -> float:

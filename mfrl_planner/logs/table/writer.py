@@ -12,7 +12,15 @@ from mfrl_planner.logs.table.columns import HEADINGS
 
 
 def write_log(log: FlightLog, path: str | os.PathLike[str]) -> None:
-    """As CSV, compressed if the name ends in `.gz`. Time is Unix time where that is known."""
+    """Write a log as a CSV table that `read_log` reads.
+
+    Args:
+        log: The log. Its times are written as Unix time if that is known.
+        path: The file to write or replace. It is compressed if the name ends in `.gz`.
+
+    Raises:
+        LogError: The file cannot be written.
+    """
     titles, columns = ["time"], [log.time_s + (log.start_unix_s or 0.0)]
     for field, headings in HEADINGS.items():
         if (values := getattr(log, field)) is not None:

@@ -16,6 +16,7 @@ CIRCLE_NOTE = (
 
 
 def fly_circle(route: RouteBuilder, item: Item, centre_m: Point, autopilot: FirmwareKind) -> None:
+    """Add a LOITER_TURNS circle to `route`. Raise `MissionError` if it cannot be flown."""
     turns, radius_m = item.param1, abs(item.param3)
     if autopilot is FirmwareKind.PX4:
         raise item.refusal("PX4 does not fly LOITER_TURNS on a multirotor; use waypoints")
@@ -33,7 +34,9 @@ def fly_circle(route: RouteBuilder, item: Item, centre_m: Point, autopilot: Firm
     step_rad = -math.copysign(math.tau * turns / max(chords, 1), item.param3)
     caps, top_mps = route.caps, math.radians(RATE_DEG_PER_S) * radius_m
     circling = replace(
-        caps, cruise_mps=min(caps.cruise_mps, top_mps), obeyed_mps=min(caps.obeyed_mps, top_mps)
+        caps,
+        cruise_mps=min(caps.cruise_mps, top_mps),
+        commanded_mps=min(caps.commanded_mps, top_mps),
     )
     for chord in range(chords + 1):
         angle_rad = first_rad + chord * step_rad

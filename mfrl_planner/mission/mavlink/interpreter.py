@@ -22,7 +22,7 @@ from mfrl_planner.mission.mavlink.commands import (
     MavCommand,
     check_flyable,
 )
-from mfrl_planner.mission.mavlink.heights import with_meant_heights
+from mfrl_planner.mission.mavlink.heights import with_corrected_frames
 from mfrl_planner.mission.mavlink.items import (
     MAX_ITEMS,
     FenceOutline,
@@ -42,13 +42,15 @@ class ExecutedItem(NamedTuple):
     """One item as it runs."""
 
     item: int  # its index in the file's items
-    legs: range  # those that it flies
+    legs: range  # the indices of the legs that this item flies
     cap_mps: float  # the file's horizontal speed as it begins; infinite where none is set
     jumps: bool
 
 
 class MissionRun(NamedTuple):
-    file: MissionFile  # with its heights as they were meant
+    """The result of running a file's items: the mission, and which item made each leg."""
+
+    file: MissionFile  # with any wrong altitude frames corrected
     mission: Mission
     steps: list[ExecutedItem]
     unscheduled: list[str]  # the labels of payload commands that `mission.commands` lacks
@@ -57,9 +59,14 @@ class MissionRun(NamedTuple):
 def interpret(
     file: MissionFile, return_height_m: float, heights_above_home: bool = False
 ) -> MissionRun:
+    """Run a file's items as an autopilot would. The options are those of `read_mission`.
+
+    Raises:
+        MissionError: An item cannot be flown, or the file is past a size limit.
+    """
     _check_sizes(file)
-    order, leaps, jump_notes = running_order(file.items, file.autopilot)
-    file = with_meant_heights(file, order, heights_above_home)
+    order, jump_steps, jump_notes = running_order(file.items, file.autopilot)
+    file = with_corrected_frames(file, order, heights_above_home)
     items = [file.items[index] for index in dict.fromkeys(order)]
     for item in items:
         check_flyable(item)
@@ -69,25 +76,25 @@ def interpret(
         raise MissionError(f"it has {held}no waypoints")
     home = file.home or Home(placed[0].latitude_deg, placed[0].longitude_deg)
 
-    flight = Navigation(file.autopilot, home.altitude_m, return_height_m)
+    navigation = Navigation(file.autopilot, home.altitude_m, return_height_m)
     if file.home is None:
-        flight.remark(placed[0], "With no home in the file, home is under the first position")
+        navigation.remark(placed[0], "With no home in the file, home is under the first position")
     grounds_m = _grounds_m(placed, home)
-    route = flight.route
+    route = navigation.route
     schedule = PayloadSchedule(route, home.altitude_m)
     steps: list[ExecutedItem] = []
     for index in order:
         item, first_leg = file.items[index], max(len(route.waypoints) - 1, 0)
         cap_mps = route.caps.cruise_mps
-        flight.run(item, grounds_m.get(item.label))
+        navigation.run(item, grounds_m.get(item.label))
         schedule.run(item)
         legs = range(first_leg, len(route.waypoints) - 1)
-        steps.append(ExecutedItem(index, legs, cap_mps, len(steps) in leaps))
-    flight.finish()
-    _remark_on_unflown(flight, items, file.has_rally_points)
+        steps.append(ExecutedItem(index, legs, cap_mps, len(steps) in jump_steps))
+    navigation.finish()
+    _note_ignored_items(navigation, items, file.has_rally_points)
 
     waypoints = route.waypoints
-    remarks = [f"{note}: {listed(list(labels))}." for note, labels in flight.remarks.items()]
+    remarks = [f"{note}: {listed(list(labels))}." for note, labels in navigation.remarks.items()]
     mission = Mission(
         [waypoint.position_m for waypoint in waypoints],
         yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
@@ -108,7 +115,7 @@ def _orders(waypoints: list[Waypoint], autopilot: FirmwareKind) -> Orders:
     is_px4 = autopilot is FirmwareKind.PX4  # which takes no vertical speed from a mission
     return Orders(
         firmware="PX4" if is_px4 else "ArduPilot",
-        level_mps=np.array([math.inf if at.returns else at.caps.obeyed_mps for at in waypoints]),
+        level_mps=np.array([math.inf if at.returns else at.caps.commanded_mps for at in waypoints]),
         climb_mps=np.array([math.inf if is_px4 else at.caps.climb_mps for at in waypoints]),
         descent_mps=np.array([math.inf if is_px4 else at.caps.descent_mps for at in waypoints]),
         lands=np.array([waypoint.lands for waypoint in waypoints]),
@@ -137,18 +144,18 @@ def _grounds_m(placed: list[Item], home: Home) -> dict[str, Ground]:
     return {label: (x_m, y_m) for label, (x_m, y_m) in zip(labels, rows_m, strict=True)}
 
 
-def _remark_on_unflown(flight: Navigation, items: list[Item], has_rally_points: bool) -> None:
+def _note_ignored_items(navigation: Navigation, items: list[Item], has_rally_points: bool) -> None:
     for item in items:
         if kind := PASSIVE_COMMANDS.get(item.command):
-            flight.remark(item, f"Not triggered by the planner ({kind} commands)")
+            navigation.remark(item, f"Not triggered by the planner ({kind} commands)")
         if item.command in WAYPOINT_COMMANDS and not item.autocontinue:
-            flight.remark(item, "The plan flies on where autocontinue is off")
+            navigation.remark(item, "The plan flies on where autocontinue is off")
         if item.command == MavCommand.RETURN_TO_LAUNCH and has_rally_points:
-            flight.remark(item, "The return goes home; the autopilot may choose a rally point")
+            navigation.remark(item, "The return goes home; the autopilot may choose a rally point")
 
 
 def _depth_notes(waypoints: list[Waypoint], placed: list[Item], home: Home) -> list[str]:
-    """A route may dip into a valley, but one that starts under home has the wrong frame."""
+    """Note a route that goes below home. Refuse one that starts there, as its frame is wrong."""
     if waypoints[0].position_m[2] < 0 and placed[0].frame in SEA_LEVEL_FRAMES:
         raise placed[0].refusal(
             f"the route starts at {placed[0].altitude_m:g} m above sea level, below home's "

@@ -12,7 +12,7 @@ MAX_ITEMS = 65_535  # MAVLink counts items in 16 bits
 
 
 class FirmwareKind(Enum):
-    """Whose reading applies where the two differ."""
+    """The firmware whose rules apply where PX4 and ArduPilot read an item differently."""
 
     PX4 = auto()  # and any other that follows the MAVLink standard
     ARDUPILOT = auto()
@@ -20,7 +20,7 @@ class FirmwareKind(Enum):
 
 
 class Item(NamedTuple):
-    """One command. `number` is what a jump calls it, and `label` what a message does."""
+    """One MAVLink mission item. Jumps refer to its `number`, and messages to its `label`."""
 
     number: int
     label: str
@@ -34,14 +34,16 @@ class Item(NamedTuple):
     longitude_deg: float
     altitude_m: float
     autocontinue: bool
-    current: bool = False  # with `comment`, only what a WPL file's writer hands on
+    current: bool = False  # this and `comment` are kept only to write a WPL file again
     comment: str = ""
 
     @property
     def has_position(self) -> bool:
+        """Whether the item gives a latitude and longitude."""
         return is_position(self.latitude_deg, self.longitude_deg)
 
     def refusal(self, cause: str) -> MissionError:
+        """Return an error that names this item and the cause."""
         return MissionError(f"{self.label}: {cause}")
 
 
@@ -69,22 +71,24 @@ class MissionFile:
 
 
 def is_position(latitude_deg: float, longitude_deg: float) -> bool:
-    """Ground stations write a pair of zeros or of NaNs where they mean no position."""
+    """Return whether a position is given. Ground stations write zeros or NaNs for none."""
     return is_stated(latitude_deg) or is_stated(longitude_deg)
 
 
 def is_stated(value: float) -> bool:
+    """Return whether a parameter is set, which means neither 0 nor NaN."""
     return value != 0 and not math.isnan(value)
 
 
 def stated_home(latitude_deg: float, longitude_deg: float, altitude_m: float) -> Home | None:
-    """Home, less its placeholders: real files give an altitude of 0 for homes 1,600 m up."""
+    """Return home, or `None`. An altitude of 0 is a common placeholder, and becomes NaN."""
     if not is_position(latitude_deg, longitude_deg):
         return None
     return Home(latitude_deg, longitude_deg, altitude_m or math.nan)
 
 
 def whole_number(value: float, what: str) -> int:
+    """Return `value` as a 32-bit integer. Otherwise raise `MissionError`, which cites `what`."""
     if not (abs(value) < 2**31 and value.is_integer()):
         raise MissionError(f"{what} is {value:g}, not a whole number in MAVLink's range")
     return int(value)

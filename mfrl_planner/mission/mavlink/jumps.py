@@ -11,18 +11,21 @@ _FOR_EVER = -1
 
 
 class ItemSequence(NamedTuple):
+    """The items in the order in which they run, and notes for the user."""
+
     indices: list[int]  # of the items as they run
-    leaps: set[int]  # the places in `indices` at which a jump is taken
+    jump_steps: set[int]  # the places in `indices` at which a jump is taken
     notes: list[str]
 
 
 def running_order(items: list[Item], autopilot: FirmwareKind) -> ItemSequence:
+    """Follow every jump. Raise `MissionError` for an endless jump or one that expands too far."""
     jumps = resolve_jumps(items)
     taken = dict.fromkeys(jumps, 0)
     finished: set[int] = set()
     reentered: set[int] = set()
     visited: list[int] = []
-    leaps = set()
+    jump_steps = set()
     index = last_jump = 0
     while index < len(items):
         visited.append(index)
@@ -38,7 +41,7 @@ def running_order(items: list[Item], autopilot: FirmwareKind) -> ItemSequence:
             reentered.add(index)
         if repeats == _FOR_EVER or taken[index] < repeats:
             taken[index] += 1
-            leaps.add(len(visited) - 1)
+            jump_steps.add(len(visited) - 1)
             last_jump, index = index, target
             continue
         finished.add(index)
@@ -49,11 +52,11 @@ def running_order(items: list[Item], autopilot: FirmwareKind) -> ItemSequence:
     notes = [_reentry_note(items[index], autopilot) for index in sorted(reentered)]
     if skipped := sorted(set(range(len(items))) - set(visited)):
         notes.append(f"Jumped over and never run: {listed([items[i].label for i in skipped])}.")
-    return ItemSequence(visited, leaps, notes)
+    return ItemSequence(visited, jump_steps, notes)
 
 
 def resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
-    """For the index of each jump, the index of its target and its repeats."""
+    """Map each jump's index to its target's index and repeat count, or raise `MissionError`."""
     targets: dict[tuple[int, float], list[int]] = {}
     for index, item in enumerate(items):
         targets.setdefault((MavCommand.DO_JUMP, item.number), []).append(index)

@@ -35,7 +35,7 @@ class Navigation:
         self._loiter: Item | None = None  # the item that it never leaves
 
     def run(self, item: Item, ground_m: Ground | None) -> None:
-        """`ground_m` is the item's own x, y, if it has a position."""
+        """Apply one item, whose x, y is `ground_m`. Raise `MissionError` if it cannot be flown."""
         if self._loiter is not None and item.command in NAVIGATION_COMMANDS:
             raise self._loiter.refusal(
                 f"LOITER_UNLIM never ends, so {item.label} is not reached; use LOITER_TIME"
@@ -45,7 +45,7 @@ class Navigation:
         elif item.command == MavCommand.TAKEOFF:
             self._take_off(item, ground_m)
         elif item.command in (MavCommand.LAND, MavCommand.RETURN_TO_LAUNCH):
-            self._come_down(item, ground_m)
+            self._land_or_return(item, ground_m)
         elif item.command == MavCommand.NAV_DELAY:
             self._delay(item)
         elif item.command == MavCommand.CONDITION_YAW:
@@ -54,11 +54,12 @@ class Navigation:
             self._change_speed(item)
 
     def finish(self) -> None:
-        """Make a turn that no later destination took up."""
+        """Apply a pending CONDITION_YAW that no later waypoint has used."""
         if self._airborne:
             self.route.fly_to(self.route.here_m, self.route.waypoints[-1].label)
 
     def remark(self, item: Item, note: str) -> None:
+        """Record a note for the user about an item."""
         self.remarks.setdefault(note, {})[item.label] = None
 
     @property
@@ -127,13 +128,13 @@ class Navigation:
         self.route.next_yaw_rad = yaw_rad
         self._landing = None
 
-    def _come_down(self, item: Item, ground_m: Ground | None) -> None:
+    def _land_or_return(self, item: Item, ground_m: Ground | None) -> None:
         if self._landing is not None:
             self.remark(item, "Not flown, because the aircraft has already landed")
             return
         if not self._airborne:
             raise item.refusal("it lands or returns before any take-off or waypoint")
-        (x_m, y_m, z_m), flown = self.route.here_m, len(self.route.waypoints)
+        (x_m, y_m, z_m), first_new = self.route.here_m, len(self.route.waypoints)
         if item.command == MavCommand.LAND:
             self._face_heading(item)
             site_m, level_m = ground_m or (x_m, y_m), self._landing_level_m(item)
@@ -148,12 +149,12 @@ class Navigation:
         self.route.fly_to((*site_m, z_m), item.label)
         self.route.fly_to((*site_m, level_m), item.label)
         self.route.waypoints[-1].lands = True
-        for waypoint in self.route.waypoints[flown:]:
+        for waypoint in self.route.waypoints[first_new:]:
             waypoint.returns = item.command == MavCommand.RETURN_TO_LAUNCH
         self._landing = item
 
     def _landing_level_m(self, item: Item) -> float:
-        """MAVLink's landing altitude is the ground's. ArduPilot's users leave any number there."""
+        """MAVLink defines a landing altitude as the ground level, but ArduPilot ignores it."""
         if not is_stated(item.altitude_m):
             return 0.0
         if self._autopilot is FirmwareKind.PX4 and self._height_m(item) < self.route.here_m[2]:
@@ -202,8 +203,8 @@ class Navigation:
         cap = _CAP_BY_SPEED_TYPE[item.param1]
         # PX4 takes every type as horizontal, and no speed as its default. ArduPilot skips those.
         if self._autopilot is FirmwareKind.PX4 or (cap == "cruise_mps" and item.param2 > 0):
-            obeyed_mps = item.param2 if item.param2 > 0 else math.inf
-            self.route.caps = replace(self.route.caps, obeyed_mps=obeyed_mps)
+            commanded_mps = item.param2 if item.param2 > 0 else math.inf
+            self.route.caps = replace(self.route.caps, commanded_mps=commanded_mps)
         if item.param2 == _UNCHANGED_SPEED or not is_stated(item.param2):
             return
         if item.param2 < 0 and item.param2 != _DEFAULT_SPEED:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, TypeVar
 
-from mfrl_planner.errors import MissionError
+from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.mavlink.items import (
     FenceOutline,
     FirmwareKind,
@@ -12,7 +12,6 @@ from mfrl_planner.mission.mavlink.items import (
     stated_home,
     whole_number,
 )
-from mfrl_planner.mission.text import quoted
 
 ARDUPILOT_FIRMWARE = 3
 # MAV_TYPE: generic, the helicopters and the multirotors.
@@ -34,7 +33,7 @@ T = TypeVar("T")
 
 
 def parse_plan(plan: Any) -> MissionFile:
-    """From `parse_json`."""
+    """Return the contents of a `.plan` from `parse_json`. Raise `MissionError` if it is invalid."""
     if not isinstance(plan, dict) or plan.get("fileType", "Plan") != "Plan":
         raise MissionError("it is JSON, but not a QGroundControl plan")
     mission = _field(plan, "mission", dict, "the plan")

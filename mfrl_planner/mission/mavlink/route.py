@@ -1,4 +1,4 @@
-"""The waypoints that a run of commands leaves behind."""
+"""Building the list of waypoints as a mission's commands run."""
 
 import math
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class SpeedCaps:
+    """The speed limits in force, in m/s. Infinity means no limit."""
+
     cruise_mps: float = math.inf
     climb_mps: float = math.inf
     descent_mps: float = math.inf
-    obeyed_mps: float = (
-        math.inf
-    )  # the horizontal speed that the autopilot takes from the same items
+    commanded_mps: float = math.inf  # the horizontal speed that the autopilot itself would use
 
     def along(self, start_m: Point, end_m: Point) -> float:
-        """The one cap on a straight leg that keeps all three, or NaN for none."""
+        """Return the highest speed on a straight leg that satisfies all three limits, or NaN."""
         cap_mps = self.cruise_mps
         if rise_m := end_m[2] - start_m[2]:
             vertical_mps = self.climb_mps if rise_m > 0 else self.descent_mps
@@ -32,6 +32,8 @@ class SpeedCaps:
 
 @dataclass
 class Waypoint:
+    """A waypoint under construction. `speed_mps` and `caps` apply to the leg that ends here."""
+
     position_m: Point
     label: str
     yaw_rad: float
@@ -43,7 +45,7 @@ class Waypoint:
 
 
 class RouteBuilder:
-    """Grows by one destination at a time, under the caps and the yaw last asked for."""
+    """Collects waypoints one at a time, with the speed limits and the yaw last commanded."""
 
     def __init__(self) -> None:
         self.waypoints: list[Waypoint] = []
@@ -53,6 +55,7 @@ class RouteBuilder:
 
     @property
     def here_m(self) -> Point:
+        """The position of the last waypoint."""
         return self.waypoints[-1].position_m
 
     def fly_to(self, position_m: Point, label: str, hold_s: float = 0.0) -> None:

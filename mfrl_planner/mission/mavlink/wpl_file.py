@@ -4,7 +4,7 @@ import math
 import re
 from itertools import groupby
 
-from mfrl_planner.errors import MissionError
+from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, MavCommand
 from mfrl_planner.mission.mavlink.items import (
@@ -16,7 +16,8 @@ from mfrl_planner.mission.mavlink.items import (
     stated_home,
     whole_number,
 )
-from mfrl_planner.mission.text import NUMBER, quoted, split_lines
+from mfrl_planner.mission.text import split_lines
+from mfrl_planner.tables.cells import NUMBER
 
 _HEADING = re.compile(r'^"?[ \t]*QGC[ \t]+WPL[ \t]*(\d*)', re.IGNORECASE | re.MULTILINE)
 _HOME_COMMANDS = (0, MavCommand.WAYPOINT, 179)
@@ -27,10 +28,12 @@ _RALLY_COMMAND = 5100
 
 
 def is_wpl(text: str) -> bool:
+    """Return whether a text has the `QGC WPL` heading near its start."""
     return _HEADING.search(text, 0, 4096) is not None
 
 
 def parse_wpl(text: str) -> MissionFile:
+    """Return the contents of a WPL file. Raise `MissionError` with the line at fault."""
     version, rows = _rows(text)
     _check_numbering(rows)
     has_home = version == "110" and any(
@@ -59,7 +62,7 @@ def parse_wpl(text: str) -> MissionFile:
 
 
 def home_row(home: Home | None) -> Item:
-    """Row 0 of version 110, with zeros for what is unknown."""
+    """Return row 0 of a version 110 file, with zeros for what is unknown."""
     place = [0.0 if math.isnan(value) else value for value in home or (0.0, 0.0, 0.0)]
     return Item(0, "home", MavCommand.WAYPOINT, 0, 0, 0, 0, 0, place[0], place[1], place[2], True)
 
@@ -85,7 +88,7 @@ def _rows(text: str) -> tuple[str, list[Item]]:
 
 
 def _cells(line: str) -> list[str]:
-    """Tabs or spaces part the cells; so do the commas or semicolons of a spreadsheet."""
+    """Split a line at tabs or spaces, or at the commas or semicolons of a spreadsheet."""
     cells = line.replace(";", " ").replace('"', " ").split()
     if len(cells) == 1 or any(cell.endswith(",") for cell in cells):
         return " ".join(cells).replace(",", " ").split()
@@ -122,7 +125,7 @@ def _check_numbering(rows: list[Item]) -> None:
     first = min(max(rows[0].number, 0), 1)
     for expected, row in enumerate(rows, first):
         if row.number != expected:
-            raise row.refusal(f"its index should be {expected}, so the jumps' targets are in doubt")
+            raise row.refusal(f"its index should be {expected}, so the jumps' targets are unclear")
 
 
 def _fences(rows: list[Item]) -> list[FenceOutline]:

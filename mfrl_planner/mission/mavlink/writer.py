@@ -21,13 +21,13 @@ _QUADROTOR, _ABOVE_HOME_MODE = 2, 1
 
 
 def speed_item(speed_mps: float) -> Item:
-    """Both autopilots take a ground speed as horizontal, and keep it until the next."""
+    """Return a DO_CHANGE_SPEED item. Both autopilots keep it as the horizontal speed."""
     parameters = _GROUND_SPEED, speed_mps, _UNCHANGED_THROTTLE, 0, 0, 0, 0
     return Item(0, "a speed", MavCommand.DO_CHANGE_SPEED, _NO_FRAME, *parameters, True)
 
 
 def wpl_text(file: MissionFile, additions: Additions) -> str:
-    """Version 110, with tabs and a home row, as QGroundControl needs it."""
+    """Return a WPL 110 file with the items added. Raise `ExportError` if fences would be lost."""
     if not file.rows:
         _refuse_to_lose_fences(file, ".plan")
     rows = file.rows or [home_row(file.home), *file.items]
@@ -41,7 +41,10 @@ def wpl_text(file: MissionFile, additions: Additions) -> str:
 
 
 def plan_text(file: MissionFile, additions: Additions, original: str) -> str:
-    """`original` is the file's own text. All of a `.plan` that is not an item stays as it is."""
+    """Return a `.plan` with the items added. Raise `ExportError` if fences would be lost.
+
+    `original` is the text of the source file. All of a `.plan` besides its items is kept.
+    """
     if file.rows:
         _refuse_to_lose_fences(file, ".waypoints")
     plan = _new_plan(file) if file.rows else json.loads(original)

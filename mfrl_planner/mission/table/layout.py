@@ -1,31 +1,39 @@
-"""Finding the table in the text: its separator, its header and its rows."""
+"""Locating a mission table in a text, with or without a header, and splitting its rows."""
 
 import csv
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
-from mfrl_planner.errors import MissionError
+from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.mission import MAX_WAYPOINTS
-from mfrl_planner.mission.table.columns import POSITIONAL, recognise
-from mfrl_planner.mission.text import NUMBER, quoted, split_lines
+from mfrl_planner.mission.table.columns import MISSION_HEADINGS, POSITIONAL
+from mfrl_planner.mission.text import split_lines
+from mfrl_planner.tables.cells import NUMBER
+from mfrl_planner.tables.header import (
+    MAX_TITLE_LINES,
+    SEPARATORS,
+    SPACES,
+    TableHeader,
+    find_header,
+    split_cells,
+)
 
-MAX_TITLE_LINES = 100
-SPACES = " "
-SEPARATORS = (";", "\t", "|", ",", SPACES)
 _BLANK = ' \t,;|"\N{NO-BREAK SPACE}'
-_SPACED_CELL = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]{0,40}[)\]])?|\S+')
 _CRAZYSWARM_HEADER = re.compile(r"duration\W+x\^0", re.IGNORECASE)
 _WHAT_IS_READ = "a table needs the header x, y, z or lat, lon, alt, or three columns of numbers"
 
 
 class TextRow(NamedTuple):
+    """The cells of one row, and its line number from 1."""
+
     line: int
     cells: list[str]
 
 
 class MissionTable(NamedTuple):
-    """Every row has one cell for each title."""
+    """A table as text, in which every row has one cell for each title."""
 
     header_line: int
     titles: list[str]
@@ -34,69 +42,54 @@ class MissionTable(NamedTuple):
 
 
 def find_table(text: str) -> MissionTable:
+    """Return the table in a text. Raise `MissionError` if there is none, or a row is malformed."""
     lines = split_lines(text)
-    above: list[int] = []
-    for index, line in enumerate(lines):
-        if not line.strip(_BLANK):
-            continue
-        if _CRAZYSWARM_HEADER.search(line):
+    if not (filled := [index for index, line in enumerate(lines) if line.strip(_BLANK)]):
+        raise MissionError("it is empty")
+    searched = filled[: MAX_TITLE_LINES + 2]
+    above = list(takewhile(lambda index: not _numeric_separator(lines[index]), searched))
+    for index in above:
+        if _CRAZYSWARM_HEADER.search(lines[index]):
             raise MissionError(
                 f"line {index + 1}: it is a Crazyswarm polynomial trajectory, not waypoints"
             )
-        if separator := _numeric_separator(line):
-            return _bare_table(lines, index, separator, above)
-        # A title may name the coordinates too, and then the header follows it.
-        if (separator := _header_separator(line)) and not _header_follows(lines, index):
-            return _headed_table(lines, index, separator, above)
-        above.append(index)
-        if len(above) > MAX_TITLE_LINES:
-            raise MissionError(f"no table starts within {MAX_TITLE_LINES} lines; {_WHAT_IS_READ}")
-    if not above:
-        raise MissionError("it is empty")
-    raise _not_a_header(lines, _likeliest_header(lines, above))
+    header = find_header((lines[index] for index in above), _names_coordinates)
+    if header and header.place <= MAX_TITLE_LINES:
+        return _headed_table(lines, above[header.place], header, above[: header.place])
+    if len(above) > MAX_TITLE_LINES:
+        raise MissionError(f"no table starts within {MAX_TITLE_LINES} lines; {_WHAT_IS_READ}")
+    if above == filled:
+        raise _not_a_header(lines, _likeliest_header(lines, above))
+    return _bare_table(lines, filled[len(above)], above)
 
 
-def split_cells(line: str, separator: str) -> list[str]:
-    if separator == SPACES:
-        return [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
-def _numeric_separator(line: str) -> str | None:
-    for separator in SEPARATORS:
-        if separator in line:
-            cells = [cell for cell in split_cells(line, separator) if cell]
-            if len(cells) > 1 and all(NUMBER.fullmatch(cell) for cell in cells):
-                return separator
-    return None
-
-
-def _header_separator(line: str) -> str | None:
-    """A header names two coordinates in cells of their own, which a title does not."""
-    for separator in SEPARATORS:
-        if separator not in line or (separator == SPACES and re.search("[,;:|=]", line)):
-            continue
-        titles = split_cells(line.lstrip("# "), separator)
-        columns = [column for title in titles if (column := recognise(0, title))]
-        named = {column.quantity for column in columns if column.scale} & set(POSITIONAL)
-        if len(named) >= (3 if separator == SPACES else 2):
+def _numeric_separator(line: str) -> str:
+    """Return the separator at which a line splits into numbers only, or "" if there is none."""
+    for separator in filter(line.__contains__, SEPARATORS):
+        cells = [cell for cell in split_cells(line, separator) if cell]
+        if len(cells) > 1 and all(NUMBER.fullmatch(cell) for cell in cells):
             return separator
-    return None
+    return ""
 
 
-def _header_follows(lines: list[str], index: int) -> bool:
-    following = next((line for line in lines[index + 1 :] if line.strip(_BLANK)), "")
-    return not _is_comment(following, ",") and _header_separator(following) is not None
+def _names_coordinates(titles: list[str], separator: str) -> bool:
+    """A header has two coordinates in cells of their own, or three if spaces separate them."""
+    named = {column.quantity for column in MISSION_HEADINGS.columns(titles) if column.scale}
+    return len(named & set(POSITIONAL)) >= (3 if separator == SPACES else 2)
 
 
-def _headed_table(lines: list[str], index: int, separator: str, above: list[int]) -> MissionTable:
-    for stray in above:
-        numbers = [cell for cell in split_cells(lines[stray], separator) if NUMBER.fullmatch(cell)]
-        if len(numbers) >= 3 and not _is_comment(lines[stray], separator):
-            raise MissionError(f"line {stray + 1}: a waypoint above the header on line {index + 1}")
-    # numpy puts "# " before a header, but "#" may also be the title of a column of numbers.
-    titles = split_cells(re.sub(r"^\s*#\s*(?=[A-Za-z\"])", "", lines[index]), separator)
+def _headed_table(
+    lines: list[str], index: int, header: TableHeader, above: list[int]
+) -> MissionTable:
+    _, titles, separator = header
+    for earlier in above:
+        numbers = [
+            cell for cell in split_cells(lines[earlier], separator) if NUMBER.fullmatch(cell)
+        ]
+        if len(numbers) >= 3 and not _is_comment(lines[earlier], separator):
+            raise MissionError(
+                f"line {earlier + 1}: a waypoint above the header on line {index + 1}"
+            )
     rows = _rows(lines, index + 1, separator)
     uneven = len({len(row.cells) for row in rows}) > 1
     for line, cells in rows:
@@ -108,7 +101,8 @@ def _headed_table(lines: list[str], index: int, separator: str, above: list[int]
     return MissionTable(index + 1, titles, padded, separator)
 
 
-def _bare_table(lines: list[str], index: int, separator: str, above: list[int]) -> MissionTable:
+def _bare_table(lines: list[str], index: int, above: list[int]) -> MissionTable:
+    separator = _numeric_separator(lines[index])
     for title_index in above:
         if not _is_title(lines[title_index], separator):
             raise _not_a_header(lines, _likeliest_header(lines, above, title_index))
@@ -123,7 +117,7 @@ def _bare_table(lines: list[str], index: int, separator: str, above: list[int]) 
 
 
 def _is_title(line: str, separator: str) -> bool:
-    """Not a mistyped first row, nor the header of columns that may be other than x, y, z."""
+    """A title is neither a mistyped first row, nor a header of columns other than x, y, z."""
     if len(_coordinate_words(line)) > 1:
         return False
     if line.lstrip().startswith("#"):
@@ -136,7 +130,7 @@ def _is_title(line: str, separator: str) -> bool:
 
 def _coordinate_words(line: str) -> set[str]:
     words = set(re.findall("[a-z]+", line.lower()))
-    return {word for word in words if word == "down" or recognise(0, word)}
+    return {word for word in words if word == "down" or MISSION_HEADINGS.recognise(word)}
 
 
 def _likeliest_header(lines: list[str], above: list[int], default: int | None = None) -> int:

@@ -5,9 +5,9 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.table.cells import read_numbers
-from mfrl_planner.mission.table.columns import plain
 from mfrl_planner.mission.table.layout import MissionTable
 from mfrl_planner.mission.text import listed
+from mfrl_planner.tables.headings import plain
 
 _OWN_TITLES = ("curvesize", "rotationdir", "gimbalmode", "actiontype", "altitudemode")
 _STAY_ACTION = 0
@@ -18,11 +18,12 @@ _NOTE = (
 
 
 def is_litchi(titles: list[str]) -> bool:
+    """Return whether a header has at least two of Litchi's own columns."""
     return sum(plain(title).startswith(_OWN_TITLES) for title in titles) >= 2
 
 
 def apply_litchi(table: MissionTable, values: dict[str, Floats]) -> list[str]:
-    """Bring the speeds and holds in `values` to a mission's meaning, and return notes."""
+    """Convert Litchi's speeds and actions in `values` in place, and return notes for the user."""
     places = {plain(title): place for place, title in enumerate(table.titles)}
     wanted = {name: place for name, place in places.items() if name.startswith("action")}
     if "altitudemode" in places:

@@ -5,28 +5,27 @@ import math
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import MissionError
+from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.degrees import spans_like_degrees
 from mfrl_planner.mission.geodesy import Home, east_north_m, yaw_from_heading
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.table.cells import read_numbers
 from mfrl_planner.mission.table.columns import (
+    MISSION_HEADINGS,
     OPTIONAL,
     POSITIONAL,
-    MissionColumn,
     choose_columns,
-    plain,
-    recognise,
 )
 from mfrl_planner.mission.table.layout import MissionTable, find_table
 from mfrl_planner.mission.table.litchi import apply_litchi, is_litchi
 from mfrl_planner.mission.table.unread import unread_notes
-from mfrl_planner.mission.text import quoted
+from mfrl_planner.tables.headings import TableColumn
 
 _GEODETIC_NOTE = "The origin is on the ground under the first row, and alt is the height above it."
 
 
 def parse_table(text: str) -> Mission:
+    """Return the mission in a table's text. Raise `MissionError` with the line at fault."""
     table, columns = _with_columns(find_table(text))
     if not table.rows:
         raise MissionError(f"it has no waypoints under the header on line {table.header_line}")
@@ -60,7 +59,7 @@ def parse_table(text: str) -> Mission:
     )
 
 
-def _with_columns(table: MissionTable) -> tuple[MissionTable, dict[str, MissionColumn]]:
+def _with_columns(table: MissionTable) -> tuple[MissionTable, dict[str, TableColumn]]:
     """Choose the columns, joining a row of units under the header to their titles."""
     try:
         columns = choose_columns(table.titles)
@@ -75,29 +74,23 @@ def _with_columns(table: MissionTable) -> tuple[MissionTable, dict[str, MissionC
 
 
 def _with_unit(title: str, unit: str) -> str:
-    """A title that has its unit keeps it: "alt (m)" over "m" is not in mm."""
-    column = recognise(0, title)
-    if column is None or not plain(unit):
-        return title
-    if not column.unit:
-        return f"{title} {unit}"
-    below = recognise(0, f"{column.quantity} {unit}")
-    if column.scale is not None and (below is None or below.scale != column.scale):
+    column, joined = MISSION_HEADINGS.recognise(title), MISSION_HEADINGS.with_unit(title, unit)
+    if column and column.unit and joined != title:
         raise MissionError(f"{quoted(title)} has the unit {quoted(unit)} under it; keep one")
-    return title
+    return joined
 
 
-def _is_units(cells: list[str], columns: dict[str, MissionColumn]) -> bool:
+def _is_units(cells: list[str], columns: dict[str, TableColumn]) -> bool:
     units = [cells[columns[name].place].strip("()[]") for name in POSITIONAL if name in columns]
     return all(unit in ("°", "-") or (unit.isalpha() and unit.lower() != "nan") for unit in units)
 
 
-def _si_values(table: MissionTable, columns: dict[str, MissionColumn]) -> dict[str, Floats]:
+def _si_values(table: MissionTable, columns: dict[str, TableColumn]) -> dict[str, Floats]:
     required = [columns[name].place for name in POSITIONAL if name in columns]
     optional = [columns[name].place for name in OPTIONAL if name in columns]
     by_place = read_numbers(table, required, optional)
     with np.errstate(over="ignore"):  # the mission refuses what overflows
-        return {name: by_place[c.place] * (c.scale or 1.0) for name, c in columns.items()}
+        return {name: c.to_si(by_place[c.place]) for name, c in columns.items()}
 
 
 def _check_not_coordinates(ground_m: Floats) -> None:
@@ -111,7 +104,7 @@ def _check_not_coordinates(ground_m: Floats) -> None:
 
 
 def _check_not_degrees(yaw_rad: Floats, labels: list[str]) -> None:
-    """Radians pass a full turn only by winding up gradually, and then not in whole numbers."""
+    """Refuse a yaw beyond a full turn that is a whole number or a jump: it is likely degrees."""
     previous_rad = 0.0
     for yaw, label in zip(yaw_rad.tolist(), labels, strict=True):
         if abs(yaw) > 6.3 and (yaw.is_integer() or abs(yaw - previous_rad) > math.tau):

@@ -2,11 +2,11 @@
 
 import re
 
-from mfrl_planner.errors import MissionError
-from mfrl_planner.mission.table.cells import NOT_SET
-from mfrl_planner.mission.table.columns import MissionColumn, plain
+from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.table.layout import MissionTable
-from mfrl_planner.mission.text import listed, quoted
+from mfrl_planner.mission.text import listed
+from mfrl_planner.tables.cells import NOT_SET
+from mfrl_planner.tables.headings import TableColumn, plain
 
 # Headings, the values that say only what a table means anyway, and the advice for any other.
 _BINDING = (
@@ -32,7 +32,8 @@ _BINDING = (
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-def unread_notes(table: MissionTable, columns: dict[str, MissionColumn]) -> list[str]:
+def unread_notes(table: MissionTable, columns: dict[str, TableColumn]) -> list[str]:
+    """Return a note of the unread columns. Raise `MissionError` if one would affect the flight."""
     read = {column.place for column in columns.values()}
     unread = [place for place, title in enumerate(table.titles) if title and place not in read]
     for place in unread:

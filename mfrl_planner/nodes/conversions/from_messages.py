@@ -15,13 +15,12 @@ from std_msgs.msg import Header
 
 from mfrl_planner import msg
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import MissionError, OptionError
+from mfrl_planner.errors import MissionError, OptionError, quoted
 from mfrl_planner.mission import CircleFence, Fence, Mission, PolygonFence
 from mfrl_planner.mission.degrees import check_not_degrees
 from mfrl_planner.mission.fence import MAX_FENCE_VERTICES, MAX_FENCES
 from mfrl_planner.mission.mission import MAX_HOLD_S, MAX_WAYPOINTS
 from mfrl_planner.mission.payload import MAX_COMMANDS, PAYLOAD_COMMANDS, PayloadCommand
-from mfrl_planner.mission.text import quoted
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.odometry import OdometrySample, odometry_sample, yaw_of
 from mfrl_planner.onboard.plan_manager import PlanRequest, Wind

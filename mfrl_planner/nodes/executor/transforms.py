@@ -9,8 +9,7 @@ from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import OptionError
-from mfrl_planner.mission.text import quoted
+from mfrl_planner.errors import OptionError, quoted
 from mfrl_planner.nodes.clock import now_s
 from mfrl_planner.nodes.inbox import Inbox
 from mfrl_planner.nodes.topics import Topic

@@ -15,7 +15,8 @@ from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.autopilot.tracking_error import TrackingError
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.fence import leg_clearances_m
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MIN_CORRIDOR_M
+from mfrl_planner.mission.ground import is_below_ground
+from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.planning.problem.envelope import Envelope
 from mfrl_planner.planning.problem.route import FENCE_SHARE, Route
 from mfrl_planner.planning.problem.via_points import (
@@ -142,7 +143,7 @@ def _refuse_skimming(route: Route, points_m: Floats, parents: Ints, error_m: flo
         return
     lowest_m = np.minimum(heights_m[1:], heights_m[:-1])
     sideways = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1) > VERTICAL_CORRIDOR_M
-    skimming = sideways & (lowest_m >= -GROUND_TOLERANCE_M) & (lowest_m < error_m)
+    skimming = sideways & ~is_below_ground(lowest_m) & (lowest_m < error_m)
     if len(route.lead_m) and not route.on_ground[0]:
         skimming &= lowest_m < heights_m[len(route.lead_m) - 1] - 1e-6
         skimming[0] &= not route.begins_by_braking

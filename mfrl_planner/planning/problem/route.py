@@ -14,7 +14,8 @@ from mfrl_planner.compiled.vectors import Vec3, load, store, vec
 from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.errors import InfeasibleError, MissionError
 from mfrl_planner.mission.fence import leg_clearances_m
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
+from mfrl_planner.mission.ground import is_on_ground
+from mfrl_planner.mission.mission import MAX_EXTENT_M, MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.via_points import ViaPoint
 
@@ -112,7 +113,7 @@ def _points_on_ground(
     """A start counts if it is at rest. The point where a moving start stops never does."""
     on_ground, start = np.zeros(len(points), bool), options.start
     if start is not None and not start.derivatives()[1:].any():
-        on_ground[0] = abs(start.derivatives()[0, 2]) <= GROUND_TOLERANCE_M
+        on_ground[0] = is_on_ground(start.derivatives()[0, 2])
     if options.unconstrained or not (on_ground[0] or mission.on_ground.any()):
         return np.zeros(len(points), bool)
     on_ground[point_of_waypoint[mission.on_ground]] = True

@@ -14,7 +14,7 @@ from mfrl_planner.autopilot.link.adapter import MavlinkAutopilot
 from mfrl_planner.autopilot.link.local_frame import projected_m
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.mission.ground import is_above_ground
 from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S
 from mfrl_planner.simulation.firmware.bridges.relay import MavlinkRelay
 from mfrl_planner.simulation.firmware.procedures import READY_TIMEOUT_S, FlightProcedures
@@ -50,7 +50,7 @@ class FirmwareAutopilot:
         firmware, home, origin, _ = procedures.frame
         east_m, north_m = projected_m(firmware, home, *np.array(origin[:2]))
         self.shift_m = np.array([east_m, north_m, -self._state.position_m[2]])
-        if start_up_m > GROUND_TOLERANCE_M:
+        if is_above_ground(start_up_m):
             self._climb(start_up_m)
         self.relay = MavlinkRelay(simulation.transport, mavlink_port)
         self._adapter = MavlinkAutopilot(self.relay, self_arming=self_arming)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.mission.mission import GROUND_TOLERANCE_M
+from mfrl_planner.mission.ground import is_above_ground, is_below_ground
 
 DEFAULT_HOME = Home(47.0, 8.0, 0.0)  # for a mission in metres
 DEPARTURE_M, MIN_RISE_M = 1.0, 0.05
@@ -40,7 +40,7 @@ def ground_ends(path_m: Floats, on_ground: Bools | None = None) -> tuple[bool, b
     Such an end is at or below z = 0, or marked in a mission's `on_ground`, and the path is higher
     next to it.
     """
-    low = path_m[:, 2] <= GROUND_TOLERANCE_M
+    low = ~is_above_ground(path_m[:, 2])
     if on_ground is not None:
         low |= on_ground
     return bool(low[0] and _climbs(path_m)), bool(low[-1] and _climbs(path_m[::-1]))
@@ -67,10 +67,10 @@ def site_under(
     if from_home:
         ends.insert(0, (np.zeros(3), True))
     lowest_m = min(float(path_m[:, 2].min()), 0.0)
-    hovers_low = any(not grounded and end[2] <= GROUND_TOLERANCE_M for end, grounded in ends)
+    hovers_low = any(not grounded and not is_above_ground(end[2]) for end, grounded in ends)
     site = FlightSite(yaw_rad=yaw_rad, home=_with_altitude(home or DEFAULT_HOME))
-    raised = any(grounded and end[2] > GROUND_TOLERANCE_M for end, grounded in ends)
-    if hovers_low or raised or lowest_m < -GROUND_TOLERANCE_M:
+    raised = any(grounded and is_above_ground(end[2]) for end, grounded in ends)
+    if hovers_low or raised or is_below_ground(lowest_m):
         pads_m = tuple(tuple(end.tolist()) for end, grounded in ends if grounded)
         site = site._replace(floor_m=lowest_m - FLOOR_MARGIN_M, pads_m=pads_m)
     x_m, y_m, _ = ends[0][0].tolist()

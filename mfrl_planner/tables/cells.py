@@ -1,0 +1,55 @@
+"""Reading cells as numbers, with either decimal mark and with or without thousands separators."""
+
+import math
+import re
+from collections.abc import Iterable
+
+# Stricter than float(), which also takes "1_0" and "infinity". The mark is a point or a comma.
+NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+NOT_SET = frozenset({"", "-", "nan", "na", "n/a", "null", "none"})
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 may be 1.2 or 1200
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+
+def mark_in(cell: str) -> str:
+    """Return the point or comma that may be a number's decimal mark, or "" if there is none."""
+    number = _ungrouped(cell)
+    return "" if not NUMBER.fullmatch(number) else "." * ("." in number) or "," * ("," in number)
+
+
+def find_decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """Return the decimal mark of a table with these cells, or `None` if it is ambiguous."""
+    numbers = [number for number in map(_ungrouped, cells) if NUMBER.fullmatch(number)]
+    marks = [mark_in(number) for number in numbers]
+    pairs = zip(marks, numbers, strict=True)
+    if certain := [mark for mark, number in pairs if mark and not _AMBIGUOUS.fullmatch(number)]:
+        return max(".,", key=certain.count)
+    if len(set(marks)) == 1 and marks[0]:  # every number is written with three decimals
+        return marks[0]
+    # Points group thousands only in the countries whose spreadsheets separate by semicolons.
+    return None if separator == ";" or "," in marks else "."
+
+
+def parse_number(cell: str, decimal_mark: str | None) -> float:
+    """Return a cell's value. The table's `decimal_mark` decides only cells such as 1,200.
+
+    Raises:
+        ValueError: The cell is not a number, or is ambiguous. The message continues the sentence
+            "x is 'cell', ...".
+    """
+    number = _ungrouped(cell.replace("\N{MINUS SIGN}", "-"))
+    decimal = number.replace(",", ".")
+    if not NUMBER.fullmatch(number) or math.isinf(float(decimal)):
+        raise ValueError("not a finite number")
+    if not _AMBIGUOUS.fullmatch(number) or number[-4] == decimal_mark:
+        return float(decimal)
+    whole = decimal.replace(".", "")
+    if decimal_mark is None:
+        raise ValueError(f"which may mean {decimal} or {whole}; write {number}0 or {whole}")
+    return float(whole)
+
+
+def _ungrouped(cell: str) -> str:
+    """Remove the thousands separators that cannot be a decimal mark."""
+    grouped = _GROUPED.fullmatch(cell)
+    return cell.replace(grouped[1], "") if grouped and not _AMBIGUOUS.fullmatch(cell) else cell
