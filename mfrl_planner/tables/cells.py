@@ -11,16 +11,10 @@ _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 may be 1.2 or 12
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
-def mark_in(cell: str) -> str:
-    """Return the point or comma that may be a number's decimal mark, or "" if there is none."""
-    number = _ungrouped(cell)
-    return "" if not NUMBER.fullmatch(number) else "." * ("." in number) or "," * ("," in number)
-
-
 def find_decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """Return the decimal mark of a table with these cells, or `None` if it is ambiguous."""
-    numbers = [number for number in map(_ungrouped, cells) if NUMBER.fullmatch(number)]
-    marks = [mark_in(number) for number in numbers]
+    numbers = [number for number in map(ungrouped, cells) if NUMBER.fullmatch(number)]
+    marks = ["." if "." in number else "," if "," in number else "" for number in numbers]
     pairs = zip(marks, numbers, strict=True)
     if certain := [mark for mark, number in pairs if mark and not _AMBIGUOUS.fullmatch(number)]:
         return max(".,", key=certain.count)
@@ -37,7 +31,7 @@ def parse_number(cell: str, decimal_mark: str | None) -> float:
         ValueError: The cell is not a number, or is ambiguous. The message continues the sentence
             "x is 'cell', ...".
     """
-    number = _ungrouped(cell.replace("\N{MINUS SIGN}", "-"))
+    number = ungrouped(cell.replace("\N{MINUS SIGN}", "-"))
     decimal = number.replace(",", ".")
     if not NUMBER.fullmatch(number) or math.isinf(float(decimal)):
         raise ValueError("not a finite number")
@@ -49,7 +43,7 @@ def parse_number(cell: str, decimal_mark: str | None) -> float:
     return float(whole)
 
 
-def _ungrouped(cell: str) -> str:
-    """Remove the thousands separators that cannot be a decimal mark."""
+def ungrouped(cell: str) -> str:
+    """Return a cell without the thousands separators that cannot be a decimal mark."""
     grouped = _GROUPED.fullmatch(cell)
     return cell.replace(grouped[1], "") if grouped and not _AMBIGUOUS.fullmatch(cell) else cell

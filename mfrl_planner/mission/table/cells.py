@@ -5,7 +5,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError, quoted
 from mfrl_planner.mission.table.layout import MissionTable
-from mfrl_planner.tables.cells import NOT_SET, find_decimal_mark, mark_in, parse_number
+from mfrl_planner.tables.cells import NOT_SET, NUMBER, find_decimal_mark, parse_number, ungrouped
 
 
 def read_numbers(
@@ -17,12 +17,13 @@ def read_numbers(
         MissionError: A cell is not a finite number, or its decimal mark is ambiguous.
     """
     filled = [
-        (row, line, place, cells[place])
+        (row, line, place, ungrouped(cells[place]))
         for row, (line, cells) in enumerate(table.rows)
         for place in required + optional
         if place in required or cells[place].lower() not in NOT_SET
     ]
-    first = {mark_in(cell): (line, cell) for _, line, _, cell in reversed(filled)}
+    numbers = [(line, cell) for _, line, _, cell in filled if NUMBER.fullmatch(cell)]
+    first = {mark: number for number in reversed(numbers) for mark in ",." if mark in number[1]}
     if "," in first and "." in first:
         comma, point = (f"line {first[mark][0]} has {quoted(first[mark][1])}" for mark in ",.")
         raise MissionError(f"{comma} but {point}; use one decimal mark, and no thousands separator")
