@@ -24,10 +24,13 @@ from mfrl_planner.executor.trajectories.snapshot import (
 from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.planning.problem.via_points import VERTICAL_CORRIDOR_M, VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.description import Vehicle
 
 ARRIVAL_SHARE, ARRIVAL_TIMEOUT_S = 0.2, 10.0  # the share is of the tracking limit
-LINK_VERDICT_S = 2.5  # odometry that stops may be the first sign of a lost link
-HELD_UP_M = 0.7  # above a descending setpoint, which means that the ground is higher than planned
+LINK_LOSS_DELAY_S = 2.5  # odometry that stops may be the first sign of a lost link
+GROUND_SUPPORT_M = (
+    0.7  # above a descending setpoint, which means that the ground is higher than planned
+)
 LOW_M = 0.5  # an estimator may put the ground this high
 
 
@@ -37,10 +40,10 @@ class FlightController:
     def __init__(
         self, planner: FlightPlanner, workers: Workers, inputs: InputMonitor, mission: ActiveMission
     ) -> None:
-        self.planner, self.inputs, self.outbox = planner, inputs, Outbox()
+        self.flight_planner, self.inputs, self.outbox = planner, inputs, Outbox()
         self.machine, self.policy = StateMachine(), ReturnPolicy(planner)
         self.trajectories = TrajectoryManager(planner, workers, mission)
-        self.battery = BatteryMonitor(self.policy, workers.forecasts, planner.planner.vehicle)
+        self.battery = BatteryMonitor(self.policy, workers.forecasts, self.vehicle)
         self.goal: Goal | None = None
         self.result = SUCCESS  # how the goal will end, once the vehicle is at rest or has landed
         self.new_flight, self.may_be_landed = True, False
@@ -56,6 +59,11 @@ class FlightController:
     def phase(self) -> Phase:
         """The state machine's state."""
         return self.machine.phase
+
+    @property
+    def vehicle(self) -> Vehicle:
+        """The vehicle that is planned for. It changes with the autopilot's parameters."""
+        return self.flight_planner.planner.vehicle
 
     @property
     def descending(self) -> bool:
@@ -80,7 +88,7 @@ class FlightController:
             trajectories.speed_mps,
             self.new_flight,
             self.may_be_landed and self.phase is Phase.IDLE,
-            bool(autopilots_of(self.planner.planner.vehicle)),
+            bool(autopilots_of(self.vehicle)),
         )
 
     def setpoint(self) -> State | None:
@@ -168,7 +176,7 @@ class FlightController:
             self.trajectories.plan_stop()
         else:
             self.trajectories.hold(start, self.inputs.time_s)
-            self._landing = Landing(start, self.planner.planner.vehicle, self.outbox)
+            self._landing = Landing(start, self.vehicle, self.outbox)
 
     def release(self, trigger: Trigger, result: GoalResult | None = None) -> None:
         """End the goal and the stream, by a hand-over, a lost link or a touch-down."""
@@ -217,32 +225,31 @@ class FlightController:
         reference, flying = trajectories.reference, self.phase is Phase.FLYING
         if flying and self._progress:
             self._progress.update(reference.waypoints_passed(inputs.time_s), inputs.time_s)
-        if self._near_ground() or (
-            self.phase is Phase.LANDING and trajectories.at_rest(inputs.time_s)
-        ):
+        at_rest = trajectories.at_rest(inputs.time_s)
+        if self._near_ground() or (self.phase is Phase.LANDING and at_rest):
             self.land(stop_first=False)
-        elif trajectories.at_rest(inputs.time_s) and self.phase not in (
-            Phase.HOLDING,
-            Phase.PAUSED,
-        ):
+        elif at_rest and self.phase not in (Phase.HOLDING, Phase.PAUSED):
             self._arrive()
 
     def _near_ground(self) -> bool:
-        sample, reference = self.inputs.odometry, self.trajectories.reference
-        if not (isinstance(sample, OdometrySample) and self.on_final_descent()):
+        sample, reference = self.inputs.sample, self.trajectories.reference
+        if not (sample and self.on_final_descent()):
             return False
         x, y, z = reference.position_at_m(self.inputs.time_s)
         above = (
             math.dist(sample.position_m[:2], (x, y)) <= ARRIVAL_SHARE * self.inputs.tracking_limit_m
         )
-        low = z - reference.end_m[2] <= HAND_OVER_HEIGHT_M or sample.position_m[2] > z + HELD_UP_M
+        low = (
+            z - reference.end_m[2] <= HAND_OVER_HEIGHT_M
+            or sample.position_m[2] > z + GROUND_SUPPORT_M
+        )
         return bool(above and low)
 
     def _arrive(self) -> None:
         inputs, reference = self.inputs, self.trajectories.reference
         error_m, late = inputs.tracking_error_m, inputs.time_s > reference.end_s + ARRIVAL_TIMEOUT_S
         there = error_m <= ARRIVAL_SHARE * inputs.tracking_limit_m
-        there |= inputs.no_odometry.elapsed_s > LINK_VERDICT_S
+        there |= inputs.no_odometry.elapsed_s > LINK_LOSS_DELAY_S
         if not (there or late):
             return
         if not there and self.result is SUCCESS:

@@ -56,22 +56,22 @@ class FlightRecord(BaseModel):
 
 def record_key(executor: MissionExecutor) -> tuple[object, ...]:
     """Cheap to make and to compare, and different whenever the record is worth writing again."""
-    flight, chosen_m = executor.flight, executor.area.chosen_home_m
-    offset_m, mission = tuple(executor.inputs.frame.offset_m), flight.trajectories.mission
-    return flight.phase, flight.new_flight, mission, offset_m, chosen_m is None
+    controller, chosen_m = executor.controller, executor.area.chosen_home_m
+    offset_m, mission = tuple(executor.inputs.frame.offset_m), controller.trajectories.mission
+    return controller.phase, controller.new_flight, mission, offset_m, chosen_m is None
 
 
 def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightRecord:
     """The executor's present record. It copies references only, so it is quick."""
-    flight, mission = executor.flight, executor.flight.trajectories.mission
+    controller, mission = executor.controller, executor.controller.trajectories.mission
     geofence, chosen_m = mission.geofence, executor.area.chosen_home_m
     ceiling_m, route_m = geofence.operator_ceiling_m, mission.landing_route_m
     if route_m is not None and not geofence.fences:
         route_m = route_m[[int(route_m[:, 2].argmax()), -1]]
     return FlightRecord.model_construct(
         session=session,
-        phase=flight.phase.name,
-        new_flight=flight.new_flight,
+        phase=controller.phase.name,
+        new_flight=controller.new_flight,
         offset_m=tuple(executor.inputs.frame.offset_m.tolist()),
         chosen_home_m=None if chosen_m is None else tuple(chosen_m.tolist()),
         # Without fences, the way home is straight and needs no trail.
@@ -83,13 +83,13 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         operator_fences=_stored(geofence.from_operator),
         ceiling_m=None if ceiling_m in (executor.settings.ceiling_m, math.inf) else ceiling_m,
         landing_route_m=None if route_m is None else list(map(tuple, route_m.tolist())),
-        own_landing=flight.own_landing,
+        own_landing=controller.own_landing,
     )
 
 
 def restore(executor: MissionExecutor, record: FlightRecord) -> None:
     """Call on an idle executor that has odometry. Raises `MfrlError` for a damaged record."""
-    flight, trajectories = executor.flight, executor.flight.trajectories
+    controller, trajectories = executor.controller, executor.controller.trajectories
     geofence = replace(
         trajectories.mission.geofence,
         from_goals=tuple(fence_of(numbers, inclusion) for inclusion, numbers in record.goal_fences),
@@ -101,18 +101,18 @@ def restore(executor: MissionExecutor, record: FlightRecord) -> None:
     trajectories.mission = replace(
         trajectories.mission,
         options=record.options,
-        physics=physics_of(flight.planner.planner.vehicle, record.options.get("payload_kg", 0.0)),
+        physics=physics_of(controller.vehicle, record.options.get("payload_kg", 0.0)),
         geofence=geofence,
         trail_m=np.array(record.trail_m),
         landing_route_m=np.array(record.landing_route_m) if record.landing_route_m else None,
         clearance_m=record.clearance_m,
     )
-    flight.own_landing = record.own_landing
-    trajectories.highest_m, flight.new_flight = record.highest_m, record.new_flight
+    controller.own_landing = record.own_landing
+    trajectories.highest_m, controller.new_flight = record.highest_m, record.new_flight
     executor.area.move_frame(np.array(record.offset_m))
     if record.chosen_home_m is not None:
         executor.area.chosen_home_m = np.array(record.chosen_home_m)
-    executor.take_back(Phase[record.phase])
+    executor.resume_after_restart(Phase[record.phase])
 
 
 def _stored(fences: tuple[Fence, ...]) -> list[StoredFence]:

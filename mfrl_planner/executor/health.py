@@ -8,26 +8,26 @@ from mfrl_planner.onboard.health import Health, HealthLevel
 
 def flight_health(executor: MissionExecutor) -> Health:
     """The phase, and anything that is wrong with the flight."""
-    phase, outlook, flight = executor.phase.name.lower(), executor.outlook, executor.flight
+    phase, outlook, controller = executor.phase.name.lower(), executor.outlook, executor.controller
     values = {"fences": str(len(executor.area.geofence.fences))}
     values["ceiling_m"] = f"{executor.area.geofence.ceiling_m:g}"
     if home_m := executor.area.home_m:
         values["home_m"] = "{:.2f} {:.2f} {:.2f}".format(*home_m)
-    if flight.follows_reference:
+    if controller.follows_reference:
         values["tracking_error_m"] = f"{executor.inputs.tracking_error_m:.3g}"
-    if expected_w := flight.battery.expected_power_w:
+    if expected_w := controller.battery.expected_power_w:
         values["expected_power_w"] = f"{expected_w:.4g}"
     if outlook and outlook.home:
         values["soc_needed_home"] = f"{outlook.home.soc_needed:.3g}"
-    if flight.result is not SUCCESS:
-        return Health(HealthLevel.WARN, f"{phase}: {flight.result.reason}", values)
+    if controller.result is not SUCCESS:
+        return Health(HealthLevel.WARN, f"{phase}: {controller.result.reason}", values)
     if executor.phase is Phase.DISCONNECTED:
         return Health(HealthLevel.ERROR, "disconnected in flight", values)
     if outlook and not outlook.home:
         return Health(HealthLevel.ERROR, f"{phase}, and no way home is known", values)
     if outlook and executor.phase is Phase.FLYING and not outlook.finish.enough_charge:
         return Health(HealthLevel.WARN, "flying, but the mission may not last", values)
-    if flight.trajectories.wind_refused and executor.phase is Phase.FLYING:
+    if controller.trajectories.wind_refused and executor.phase is Phase.FLYING:
         return Health(HealthLevel.WARN, "flying a plan that was made for another wind", values)
     return Health(HealthLevel.OK, phase, values)
 
@@ -43,10 +43,7 @@ def autopilot_health(executor: MissionExecutor) -> Health:
         return Health(HealthLevel.ERROR, executor.queue.configuration_error, values)
     if not status.ready or status.configuration_id != executor.queue.configuration_id:
         return Health(HealthLevel.WARN, "reading the parameters and fences", values)
-    armed, landed = (
-        "armed" if status.armed else "disarmed",
-        "landed" if status.landed else "airborne",
-    )
-    return Health(
-        HealthLevel.WARN if status.failsafe else HealthLevel.OK, f"ready, {armed}, {landed}", values
-    )
+    armed = "armed" if status.armed else "disarmed"
+    landed = "landed" if status.landed else "airborne"
+    level = HealthLevel.WARN if status.failsafe else HealthLevel.OK
+    return Health(level, f"ready, {armed}, {landed}", values)

@@ -11,7 +11,6 @@ from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.outbox import Outbox
 from mfrl_planner.executor.take_off import mode_change
-from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.planning.problem.via_points import VERTICAL_SPEED_MPS
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
@@ -23,7 +22,7 @@ ACCELERATION_MPS2 = 2.0
 MAX_LEAD_M = 0.5  # of the setpoint below the vehicle, which is all that it pushes into the ground
 # With plain topics, a descent that has stalled is the ground. An autopilot needs to see the
 # descent commanded for some seconds more before it stops its motors.
-STALL_M, STALLED_S, IDLE_STALLED_S, BLIND_MARGIN_S = 0.2, 8.0, 1.0, 30.0
+STALL_M, STALLED_S, IDLE_STALLED_S, NO_ODOMETRY_MARGIN_S = 0.2, 8.0, 1.0, 30.0
 RETRY_S, DISARM_AFTER_S, GIVE_UP_AFTER_S = 2.0, 4.0, 15.0
 
 
@@ -54,7 +53,9 @@ class Landing:
         self._outbox, self._yaw_rad = outbox, start.yaw_rad
         self._position_m, self._velocity_mps = start.derivatives()[:2, :YAW]
         self._descent_mps = np.array([0.0, 0.0, -landing_speed_mps(vehicle)])
-        self._blind_limit_s = landing_duration_s(vehicle, self._position_m[2]) + BLIND_MARGIN_S
+        self._no_odometry_limit_s = (
+            landing_duration_s(vehicle, self._position_m[2]) + NO_ODOMETRY_MARGIN_S
+        )
         self._lowest_m, self._stalled = math.inf, ConditionTimer()
         self._on_ground = ConditionTimer()
         self._sent_s, self._accepted = -math.inf, False
@@ -64,9 +65,9 @@ class Landing:
         self.setpoint = self._descend(inputs)
         if inputs.status:
             return self._under_autopilot(inputs, inputs.status)
-        if not isinstance(inputs.odometry, OdometrySample):
-            return inputs.no_odometry.elapsed_s > self._blind_limit_s
-        height_m = inputs.odometry.position_m[2]
+        if not inputs.sample:
+            return inputs.no_odometry.elapsed_s > self._no_odometry_limit_s
+        height_m = inputs.sample.position_m[2]
         if not self._stalled.update(height_m > self._lowest_m - STALL_M, inputs.step_s):
             self._lowest_m = min(self._lowest_m, height_m)
         return self._stalled.elapsed_s > (IDLE_STALLED_S if inputs.landed else STALLED_S)
@@ -100,8 +101,8 @@ class Landing:
             self._velocity_mps + share * change_mps / 2
         )
         self._velocity_mps = self._velocity_mps + share * change_mps
-        if isinstance(inputs.odometry, OdometrySample):
-            lowest_m = inputs.odometry.position_m[2] - MAX_LEAD_M
+        if inputs.sample:
+            lowest_m = inputs.sample.position_m[2] - MAX_LEAD_M
             self._position_m[2] = max(self._position_m[2], lowest_m)
         acceleration_mps2 = share * change_mps / max(inputs.step_s, 1e-9)
         return State(self._position_m, self._velocity_mps, acceleration_mps2, yaw_rad=self._yaw_rad)

@@ -27,10 +27,10 @@ from mfrl_planner.executor.operating_area import OperatingArea
 from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.executor.states import Phase, Trigger
 from mfrl_planner.executor.trajectories.async_plan import Workers
-from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner, lasting_options
+from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner, persistent_options
 from mfrl_planner.executor.trajectories.snapshot import ActiveMission, ChargeOutlook
 from mfrl_planner.mission import Mission
-from mfrl_planner.onboard.odometry import STILL_MPS, Located, OdometrySample
+from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry
 from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
@@ -39,7 +39,9 @@ from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.physics import physics_of
 
-SILENCE_S = 10.0  # with no standby setpoint after a hand-over, since a failsafe needs a gap
+HAND_OVER_SILENCE_S = (
+    10.0  # with no standby setpoint after a hand-over, since a failsafe needs a gap
+)
 CANCELLED = GoalResult(ResultCode.CANCELLED, "cancelled on request")
 
 
@@ -53,35 +55,38 @@ class MissionExecutor:
         self.settings, vehicle = settings, planner.vehicle
         physics = physics_of(vehicle, settings.payload_kg)
         geofence = Geofence(operator_ceiling_m=settings.ceiling_m or math.inf)
-        options = lasting_options(settings.plan_options())
+        options = persistent_options(settings.plan_options())
         mission = ActiveMission(options, physics, geofence, np.zeros((1, 3)))
         self.inputs = InputMonitor(settings.tracking_limit_for_m(vehicle), hover_power(physics))
-        self.flight = FlightController(FlightPlanner(planner), workers, self.inputs, mission)
-        self.outbox, self.area = self.flight.outbox, OperatingArea(self.flight)
-        self.queue, self._failsafes = GoalQueue(self.flight, workers), Failsafes(self.flight)
-        self._feed_forward, self._fed_vehicle = FeedForward(vehicle, physics), vehicle
+        self.controller = FlightController(FlightPlanner(planner), workers, self.inputs, mission)
+        self.outbox, self.area = self.controller.outbox, OperatingArea(self.controller)
+        self.queue, self._failsafes = (
+            GoalQueue(self.controller, workers),
+            Failsafes(self.controller),
+        )
+        self._feed_forward, self._feed_forward_vehicle = FeedForward(vehicle, physics), vehicle
         self._silent_until_s = -math.inf
 
     @property
     def phase(self) -> Phase:
         """The state machine's state."""
-        return self.flight.phase
+        return self.controller.phase
 
     @property
     def outlook(self) -> ChargeOutlook | None:
         """The latest forecasts, while the charge is known."""
-        return self.flight.battery.outlook if isinstance(self.inputs.charge, Charge) else None
+        return self.controller.battery.outlook if isinstance(self.inputs.charge, Charge) else None
 
     def step(
         self,
         clock_s: float,
-        odometry: Located,
+        odometry: LatestOdometry,
         charge: Charge | Unknown,
         status: AutopilotStatus | None = None,
     ) -> State | None:
         """The setpoint for this instant, or None. Send what is in `outbox` after each call."""
-        flight, inputs, before = self.flight, self.inputs, self.phase
-        followed = flight.trajectories.reference if flight.follows_reference else None
+        controller, inputs, before = self.controller, self.inputs, self.phase
+        followed = controller.trajectories.reference if controller.follows_reference else None
         inputs.update(clock_s, odometry, charge, status, followed)
         if (jump_m := inputs.frame.jump_m) is not None:
             text = "the position jumped by ({:.1f}, {:.1f}, {:.1f}) m".format(*jump_m)
@@ -90,11 +95,13 @@ class MissionExecutor:
         try:
             self._failsafes.check()
             self.queue.step()
-            flight.step()
+            controller.step()
             # A waiting goal's plan takes the wind into account by itself.
-            busy = flight.trajectories.manoeuvring or self.queue
+            busy = controller.trajectories.manoeuvring or self.queue
             if self.phase in (Phase.FLYING, Phase.RETURNING) and not busy:
-                flight.trajectories.follow_wind(flight.snapshot(), self.settings.wind_change_mps)
+                controller.trajectories.follow_wind(
+                    controller.snapshot(), self.settings.wind_change_mps
+                )
         except Exception as error:
             self._failsafes.on_error(error)
         if self.phase is Phase.IDLE and before is not Phase.IDLE:
@@ -102,8 +109,8 @@ class MissionExecutor:
             self.queue.refuse_all(
                 GoalResult(ResultCode.NOT_AT_START, "the executor has handed over")
             )
-            self._silent_until_s = inputs.time_s + SILENCE_S
-        setpoint = flight.setpoint() or self._standby_setpoint()
+            self._silent_until_s = inputs.time_s + HAND_OVER_SILENCE_S
+        setpoint = controller.setpoint() or self._standby_setpoint()
         return setpoint and self._for_autopilot(setpoint)
 
     def fly(self, request: FlightRequest) -> Goal:
@@ -113,7 +120,7 @@ class MissionExecutor:
             self.queue.check_ready(request.arm)
             if not self.queue:
                 self._start_from_vehicle()
-            here_m = self.flight.trajectories.reference.position_at_m(self.inputs.time_s)
+            here_m = self.controller.trajectories.reference.position_at_m(self.inputs.time_s)
             goal.request = in_flight_frame(request, self.inputs.frame.offset_m, here_m)
             self.queue.add(goal, len(request.mission))
         except Exception as error:
@@ -131,32 +138,32 @@ class MissionExecutor:
 
     def cancel(self, goal: Goal) -> bool:
         """False for a return or a landing, which goes on."""
-        flight = self.flight
+        controller = self.controller
         self.queue.remove(goal)
-        if goal is not flight.goal:
+        if goal is not controller.goal:
             goal.result = goal.result or CANCELLED
-        elif flight.result.code is ResultCode.LANDED_ON_REQUEST:
+        elif controller.result.code is ResultCode.LANDED_ON_REQUEST:
             return False
         elif self.phase in (Phase.ENGAGING, Phase.FLYING, Phase.PAUSED):
-            flight.stop(CANCELLED)
+            controller.stop(CANCELLED)
         elif self.phase is Phase.TAKING_OFF:
-            flight.land(CANCELLED)
+            controller.land(CANCELLED)
         else:
             return self.phase is Phase.STOPPING
         return True
 
     def pause(self) -> None:
         """Stop and hold, and keep the goal for `resume`."""
-        if self.phase is Phase.PAUSED and self.flight.goal:
-            self.queue.remove(self.flight.goal)
+        if self.phase is Phase.PAUSED and self.controller.goal:
+            self.queue.remove(self.controller.goal)
         else:
             self._require(self.phase is Phase.FLYING, "pause")
-            self.flight.pause()
+            self.controller.pause()
         self.queue.refuse_all(GoalResult(ResultCode.BUSY, "a pause was asked for"))
 
     def resume(self) -> None:
         """Plan the rest of the paused goal, and fly it."""
-        goal = self.flight.goal
+        goal = self.controller.goal
         self._require(self.phase is Phase.PAUSED, "resume")
         if goal and goal not in self.queue:
             self.queue.check_ready(arm=False)
@@ -168,10 +175,10 @@ class MissionExecutor:
         if self.phase is Phase.IDLE and self.inputs.landed is False:
             self._engage(Phase.RETURNING)
         elif self.phase not in (Phase.RETURNING, Phase.LANDING):
-            self._require(self.flight.machine.accepts(Trigger.RETURN), "return")
+            self._require(self.controller.machine.accepts(Trigger.RETURN), "return")
             if isinstance(self.inputs.odometry, Unknown):
                 raise GoalError(ResultCode.NO_ODOMETRY, self.inputs.odometry.reason)
-            self.flight.return_home(GoalResult(ResultCode.RETURNED_ON_REQUEST, "on request"))
+            self.controller.return_home(GoalResult(ResultCode.RETURNED_ON_REQUEST, "on request"))
 
     def land(self) -> None:
         """Stop and land here. From a pilot's hover, this takes control first."""
@@ -181,31 +188,31 @@ class MissionExecutor:
         elif self.phase is Phase.IDLE and self.queue:
             self.queue.refuse_all(result)
         elif self.phase is Phase.ENGAGING:
-            self.flight.result = result
-            self.flight.engage(partial(self._failsafes.recover, Phase.LANDING))
+            self.controller.result = result
+            self.controller.engage(partial(self._failsafes.recover, Phase.LANDING))
         elif self.phase is not Phase.LANDING:
             self._require(self.phase not in (Phase.IDLE, Phase.DISCONNECTED), "land")
-            self.flight.land(result)
+            self.controller.land(result)
 
-    def take_back(self, phase: Phase) -> None:
+    def resume_after_restart(self, phase: Phase) -> None:
         """After a restart in that phase, go on if the autopilot still follows setpoints."""
         status, idle = self.inputs.status, self.phase is Phase.IDLE
         following = status is None or (status.connected and status.mode is FlightMode.OFFBOARD)
         if idle and following and not self.area.seems_landed and phase is not Phase.IDLE:
             self.outbox.warn(f"restarted while {phase.name.lower()}; taking control again")
-            self.flight.engage(partial(self._failsafes.recover, phase))
+            self.controller.engage(partial(self._failsafes.recover, phase))
 
     def configure(
         self, configuration: AutopilotConfiguration, planner: Planner, fault: str = ""
     ) -> None:
         """Keep the autopilot's fences, and plan for its parameters. A `fault` refuses all goals."""
-        self.flight.planner.planner = planner
+        self.controller.flight_planner.planner = planner
         self.queue.configuration_id, self.queue.configuration_error = configuration.id, fault
         self.area.set_autopilot_limits(configuration)
 
     def set_wind(self, wind_mps: Wind) -> None:
         """Report the velocity of the air."""
-        battery = self.flight.battery
+        battery = self.controller.battery
         if wind_mps != battery.disturbance.wind_mps:
             battery.disturbance = battery.disturbance.told(wind_mps)
 
@@ -215,46 +222,39 @@ class MissionExecutor:
 
     def _engage(self, phase: Phase) -> None:
         self.queue.check_ready(arm=False, needs_charge=False)
-        self.flight.own_landing = False
+        self.controller.own_landing = False
         self.queue.refuse_all(GoalResult(ResultCode.RETURNING_HOME, "a landing was asked for"))
         self._start_from_vehicle()
-        self.flight.engage(partial(self._failsafes.recover, phase))
+        self.controller.engage(partial(self._failsafes.recover, phase))
 
     def _start_from_vehicle(self) -> None:
         """A vehicle that is idle, or was carried or flown off its hold, starts where it is."""
-        inputs, sample = self.inputs, self.inputs.odometry
+        inputs, sample = self.inputs, self.inputs.sample
         if self.phase is Phase.IDLE:
             self.area.prepare_flight()
-        elif self.phase is Phase.HOLDING and isinstance(sample, OdometrySample):
+        elif self.phase is Phase.HOLDING and sample:
             off = inputs.tracking_error_m > ARRIVAL_SHARE * inputs.tracking_limit_m
             if off and math.hypot(*sample.velocity_mps) < STILL_MPS:
-                self.flight.trajectories.anchor(sample, inputs.time_s, exactly=True)
+                self.controller.trajectories.anchor(sample, inputs.time_s, exactly=True)
 
     def _standby_setpoint(self) -> State | None:
         """Only with plain topics, where PX4 needs a stream before a pilot can choose offboard."""
         inputs = self.inputs
         wanted = self.settings.standby_setpoints and inputs.time_s >= self._silent_until_s
-        if (
-            wanted
-            and self.phase is Phase.IDLE
-            and not inputs.status
-            and isinstance(inputs.odometry, OdometrySample)
-        ):
-            return self.flight.trajectories.reference.state_at(inputs.time_s)
+        if wanted and self.phase is Phase.IDLE and not inputs.status and inputs.sample:
+            return self.controller.trajectories.reference.state_at(inputs.time_s)
         return None
 
     def _for_autopilot(self, planned: State) -> State:
         """In the odometry's frame, and with the feed-forward while a plan is being followed."""
-        flight, rows = self.flight, planned.derivatives()
-        vehicle = flight.planner.planner.vehicle
-        if vehicle is not self._fed_vehicle and not rows[1:].any():
-            self._feed_forward, self._fed_vehicle = (
-                FeedForward(vehicle, self._feed_forward.physics),
-                vehicle,
-            )
-        if plan := flight.trajectories.reference.plan:
+        controller, rows = self.controller, planned.derivatives()
+        vehicle = controller.vehicle
+        if vehicle is not self._feed_forward_vehicle and not rows[1:].any():
+            self._feed_forward = FeedForward(vehicle, self._feed_forward.physics)
+            self._feed_forward_vehicle = vehicle
+        if plan := controller.trajectories.reference.plan:
             self._feed_forward.physics = plan.physics
-        if flight.follows_reference:
+        if controller.follows_reference:
             rows = self._feed_forward.setpoints(rows[None], self.inputs.step_s)[0]
         position_m, velocity_mps, acceleration_mps2 = rows[:3, :YAW]
         return replace(

@@ -17,7 +17,7 @@ from mfrl_planner.executor.states import Phase
 from mfrl_planner.mission import Fence
 from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mission import GROUND_TOLERANCE_M, MAX_EXTENT_M
-from mfrl_planner.onboard.odometry import OdometrySample, Triple
+from mfrl_planner.onboard.odometry import Triple
 
 LANDED_S = 1.0  # on the ground after a hand-over, for the flight to count as over
 _UNCONTROLLED = (Phase.IDLE, Phase.DISCONNECTED)
@@ -26,9 +26,13 @@ _UNCONTROLLED = (Phase.IDLE, Phase.DISCONNECTED)
 class OperatingArea:
     """Positions that go in and come out are in the odometry's frame."""
 
-    def __init__(self, flight: FlightController) -> None:
+    def __init__(self, controller: FlightController) -> None:
         self.chosen_home_m: Floats | None = None  # in the flight frame
-        self._flight, self._inputs, self._trajectories = flight, flight.inputs, flight.trajectories
+        self._controller, self._inputs, self._trajectories = (
+            controller,
+            controller.inputs,
+            controller.trajectories,
+        )
         self._autopilot_fences: tuple[Fence, ...] = ()
         self._origin: Home | None = None
 
@@ -40,21 +44,14 @@ class OperatingArea:
     @property
     def vehicle_m(self) -> Triple | None:
         """Where the vehicle is, if that is known."""
-        sample = self._inputs.odometry
-        return (
-            self._in_odometry(np.array(sample.position_m))
-            if isinstance(sample, OdometrySample)
-            else None
-        )
+        sample = self._inputs.sample
+        return self._in_odometry(np.array(sample.position_m)) if sample else None
 
     @property
     def home_m(self) -> Triple | None:
         """Where a return would land, if that is known."""
-        home_m = (
-            self._next_home_m()
-            if self._flight.new_flight
-            else self._trajectories.mission.trail_m[0]
-        )
+        trail_m = self._trajectories.mission.trail_m
+        home_m = self._next_home_m() if self._controller.new_flight else trail_m[0]
         return None if home_m is None else self._in_odometry(home_m)
 
     @property
@@ -73,48 +70,48 @@ class OperatingArea:
     @property
     def seems_landed(self) -> bool:
         """Where nothing shows whether the vehicle has landed, its height decides."""
-        landed, sample = self._inputs.landed, self._inputs.odometry
-        is_low = isinstance(sample, OdometrySample) and sample.position_m[2] < LOW_M
+        landed, sample = self._inputs.landed, self._inputs.sample
+        is_low = sample is not None and sample.position_m[2] < LOW_M
         return is_low if landed is None else landed
 
     def update(self) -> None:
         """Call at every step. While the executor is idle, the reference follows the vehicle."""
-        flight, inputs, sample = self._flight, self._inputs, self._inputs.odometry
-        if not isinstance(sample, OdometrySample):
+        controller, inputs, sample = self._controller, self._inputs, self._inputs.sample
+        if not sample:
             return
         if inputs.status and inputs.status.origin:
             self._follow_origin(inputs.status, inputs.status.origin)
-        if flight.phase is Phase.IDLE:
-            flight.new_flight |= inputs.on_ground.elapsed_s > LANDED_S
+        if controller.phase is Phase.IDLE:
+            controller.new_flight |= inputs.on_ground.elapsed_s > LANDED_S
             self._trajectories.anchor(sample, inputs.time_s)
         self._trajectories.highest_m = max(self._trajectories.highest_m, sample.position_m[2])
 
     def prepare_flight(self) -> None:
         """Before an idle executor takes control: find home and the ground, if they are new."""
-        flight, inputs, trajectories = self._flight, self._inputs, self._trajectories
-        if not isinstance(inputs.odometry, OdometrySample):
+        controller, inputs, trajectories = self._controller, self._inputs, self._trajectories
+        if not inputs.sample:
             return
-        flight.new_flight |= self.seems_landed
-        flight.may_be_landed = inputs.landed is not False
-        if flight.new_flight:
+        controller.new_flight |= self.seems_landed
+        controller.may_be_landed = inputs.landed is not False
+        if controller.new_flight:
             self._find_ground()
-            here_m, home_m = np.array(inputs.odometry.position_m), self._next_home_m()
+            here_m, home_m = np.array(inputs.sample.position_m), self._next_home_m()
             trail_m = np.array([here_m if home_m is None else home_m, here_m])
             trajectories.mission = replace(
                 trajectories.mission, trail_m=trail_m, landing_route_m=None
             )
             trajectories.highest_m, trajectories.speed_mps = here_m[2], math.inf
-            flight.own_landing = False
-            flight.battery.reset(new_flight=True)
-        trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
+            controller.own_landing = False
+            controller.battery.reset(new_flight=True)
+        trajectories.anchor(inputs.sample, inputs.time_s, exactly=True)
 
     def set_home(self, position_m: Triple | None) -> None:
         """None leaves the next flight's home to its take-off. Raises `InfeasibleError`."""
         if position_m is None:
             self.chosen_home_m = None
             return
-        if self._flight.phase in (Phase.RETURNING, Phase.LANDING):
-            raise InfeasibleError(f"the vehicle is already {self._flight.phase.name.lower()}")
+        if self._controller.phase in (Phase.RETURNING, Phase.LANDING):
+            raise InfeasibleError(f"the vehicle is already {self._controller.phase.name.lower()}")
         if not math.dist(position_m, self.vehicle_m or position_m) < MAX_EXTENT_M:
             raise InfeasibleError(
                 f"home must be within {MAX_EXTENT_M / 1000:.0f} km of the vehicle"
@@ -125,8 +122,9 @@ class OperatingArea:
         if violation := self.geofence.violation(np.array([home_m, home_m])):
             raise InfeasibleError(f"that home is {violation}")
         mission, self.chosen_home_m = self._trajectories.mission, home_m
-        self._trajectories.mission = replace(mission, trail_m=np.vstack([home_m, mission.trail_m]))
-        self._flight.battery.discard_pending()
+        trail_m = np.vstack([self._not_below_ground_m(home_m), mission.trail_m])
+        self._trajectories.mission = replace(mission, trail_m=trail_m)
+        self._controller.battery.discard_pending()
 
     def set_fences(self, fences: tuple[Fence, ...], ceiling_m: float) -> None:
         """Replace all but the autopilot's. Raises `InfeasibleError` if the vehicle is outside."""
@@ -136,12 +134,10 @@ class OperatingArea:
             from_operator=translated(fences, -self._inputs.frame.offset_m),
             operator_ceiling_m=ceiling_m,
         )
-        if self._flight.follows_reference:
+        if self._controller.follows_reference:
             here_m = self._trajectories.reference.position_at_m(self._inputs.time_s)
-            for name, place_m in (
-                ("the vehicle", here_m),
-                ("home", self._trajectories.mission.trail_m[0]),
-            ):
+            places_m = {"the vehicle": here_m, "home": self._trajectories.mission.trail_m[0]}
+            for name, place_m in places_m.items():
                 if violation := geofence.violation(np.array([place_m, place_m])):
                     raise InfeasibleError(f"{name} is {violation}")
         self._apply(geofence)
@@ -161,27 +157,29 @@ class OperatingArea:
             self.geofence, from_autopilot=translated(self._autopilot_fences, -offset_m)
         )
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
-        if isinstance(inputs.odometry, OdometrySample):
-            trajectories.anchor(inputs.odometry, inputs.time_s, exactly=True)
+        if inputs.sample:
+            trajectories.anchor(inputs.sample, inputs.time_s, exactly=True)
 
     def _apply(self, geofence: Geofence) -> None:
         """A goal whose plan breaks the new limits is stopped, and a return is planned again."""
-        flight, trajectories = self._flight, self._trajectories
+        controller, trajectories = self._controller, self._trajectories
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
-        flight.battery.discard_pending()
-        reference, taking_off = trajectories.reference, flight.phase is Phase.TAKING_OFF
-        engaging = flight.phase is Phase.ENGAGING and flight.goal and flight.result is SUCCESS
-        if not (taking_off or engaging or flight.phase in (Phase.FLYING, Phase.RETURNING)):
+        controller.battery.discard_pending()
+        reference, taking_off = trajectories.reference, controller.phase is Phase.TAKING_OFF
+        engaging = (
+            controller.phase is Phase.ENGAGING and controller.goal and controller.result is SUCCESS
+        )
+        if not (taking_off or engaging or controller.phase in (Phase.FLYING, Phase.RETURNING)):
             return
         from_s = 0.0 if taking_off or engaging else self._inputs.time_s - reference.start_s
         if violation := geofence.violation(sampled_path_m(reference.trajectory, from_s)):
             result = GoalResult(ResultCode.FENCE_BREACH, f"the plan would now go {violation}")
-            if flight.phase is Phase.RETURNING:
-                trajectories.plan_return(flight.own_landing)
+            if controller.phase is Phase.RETURNING:
+                trajectories.plan_return(controller.own_landing)
             elif taking_off:
-                flight.land(result)
+                controller.land(result)
             else:
-                flight.stop(result)
+                controller.stop(result)
 
     def _follow_origin(self, status: AutopilotStatus, origin: Home) -> None:
         """A reboot moves the odometry's origin, but home and the fences stay on the Earth.
@@ -189,7 +187,7 @@ class OperatingArea:
         In flight, a new origin shows as a jump of the position, which the frame follows.
         """
         before, self._origin = self._origin, origin
-        if before is None or self._flight.phase not in _UNCONTROLLED or not status.landed:
+        if before is None or self._controller.phase not in _UNCONTROLLED or not status.landed:
             return
         up_m = before.altitude_m - origin.altitude_m
         up_m = up_m if math.isfinite(up_m) else 0.0  # an altitude may be unknown
@@ -200,15 +198,19 @@ class OperatingArea:
 
     def _ground_m(self) -> float:
         """In the flight frame. With nothing to show it, it is at the odometry's z = 0 or lower."""
-        inputs, status, sample = self._inputs, self._inputs.status, self._inputs.odometry
+        inputs, status, sample = self._inputs, self._inputs.status, self._inputs.sample
         zero_m = -float(inputs.frame.offset_m[2])
-        if not (self._flight.new_flight and isinstance(sample, OdometrySample)):
+        if not (self._controller.new_flight and sample):
             return 0.0
         if inputs.landed:
             return sample.position_m[2]
         if status and status.home_m:
             return status.home_m[2] + zero_m
         return min(sample.position_m[2], zero_m)
+
+    def _not_below_ground_m(self, home_m: Floats) -> Floats:
+        """A return descends at full speed only to the known ground; the landing finds the rest."""
+        return np.maximum(home_m, (-math.inf, -math.inf, self._ground_m()))
 
     def _find_ground(self) -> None:
         ground_m = self._ground_m()
@@ -220,14 +222,10 @@ class OperatingArea:
         """The home of a flight that began now, in the flight frame."""
         inputs, status = self._inputs, self._inputs.status
         if self.chosen_home_m is not None:
-            return self.chosen_home_m
+            return self._not_below_ground_m(self.chosen_home_m)
         if status and status.home_m and not status.landed:
             return status.home_m - inputs.frame.offset_m
-        return (
-            np.array(inputs.odometry.position_m)
-            if isinstance(inputs.odometry, OdometrySample)
-            else None
-        )
+        return np.array(inputs.sample.position_m) if inputs.sample else None
 
     def _in_odometry(self, position_m: Floats) -> Triple:
         x, y, z = (position_m + self._inputs.frame.offset_m).tolist()

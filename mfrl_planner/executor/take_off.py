@@ -8,12 +8,15 @@ from mfrl_planner.executor.goals.goal import GoalError, ResultCode
 from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.outbox import Outbox
 from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
-from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.trajectory.polynomial import State
 
 TAKE_OFF_TIMEOUT_S, ENGAGE_TIMEOUT_S = 30.0, 5.0
 LIFT_OFF_MPS, MAX_LIFT_OFF_M = 0.3, 1.5
 JOIN_TIMES_S = np.arange(0.0, 8.0, 0.02)
+
+
+class TakeOffAbortedError(GoalError):
+    """The autopilot or the bridge has ended a take-off on the ground, and has the vehicle."""
 
 
 class TakeOff:
@@ -39,6 +42,10 @@ class TakeOff:
             return True
         self._seen |= status.mode is FlightMode.TAKEOFF or not status.landed
         if self._seen and status.mode not in (FlightMode.TAKEOFF, FlightMode.OFFBOARD):
+            # A pilot's change of mode leaves the vehicle armed, and comes with no message.
+            if status.landed and not status.failsafe and (status.message or not status.armed):
+                reason = f"the take-off was aborted on the ground{_quoted(status)}"
+                raise TakeOffAbortedError(ResultCode.TAKE_OFF_FAILED, reason)
             raise mode_change(status)
         if self._elapsed_s > TAKE_OFF_TIMEOUT_S:
             failure = "lift off" if self._commanded else "arm"
@@ -98,9 +105,9 @@ def climb_joined_s(reference: ReferenceTrajectory, begin_s: float, inputs: Input
 
 
 def _height_gained_m(inputs: InputMonitor, ground_m: float) -> float:
-    if not isinstance(inputs.odometry, OdometrySample):
+    if not inputs.sample:
         return 0.0
-    return min(max(inputs.odometry.position_m[2] - ground_m, 0.0), MAX_LIFT_OFF_M)
+    return min(max(inputs.sample.position_m[2] - ground_m, 0.0), MAX_LIFT_OFF_M)
 
 
 def _quoted(status: AutopilotStatus) -> str:

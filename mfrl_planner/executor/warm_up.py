@@ -21,10 +21,8 @@ def configured_planner(
 ) -> Planner:
     """A warm planner for the parameters that the autopilot really has. Raises `MfrlError`."""
     entries = [ParameterEntry(*pair) for pair in configuration.parameters.items()]
-    section, declared = (
-        autopilot_section(ParameterList(entries), "the autopilot"),
-        planner.vehicle.autopilot,
-    )
+    section = autopilot_section(ParameterList(entries), "the autopilot")
+    declared = planner.vehicle.autopilot
     if declared:
         section = section.model_copy(update={"position_error_m": declared.position_error_m})
     if section == declared:
@@ -45,7 +43,7 @@ def warm_up(planner: Planner, settings: FlightSettings) -> None:
     x = y = z = 0.0
     for step in range(STEPS):
         sample = OdometrySample(step * STEP_S, (x, y, z), _STILL, 0.0)
-        charge = Charge(1.0, power_w=executor.flight.battery.expected_power_w)
+        charge = Charge(1.0, power_w=executor.controller.battery.expected_power_w)
         if (setpoint := executor.step(sample.time_s, sample, charge)) is None:
             raise MfrlError(f"a flight of 2 m fails: {goal.result and goal.result.reason}")
         x, y, z, _ = setpoint.derivatives()[0].tolist()

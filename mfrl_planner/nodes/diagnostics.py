@@ -12,8 +12,8 @@ from mfrl_planner.onboard.health import Health
 PERIOD_S = 1.0
 
 
-def publish_diagnostics(node: Node, examine: Callable[[], Mapping[str, Health]]) -> None:
-    """From now on, publish what `examine` says of each of the node's parts."""
+def publish_diagnostics(node: Node, diagnose: Callable[[], Mapping[str, Health]]) -> None:
+    """From now on, publish what `diagnose` says of each of the node's parts."""
     publisher = node.create_publisher(*topics.DIAGNOSTICS)
     name = node.get_fully_qualified_name().lstrip("/")
 
@@ -27,7 +27,7 @@ def publish_diagnostics(node: Node, examine: Callable[[], Mapping[str, Health]])
                     hardware_id=node.get_namespace(),
                     values=[KeyValue(key=key, value=text) for key, text in health.values.items()],
                 )
-                for part, health in examine().items()
+                for part, health in diagnose().items()
             ]
         )
         message.header.stamp = node.get_clock().now().to_msg()

@@ -1,26 +1,25 @@
 """rclpy ends the process if a callback raises, and says nothing if a transition does."""
 
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 
 from mfrl_planner.errors import MfrlError
 
 
 @dataclass
-class Caught:
+class ErrorCapture:
     error: Exception | None = None
 
 
 @contextmanager
-def logging_errors(node: Node, prefix: str) -> Iterator[Caught]:
+def logging_errors(node: Node, prefix: str) -> Iterator[ErrorCapture]:
     """Log what the block raises, and go on after it."""
-    caught = Caught()
+    caught = ErrorCapture()
     try:
         yield caught
     except MfrlError as error:
@@ -33,14 +32,11 @@ def logging_errors(node: Node, prefix: str) -> Iterator[Caught]:
         node.get_logger().error(f"{prefix}: internal error\n{traceback.format_exc()}")
 
 
-def refuse_impossible_transitions(node: LifecycleNode) -> None:
-    """Asked by number for one that its state lacks, rclpy raises and never answers."""
-    service = node._service_change_state
-    change = service.callback
-
-    def change_if_possible(request: Any, response: Any) -> Any:
-        possible = (number for number, *_ in node._state_machine.available_transitions)
-        named = request.transition.label or request.transition.id in possible
-        return change(request, response) if named else response
-
-    service.callback = change_if_possible
+@contextmanager
+def exiting_on_error(node: Node) -> Iterator[None]:
+    """Log an `MfrlError` that is raised while the node starts, and exit with status 2."""
+    try:
+        yield
+    except MfrlError as error:
+        node.get_logger().fatal(f"cannot start: {error}")
+        sys.exit(2)

@@ -6,7 +6,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from mfrl_planner.errors import OptionError
-from mfrl_planner.onboard.settings import PlannerSettings, checked_settings
+from mfrl_planner.nodes.rclpy_internals import parameter_override_names
+from mfrl_planner.onboard.settings import Model, PlannerSettings, checked, checked_settings
 
 
 def declare_settings(
@@ -26,20 +27,19 @@ def declare_settings(
         )
         node.declare_parameter(name, field.default, descriptor)
     # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.
-    for name in node._parameter_overrides:
+    for name in parameter_override_names(node):
         if not (node.has_parameter(name) or (shared and name in PlannerSettings.model_fields)):
             node.get_logger().warning(f"{name} is no parameter of this node, and is ignored")
 
 
-def parameter_values(node: Node, model: type[BaseModel]) -> dict[str, object]:
-    return {name: node.get_parameter(name).value for name in model.model_fields}
+def read_settings(node: Node, model: type[Model]) -> Model:
+    """Return the node's parameters as that model. Raises `OptionError` for a bad value."""
+    return checked(model, {name: node.get_parameter(name).value for name in model.model_fields})
 
 
-def read_settings(node: Node) -> PlannerSettings:
-    return checked_settings(parameter_values(node, PlannerSettings))
-
-
-def judge_changes(changes: list[Parameter], in_use: PlannerSettings | None) -> SetParametersResult:
+def validate_changes(
+    changes: list[Parameter], in_use: PlannerSettings | None
+) -> SetParametersResult:
     """Only the new values are checked, so that several bad ones can be corrected one by one."""
     values = {
         change.name: change.value

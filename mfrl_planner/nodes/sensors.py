@@ -13,15 +13,9 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import now_s
 from mfrl_planner.nodes.conversions import from_messages
-from mfrl_planner.nodes.conversions.from_messages import (
-    fix_from,
-    measured_s,
-    nanoseconds,
-    reading_from,
-)
-from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
-from mfrl_planner.onboard.odometry import Located, OdometryMonitor
+from mfrl_planner.onboard.odometry import LatestOdometry, OdometryMonitor
 from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.settings import SensorSettings
 from mfrl_planner.onboard.soc_monitor import Charge, SocMonitor, Unknown
@@ -37,14 +31,14 @@ class BatteryListener:
     def __init__(self, node: Node, on_reading: Callable[[], None] | None = None) -> None:
         self.expected_power_w: float | None = None
         self._node, self._on_reading = node, on_reading
-        self._gauge: SocMonitor | None = None
+        self._soc_monitor: SocMonitor | None = None
         self._use_stamp = True
-        self._inbox = Inbox(node, topics.BATTERY_STATE, self._receive, polled=not on_reading)
+        self._reader = TopicReader(node, topics.BATTERY_STATE, self._receive, polled=not on_reading)
 
     def configure(self, battery: Battery, settings: SensorSettings) -> None:
         """Start afresh. Readings from before the first call are dropped."""
         self._use_stamp = settings.battery_use_stamp
-        self._gauge = SocMonitor(
+        self._soc_monitor = SocMonitor(
             battery,
             settings.battery_timeout_s,
             settings.battery_scale,
@@ -53,46 +47,50 @@ class BatteryListener:
         )
 
     def charge(self) -> Charge | Unknown:
-        if self._gauge is None:
+        if self._soc_monitor is None:
             return Unknown("the node is not configured")
         if not self._on_reading:
-            self._inbox.poll()
-        return self._gauge.charge(now_s(self._node))
+            self._reader.poll()
+        return self._soc_monitor.charge(now_s(self._node))
 
     def _receive(self, message: BatteryState, at_s: float) -> None:
-        if self._gauge:
-            self._gauge.update(reading_from(message, at_s, self._use_stamp, self.expected_power_w))
+        if self._soc_monitor:
+            power_w = self.expected_power_w
+            self._soc_monitor.update(
+                from_messages.reading_from(message, at_s, self._use_stamp, power_w)
+            )
             if self._on_reading:
                 self._on_reading()
 
 
 class OdometryListener:
-    """Calls `on_fix` after each message; with none, it takes the newest on demand."""
+    """Calls `on_sample` after each message; with none, it takes the newest on demand."""
 
-    def __init__(self, node: Node, on_fix: Callable[[], None] | None = None) -> None:
-        self._node, self._on_fix = node, on_fix
-        self._settings, self._locator = SensorSettings(), OdometryMonitor(math.inf)
-        self._inbox = Inbox(node, topics.ODOM, self._receive, polled=not on_fix)
+    def __init__(self, node: Node, on_sample: Callable[[], None] | None = None) -> None:
+        self._node, self._on_sample = node, on_sample
+        self._settings, self._odometry_monitor = SensorSettings(), OdometryMonitor(math.inf)
+        self._reader = TopicReader(node, topics.ODOM, self._receive, polled=not on_sample)
 
     def configure(self, settings: SensorSettings) -> None:
-        self._settings, self._locator = settings, OdometryMonitor(settings.odom_timeout_s)
+        self._settings, self._odometry_monitor = settings, OdometryMonitor(settings.odom_timeout_s)
 
-    def fix(self) -> Located:
-        if not self._on_fix:
-            self._inbox.poll()
-        return self._locator.fix(now_s(self._node))
+    def latest(self) -> LatestOdometry:
+        if not self._on_sample:
+            self._reader.poll()
+        return self._odometry_monitor.latest(now_s(self._node))
 
     def _receive(self, message: Odometry, at_s: float) -> None:
-        if self._on_fix and self._settings.odom_use_stamp:
+        if self._on_sample and self._settings.odom_use_stamp:
             # Each fix is compared with the last, so a stamp just ahead of this clock must stand.
-            at_s = nanoseconds(message.header.stamp) / NS_PER_S or at_s
-        time_s = measured_s(message.header, at_s, self._settings.odom_use_stamp)
+            at_s = from_messages.nanoseconds(message.header.stamp) / NS_PER_S or at_s
+        time_s = from_messages.measured_s(message.header, at_s, self._settings.odom_use_stamp)
         try:
-            self._locator.update(time_s, fix_from(message, time_s, self._settings.frame_id))
+            sample = from_messages.odometry_from(message, time_s, self._settings.frame_id)
+            self._odometry_monitor.update(time_s, sample)
         except OptionError as error:
-            self._locator.update(time_s, Unknown(str(error)))
-        if self._on_fix:
-            self._on_fix()
+            self._odometry_monitor.update(time_s, Unknown(str(error)))
+        if self._on_sample:
+            self._on_sample()
 
 
 class WindListener:
@@ -101,8 +99,8 @@ class WindListener:
     def __init__(self, node: Node) -> None:
         self._frame_id = SensorSettings().frame_id
         self._wind_mps: Wind | None = None
-        self._inboxes = [
-            Inbox(node, topic, partial(self._receive, read), polled=True)
+        self._readers = [
+            TopicReader(node, topic, partial(self._receive, read), polled=True)
             for topic, read in (
                 (topics.WIND_ESTIMATE, from_messages.wind_from_estimate),
                 (topics.WIND, from_messages.wind_from),
@@ -113,8 +111,8 @@ class WindListener:
         self._frame_id = settings.frame_id
 
     def wind_mps(self) -> Wind | None:
-        for inbox in self._inboxes:
-            inbox.poll()
+        for reader in self._readers:
+            reader.poll()
         return self._wind_mps
 
     def _receive(self, read: Callable[[Any, str], Wind], message: Any, _: float) -> None:

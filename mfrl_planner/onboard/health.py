@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from mfrl_planner.energy.forecast import Forecast
-from mfrl_planner.onboard.odometry import Located
+from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.vehicle.description import Battery
@@ -48,13 +48,13 @@ def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
     return Health(HealthLevel.OK, f"{100 * charge.soc:.0f} % charged", values)
 
 
-def odometry_health(fix: Located) -> Health:
-    if fix is None:
+def odometry_health(sample: LatestOdometry) -> Health:
+    if sample is None:
         return Health(HealthLevel.WARN, "no fresh odometry")
-    if isinstance(fix, Unknown):
-        return Health(HealthLevel.ERROR, fix.reason)
+    if isinstance(sample, Unknown):
+        return Health(HealthLevel.ERROR, sample.reason)
     return Health(
-        HealthLevel.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*fix.position_m)}
+        HealthLevel.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*sample.position_m)}
     )
 
 

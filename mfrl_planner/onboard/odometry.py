@@ -34,9 +34,8 @@ class OdometrySample:
     orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 
-Located = (
-    OdometrySample | Unknown | None
-)  # `Unknown` for faulty odometry, None with none that is fresh
+# `Unknown` if the odometry is faulty, and None if there is no fresh sample.
+LatestOdometry = OdometrySample | Unknown | None
 
 
 def yaw_of(orientation: Quaternion) -> float:
@@ -68,24 +67,24 @@ class OdometryMonitor:
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s, self._time_s = timeout_s, 0.0
-        self._latest: Located = None
+        self._latest: LatestOdometry = None
 
-    def update(self, time_s: float, fix: OdometrySample | Unknown) -> None:
-        self._time_s, self._latest = time_s, fix
+    def update(self, time_s: float, sample: OdometrySample | Unknown) -> None:
+        self._time_s, self._latest = time_s, sample
 
-    def fix(self, now_s: float) -> Located:
+    def latest(self, now_s: float) -> LatestOdometry:
         # Forgotten, or a clock that has jumped back would find it fresh again later.
         if abs(now_s - self._time_s) > self._timeout_s:
             self._latest = None
         return self._latest
 
 
-def start_state(fix: OdometrySample, vehicle: Vehicle, options: Options) -> State:
+def start_state(sample: OdometrySample, vehicle: Vehicle, options: Options) -> State:
     """Noise is not motion, and does not take a vehicle that flies at a limit past it."""
-    velocity_mps = np.array(fix.velocity_mps, dtype=np.float64)
+    velocity_mps = np.array(sample.velocity_mps, dtype=np.float64)
     speed_mps = float(np.linalg.norm(velocity_mps))
     if speed_mps < STILL_MPS:
-        return State(fix.position_m, yaw_rad=fix.yaw_rad)
+        return State(sample.position_m, yaw_rad=sample.yaw_rad)
     conditions = options.payload_kg, options.wind_mps, False, options.climb_mps, options.descent_mps
     planned = envelope_of(vehicle, *conditions)
     # An autopilot flies up to the airframe's limits, which plans for it stay a little under.
@@ -97,7 +96,7 @@ def start_state(fix: OdometrySample, vehicle: Vehicle, options: Options) -> Stat
         for limits in (planned.limits, airframe.limits)
     )
     velocity_mps[2] = math.copysign(_inside(abs(up_mps), *bounds_mps), up_mps)
-    return State(fix.position_m, velocity_mps, yaw_rad=fix.yaw_rad)
+    return State(sample.position_m, velocity_mps, yaw_rad=sample.yaw_rad)
 
 
 def _inside(speed_mps: float, limit_mps: float, airframe_mps: float) -> float:

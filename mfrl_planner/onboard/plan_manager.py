@@ -10,7 +10,7 @@ from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.mission import Mission
 from mfrl_planner.onboard.nanoseconds import TimedPieces, on_nanoseconds
-from mfrl_planner.onboard.odometry import STILL_MPS, Located, start_state
+from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry, start_state
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -31,7 +31,7 @@ class PlanRequest:
 @dataclass(frozen=True)
 class PlanResponse:
     id: int
-    order: PlanRequest
+    request: PlanRequest
     plan: Plan
     pieces: TimedPieces
 
@@ -43,49 +43,66 @@ class PlanManager:
         self.planner = planner
         self.latest: PlanResponse | None = None
         self._ids = itertools.count(time.time_ns() // 1000)  # so that a restart reuses none
-        self.wind_doubt: Unknown | None = None  # why `latest` is not for the present wind
+        self.wind_mismatch: Unknown | None = None  # why `latest` is not for the present wind
         self._refused_wind: Wind | None = None
 
     def answer(
-        self, order: PlanRequest, wind_mps: Wind, charge: Charge | Unknown, fix: Located = None
+        self,
+        request: PlanRequest,
+        wind_mps: Wind,
+        charge: Charge | Unknown,
+        sample: LatestOdometry = None,
     ) -> PlanResponse:
         """A plan that is not kept. It starts from the vehicle, or with no fix at waypoint 1."""
-        if isinstance(fix, Unknown):
-            raise OptionError(fix.reason)
-        options = {**order.options, "wind_mps": wind_mps}
+        if isinstance(sample, Unknown):
+            raise OptionError(sample.reason)
+        options = {**request.options, "wind_mps": wind_mps}
         if isinstance(charge, Charge):
             options |= {"soc": charge.soc, "battery_temperature_c": charge.temperature_c}
-        if fix:
-            options["start"] = start_state(fix, self.planner.vehicle, Options(**options))
-        plan = self.planner.plan(order.mission, **options)
-        return PlanResponse(next(self._ids), order, plan, on_nanoseconds(plan))
+        if sample:
+            options["start"] = start_state(sample, self.planner.vehicle, Options(**options))
+        plan = self.planner.plan(request.mission, **options)
+        return PlanResponse(next(self._ids), request, plan, on_nanoseconds(plan))
 
     def plan(
-        self, order: PlanRequest, wind_mps: Wind, charge: Charge | Unknown, fix: Located = None
+        self,
+        request: PlanRequest,
+        wind_mps: Wind,
+        charge: Charge | Unknown,
+        sample: LatestOdometry = None,
     ) -> PlanResponse:
-        self.latest = self.answer(order, wind_mps, charge, fix)
-        self._refused_wind = self.wind_doubt = None
+        self.latest = self.answer(request, wind_mps, charge, sample)
+        self._refused_wind = self.wind_mismatch = None
         return self.latest
 
     def follow_wind(
-        self, wind_mps: Wind, change_mps: float, charge: Charge | Unknown, fix: Located = None
+        self,
+        wind_mps: Wind,
+        change_mps: float,
+        charge: Charge | Unknown,
+        sample: LatestOdometry = None,
     ) -> PlanResponse | None:
         """A new plan for the same order, if the wind has changed by that much. Raises once."""
         if self.latest is None:
             return None
         if math.dist(wind_mps, self.latest.plan.options.wind_mps) < change_mps:
-            self._refused_wind = self.wind_doubt = None
+            self._refused_wind = self.wind_mismatch = None
             return None
         if self._refused_wind and math.dist(wind_mps, self._refused_wind) < change_mps:
             return None
-        before, self.wind_doubt = self.wind_doubt, Unknown("the trajectory is for another wind")
+        before, self.wind_mismatch = (
+            self.wind_mismatch,
+            Unknown("the trajectory is for another wind"),
+        )
         self._refused_wind = wind_mps
         try:
-            return self.plan(self.latest.order, wind_mps, charge, fix)
+            return self.plan(self.latest.request, wind_mps, charge, sample)
         except MfrlError as error:
-            self.wind_doubt = Unknown(f"no plan for the present wind: {error}")
+            self.wind_mismatch = Unknown(f"no plan for the present wind: {error}")
             # The cause may be one wild message, or a speed that is past a limit for a moment.
-            if isinstance(fix, Unknown) or (fix and math.hypot(*fix.velocity_mps) >= STILL_MPS):
+            if isinstance(sample, Unknown) or (
+                sample and math.hypot(*sample.velocity_mps) >= STILL_MPS
+            ):
                 self._refused_wind = None
                 if before:
                     return None
@@ -93,8 +110,8 @@ class PlanManager:
 
     def forecast(self, plan: Plan, charge: Charge | Unknown) -> Forecast | Unknown:
         """Never `plan.forecast`, which is for a full pack if the charge was not known."""
-        if self.wind_doubt:
-            return self.wind_doubt
+        if self.wind_mismatch:
+            return self.wind_mismatch
         if isinstance(charge, Unknown):
             return charge
         return self.planner.forecast(plan, charge)

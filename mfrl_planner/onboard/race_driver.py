@@ -11,7 +11,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.errors import OptionError
 from mfrl_planner.onboard.health import Health, HealthLevel
-from mfrl_planner.onboard.odometry import Located, OdometrySample
+from mfrl_planner.onboard.odometry import LatestOdometry, OdometrySample
 from mfrl_planner.onboard.settings import SensorSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.racing.braking import HOVER_SPEED_MPS, Brake
@@ -91,14 +91,14 @@ class RaceDriver:
         """Whether a race is on. Commands go on for a while after it."""
         return self.phase is RacePhase.RACING
 
-    def start(self, fix: Located, charge: Charge | Unknown) -> None:
+    def start(self, sample: LatestOdometry, charge: Charge | Unknown) -> None:
         """Raises where the aircraft is not as in training: hovering at the start, and charged."""
         if self.racing:
             raise OptionError("a race is on already")
         if self.phase is not RacePhase.IDLE:
             raise OptionError("the aircraft is still braking")
-        if not isinstance(fix, OdometrySample):
-            raise OptionError(_cause_of(fix))
+        if not isinstance(sample, OdometrySample):
+            raise OptionError(_cause_of(sample))
         if isinstance(charge, Unknown):
             raise OptionError(f"the charge is unknown: {charge.reason}")
         flat_out = self._settings.thrust_to_weight > FLAT_OUT_ABOVE
@@ -109,9 +109,9 @@ class RaceDriver:
             )
         self._policy.check_within(soc=min(charge.soc, 1.0))
         start = self._track.start
-        turn_rad = math.remainder(fix.yaw_rad - math.radians(start.yaw_deg), math.tau)
+        turn_rad = math.remainder(sample.yaw_rad - math.radians(start.yaw_deg), math.tau)
         if (
-            np.abs([*np.subtract(fix.position_m, start.position_m), turn_rad]) > START_SPREAD
+            np.abs([*np.subtract(sample.position_m, start.position_m), turn_rad]) > START_SPREAD
         ).any():
             across_m, _, up_m, yaw_rad = START_SPREAD
             raise OptionError(
@@ -119,10 +119,10 @@ class RaceDriver:
                 f"{start.position_m}, and within {math.degrees(yaw_rad):.0f} deg of a yaw of "
                 f"{start.yaw_deg:g} deg"
             )
-        moving = max(map(abs, fix.velocity_mps)) > START_SPEED_MPS
-        if moving or math.hypot(*fix.orientation[:2]) > math.sin(MAX_START_TILT_RAD / 2):
+        moving = max(map(abs, sample.velocity_mps)) > START_SPEED_MPS
+        if moving or math.hypot(*sample.orientation[:2]) > math.sin(MAX_START_TILT_RAD / 2):
             raise OptionError("the aircraft must be level, and in a hover")
-        self._begin(fix)
+        self._begin(sample)
 
     def stop(self, reason: str, level: HealthLevel = HealthLevel.ERROR) -> None:
         """End the race. After an error it brakes at once, and otherwise where there is room."""
@@ -130,28 +130,30 @@ class RaceDriver:
             self.phase = RacePhase.RUNNING_OUT if level is HealthLevel.OK else RacePhase.BRAKING
             self._ending, self.health = Health(level, reason), Health(level, f"{reason}; braking")
 
-    def watch(self, fix: Located, now_s: float | None = None) -> None:
+    def watch(self, sample: LatestOdometry, now_s: float | None = None) -> None:
         """Call between fixes too, or a race would outlast its odometry."""
-        if not isinstance(fix, OdometrySample):
-            self.stop(_cause_of(fix))
+        if not isinstance(sample, OdometrySample):
+            self.stop(_cause_of(sample))
             if now_s is not None:
                 self._give_up_after_dropout(now_s)
 
-    def step(self, fix: Located, now_s: float | None = None) -> RateSetpoint | None:
+    def step(self, sample: LatestOdometry, now_s: float | None = None) -> RateSetpoint | None:
         """Call as each fix comes, before the race too. Without `now_s`, it counts as on time."""
         self._delay_s = (
-            now_s - fix.time_s if now_s is not None and isinstance(fix, OdometrySample) else 0.0
+            now_s - sample.time_s
+            if now_s is not None and isinstance(sample, OdometrySample)
+            else 0.0
         )
-        self.watch(fix, now_s)
-        if self.phase is RacePhase.IDLE or not isinstance(fix, OdometrySample):
+        self.watch(sample, now_s)
+        if self.phase is RacePhase.IDLE or not isinstance(sample, OdometrySample):
             return None
-        if doubt := self._doubt(fix):
-            self.stop(doubt)
-        if doubt == FROZEN:
+        if fault := self._odometry_fault(sample):
+            self.stop(fault)
+        if fault == FROZEN:
             self._hand_over(Health(HealthLevel.ERROR, f"{FROZEN}, so it could not brake"))
-        self._give_up_after_dropout(fix.time_s)
-        gap_s = max(fix.time_s - self._last.time_s, 0.0)
-        self._take(fix)
+        self._give_up_after_dropout(sample.time_s)
+        gap_s = max(sample.time_s - self._last.time_s, 0.0)
+        self._take(sample)
         if self.phase in (RacePhase.RACING, RacePhase.RUNNING_OUT):
             self._race()
         if not self.racing:
@@ -197,37 +199,37 @@ class RaceDriver:
     def _hand_over(self, health: Health) -> None:
         self.phase, self.health = RacePhase.IDLE, health
 
-    def _begin(self, fix: OdometrySample) -> None:
-        settings, self._last = self._settings, fix
-        self._began_s = self._moved_s = fix.time_s
+    def _begin(self, sample: OdometrySample) -> None:
+        settings, self._last = self._settings, sample
+        self._began_s = self._moved_s = sample.time_s
         self._stopping_s = self._settled_s = 0.0
-        self._take(fix)
+        self._take(sample)
         offset_rad = math.radians(settings.camera_offset_deg)
         self._progress = starting(self._aircraft, settings.thrust_to_weight, offset_rad)
         self._command = self._brake.command(self._aircraft)
         self.phase, self.health = RacePhase.RACING, Health(HealthLevel.OK, "racing")
 
-    def _take(self, fix: OdometrySample) -> None:
-        if fix.position_m != self._last.position_m:
-            self._moved_s = fix.time_s
-        aircraft, self._last = self._aircraft[0], fix
-        aircraft["time_s"], aircraft["position_m"] = fix.time_s, fix.position_m
-        aircraft["velocity_mps"] = fix.velocity_mps
-        aircraft["attitude_xyzw"] = np.divide(fix.orientation, math.hypot(*fix.orientation))
+    def _take(self, sample: OdometrySample) -> None:
+        if sample.position_m != self._last.position_m:
+            self._moved_s = sample.time_s
+        aircraft, self._last = self._aircraft[0], sample
+        aircraft["time_s"], aircraft["position_m"] = sample.time_s, sample.position_m
+        aircraft["velocity_mps"] = sample.velocity_mps
+        aircraft["attitude_xyzw"] = np.divide(sample.orientation, math.hypot(*sample.orientation))
 
-    def _doubt(self, fix: OdometrySample) -> str | None:
+    def _odometry_fault(self, sample: OdometrySample) -> str | None:
         last, timeout_s = self._last, self._settings.odom_timeout_s
-        gap_s = fix.time_s - last.time_s
+        gap_s = sample.time_s - last.time_s
         if not 0 <= gap_s <= timeout_s:
             return f"the odometry skipped {gap_s:.3g} s"
         # The attitude may come from another sensor, and go on changing.
-        if fix.position_m == last.position_m and fix.time_s - self._moved_s > timeout_s:
+        if sample.position_m == last.position_m and sample.time_s - self._moved_s > timeout_s:
             return FROZEN
-        moves = zip(last.position_m, last.velocity_mps, fix.velocity_mps, strict=True)
+        moves = zip(last.position_m, last.velocity_mps, sample.velocity_mps, strict=True)
         expected_m = [at + gap_s * (before + after) / 2 for at, before, after in moves]
-        jump_m = math.dist(fix.position_m, expected_m)
+        jump_m = math.dist(sample.position_m, expected_m)
         return f"the odometry jumped by {jump_m:.3g} m" if jump_m > MAX_JUMP_M else None
 
 
-def _cause_of(fix: Unknown | None) -> str:
-    return "there is no fresh odometry" if fix is None else fix.reason
+def _cause_of(sample: Unknown | None) -> str:
+    return "there is no fresh odometry" if sample is None else sample.reason

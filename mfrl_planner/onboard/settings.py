@@ -17,7 +17,7 @@ from mfrl_planner.vehicle.loading import load_vehicle
 
 # What a mission may set for itself, under the same names in the message and in `Options`.
 MISSION_NUMBERS = ("payload_kg", "corridor_m", "speed_mps", "climb_mps", "descent_mps")
-NEARLY = 0.85  # of their letters, that two names share
+MIN_SIMILARITY = 0.85  # of their letters, that two names share
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -109,7 +109,7 @@ def refuse_misspelt(names: Iterable[str], model: type[BaseModel]) -> None:
     spellings = {re.sub("_(m|s|ms|mps|kg)$", "", field): field for field in fields}
     spellings |= {field: field for field in fields}
     for name in set(names) - set(fields):
-        for near in get_close_matches(name, spellings, 1, NEARLY):
+        for near in get_close_matches(name, spellings, 1, MIN_SIMILARITY):
             raise OptionError(f"{name} is no parameter; {spellings[near]} is")
 
 

@@ -18,7 +18,7 @@ __all__ = ["BatteryReading", "Charge", "Scale", "SocMonitor", "Unknown"]
 
 Scale = Literal["auto", "fraction", "percent"]
 
-SURELY_PERCENT = 2.0  # a little over 1 may be a full pack's overshoot
+MIN_PERCENT_READING = 2.0  # a little over 1 may be a full pack's overshoot
 MAX_C_RATE, RESTING_C_RATE = 200.0, 0.1
 PLAUSIBLE_TEMPERATURE_C = (-60.0, 100.0)
 MAX_CONFIRMING_SOC = 0.9  # above this, a gauge may be counting down from an assumed full pack
@@ -62,12 +62,12 @@ class SocMonitor:
         voltage_tolerance: float = VOLTAGE_TOLERANCE,
     ) -> None:
         self._battery, self._timeout_s, self._scale, self._pack = battery, timeout_s, scale, pack
-        self._packs: dict[str, _PackGauge] = {}
+        self._packs: dict[str, _PackMonitor] = {}
         self._voltage_tolerance = voltage_tolerance
-        rehearsal = Estimator(battery)  # loads the compiled filter now, and not in flight
+        warm_up = Estimator(battery)  # loads the compiled filter now, and not in flight
         for time_s in (0.0, 1.0):
-            rehearsal.update(time_s, battery.cells * battery.cell_open_circuit_v[-1])
-        rehearsal.charge()
+            warm_up.update(time_s, battery.cells * battery.cell_open_circuit_v[-1])
+        warm_up.charge()
 
     def update(self, reading: BatteryReading) -> None:
         if self._pack and self._pack not in (reading.location, reading.frame_id):
@@ -76,7 +76,7 @@ class SocMonitor:
         if name not in self._packs:
             if len(self._packs) == MAX_PACKS:
                 del self._packs[next(iter(self._packs))]
-            self._packs[name] = _PackGauge(self._battery, self._scale, self._voltage_tolerance)
+            self._packs[name] = _PackMonitor(self._battery, self._scale, self._voltage_tolerance)
         self._packs[name].update(reading)
 
     def charge(self, now_s: float) -> Charge | Unknown:
@@ -97,11 +97,11 @@ class SocMonitor:
             return Unknown("no battery reading" + (f" from {self._pack!r}" if self._pack else ""))
         return min(charges, key=lambda charge: charge.soc)
 
-    def _named_packs(self) -> list["_PackGauge"]:
+    def _named_packs(self) -> list["_PackMonitor"]:
         return [pack for name, pack in self._packs.items() if name]
 
 
-class _PackGauge:
+class _PackMonitor:
     def __init__(self, battery: Battery, scale: Scale, voltage_tolerance: float) -> None:
         self.time_s = 0.0
         self.state: Charge | Unknown = Unknown("no battery reading")
@@ -180,7 +180,7 @@ class _PackGauge:
         if not 0 <= percentage <= 100:
             return None
         # Remembered, or the last 1 % of such a pack would read as a full one.
-        self._in_percent |= self._scale == "auto" and percentage >= SURELY_PERCENT
+        self._in_percent |= self._scale == "auto" and percentage >= MIN_PERCENT_READING
         if self._in_percent:
             return percentage / 100
         return percentage if percentage <= 1 else None

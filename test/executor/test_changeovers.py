@@ -72,6 +72,18 @@ def test_a_pilot_who_acts_during_the_arming_prevents_the_take_off(planners):
     assert [command.request for command, _ in rig.commands] == [CommandKind.ARM]
 
 
+@pytest.mark.parametrize("by", ["autopilot", "bridge"])
+def test_a_take_off_that_is_aborted_on_the_ground_has_failed(planners, by):
+    rig = Rig(planners["x500"], self_arming=False)
+    goal = rig.fly([(0, 0, 10)], arm=True)
+    rig.run(1, lambda: rig.autopilot.status().mode is FlightMode.TAKEOFF)
+    rig.run(rig.step_s)
+    rig.autopilot.modes.command(CommandKind.DISARM if by == "autopilot" else CommandKind.LAND)
+    report(rig, message=lambda: "TAKE_OFF failed" if by == "bridge" else "")
+    sent = len(rig.commands)
+    assert rig.finish(goal, 1) == "TAKE_OFF_FAILED" and len(rig.commands) == sent
+
+
 def test_land_ends_a_goal_that_has_not_taken_off_yet(x500):
     goal = x500.fly([(0, 0, 10)])
     x500.run(0.08)
@@ -91,7 +103,10 @@ def test_a_goal_that_was_sent_before_a_pause_does_not_undo_it(x500):
 @pytest.mark.parametrize("action", ["land", "return_home"])
 def test_odometry_that_stops_while_engaging_does_not_leave_the_vehicle_up(piloted, action):
     getattr(piloted.executor, action)()
-    piloted.odometry, piloted._locator = False, OdometryMonitor(piloted.settings.odom_timeout_s)
+    piloted.odometry, piloted._odometry_monitor = (
+        False,
+        OdometryMonitor(piloted.settings.odom_timeout_s),
+    )
     piloted.run(90, lambda: piloted.is_down)
     assert piloted.is_down
 
@@ -135,23 +150,28 @@ def test_a_home_or_an_origin_that_is_not_a_number_is_ignored(planners):
     assert rig.finish(rig.fly([(20, 0, 5)])) == "NONE"
 
 
+@pytest.mark.parametrize("home_up_m", [0.0, 15.0])
 @pytest.mark.parametrize("in_flight", [False, True])
-def test_a_home_with_no_z_is_on_the_ground(planners, in_flight):
+def test_a_home_with_no_z_or_under_the_ground_is_on_the_ground(planners, in_flight, home_up_m):
     rig = Rig(planners["x500"], 0.08, error_m=(0, 0, 35))
     if not in_flight:
-        rig.executor.area.set_home((-30.0, 0.0, 0.0))
+        rig.executor.area.set_home((-30.0, 0.0, home_up_m))
     rig.finish(rig.fly([(0, 0, 55)]))
     if in_flight:
-        rig.executor.area.set_home((-30.0, 0.0, 0.0))
+        rig.executor.area.set_home((-30.0, 0.0, home_up_m))
     rig.executor.return_home()
     rig.run(90, lambda: rig.is_down)
     assert rig.is_down and np.array(rig.setpoints)[:, 0, 2].min() > 34.4
+    heights_m, climbs_mps = np.array(rig.setpoints)[:, :2, 2].T
+    assert climbs_mps[heights_m < 36].min() > -1.001
 
 
 def returning_to_the_goals_landing(rig):
     rig.fly([(0, 0, 10), (200, 0, 10), (200, 0, 0)])
     rig.run(60, lambda: rig.aircraft.position_m[0] > 80)
-    rig.executor.flight.return_home(GoalResult(ResultCode.RETURNED_ON_RESERVE), own_landing=True)
+    rig.executor.controller.return_home(
+        GoalResult(ResultCode.RETURNED_ON_RESERVE), own_landing=True
+    )
     rig.run(1)
 
 

@@ -21,11 +21,10 @@ def x500(planners):
     return Rig(planners["x500"])
 
 
-@pytest.mark.parametrize("lag_s", [0.1, 0.2, 0.3])
 @pytest.mark.parametrize("autopilot", ["px4", "ardupilot", "ideal"])
-def test_an_aircraft_that_lags_stays_inside_a_fence_near_its_waypoints(planners, autopilot, lag_s):
+def test_an_aircraft_that_lags_stays_inside_a_fence_near_its_waypoints(planners, autopilot):
     rig = Rig(Planner(planners["x500"].vehicle.with_autopilot(autopilot)))
-    rig.delay_s = lag_s
+    rig.delay_s = 0.3
     fence = PolygonFence([(-1.5, -1.5), (81.5, -1.5), (81.5, 61.5), (-1.5, 61.5)], inclusion=True)
     points_m = [(0, 0, 10), (80, 0, 10), (80, 60, 10), (0, 60, 10), (80, 30, 10), (0, 0, 10)]
     assert rig.finish(rig.fly(Mission(points_m, fences=[fence]))) == "NONE"

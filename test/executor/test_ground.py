@@ -43,7 +43,7 @@ def test_a_landing_finds_ground_that_is_lower_or_higher(new_rig, lower_m):
 @pytest.mark.parametrize("ground_m", [-20.0, -1.5, 0.6, 35.0])
 def test_the_take_off_is_vertical_from_ground_at_any_height(new_rig, ground_m):
     rig = new_rig(error_m=(0, 0, ground_m))
-    assert rig.finish(rig.fly([(200, 0, ground_m + 12)])) == "NONE"
+    assert rig.finish(rig.fly([(40, 0, ground_m + 12)])) == "NONE"
     path_m = np.array(rig.positions_m)
     assert np.hypot(*path_m[path_m[:, 2] < 2.5, :2].T).max() < 0.2
     rig.executor.return_home()

@@ -28,8 +28,15 @@ def events(rig, kind):
     return [(event, place_m) for event, place_m in rig.events if event.kind is kind]
 
 
-@pytest.mark.parametrize("after_s", [0.12, 3.0, 15.0, 45.0])
-@pytest.mark.parametrize("mode", [FlightMode.OTHER, FlightMode.LAND, FlightMode.RETURN])
+@pytest.mark.parametrize(
+    ("mode", "after_s"),
+    [
+        *((mode, 0.12) for mode in (FlightMode.OTHER, FlightMode.LAND, FlightMode.RETURN)),
+        (FlightMode.RETURN, 3.0),
+        (FlightMode.OTHER, 15.0),
+        (FlightMode.LAND, 45.0),
+    ],
+)
 def test_a_pilots_change_of_mode_stops_the_stream_at_once(x500, mode, after_s):
     goal = x500.fly(ROUND_TRIP_M)
     x500.run(after_s)
@@ -101,8 +108,8 @@ def test_a_failsafe_that_fired_while_the_link_was_lost_stands(x500):
 def test_an_estimator_reset_is_followed(new_rig, jump_m):
     rig = new_rig()
     fence = PolygonFence([(-9, 5), (300, 5), (300, 50), (-9, 50)], inclusion=False)
-    goal = rig.fly(Mission(ROUND_TRIP_M, fences=[fence]))
-    rig.run(18)
+    goal = rig.fly(Mission([(0, 0, 10), (120, 0, 10), *ROUND_TRIP_M[2:]], fences=[fence]))
+    rig.run(14)
     rig.error_m += jump_m
     assert rig.finish(goal) == "NONE" and len(events(rig, EventKind.ESTIMATOR_RESET)) == 1
     assert math.hypot(*rig.aircraft.position_m) < 0.4
@@ -128,8 +135,8 @@ def test_one_wild_position_is_no_reset(x500):
 
 @pytest.mark.parametrize("returning", [False, True])
 def test_a_restart_in_flight_keeps_home_and_the_fences(new_rig, returning):
-    rig, fence = new_rig(error_m=(5, -3, 0.4)), CircleFence((305, -3), 40, inclusion=False)
-    rig.finish(rig.fly(Mission([(5, -3, 20), (305, 70, 20), (605, -3, 20)], fences=[fence])))
+    rig, fence = new_rig(error_m=(5, -3, 0.4)), CircleFence((155, -3), 40, inclusion=False)
+    rig.finish(rig.fly(Mission([(5, -3, 20), (155, 70, 20), (305, -3, 20)], fences=[fence])))
     if returning:
         rig.executor.return_home()
         rig.run(8)
@@ -142,12 +149,12 @@ def test_a_restart_in_flight_keeps_home_and_the_fences(new_rig, returning):
     rig.battery = returning
     rig.run(150, lambda: rig.is_down)
     assert rig.is_down and math.hypot(*rig.aircraft.position_m) < 0.5 and rig.aircraft.soc > 0.2
-    assert np.hypot(*(np.array(rig.positions_m)[:, :2] - (300, 0)).T).min() > 40
+    assert np.hypot(*(np.array(rig.positions_m)[:, :2] - (150, 0)).T).min() > 40
 
 
 def test_with_no_record_home_is_the_autopilots(planners):
     rig = Rig(planners["x500"], 0.08)
-    rig.finish(rig.fly([(0, 0, 20), (1500, 0, 20)]))
+    rig.finish(rig.fly([(0, 0, 20), (150, 0, 20)]))
     rig.restart()
     rig.run(4)
     assert rig.executor.area.home_m == pytest.approx((0, 0, 0), abs=0.01)

@@ -44,8 +44,8 @@ def assert_smooth(rig, roughness=1):
     """Each step of position, velocity and acceleration is the integral of the next two orders."""
     rows, step_s = np.array(rig.planned)[..., :3], rig.step_s
     for order, tolerance in enumerate((1e-4, 2e-3, 0.1)):
-        slope, bend = rows[:, order + 1], rows[:, order + 2]
-        expected = step_s * (slope[1:] + slope[:-1]) / 2 - step_s**2 * np.diff(bend, axis=0) / 12
+        first, second = rows[:, order + 1], rows[:, order + 2]
+        expected = step_s * (first[1:] + first[:-1]) / 2 - step_s**2 * np.diff(second, axis=0) / 12
         assert np.abs(np.diff(rows[:, order], axis=0) - expected).max() < roughness * tolerance
 
 
@@ -360,7 +360,7 @@ def test_the_ground_is_left_straight_up_and_met_slowly(rig):
 def test_a_wind_that_no_plan_stands_is_reported_and_the_old_plan_flown(rig):
     goal = cruising(rig)
     plan = rig.reference.plan
-    rig.executor.flight.battery.return_decision = lambda *_: None  # which would turn home
+    rig.executor.controller.battery.return_decision = lambda *_: None  # which would turn home
     rig.executor.set_wind((-900.0, 0.0))
     rig.run(0.2)
     assert "another wind" in flight_health(rig.executor).summary

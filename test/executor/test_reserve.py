@@ -52,7 +52,7 @@ def test_measured_power_corrects_the_forecast(planners):
     assert corrected.soc_end == pytest.approx(rig.aircraft.soc, abs=0.025)
 
 
-def test_a_tailwind_that_nobody_reports_makes_the_way_home_dearer(planners):
+def test_a_tailwind_that_nobody_reports_increases_the_charge_needed_to_return(planners):
     needed_soc = []
     for tailwind_mps in (0, 3):
         rig = Rig(planners["reference"], 0.08)
@@ -99,8 +99,8 @@ def test_a_mission_is_admitted_on_the_vehicles_logged_flights_as_the_planner_jud
     rig.run(0.1)
     rig.executor.area.prepare_flight()
     request = FlightRequest(Mission(points_m), land=True)
-    admitted = rig.executor.flight.policy.admit(
-        rig.executor.flight.snapshot(), 0.0, request
+    admitted = rig.executor.controller.policy.admit(
+        rig.executor.controller.snapshot(), 0.0, request
     ).forecast
     ground_wh = AUTOPILOT_GROUND_S * rig.executor.inputs.hover_power_w / 3600
     assert admitted.forecast_model == "flights"

@@ -67,7 +67,7 @@ class RandomDay:
         self.goals.append(self.rig.fly(mission, arm=self.random.random() < 0.8))
 
     def reset(self):
-        if self.rig.executor.flight.follows_reference and self.rig.odometry and self.rig.link:
+        if self.rig.executor.controller.follows_reference and self.rig.odometry and self.rig.link:
             self.rig.error_m += self.random.choice([-1, 1], 3) * self.random.uniform(2, 6, 3)
             self.rig.reset_count += 1
 
@@ -114,7 +114,7 @@ class RandomDay:
             asked = any(goal.accepted and not goal.result for goal in self.goals)
             new = {command.request for command, _ in rig.commands[sent:]}
             assert asked or not new & {CommandKind.ARM, CommandKind.TAKE_OFF}
-            assert CommandKind.ARM not in new or rig.executor.flight.goal.request.arm
+            assert CommandKind.ARM not in new or rig.executor.controller.goal.request.arm
             self.low_hold_s = (self.low_hold_s + rig.step_s) * (
                 rig.phase in ("HOLDING", "PAUSED") and rig.aircraft.soc < RESERVE_SOC
             )

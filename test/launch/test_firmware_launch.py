@@ -18,7 +18,7 @@ from rclpy.parameter import Parameter
 
 from firmware.firmware_cases import each_firmware, processes_in, program_of
 from mfrl_planner.nodes.client import START_TIMEOUT_S
-from mfrl_planner.nodes.demo.run import Log, fly
+from mfrl_planner.nodes.demo.run import DemoRecorder, fly
 from mfrl_planner.nodes.sandbox import EXIT_TIMEOUT_S
 from nodes.running import waypoints
 from nodes.simulated_flight import POINTS_M
@@ -81,7 +81,7 @@ def test_a_firmware_that_dies_or_hangs_ends_the_launch(firmware, tmp_path):
         "ardupilot": (signal.SIGSTOP, "stopped answering"),
     }[firmware]
     with launched(tmp_path, program) as (launch, client):
-        log = Log(client)
+        log = DemoRecorder(client)
         client.wait_for(lambda: log.positions, START_TIMEOUT_S)
         started = psutil.Process(launch.pid).children(recursive=True)
         running = next(one for one in started if one.exe() == os.path.realpath(program))

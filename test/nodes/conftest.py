@@ -14,3 +14,12 @@ def start(tmp_path):
 
     with ExitStack() as stack:
         yield lambda **parameters: stack.enter_context(running_planner(tmp_path, **parameters))
+
+
+@pytest.fixture(scope="module")
+def configured(tmp_path_factory):
+    """Configures one planner process afresh with these parameters, which saves starting another."""
+    from nodes.running import running_planner
+
+    with running_planner(tmp_path_factory.mktemp("planner"), autostart="false") as node:
+        yield node.reconfigured

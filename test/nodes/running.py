@@ -57,9 +57,22 @@ class Running:
     process: subprocess.Popen
     client: PlannerClient
     log: Path
+    log_start: int = 0
 
     def logs(self, text):
-        return self.client.wait_for(lambda: text in self.log.read_text())
+        return self.client.wait_for(lambda: text in self.log.read_text()[self.log_start :])
+
+    def reconfigured(self, vehicle, battery_timeout_s=5, odom_timeout_s=1):
+        """Drop the plan and the readings. Only the wind outlasts that."""
+        self.transit("deactivate")
+        self.transit("cleanup")
+        assert self.set("vehicle", vehicle).successful
+        assert self.set("battery_timeout_s", battery_timeout_s).successful
+        assert self.set("odom_timeout_s", odom_timeout_s).successful
+        assert self.transit("configure", "activate")
+        self.client.latest.clear()
+        self.log_start = len(self.log.read_text())
+        return self
 
     def prediction_for(self, answer):
         return self.client.receive(topics.PREDICTED_SOC, lambda got: got.trajectory_id == answer.id)

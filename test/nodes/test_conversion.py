@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,6 @@ from mfrl_planner.mission import CircleFence, Mission, PolygonFence
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.conversions import from_messages, to_messages
 from mfrl_planner.nodes.planner.markers import markers_message
-from mfrl_planner.nodes.planner.wire import trajectory_bytes
-from mfrl_planner.onboard.nanoseconds import TimedPieces
 from mfrl_planner.onboard.plan_manager import PlanManager
 from mfrl_planner.onboard.settings import PlannerSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
@@ -30,27 +27,27 @@ def sent(message):
     return deserialize_message(serialize_message(message), type(message))
 
 
-def order_of(message, **settings):
+def request_of(message, **settings):
     is_path = not isinstance(message, msg.Waypoints)
-    read = from_messages.order_from_path if is_path else from_messages.order_from_waypoints
+    read = from_messages.request_from_path if is_path else from_messages.request_from_waypoints
     return read(sent(message), PlannerSettings(**settings))
 
 
 @pytest.fixture(scope="module")
-def keeper():
-    keeper = PlanManager(Planner("reference"))
-    keeper.plan(order_of(waypoints(yaw_mode="path")), (2.0, -1.0), Unknown("no reading"))
-    return keeper
+def manager():
+    manager = PlanManager(Planner("reference"))
+    manager.plan(request_of(waypoints(yaw_mode="path")), (2.0, -1.0), Unknown("no reading"))
+    return manager
 
 
 @pytest.mark.parametrize("message", [waypoints(), path()])
 def test_default_fields_set_nothing(message):
-    order = order_of(message)
-    mission = order.mission
+    request = request_of(message)
+    mission = request.mission
     np.testing.assert_array_equal(mission.positions_m, POINTS_M)
     assert np.isnan([mission.yaw_rad, mission.speed_mps, mission.corridor_m]).all()
     assert not (mission.hold_s.any() or mission.fences or mission.notes)
-    assert Options(**order.options) == Options()
+    assert Options(**request.options) == Options()
 
 
 def test_every_field_reaches_the_mission():
@@ -61,14 +58,14 @@ def test_every_field_reaches_the_mission():
         msg.Fence(kind=msg.Fence.INCLUSION, vertices=TRIANGLE),
         msg.Fence(kind=msg.Fence.EXCLUSION, centre=Point(x=20.0, y=15.0), radius_m=4.0),
     ]
-    order = order_of(message, payload_kg=0.1, corridor_m=5.0)
-    mission = order.mission
+    request = request_of(message, payload_kg=0.1, corridor_m=5.0)
+    mission = request.mission
     columns = mission.yaw_rad, mission.hold_s, mission.speed_mps, mission.corridor_m
     assert [column[1] for column in columns] == [0.0, 2.0, 3.0, 0.5]
     polygon, circle = mission.fences
     assert (polygon.inclusion, polygon.vertices_m[1].tolist()) == (True, [200, -50])
     assert (circle.inclusion, circle.centre_m.tolist(), circle.radius_m) == (False, [20, 15], 4)
-    assert Options(**order.options) == Options(
+    assert Options(**request.options) == Options(
         payload_kg=0.1, deadline_s=90.0, fastest=True, yaw="path", **limits
     )
 
@@ -89,28 +86,28 @@ def test_an_unclear_part_is_refused(part, cause):
     message = waypoints()
     (message.fences if isinstance(part, msg.Fence) else message.waypoints).append(part)
     with pytest.raises(MfrlError, match=cause):
-        order_of(message)
+        request_of(message)
 
 
 def test_a_path_commands_yaw_only_when_asked_to():
     message = path()
     message.poses[1].pose.orientation = NORTH
     message.poses[2].pose.orientation = Quaternion(w=0.0)
-    ignored = order_of(message).mission
+    ignored = request_of(message).mission
     assert np.isnan(ignored.yaw_rad).all()
     assert "use_path_yaw" in ignored.notes[0]
-    used = order_of(message, use_path_yaw=True).mission
+    used = request_of(message, use_path_yaw=True).mission
     np.testing.assert_allclose(used.yaw_rad, [0, math.pi / 2, math.nan, 0])
     message.poses[3].pose.orientation = Quaternion(z=1.57)
     with pytest.raises(MfrlError, match="waypoint 4: its orientation is not a unit"):
-        order_of(message, use_path_yaw=True)
+        request_of(message, use_path_yaw=True)
 
 
 def test_one_pose_in_another_frame_refuses_the_path():
     message = path()
     message.header.frame_id, message.poses[2].header.frame_id = "/map", "base_link"
     with pytest.raises(MfrlError, match="waypoint 3 is in frame 'base_link'"):
-        order_of(message)
+        request_of(message)
 
 
 @pytest.mark.parametrize(
@@ -123,15 +120,15 @@ def test_a_reading_is_as_old_as_its_stamp(stamp_s, use_stamp, time_s):
     assert from_messages.reading_from(message, 90.0, use_stamp).time_s == time_s
 
 
-def test_the_trajectory_survives_the_wire(keeper):
-    plan = keeper.latest.plan
-    message = sent(to_messages.trajectory_message(keeper.latest, Header(frame_id="map")))
+def test_the_trajectory_survives_the_wire(manager):
+    plan = manager.latest.plan
+    message = sent(to_messages.trajectory_message(manager.latest, Header(frame_id="map")))
     times_s = np.linspace(0, plan.trajectory.duration_s, 500)
     received = from_messages.trajectory_from(message)
     np.testing.assert_allclose(received.sample(times_s), plan.trajectory.sample(times_s), atol=1e-9)
     np.testing.assert_allclose(message.waypoint_times_s, plan.waypoint_times_s, atol=1e-9)
     assert all(segment.num_coeffs == len(segment.yaw) for segment in message.segments)
-    assert (message.id, message.method) == (keeper.latest.id, plan.options.method)
+    assert (message.id, message.method) == (manager.latest.id, plan.options.method)
     assert message.outcome == getattr(message, plan.outcome.name)
 
 
@@ -139,9 +136,9 @@ def test_every_outcome_has_a_code_that_a_blank_message_lacks():
     assert all(getattr(msg.PolynomialTrajectory, outcome.name) for outcome in Outcome)
 
 
-def test_a_shortfall_survives_the_wire(keeper):
-    forecast = keeper.forecast(keeper.latest.plan, Charge(0.21))
-    message = sent(to_messages.prediction_message(keeper.latest.plan, 7, forecast, 0.2, Header()))
+def test_a_shortfall_survives_the_wire(manager):
+    forecast = manager.forecast(manager.latest.plan, Charge(0.21))
+    message = sent(to_messages.prediction_message(manager.latest.plan, 7, forecast, 0.2, Header()))
     assert message.forecast_model == forecast.forecast_model == "physics"
     assert message.known and not message.enough_charge
     assert (message.soc_start, message.soc_end) == (0.21, forecast.soc_end)
@@ -153,39 +150,30 @@ def test_a_shortfall_survives_the_wire(keeper):
     assert (message.wind_mps.x, message.wind_mps.y) == (2.0, -1.0)
 
 
-def test_the_path_passes_through_each_waypoint_facing_along_the_legs(keeper):
-    poses = [s.pose for s in sent(to_messages.path_message(keeper.latest.plan, Header())).poses]
+def test_the_path_passes_through_each_waypoint_facing_along_the_legs(manager):
+    poses = [s.pose for s in sent(to_messages.path_message(manager.latest.plan, Header())).poses]
     drawn_m = np.array([(pose.position.x, pose.position.y, pose.position.z) for pose in poses])
     assert np.linalg.norm(drawn_m[:, None] - POINTS_M, axis=2).min(axis=0).max() < 1e-6
     last_yaw_rad = 2 * math.atan2(poses[-1].orientation.z, poses[-1].orientation.w)
     assert last_yaw_rad == pytest.approx(math.atan2(5, -40))
 
 
-@pytest.mark.parametrize("frame_id", ["", "höhe", *("abcdefghi"[:size] for size in range(1, 10))])
-@pytest.mark.parametrize("pieces", [1, 2, None])
-def test_the_spliced_bytes_are_the_message(keeper, frame_id, pieces):
-    durations_ns, coefficients, times_s = keeper.latest.pieces
-    cut = TimedPieces(durations_ns[:pieces], coefficients[:pieces], times_s)
-    answer, header = replace(keeper.latest, pieces=cut), Header(frame_id=frame_id)
-    header.stamp.sec, header.stamp.nanosec = 1_800_000_000, 7
-    received = deserialize_message(trajectory_bytes(answer, header), msg.PolynomialTrajectory)
-    assert received == to_messages.trajectory_message(answer, header)
-
-
 def test_the_twist_is_in_the_child_frame():
     facing_north = odometry((0.0, 0.0, 5.0), forward_mps=3.0, yaw_rad=math.pi / 2)
-    assert from_messages.fix_from(facing_north, 0.0, "map").velocity_mps == pytest.approx((0, 3, 0))
+    assert from_messages.odometry_from(facing_north, 0.0, "map").velocity_mps == pytest.approx(
+        (0, 3, 0)
+    )
     facing_north.child_frame_id = "map"
-    assert from_messages.fix_from(facing_north, 0.0, "map").velocity_mps == (3, 0, 0)
+    assert from_messages.odometry_from(facing_north, 0.0, "map").velocity_mps == (3, 0, 0)
 
 
-def test_markers_show_the_fences_and_where_the_charge_ends(keeper):
+def test_markers_show_the_fences_and_where_the_charge_ends(manager):
     fences = [
         CircleFence((0, 0), 90, inclusion=True),
         PolygonFence([(60, 0), (70, 0), (70, 9)], inclusion=False),
     ]
-    plan = keeper.planner.plan(Mission(POINTS_M, fences=fences))
-    short = keeper.planner.forecast(plan, 0.2 + plan.forecast.soc_needed)
+    plan = manager.planner.plan(Mission(POINTS_M, fences=fences))
+    short = manager.planner.forecast(plan, 0.2 + plan.forecast.soc_needed)
     _, dots, verdict, circle, polygon = sent(markers_message(plan, short, Header())).markers
     assert [(at.x, at.y, at.z) for at in dots.points] == POINTS_M
     assert [colour.r > colour.g for colour in dots.colors] == [False, False, False, True]
@@ -225,7 +213,7 @@ def test_too_many_fences_are_refused_before_any_is_read(count, corners, cause):
     mission = waypoints()
     mission.fences = count * [msg.Fence(vertices=corners * TRIANGLE)]
     with pytest.raises(MfrlError, match=cause):
-        order_of(mission)
+        request_of(mission)
 
 
 def test_a_packs_status_and_health_are_read():

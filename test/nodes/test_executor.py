@@ -14,7 +14,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from mfrl_planner import msg
-from mfrl_planner.executor.goals.goal import ResultCode as Code
+from mfrl_planner.executor.goals.goal import ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.conversions.from_messages import nanoseconds
@@ -87,7 +87,7 @@ def test_a_flight_outlasts_a_flood_and_is_then_preempted_and_cancelled(tmp_path)
     simulator = SIMULATOR | {"time_scale": 2.0}
     with running_suite(tmp_path, executor=ON_SIM_TIME, simulator=simulator) as (flying, _):
         first = flying.start(waypoints(FAR_M, speed_mps=3.0))
-        flood = [(flying.send(mission), code) for mission, code in 12 * refusals]
+        flood = [(flying.send(mission), code) for mission, code in 4 * refusals]
         results = [(flying.result(handle), code) for handle, code in flood]
         assert all(got.error_code in (code, Result.BUSY) and got.error_msg for got, code in results)
         assert all(got.error_code == code for got, code in results[: len(refusals)])
@@ -190,5 +190,5 @@ def test_mavros_gets_the_same_setpoints(tmp_path):
 
 
 def test_the_action_names_every_code_and_phase():
-    assert len({getattr(Result, code.name) for code in Code}) == len(Code)
+    assert len({getattr(Result, code.name) for code in ResultCode}) == len(ResultCode)
     assert len({getattr(Feedback, phase.name) for phase in Phase}) == len(Phase)

@@ -112,9 +112,9 @@ def test_a_fence_in_degrees_is_refused_but_a_climb_from_the_odometry_is_not(conv
 def test_the_planner_node_refuses_degrees_too():
     points = [(8.5456, 47.3977, 10.0), (8.5466, 47.3987, 10.0)]
     with pytest.raises(MissionError, match="wgs84"):
-        from_messages.order_from_typed_waypoints(waypoints(points), PlannerSettings())
+        from_messages.request_from_typed_waypoints(waypoints(points), PlannerSettings())
     with pytest.raises(MissionError, match="wgs84"):
-        from_messages.order_from_path(path(points), PlannerSettings())
+        from_messages.request_from_path(path(points), PlannerSettings())
 
 
 def link(parent, child, shift_m=(0.0, 0.0, 0.0), **quaternion):

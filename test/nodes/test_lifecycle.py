@@ -3,13 +3,19 @@
 import signal
 
 import psutil
-import pytest
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S
 from nodes.running import battery, waypoints
+
+
+def assert_ends_cleanly(node, signals):
+    for number in signals:
+        node.process.send_signal(number)
+    assert node.process.wait(START_TIMEOUT_S) == 0
+    assert "Traceback" not in node.log.read_text()
 
 
 def test_the_node_waits_unconfigured_until_each_fault_is_corrected(start, tmp_path):
@@ -28,6 +34,7 @@ def test_the_node_waits_unconfigured_until_each_fault_is_corrected(start, tmp_pa
         assert node.set(name, value).successful
     assert node.logs("active:")
     assert node.client.plan(waypoints()).segments
+    assert_ends_cleanly(node, 2 * [signal.SIGINT])  # as one Ctrl-C under `ros2 launch` arrives
 
 
 def test_parameters_are_checked_as_they_change(start):
@@ -36,11 +43,14 @@ def test_parameters_are_checked_as_they_change(start):
     assert "read in configure" in node.set("vehicle", "x500").reason
     assert node.set("payload_kg", 0.2).successful
     assert node.prediction_for(node.client.plan(waypoints())).payload_kg == 0.2
+    assert_ends_cleanly(node, [signal.SIGTERM])
 
 
-def test_a_manager_takes_the_node_through_its_states(start):
+def test_a_manager_takes_the_node_through_its_states_on_loopback_alone(start):
     node = start(vehicle="reference", autostart="false")
     assert node.client.state() == "unconfigured"
+    addresses = [socket.laddr.ip for socket in psutil.Process(node.process.pid).net_connections()]
+    assert set(addresses) == {"127.0.0.1"}
     assert node.transit("configure")
     node.client.send(waypoints())
     assert node.logs("mission refused: the planner is not active")
@@ -61,20 +71,7 @@ def test_a_manager_takes_the_node_through_its_states(start):
     assert node.prediction_for(second).energy_wh > light.energy_wh
     assert node.transit("shutdown")
     assert node.client.state() == "finalized"
-
-
-def assert_ends_cleanly(node, signals):
-    for number in signals:
-        node.process.send_signal(number)
-    assert node.process.wait(START_TIMEOUT_S) == 0
-    assert "Traceback" not in node.log.read_text()
-
-
-@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM]])
-def test_a_signal_ends_the_node_cleanly(start, signals):
-    node = start(vehicle="reference")
-    assert node.client.state() == "active"
-    assert_ends_cleanly(node, signals)
+    assert_ends_cleanly(node, [signal.SIGINT])
 
 
 def test_ctrl_c_breaks_into_the_first_compilation(start, tmp_path, monkeypatch):
@@ -84,10 +81,3 @@ def test_ctrl_c_breaks_into_the_first_compilation(start, tmp_path, monkeypatch):
     node.client.wait_for(lambda: len(list(tmp_path.rglob("*.nbc"))) >= 3)
     assert_ends_cleanly(node, [signal.SIGINT])
     assert "active:" not in node.log.read_text()
-
-
-def test_the_private_network_listens_on_loopback_alone(start):
-    node = start()
-    assert node.client.state() == "unconfigured"
-    addresses = [socket.laddr.ip for socket in psutil.Process(node.process.pid).net_connections()]
-    assert set(addresses) == {"127.0.0.1"}

@@ -15,10 +15,8 @@ from nodes.running import NAMESPACE, POINTS_M, battery, path, waypoints, wind
 
 
 @pytest.fixture
-def node(start):
-    node = start(vehicle="reference", battery_timeout_s=3600)
-    assert node.client.state() == "active"
-    return node
+def node(configured):
+    return configured(vehicle="reference", battery_timeout_s=3600)
 
 
 def test_both_inputs_give_the_librarys_plan(node):
@@ -54,8 +52,8 @@ def test_the_forecast_is_unknown_without_a_usable_reading(node):
     assert node.logs("not enough charge")
 
 
-def test_a_battery_topic_that_stops_makes_the_forecast_unknown(start):
-    client = start(vehicle="reference", battery_timeout_s=2).client
+def test_a_battery_topic_that_stops_makes_the_forecast_unknown(configured):
+    client = configured(vehicle="reference", battery_timeout_s=2).client
     assert client.state() == "active"
     client.plan(waypoints())
     client.report(battery(0.9), lambda got: got.known)
@@ -82,7 +80,9 @@ def test_bad_missions_are_logged_and_the_last_plan_stays_latched(node):
     assert node.client.plan(waypoints(POINTS_M[:2])).id > good.id
 
 
-def test_the_plan_follows_the_wind(node):
+def test_the_plan_follows_the_wind(start):
+    node = start(vehicle="reference", battery_timeout_s=3600)
+    assert node.client.state() == "active"
     calm = node.client.plan(waypoints())
     node.client.report(battery(0.9), lambda got: got.known)
     windy = node.client.report(wind(4.0), lambda got: got.wind_mps.x == 4.0)

@@ -36,8 +36,8 @@ def first_state(answer):
     return trajectory_from(answer).state_at(0.0)
 
 
-def test_the_voltage_overrules_a_full_percentage_and_sentinels_give_no_estimate(start):
-    client = start(vehicle="x500", battery_timeout_s=3600).client
+def test_the_voltage_overrules_a_full_percentage_and_sentinels_give_no_estimate(configured):
+    client = configured(vehicle="x500", battery_timeout_s=3600).client
     assert client.state() == "active"
     diagnosis(client, "battery", HealthLevel.ERROR, "no battery reading")
     client.plan(waypoints())
@@ -57,8 +57,8 @@ def test_the_voltage_overrules_a_full_percentage_and_sentinels_give_no_estimate(
         assert math.isnan(estimate.percentage)
 
 
-def test_a_mission_starts_from_fresh_odometry_alone(start):
-    node = start(vehicle="x500", odom_timeout_s=3)
+def test_a_mission_starts_from_fresh_odometry_alone(configured):
+    node = configured(vehicle="x500", odom_timeout_s=3)
     client = node.client
     assert client.state() == "active"
     with client.repeating(odometry((5.0, -20.0, 8.0), forward_mps=4.0, yaw_rad=math.pi / 2)):
@@ -81,8 +81,8 @@ def test_a_mission_starts_from_fresh_odometry_alone(start):
     np.testing.assert_allclose(first_state(client.plan(path())).position_m, POINTS_M[0], atol=1e-9)
 
 
-def test_the_service_answers_and_leaves_the_latched_plan(start):
-    node = start(vehicle="reference")
+def test_the_service_answers_and_leaves_the_latched_plan(configured):
+    node = configured(vehicle="reference")
     client = node.client
     assert client.state() == "active"
     latched = client.plan(waypoints(POINTS_M[:2]))
@@ -109,8 +109,8 @@ def test_the_service_answers_and_leaves_the_latched_plan(start):
     assert client.call(PlanMission, "plan", mission=waypoints()).error_code == given.INACTIVE
 
 
-def test_a_flood_of_malformed_missions_leaves_the_node_working(start):
-    node = start(vehicle="reference")
+def test_a_flood_of_malformed_missions_leaves_the_node_working(configured):
+    node = configured(vehicle="reference")
     client = node.client
     assert client.state() == "active"
     good = client.plan(waypoints())

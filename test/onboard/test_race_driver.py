@@ -17,7 +17,7 @@ REACH_M = 0.21  # from the aircraft's centre to a rotor's tip
 
 def test_nothing_is_commanded_before_the_start():
     rig = RaceRig()
-    assert rig.driver.step(rig.fix()) is None
+    assert rig.driver.step(rig.sample()) is None
 
 
 def assert_hovers(stop):
@@ -57,58 +57,58 @@ def test_a_missed_gate_ends_in_a_hover():
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda fix: None, "no fresh odometry"),
-        (lambda fix: Unknown("not a unit quaternion"), "unit quaternion"),
-        (lambda fix: replace(fix, time_s=fix.time_s + 0.2), "skipped"),
-        (lambda fix: replace(fix, time_s=fix.time_s - 0.1), "skipped"),
-        (lambda fix: replace(fix, position_m=(0.0, 0.0, 3.0)), "jumped"),
+        (lambda sample: None, "no fresh odometry"),
+        (lambda sample: Unknown("not a unit quaternion"), "unit quaternion"),
+        (lambda sample: replace(sample, time_s=sample.time_s + 0.2), "skipped"),
+        (lambda sample: replace(sample, time_s=sample.time_s - 0.1), "skipped"),
+        (lambda sample: replace(sample, position_m=(0.0, 0.0, 3.0)), "jumped"),
     ],
 )
 def test_one_bad_odometry_message_ends_the_race_and_it_brakes(spoil, cause):
     rig = RaceRig()
     rig.race(3.0)
-    rig.driver.step(spoil(rig.fix()))
+    rig.driver.step(spoil(rig.sample()))
     assert not rig.driver.racing
     with pytest.raises(MfrlError, match="still braking"):
-        rig.driver.start(rig.fix(), FULL)
+        rig.driver.start(rig.sample(), FULL)
     assert_hovers(rig.come_to_rest())
-    assert rig.driver.step(rig.fix()) is None
+    assert rig.driver.step(rig.sample()) is None
     assert rig.driver.health.level is HealthLevel.ERROR and cause in rig.driver.health.summary
 
 
 def test_after_a_long_dropout_the_autopilot_keeps_control():
     rig = RaceRig()
     rig.race(1.0)
-    rig.driver.watch(None, rig.fix().time_s + 0.6)
+    rig.driver.watch(None, rig.sample().time_s + 0.6)
     assert "could not brake" in rig.driver.health.summary
-    assert rig.driver.step(rig.fix()) is None
+    assert rig.driver.step(rig.sample()) is None
 
 
 def test_braking_that_has_no_effect_is_given_up():
     rig = RaceRig()
     rig.race(1.0)
     rig.driver.stop("stopped")
-    fix = rig.fix()
+    sample = rig.sample()
     for _ in range(350):
-        moved_m = np.add(fix.position_m, 0.02 * np.array(fix.velocity_mps))
-        fix = replace(fix, time_s=fix.time_s + 0.02, position_m=tuple(moved_m))
-        command = rig.driver.step(fix)
+        moved_m = np.add(sample.position_m, 0.02 * np.array(sample.velocity_mps))
+        sample = replace(sample, time_s=sample.time_s + 0.02, position_m=tuple(moved_m))
+        command = rig.driver.step(sample)
     assert command is None and "no hover" in rig.driver.health.summary
 
 
 def test_a_frozen_pose_with_fresh_stamps_ends_the_race():
     rig = RaceRig()
-    rig.driver.start(fix := rig.fix(), FULL)
-    commands = [rig.driver.step(replace(fix, time_s=fix.time_s + 0.02 * n)) for n in range(8)]
+    rig.driver.start(sample := rig.sample(), FULL)
+    commands = [rig.driver.step(replace(sample, time_s=sample.time_s + 0.02 * n)) for n in range(8)]
     assert commands[0] and not commands[-1] and "frozen" in rig.driver.health.summary
 
 
 def test_a_frozen_position_ends_the_race_though_the_attitude_changes():
     rig = RaceRig()
-    rig.driver.start(rig.fix(), FULL)
+    rig.driver.start(rig.sample(), FULL)
     rig.fly(20)
-    stuck_m, live = rig.fix().position_m, rig.fix
-    rig.fix = lambda: replace(live(), position_m=stuck_m)
+    stuck_m, live = rig.sample().position_m, rig.sample
+    rig.sample = lambda: replace(live(), position_m=stuck_m)
     rig.fly(8)
     assert not rig.driver.racing and "frozen" in rig.driver.health.summary
 
@@ -116,11 +116,11 @@ def test_a_frozen_position_ends_the_race_though_the_attitude_changes():
 @pytest.mark.parametrize(("limit", "late_s", "good_s"), [(3.3, 0.04, 0.02), (4.5, 0.02, 0.005)])
 def test_no_race_starts_on_odometry_too_late_to_fly_by(limit, late_s, good_s):
     rig = RaceRig(thrust_to_weight=limit)
-    rig.driver.step(fix := rig.fix(), fix.time_s + late_s)
+    rig.driver.step(sample := rig.sample(), sample.time_s + late_s)
     with pytest.raises(MfrlError, match=f"{late_s:.3f} s after its stamp"):
-        rig.driver.start(fix, FULL)
-    rig.driver.step(fix, fix.time_s + good_s)
-    rig.driver.start(fix, FULL)
+        rig.driver.start(sample, FULL)
+    rig.driver.step(sample, sample.time_s + good_s)
+    rig.driver.start(sample, FULL)
     assert rig.driver.racing
 
 
@@ -138,8 +138,8 @@ def test_no_race_starts_on_odometry_too_late_to_fly_by(limit, late_s, good_s):
 def test_a_start_unlike_those_of_training_is_refused(changes, charge, cause):
     rig = RaceRig()
     with pytest.raises(MfrlError, match=cause):
-        rig.driver.start(replace(rig.fix(), **changes), charge)
-    assert rig.driver.step(rig.fix()) is None
+        rig.driver.start(replace(rig.sample(), **changes), charge)
+    assert rig.driver.step(rig.sample()) is None
 
 
 @pytest.mark.parametrize(

@@ -72,10 +72,10 @@ class Rig:
         """A new executor process, which knows nothing."""
         settings, tolerance = self.settings, self.settings.battery_voltage_tolerance
         self.executor = MissionExecutor(self.planner, settings, self._workers)
-        self._gauge = SocMonitor(
+        self._soc_monitor = SocMonitor(
             self.vehicle.battery, settings.battery_timeout_s, voltage_tolerance=tolerance
         )
-        self._locator, self._read_s = OdometryMonitor(settings.odom_timeout_s), -math.inf
+        self._odometry_monitor, self._read_s = OdometryMonitor(settings.odom_timeout_s), -math.inf
 
     @property
     def phase(self):
@@ -83,7 +83,7 @@ class Rig:
 
     @property
     def reference(self):
-        return self.executor.flight.trajectories.reference
+        return self.executor.controller.trajectories.reference
 
     @property
     def warnings(self):
@@ -136,17 +136,19 @@ class Rig:
         if self.odometry and self.link:
             attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
             seen_m = tuple((self.error_m + position_m).tolist())
-            fix = odometry_sample(self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
+            sample = odometry_sample(
+                self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0)
+            )
             velocity_mps = tuple(aircraft.velocity_mps.tolist())
-            self._locator.update(self.clock_s, replace(fix, velocity_mps=velocity_mps))
+            self._odometry_monitor.update(self.clock_s, replace(sample, velocity_mps=velocity_mps))
         if self.battery and self.link and time_s - self._read_s >= BATTERY_PERIOD_S:
             self._read_s = time_s
-            self._gauge.update(self.sensor(self._reading()))
-        charge = self.false_charge or self._gauge.charge(self.clock_s)
+            self._soc_monitor.update(self.sensor(self._reading()))
+        charge = self.false_charge or self._soc_monitor.charge(self.clock_s)
         self.setpoint = executor.step(
-            self.clock_s, self._locator.fix(self.clock_s), charge, self._status()
+            self.clock_s, self._odometry_monitor.latest(self.clock_s), charge, self._status()
         )
-        if executor.flight.follows_reference:
+        if executor.controller.follows_reference:
             self.planned.append(self.reference.state_at(executor.inputs.time_s).derivatives())
         if self.setpoint:
             self.setpoints.append(self.setpoint.derivatives())
@@ -186,5 +188,5 @@ class Rig:
             gauged=self.fuel_gauge,
             voltage_v=voltage_v,
             current_a=-current_a if self.current_sensor else math.nan,
-            expected_power_w=self.executor.flight.battery.expected_power_w,
+            expected_power_w=self.executor.controller.battery.expected_power_w,
         )

@@ -41,9 +41,9 @@ class RaceRig:
     def put_at_start(self):
         setting = setting_of(self.driver.vehicle, payload_kg=self._payload_kg)
         self.autopilot = BuiltinAutopilot(Fleet(setting, [-5, 4.5, 1.2, math.radians(-60)]))
-        self._in_transit = [self.fix()] * self._late_steps
+        self._in_transit = [self.sample()] * self._late_steps
 
-    def fix(self):
+    def sample(self):
         aircraft = self.autopilot.aircraft
         place, turn = (tuple(aircraft[name].tolist()) for name in ("position_m", "attitude_xyzw"))
         in_body = Rotation.from_quat(turn).inv().apply(aircraft.velocity_mps.copy())
@@ -53,7 +53,7 @@ class RaceRig:
         """Return the last command."""
         command = None
         for _ in range(steps):
-            self._in_transit.append(now := self.fix())
+            self._in_transit.append(now := self.sample())
             if command := self.driver.step(self._in_transit.pop(0), now.time_s):
                 self.autopilot.receive_rates(np.array([command[0], *command[1]]))
             self.autopilot.advance(STEP_S)
@@ -61,7 +61,7 @@ class RaceRig:
 
     def race(self, max_s=math.inf):
         self.put_at_start()
-        self.driver.start(self.fix(), Charge(1.0))
+        self.driver.start(self.sample(), Charge(1.0))
         while self.driver.racing and self.autopilot.time_s < max_s:
             self.fly(1)
 
@@ -74,11 +74,11 @@ class RaceRig:
         fleet, aircraft = self.autopilot.backend.aircraft, self.autopilot.aircraft
         lowest_m = clearance_m = math.inf
         commands = idle_steps = 0
-        last = self.fix()
+        last = self.sample()
         while idle_steps * STEP_S < 1.0:
             progress = starting(fleet, 0.0, 0.0)
             if self.fly(1):
-                commands, last = commands + 1, self.fix()
+                commands, last = commands + 1, self.sample()
             else:
                 idle_steps += 1
             judge(self._course, fleet, progress)

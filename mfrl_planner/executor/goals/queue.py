@@ -29,9 +29,9 @@ class WaitingGoal(NamedTuple):
 class GoalQueue:
     """`configuration_id` is that of the autopilot's parameters and fences that plans now keep."""
 
-    def __init__(self, flight: FlightController, workers: Workers) -> None:
+    def __init__(self, controller: FlightController, workers: Workers) -> None:
         self.configuration_id, self.configuration_error = 0, ""
-        self._flight, self._worker = flight, workers.missions
+        self._controller, self._worker = controller, workers.missions
         self._waiting: deque[WaitingGoal] = deque()
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class GoalQueue:
         """The request must be in the flight frame. Raises `GoalError` if the queue is full."""
         if len(self._waiting) == MAX_WAITING:
             raise GoalError(ResultCode.BUSY, f"{MAX_WAITING} goals are waiting to be planned")
-        job = partial(self._flight.policy.admit, request=goal.request)
+        job = partial(self._controller.policy.admit, request=goal.request)
         self._waiting.append(WaitingGoal(goal, waypoint_count, AsyncPlan(self._worker, job)))
 
     def remove(self, goal: Goal) -> None:
@@ -59,37 +59,37 @@ class GoalQueue:
 
     def step(self) -> None:
         """Begin or refuse the first goal, if its plan is ready."""
-        flight, status = self._flight, self._flight.inputs.status
-        overruled = flight.phase is Phase.IDLE and flight.inputs.switched
+        controller, status = self._controller, self._controller.inputs.status
+        overruled = controller.phase is Phase.IDLE and controller.inputs.switched
         if overruled and status and status.mode is not FlightMode.OFFBOARD:
             self.refuse_all(mode_change(status).result)  # they were sent before the pilot acted
-        if not self._waiting or flight.phase in (Phase.TAKING_OFF, Phase.ENGAGING):
+        if not self._waiting or controller.phase in (Phase.TAKING_OFF, Phase.ENGAGING):
             return
         goal, waypoint_count, plan = self._waiting[0]
         resumes = goal.accepted
         try:
-            if not resumes or (goal is flight.goal and flight.phase is Phase.PAUSED):
+            if not resumes or (goal is controller.goal and controller.phase is Phase.PAUSED):
                 self.check_ready(goal.request.arm)
                 if plan.attempts > MAX_ATTEMPTS:
                     raise _moving()
-                if (change := plan.poll(flight.snapshot())) is None:
+                if (change := plan.poll(controller.snapshot())) is None:
                     return
-                flight.begin(goal, waypoint_count, change)
+                controller.begin(goal, waypoint_count, change)
         except Exception as error:
             result = result_of(error, ResultCode.INVALID_MISSION)
             if resumes:
-                flight.stop(result)
+                controller.stop(result)
             else:
                 goal.result = result
         self._waiting.popleft()
 
     def check_ready(self, arm: bool, needs_charge: bool = True) -> OdometrySample:
         """The vehicle's odometry. Raises `GoalError` unless a flight could begin now."""
-        flight, inputs = self._flight, self._flight.inputs
-        if flight.phase in (Phase.RETURNING, Phase.LANDING):
-            cause = f": {flight.result.reason}" if flight.result.reason else ""
+        controller, inputs = self._controller, self._controller.inputs
+        if controller.phase in (Phase.RETURNING, Phase.LANDING):
+            cause = f": {controller.result.reason}" if controller.result.reason else ""
             raise GoalError(
-                ResultCode.RETURNING_HOME, f"the vehicle is {flight.phase.name.lower()}{cause}"
+                ResultCode.RETURNING_HOME, f"the vehicle is {controller.phase.name.lower()}{cause}"
             )
         self._check_autopilot(arm)
         if isinstance(inputs.odometry, Unknown):
@@ -100,14 +100,17 @@ class GoalQueue:
             )
         if inputs.tracking_error_m > inputs.tracking_limit_m:
             raise GoalError(ResultCode.NOT_AT_START, "the vehicle is not following its setpoint")
-        if flight.phase is Phase.IDLE and math.hypot(*inputs.odometry.velocity_mps) > MAX_START_MPS:
+        if (
+            controller.phase is Phase.IDLE
+            and math.hypot(*inputs.odometry.velocity_mps) > MAX_START_MPS
+        ):
             raise _moving()
         return inputs.odometry
 
     def _check_autopilot(self, arm: bool) -> None:
-        if (status := self._flight.inputs.status) is None:
+        if (status := self._controller.inputs.status) is None:
             return
-        if not status.connected or self._flight.phase is Phase.DISCONNECTED:
+        if not status.connected or self._controller.phase is Phase.DISCONNECTED:
             raise GoalError(ResultCode.AUTOPILOT_NOT_READY, "the autopilot is silent")
         if self.configuration_error:
             raise GoalError(ResultCode.AUTOPILOT_NOT_READY, self.configuration_error)

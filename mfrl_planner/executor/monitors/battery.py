@@ -13,7 +13,6 @@ from mfrl_planner.executor.monitors.inputs import InputMonitor
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.return_policy import OUTLOOK_PERIOD_S, ReturnPolicy
 from mfrl_planner.executor.trajectories.snapshot import ChargeOutlook, ExecutorSnapshot
-from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -75,15 +74,11 @@ class BatteryMonitor:
         if isinstance(charge, Unknown):
             return None
         cutoff_v = battery.cells * battery.cell_cutoff_v
-        if (
-            self._low_voltage.update((charge.voltage_v or math.inf) < cutoff_v, inputs.step_s)
-            > LOW_VOLTAGE_S
-        ):
+        is_low = (charge.voltage_v or math.inf) < cutoff_v
+        if self._low_voltage.update(is_low, inputs.step_s) > LOW_VOLTAGE_S:
             reason = f"the pack is at {charge.voltage_v:.1f} V, under its cut-off"
             return GoalResult(ResultCode.LANDED_ON_RESERVE, reason)
-        height_m = (
-            inputs.odometry.position_m[2] if isinstance(inputs.odometry, OdometrySample) else 0.0
-        )
+        height_m = inputs.sample.position_m[2] if inputs.sample else 0.0
         duration_s = BRAKING_S + landing_duration_s(self._vehicle, height_m)
         capacity_as = charge.pack.capacity_as if charge.pack else 3600 * battery.capacity_ah
         current_a = (self.expected_power_w or inputs.hover_power_w) / (charge.voltage_v or cutoff_v)
@@ -119,7 +114,7 @@ class BatteryMonitor:
         if isinstance(inputs.charge, Charge) and inputs.charge.power_w is not None:
             reading[0] = inputs.charge.power_w
         # Some sources of odometry give the yaw alone.
-        if isinstance(inputs.odometry, OdometrySample) and any(inputs.odometry.lean):
-            reading[1:] = inputs.odometry.lean
+        if inputs.sample and any(inputs.sample.lean):
+            reading[1:] = inputs.sample.lean
         self.disturbance = self.disturbance.updated(*flight, CORRECTION_PERIOD_S, reading)
         self.expected_power_w = self.disturbance.power_w(*flight)

@@ -8,7 +8,7 @@ from mfrl_planner.autopilot.interface import AutopilotStatus
 from mfrl_planner.executor.monitors.flight_frame import FlightFrame, shifted
 from mfrl_planner.executor.monitors.timer import ConditionTimer
 from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
-from mfrl_planner.onboard.odometry import STILL_MPS, Located, OdometrySample
+from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry, OdometrySample
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 
 MAX_STEP_S = 0.5
@@ -38,7 +38,7 @@ class InputMonitor:
     def update(
         self,
         clock_s: float,
-        odometry: Located,
+        odometry: LatestOdometry,
         charge: Charge | Unknown,
         status: AutopilotStatus | None,
         reference: ReferenceTrajectory | None,
@@ -48,7 +48,7 @@ class InputMonitor:
         step_s, self._clock_s = clock_s - self._clock_s, clock_s
         self.step_s = step_s = step_s if 0 <= step_s <= MAX_STEP_S else 0.0
         self.time_s += step_s
-        before, status = self.status, status and _without_faulty_places(status)
+        before, status = self.status, status and _with_finite_positions(status)
         self.switched = bool(before and status and status.armed and status.mode is not before.mode)
         self.odometry, self.charge, self.status = odometry or NO_ODOMETRY, charge, status
         self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
@@ -74,6 +74,11 @@ class InputMonitor:
             self.odometry = shifted(self.odometry, shift_m)
 
     @property
+    def sample(self) -> OdometrySample | None:
+        """The odometry in the flight frame, or None while it is missing or faulty."""
+        return self.odometry if isinstance(self.odometry, OdometrySample) else None
+
+    @property
     def tracking_lost(self) -> bool:
         """Whether the vehicle has stayed too far from its setpoint."""
         return self.off_track.elapsed_s > TRACKING_TIMEOUT_S
@@ -92,17 +97,14 @@ class InputMonitor:
         """The autopilot's word, or with plain topics what the power and the speed show."""
         if self.status:
             return self.status.landed
-        if (
-            isinstance(self.odometry, OdometrySample)
-            and math.hypot(*self.odometry.velocity_mps) > 2 * STILL_MPS
-        ):
+        if self.sample and math.hypot(*self.sample.velocity_mps) > 2 * STILL_MPS:
             return False
         if isinstance(self.charge, Charge) and self.charge.power_w is not None:
             return self.charge.power_w < IDLE_POWER_SHARE * self.hover_power_w
         return None
 
 
-def _without_faulty_places(status: AutopilotStatus) -> AutopilotStatus:
+def _with_finite_positions(status: AutopilotStatus) -> AutopilotStatus:
     """One NaN in the flight frame's offset would stay there for good."""
     if status.home_m and not math.isfinite(sum(status.home_m)):
         status = replace(status, home_m=None)

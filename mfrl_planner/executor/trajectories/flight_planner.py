@@ -55,7 +55,9 @@ class FlightPlanner:
                     raise
                 change = self._append(now, self.stop(now, at_s), request, geofence)
         except InfeasibleError as error:
-            raise GoalError(ResultCode.INFEASIBLE, _with_standing(error, now, request)) from None
+            raise GoalError(
+                ResultCode.INFEASIBLE, _with_fence_sources(error, now, request)
+            ) from None
         except MfrlError as error:
             raise GoalError(ResultCode.INVALID_MISSION, str(error)) from None
         try:
@@ -99,10 +101,8 @@ class FlightPlanner:
         options = now.mission.options.copy()
         options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
         # Near the ceiling a corridor is narrow and slow, so it goes no higher than the waypoints.
-        corridor_m, waypoints_m = (
-            self._corridor_m(options),
-            path.waypoints_m(position_m, now.highest_m),
-        )
+        corridor_m = self._corridor_m(options)
+        waypoints_m = path.waypoints_m(position_m, now.highest_m)
         top_m = max(geofence.ceiling_m - corridor_m, now.mission.trail_m[:, 2].max())
         waypoints_m[:, 2] = waypoints_m[:, 2].clip(
             None, min(top_m, geofence.ceiling_m - CEILING_MARGIN_M)
@@ -161,7 +161,10 @@ class FlightPlanner:
         if not (now.may_be_landed and GROUND_TOLERANCE_M < up_m < math.hypot(east_m, north_m)):
             return ()
         top_m = np.add(start.position_m, (0, 0, min(up_m, VERTICAL_HEIGHT_M)))
-        climb, options = Mission([top_m], fences=geofence.fences), lasting_options(request.options)
+        climb, options = (
+            Mission([top_m], fences=geofence.fences),
+            persistent_options(request.options),
+        )
         return (self.planner.plan(climb, **options, wind_mps=now.wind_mps, start=start),)
 
     def _stop_from(self, now: ExecutorSnapshot, start: State) -> Plan:
@@ -176,7 +179,7 @@ class FlightPlanner:
         return float(options.get("corridor_m") or self.planner.vehicle.limits.corridor_m)
 
 
-def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
+def persistent_options(options: dict[str, Any]) -> dict[str, Any]:
     """Those of a goal's options that also hold for its stops and its return."""
     return {name: options[name] for name in options if name not in ONLY_FOR_THE_MISSION}
 
@@ -214,7 +217,7 @@ def _extended(
     if not now.new_flight:
         back_m = now.mission.return_path.waypoints_m(here_m, now.highest_m)
     mission = ActiveMission(
-        lasting_options(request.options),
+        persistent_options(request.options),
         plan.physics,
         geofence,
         np.vstack([back_m[::-1], route_m]),
@@ -225,7 +228,9 @@ def _extended(
     return mission
 
 
-def _with_standing(error: InfeasibleError, now: ExecutorSnapshot, request: FlightRequest) -> str:
+def _with_fence_sources(
+    error: InfeasibleError, now: ExecutorSnapshot, request: FlightRequest
+) -> str:
     """The user may not know of the fences that the goal itself does not carry."""
     own = len(request.mission.fences)
     if "fence" not in str(error) or not now.mission.geofence.fences:

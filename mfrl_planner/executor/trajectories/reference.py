@@ -59,8 +59,8 @@ class ReferenceTrajectory:
         """How many waypoints of `plan`'s mission are behind at that time."""
         if self.plan is None:
             return 0
-        flown_s = self.time_into_plan_s(time_s) if time_s < self.end_s else np.inf
-        return self.plan.passed + int(self.plan.waypoint_times_s.searchsorted(flown_s, "right"))
+        elapsed_s = self.time_into_plan_s(time_s) if time_s < self.end_s else np.inf
+        return self.plan.passed + int(self.plan.waypoint_times_s.searchsorted(elapsed_s, "right"))
 
     def spliced(
         self, now_s: float, at_s: float, plans: Sequence[Plan], lands: bool = False

@@ -25,7 +25,7 @@ from mfrl_planner.nodes.conversions.motion_messages import (
     fill_odometry,
     setpoint_from,
 )
-from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 
 IDLE_PERIOD_S, MAX_ARMED_PERIOD_S = 0.1, 0.02
@@ -57,7 +57,9 @@ class AutopilotBridge:
         if settings.publish_battery:
             self._battery_out = node.create_publisher(*topics.BATTERY_STATE[:2], topics.RELIABLE)
         else:
-            self._battery_in = Inbox(node, topics.BATTERY_STATE, self._on_battery, polled=True)
+            self._battery_in = TopicReader(
+                node, topics.BATTERY_STATE, self._on_battery, polled=True
+            )
         node.create_subscription(*topics.SETPOINT[:2], self._on_setpoint, topics.NEWEST)
         if self._simulated:
             self._timer = node.create_timer(IDLE_PERIOD_S, self._tick)
@@ -87,10 +89,8 @@ class AutopilotBridge:
             self._period_s, self._timer.timer_period_ns = period_s, round(period_s * NS_PER_S)
 
     def _is_new(self, measurement: object) -> bool:
-        last, self._published[type(measurement)] = (
-            self._published.get(type(measurement)),
-            measurement,
-        )
+        last = self._published.get(type(measurement))
+        self._published[type(measurement)] = measurement
         return measurement is not last
 
     def _stamp(self, time_s: float) -> Time:

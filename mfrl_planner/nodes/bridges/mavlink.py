@@ -1,16 +1,13 @@
 """The node that talks to the autopilot over serial, UDP or TCP. See docs/autopilot_bridges.md."""
 
-import sys
-
 from pydantic import Field
 from rclpy.node import Node
 
 from mfrl_planner.autopilot.link.transports import open_transport
-from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.bridges.base import AutopilotBridge, BridgeSettings
 from mfrl_planner.nodes.clock import steady_timer
-from mfrl_planner.nodes.parameters import declare_settings, parameter_values
-from mfrl_planner.onboard.settings import checked
+from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.parameters import declare_settings, read_settings
 
 WARNING_PERIOD_S = 5.0
 
@@ -27,12 +24,9 @@ class MavlinkBridgeNode(Node):
     def __init__(self) -> None:
         super().__init__("mavlink_bridge")
         declare_settings(self, MavlinkBridgeSettings, read_only=True, shared=True)
-        try:
-            settings = checked(MavlinkBridgeSettings, parameter_values(self, MavlinkBridgeSettings))
+        with exiting_on_error(self):
+            settings = read_settings(self, MavlinkBridgeSettings)
             self._transport = open_transport(settings.connection)
-        except MfrlError as error:
-            self.get_logger().fatal(f"cannot start: {error}")
-            sys.exit(2)
         self._connection = settings.connection
         self._bridge = AutopilotBridge(self, self._transport, settings)
         steady_timer(self, WARNING_PERIOD_S, self._warn_if_closed)

@@ -5,7 +5,6 @@ The plugins' topics lack the reset counter and fence changes, and their services
 """
 
 import struct
-import sys
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,14 +12,14 @@ from pydantic import Field
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from mfrl_planner.errors import MfrlError, OptionError
+from mfrl_planner.errors import OptionError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.bridges.base import AutopilotBridge, BridgeSettings
 from mfrl_planner.nodes.bridges.mavlink import WARNING_PERIOD_S
 from mfrl_planner.nodes.clock import steady_timer
-from mfrl_planner.nodes.inbox import Inbox
-from mfrl_planner.nodes.parameters import declare_settings, parameter_values
-from mfrl_planner.onboard.settings import checked
+from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.parameters import declare_settings, read_settings
+from mfrl_planner.nodes.topic_reader import TopicReader
 
 ROUTER_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _HEADER_FIELDS = "magic", "len", "incompat_flags", "compat_flags", "seq", "sysid", "compid"
@@ -43,7 +42,7 @@ class RouterTransport:
 
         self._kind, self._arrived = Mavlink, bytearray()
         source = topics.Topic(Mavlink, f"{uas_url}/mavlink_source", ROUTER_QOS)
-        self._source = Inbox(node, source, self._receive, polled=True)
+        self._source = TopicReader(node, source, self._receive, polled=True)
         self.sink = node.create_publisher(Mavlink, f"{uas_url}/mavlink_sink", ROUTER_QOS)
 
     def read(self) -> bytes:
@@ -84,13 +83,10 @@ class MavrosBridgeNode(Node):
     def __init__(self) -> None:
         super().__init__("mavros_bridge")
         declare_settings(self, MavrosBridgeSettings, read_only=True, shared=True)
-        try:
-            settings = checked(MavrosBridgeSettings, parameter_values(self, MavrosBridgeSettings))
+        with exiting_on_error(self):
+            settings = read_settings(self, MavrosBridgeSettings)
             if not find_spec("mavros_msgs"):
                 raise OptionError("mavros_msgs is missing; install MAVROS, or use mavlink_bridge")
-        except MfrlError as error:
-            self.get_logger().fatal(f"cannot start: {error}")
-            sys.exit(2)
         self._transport = RouterTransport(self, settings.uas_url)
         self._bridge = AutopilotBridge(self, self._transport, settings)
         steady_timer(self, WARNING_PERIOD_S, self._warn_if_absent)

@@ -1,11 +1,14 @@
 """The autopilot interface's three messages, in both directions."""
 
+from collections.abc import Callable
 from dataclasses import fields
 
+import numpy as np
 from geometry_msgs.msg import Point
 from std_msgs.msg import Header
 
 from mfrl_planner import msg
+from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.interface import (
     AutopilotCommand,
     AutopilotConfiguration,
@@ -99,10 +102,11 @@ def configuration_from(message: msg.AutopilotConfiguration) -> AutopilotConfigur
     )
 
 
-def fence_message(fence: Fence) -> msg.Fence:
-    """In the fence's own coordinates."""
+def fence_message(fence: Fence, convert: Callable[[Floats], Floats] = np.asarray) -> msg.Fence:
+    """Return the fence as a message. `convert` maps its rows of x, y into the message's frame."""
     kind = msg.Fence.INCLUSION if fence.inclusion else msg.Fence.EXCLUSION
     if isinstance(fence, CircleFence):
-        x, y = fence.centre_m.tolist()
-        return msg.Fence(kind=kind, centre=Point(x=x, y=y), radius_m=fence.radius_m)
-    return msg.Fence(kind=kind, vertices=[Point(x=x, y=y) for x, y in fence.vertices_m.tolist()])
+        x, y = convert(fence.centre_m[None])[0].tolist()
+        return msg.Fence(kind=kind, centre=Point(x=x, y=y), radius_m=float(fence.radius_m))
+    vertices = [Point(x=x, y=y) for x, y in convert(fence.vertices_m).tolist()]
+    return msg.Fence(kind=kind, vertices=vertices)

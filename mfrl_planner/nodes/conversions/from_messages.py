@@ -51,7 +51,7 @@ def nanoseconds(time: Time | Duration) -> int:
     return time.sec * NS_PER_S + time.nanosec
 
 
-def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
+def request_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
     _check_frame(message.header, settings.frame_id, "the mission")
     points = message.waypoints
     check_sizes(message)
@@ -67,12 +67,12 @@ def order_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> 
     return PlanRequest(mission, options, nanoseconds(message.header.stamp))
 
 
-def order_from_typed_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
+def request_from_typed_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
     """Read a mission that no `FrameConverter` has seen, and so also refuse degrees in x and y."""
-    order = order_from_waypoints(message, settings)
+    request = request_from_waypoints(message, settings)
     for subject, points in point_groups(message):
         check_not_degrees(ground_of(points), subject)
-    return order
+    return request
 
 
 def check_sizes(message: msg.Waypoints) -> None:
@@ -111,7 +111,7 @@ def fences_from(messages: Sequence[msg.Fence]) -> tuple[Fence, ...]:
     return tuple(_fence(fence, number) for number, fence in enumerate(messages, 1))
 
 
-def order_from_path(message: Path, settings: PlannerSettings) -> PlanRequest:
+def request_from_path(message: Path, settings: PlannerSettings) -> PlanRequest:
     """A pose cannot tell "face east" from "not set", so `use_path_yaw` says which is meant."""
     _check_frame(message.header, settings.frame_id, "the path")
     for number, stamped in enumerate(message.poses, 1):
@@ -146,27 +146,32 @@ def measured_s(header: Header, received_s: float, use_stamp: bool) -> float:
     return min(stamp_s, received_s) if use_stamp and stamp_s else received_s
 
 
-def fix_from(message: Odometry, time_s: float, frame_id: str) -> OdometrySample:
+def odometry_from(message: Odometry, time_s: float, frame_id: str) -> OdometrySample:
     """The twist is in `child_frame_id`: the body's frame, unless it names the header's own."""
     _check_frame(message.header, frame_id, "the odometry")
-    at, turn = message.pose.pose.position, message.pose.pose.orientation
+    at, quaternion = message.pose.pose.position, message.pose.pose.orientation
     linear = message.twist.twist.linear
     twist_mps = linear.x, linear.y, linear.z
-    fix = odometry_sample(time_s, (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w), twist_mps)
+    sample = odometry_sample(
+        time_s,
+        (at.x, at.y, at.z),
+        (quaternion.x, quaternion.y, quaternion.z, quaternion.w),
+        twist_mps,
+    )
     in_world = message.child_frame_id.lstrip("/") == frame_id.lstrip("/")
-    return replace(fix, velocity_mps=twist_mps) if in_world else fix
+    return replace(sample, velocity_mps=twist_mps) if in_world else sample
 
 
 def reading_from(
     message: BatteryState, received_s: float, use_stamp: bool, expected_power_w: float | None = None
 ) -> BatteryReading:
     """A driver that means a false `present` says more: ArduPilot's gives a status with it."""
-    meant = message.present or message.power_supply_status or message.power_supply_health
+    sets_present = message.present or message.power_supply_status or message.power_supply_health
     return BatteryReading(
         time_s=measured_s(message.header, received_s, use_stamp),
         expected_power_w=expected_power_w,
         percentage=message.percentage,
-        present=message.present if meant else None,
+        present=message.present if sets_present else None,
         voltage_v=message.voltage,
         current_a=message.current,
         temperature_c=message.temperature,

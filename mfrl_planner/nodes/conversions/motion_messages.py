@@ -20,8 +20,13 @@ def setpoint_from(message: MultiDOFJointTrajectory, frame_id: str) -> Floats:
     if not (message.points and message.points[0].transforms):
         raise OptionError("it has no point with a transform")
     point, rows = message.points[0], np.zeros((3, 4))
-    place, turn = point.transforms[0].translation, point.transforms[0].rotation
-    rows[0] = place.x, place.y, place.z, yaw_of((turn.x, turn.y, turn.z, turn.w))
+    position, quaternion = point.transforms[0].translation, point.transforms[0].rotation
+    rows[0] = (
+        position.x,
+        position.y,
+        position.z,
+        yaw_of((quaternion.x, quaternion.y, quaternion.z, quaternion.w)),
+    )
     for order, twists in enumerate((point.velocities, point.accelerations), 1):
         if twists:
             linear = twists[0].linear
@@ -45,10 +50,10 @@ def fill_odometry(
 ) -> None:
     """The velocity is turned into the body's frame. rclpy garbles numpy's scalars."""
     pose, twist = message.pose.pose, message.twist.twist
-    at, turn, linear, angular = pose.position, pose.orientation, twist.linear, twist.angular
-    turn.x, turn.y, turn.z, turn.w = x, y, z, w = attitude_xyzw
-    across = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    swept = 2 * across @ velocity_mps
+    at, quaternion, linear, angular = pose.position, pose.orientation, twist.linear, twist.angular
+    quaternion.x, quaternion.y, quaternion.z, quaternion.w = x, y, z, w = attitude_xyzw
+    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    twice_cross = 2 * skew @ velocity_mps
     at.x, at.y, at.z = position_m
-    linear.x, linear.y, linear.z = (across @ swept - w * swept + velocity_mps).tolist()
+    linear.x, linear.y, linear.z = (skew @ twice_cross - w * twice_cross + velocity_mps).tolist()
     angular.x, angular.y, angular.z = rates_rad_per_s

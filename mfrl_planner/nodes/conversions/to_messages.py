@@ -24,14 +24,12 @@ PATH_STEP_S = 0.25
 MAX_PATH_STEPS = 1000
 
 
-def trajectory_message(
-    answer: PlanResponse, header: Header, max_segments: int | None = None
-) -> msg.PolynomialTrajectory:
+def trajectory_message(answer: PlanResponse, header: Header) -> msg.PolynomialTrajectory:
     plan, pieces = answer.plan, answer.pieces
-    values = array("d", pieces.coefficients[:max_segments].tobytes())
+    values = array("d", pieces.coefficients.tobytes())
     rows = [values[first : first + TERMS] for first in range(0, len(values), TERMS)]
     segments = []
-    for piece, duration_ns in enumerate(pieces.durations_ns[:max_segments].tolist()):
+    for piece, duration_ns in enumerate(pieces.durations_ns.tolist()):
         segment = msg.PolynomialSegment(header=header, num_coeffs=TERMS)
         _set_time(segment.segment_time, duration_ns)
         segment.x, segment.y, segment.z, segment.yaw = rows[AXES * piece : AXES * (piece + 1)]
@@ -45,7 +43,7 @@ def trajectory_message(
         outcome=getattr(msg.PolynomialTrajectory, plan.outcome.name),
         solve_ms=float(plan.solve_ms),
     )
-    _set_time(message.mission_stamp, answer.order.stamp_ns)
+    _set_time(message.mission_stamp, answer.request.stamp_ns)
     return message
 
 

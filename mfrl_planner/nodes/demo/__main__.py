@@ -69,9 +69,9 @@ def main() -> None:
             for name, parameters in nodes.items()
         ]
         with PlannerClient(alive=lambda: all(one.poll() is None for one in processes)) as client:
-            flown = fly(client, _mission(), 1.0 if flags.window else HEADLESS_TIME_SCALE)
-    _print_flight(flown)
-    save_plot(flags.plot, WAYPOINTS_M, flown, where)
+            flight = fly(client, _mission(), 1.0 if flags.window else HEADLESS_TIME_SCALE)
+    _print_flight(flight)
+    save_plot(flags.plot, WAYPOINTS_M, flight, where)
     print(f"\nPlot: {flags.plot.resolve()}")
 
 
@@ -126,16 +126,16 @@ def _mission() -> msg.Waypoints:
     return msg.Waypoints(waypoints=points)
 
 
-def _print_flight(flown: DemoFlight) -> None:
-    plan, predicted, errors_m = flown.trajectory, flown.prediction, flown.tracking_m
+def _print_flight(flight: DemoFlight) -> None:
+    plan, predicted, errors_m = flight.trajectory, flight.prediction, flight.tracking_m
     print(
         f"\nPlanned {len(WAYPOINTS_M)} waypoints by the {plan.method} method in "
         f"{plan.solve_ms:.1f} ms, and flew them in {plan.waypoint_times_s[-1]:.0f} s.\n\n"
         f"                   predicted    flown\n"
-        f"Charge at take-off {predicted.soc_start:9.1%}{flown.readings[0, 1]:9.1%}\n"
-        f"Charge on landing  {predicted.soc_end:9.1%}{flown.soc_end:9.1%}"
+        f"Charge at take-off {predicted.soc_start:9.1%}{flight.readings[0, 1]:9.1%}\n"
+        f"Charge on landing  {predicted.soc_end:9.1%}{flight.soc_end:9.1%}"
         f"   (90 % interval: {predicted.soc_end_low:.1%} to {predicted.soc_end_high:.1%})\n"
-        f"Energy, Wh         {predicted.energy_wh:9.2f}{flown.energy_wh:9.2f}\n"
+        f"Energy, Wh         {predicted.energy_wh:9.2f}{flight.energy_wh:9.2f}\n"
         f"Tracking: {np.sqrt(np.mean(errors_m**2)):.3f} m rms, {errors_m.max():.3f} m at most"
     )
 

@@ -49,11 +49,11 @@ class DemoFlight:
     def tracking_m(self) -> Floats:
         """For each setpoint, how far from it the aircraft was at its stamp."""
         times_s, heard_s = self.setpoints[:, 0], self.positions[:, 0]
-        flown_m = np.column_stack([np.interp(times_s, heard_s, at) for at in self.positions.T[1:]])
-        return np.linalg.norm(flown_m - self.setpoints[:, 1:], axis=1)
+        actual_m = np.column_stack([np.interp(times_s, heard_s, at) for at in self.positions.T[1:]])
+        return np.linalg.norm(actual_m - self.setpoints[:, 1:], axis=1)
 
 
-class Log:
+class DemoRecorder:
     def __init__(self, client: PlannerClient) -> None:
         self.setpoints: list[tuple[float, ...]] = []
         self.positions: list[tuple[float, ...]] = []
@@ -99,26 +99,26 @@ def fly(client: PlannerClient, mission: msg.Waypoints, time_scale: float) -> Dem
     client.wait_for(action.server_is_ready, START_TIMEOUT_S)
     if client.state() != "active":
         raise MfrlError("the planner node could not start; its log above says why")
-    log = Log(client)
-    client.wait_for(lambda: len(log.readings) >= READINGS_BEFORE_FLIGHT, START_TIMEOUT_S)
+    recorder = DemoRecorder(client)
+    client.wait_for(lambda: len(recorder.readings) >= READINGS_BEFORE_FLIGHT, START_TIMEOUT_S)
     answer = client.request(PlanMission, topics.PLAN_SERVICE, mission=mission)
     if answer.error_code:
         raise MfrlError(f"the planner refused the mission: {answer.error_msg}")
 
-    accepted = action.send_goal_async(FlyMission.Goal(mission=mission), log.on_feedback)
+    accepted = action.send_goal_async(FlyMission.Goal(mission=mission), recorder.on_feedback)
     ended = client.wait_for(accepted.result).get_result_async()
-    client.wait_for(lambda: log.feedback or ended.done())
+    client.wait_for(lambda: recorder.feedback or ended.done())
     faster = Parameter("time_scale", value=time_scale).to_parameter_msg()
     client.request(SetParameters, "simulator/set_parameters", parameters=[faster])
     result = client.wait_for(ended.result, START_TIMEOUT_S).result
     if result.error_code:
         raise MfrlError(f"the mission was not flown to its end: {result.error_msg}")
-    heard = len(log.readings)
-    client.wait_for(lambda: len(log.readings) > heard + 1)  # one from after the landing
+    heard = len(recorder.readings)
+    client.wait_for(lambda: len(recorder.readings) > heard + 1)  # one from after the landing
     # Real firmware keeps its motors running until it has detected the landing.
-    client.wait_for(lambda: log.readings[-1][2] < log.readings[0][2] + IDLE_MARGIN_W)
+    client.wait_for(lambda: recorder.readings[-1][2] < recorder.readings[0][2] + IDLE_MARGIN_W)
     action.destroy()
-    return DemoFlight(answer.trajectory, answer.prediction, result, *log.tables())
+    return DemoFlight(answer.trajectory, answer.prediction, result, *recorder.tables())
 
 
 def _stamp_s(message: Any) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action import CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
@@ -16,25 +16,29 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.executor.goals.goal import FlightRequest, Goal, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions.from_messages import order_from_waypoints, payload_commands_from
+from mfrl_planner.nodes.conversions.from_messages import (
+    payload_commands_from,
+    request_from_waypoints,
+)
 from mfrl_planner.nodes.executor.messages import feedback_message, result_message
+from mfrl_planner.nodes.rclpy_internals import BoundedActionServer
 from mfrl_planner.onboard.settings import FlightSettings
 
 # Each goal publishes the status of every result that is kept, so a flood must be forgotten soon.
 RESULT_KEPT_S, MAX_RESULTS = 30, 500
-MAX_AWAITING = 100  # requests for one goal's result, which rclpy holds until it ends
+MAX_RESULT_REQUESTS = 100  # requests for one goal's result, which rclpy holds until it ends
 
 
 @dataclass
-class _UnderWay:
+class _ActiveGoal:
     handle: ServerGoalHandle
     goal: Goal
-    over: Future
-    awaiting: int = 0
+    finished: Future
+    result_requests: int = 0
 
 
-class FlightServer(ActionServer):
-    """`lock` guards the executor. Hold it to call `has_news` and `report`."""
+class FlightServer:
+    """`lock` guards the executor. Hold it to call `has_results` and `report`."""
 
     def __init__(
         self,
@@ -44,85 +48,86 @@ class FlightServer(ActionServer):
         lock: Lock,
         convert: Callable[[msg.Waypoints], msg.Waypoints],
     ) -> None:
-        self._settings, self._flight, self._guard = settings, executor, lock
-        self._convert = convert
-        self._under_way: dict[bytes, _UnderWay] = {}
-        super().__init__(
+        self._node, self._settings, self._executor = node, settings, executor
+        self._lock, self._convert = lock, convert
+        self._active: dict[bytes, _ActiveGoal] = {}
+        self._server = BoundedActionServer(
             node,
             FlyMission,
             topics.FLY_ACTION,
             self._fly,
             goal_callback=self._on_goal,
             cancel_callback=self._on_cancel,
+            accepts_result_request=self._on_result_request,
             result_timeout=RESULT_KEPT_S,
         )
 
-    def has_news(self) -> bool:
-        return any(one.goal.result for one in self._under_way.values())
+    def has_results(self) -> bool:
+        return any(active.goal.result for active in self._active.values())
 
     def report(self, feedback: bool) -> None:
-        for one in self._under_way.values():
-            if one.goal.result and not one.over.done():
-                one.over.set_result(one.goal.result)
-            elif feedback and one.goal is self._flight.flight.goal:
-                one.handle.publish_feedback(feedback_message(self._flight, one.goal))
+        for active in self._active.values():
+            if active.goal.result and not active.finished.done():
+                active.finished.set_result(active.goal.result)
+            elif feedback and active.goal is self._executor.controller.goal:
+                active.handle.publish_feedback(feedback_message(self._executor, active.goal))
 
-    def take_data(self) -> Any:
-        data = super().take_data()
-        if "result" in data and (one := self._under_way.get(_key(data["result"][1]))):
-            one.awaiting += 1
-            if one.awaiting > MAX_AWAITING:
-                del data["result"]
-        return data
+    def _on_result_request(self, request: Any) -> bool:
+        if (active := self._active.get(_key(request))) is None:
+            return True
+        active.result_requests += 1
+        return active.result_requests <= MAX_RESULT_REQUESTS
 
     def _on_goal(self, _: object) -> GoalResponse:
-        if len(self._goal_handles) < MAX_RESULTS:
+        if self._server.goal_count < MAX_RESULTS:
             return GoalResponse.ACCEPT
         text = f"goals are rejected: {MAX_RESULTS} have come in {RESULT_KEPT_S} s"
         self._node.get_logger().error(text, throttle_duration_sec=5.0)
         return GoalResponse.REJECT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        with self._guard:
-            known = self._under_way.get(_key(handle))
-            allowed = known is None or self._flight.cancel(known.goal)
+        with self._lock:
+            known = self._active.get(_key(handle))
+            allowed = known is None or self._executor.cancel(known.goal)
         return CancelResponse.ACCEPT if allowed else CancelResponse.REJECT
 
     async def _fly(self, handle: ServerGoalHandle) -> Any:
         predicted_soc_end = math.nan
         try:
-            one = self._begin(handle)
+            active = self._begin(handle)
         except Exception as error:
             result = result_of(error, ResultCode.INVALID_MISSION)
         else:
-            result = one.goal.result or await one.over
-            predicted_soc_end = one.goal.predicted_soc_end
-            with self._guard:
-                del self._under_way[_key(handle)]
+            result = active.goal.result or await active.finished
+            predicted_soc_end = active.goal.predicted_soc_end
+            with self._lock:
+                del self._active[_key(handle)]
         self._conclude(handle, result)
-        return result_message(result, predicted_soc_end, self._flight.inputs.charge)
+        return result_message(result, predicted_soc_end, self._executor.inputs.charge)
 
-    def _begin(self, handle: ServerGoalHandle) -> _UnderWay:
+    def _begin(self, handle: ServerGoalHandle) -> _ActiveGoal:
         # Taken out, because the server keeps each request for as long as its result.
         mission, handle.request.mission = handle.request.mission, msg.Waypoints()
-        given, listed, handle.request.commands = handle.request, handle.request.commands, []
-        order = order_from_waypoints(self._convert(mission), self._settings)
+        given, commands, handle.request.commands = handle.request, handle.request.commands, []
+        parsed = request_from_waypoints(self._convert(mission), self._settings)
+        frame = mission.header.frame_id.lstrip("/")
         request = FlightRequest(
-            order.mission,
-            order.options,
-            payload_commands_from(listed, len(order.mission)),
+            parsed.mission,
+            parsed.options,
+            payload_commands_from(commands, len(parsed.mission)),
             given.arm,
             given.land,
             given.below_home,
-            lands_at_zero=mission.header.frame_id.lstrip("/")
-            in ("", self._settings.frame_id.lstrip("/")),
+            lands_at_zero=frame in ("", self._settings.frame_id.lstrip("/")),
         )
-        with self._guard:
-            one = _UnderWay(handle, self._flight.fly(request), Future(executor=self._node.executor))
+        with self._lock:
+            active = _ActiveGoal(
+                handle, self._executor.fly(request), Future(executor=self._node.executor)
+            )
             if handle.is_cancel_requested:
-                self._flight.cancel(one.goal)
-            self._under_way[_key(handle)] = one
-        return one
+                self._executor.cancel(active.goal)
+            self._active[_key(handle)] = active
+        return active
 
     def _conclude(self, handle: ServerGoalHandle, result: GoalResult) -> None:
         if result.code is ResultCode.NONE:

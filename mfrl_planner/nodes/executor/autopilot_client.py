@@ -18,7 +18,7 @@ from mfrl_planner.nodes.conversions.autopilot_messages import (
     status_from,
 )
 from mfrl_planner.nodes.faults import logging_errors
-from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topic_reader import TopicReader
 
 STATUS_TIMEOUT_S = 1.5
 POLL_PERIOD_S = 0.03  # every second setpoint, which halves what an idle executor spends on it
@@ -33,7 +33,7 @@ class AutopilotClient:
         self._node, self._on_configuration = node, on_configuration
         self._status: AutopilotStatus | None = None
         self._now_s = self._polled_s = self._silent_s = 0.0
-        self._inbox = Inbox(node, topics.AUTOPILOT_STATUS, self._receive, polled=True)
+        self._reader = TopicReader(node, topics.AUTOPILOT_STATUS, self._receive, polled=True)
         self._commands = node.create_publisher(*topics.AUTOPILOT_COMMAND)
         kind, name, qos = topics.AUTOPILOT_CONFIGURATION
         node.create_subscription(kind, name, self._configure, qos)
@@ -45,8 +45,8 @@ class AutopilotClient:
         self._silent_s += min(max(step_s, 0.0), STATUS_TIMEOUT_S / 5)
         if not 0 <= now_s - self._polled_s < POLL_PERIOD_S:
             self._polled_s = now_s
-            self._inbox.poll()
-            if self._status is None and self._inbox.has_publisher():
+            self._reader.poll()
+            if self._status is None and self._reader.has_publisher():
                 self._status = AutopilotStatus()
         if self._status and self._status.connected and self._silent_s > STATUS_TIMEOUT_S:
             self._status = replace(self._status, connected=False)

@@ -1,5 +1,6 @@
 """The executor's record on disk, by which a restart in flight keeps home and the fences."""
 
+import math
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,10 +19,12 @@ from mfrl_planner.executor.flight_record import (
     restore,
 )
 from mfrl_planner.executor.mission_executor import MissionExecutor
+from mfrl_planner.executor.states import Phase
 from mfrl_planner.files import replacing
 from mfrl_planner.nodes import topics
-from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.onboard.soc_monitor import Charge
+
+STATUS_WAIT_S = 5.0  # ROS may discover the odometry's topic some seconds before the status's
 
 
 class FlightRecordFile:
@@ -34,18 +37,16 @@ class FlightRecordFile:
         self._path = folder / f"flight_{node.context.get_domain_id()}_{namespace}.json"
         self._writer = ThreadPoolExecutor(1)  # a disk may take longer than a setpoint lasts
         self._written_key: tuple[object, ...] | None = None
-        self._stored = self._read()
+        self._stored, self._wait_until_s = self._read(), math.inf
 
     def update(self) -> None:
         """Restore the record once the aircraft is heard, and from then on write each change."""
         inputs = self._executor.inputs
-        if not isinstance(inputs.odometry, OdometrySample) or (
-            inputs.status and not inputs.status.connected
-        ):
+        if not inputs.sample or (inputs.status and not inputs.status.connected):
             return
-        # With plain topics, only the battery's power shows that the vehicle has landed meanwhile.
-        heard = inputs.status or isinstance(inputs.charge, Charge) or inputs.charge_timed_out
-        if self._stored and not heard:
+        if self._executor.phase is not Phase.IDLE:
+            self._stored = None  # a new flight has begun, with its own home
+        if self._stored and not self._can_check(self._stored):
             return
         stored, self._stored = self._stored, None
         if stored and stored.session.continues_in(self._session()):
@@ -56,6 +57,17 @@ class FlightRecordFile:
         if (key := record_key(self._executor)) != self._written_key:
             self._written_key = key
             self._writer.submit(self._write, record_of(self._executor, self._session()))
+
+    def _can_check(self, stored: FlightRecord) -> bool:
+        """Whether the inputs that show if the record still applies have come, or are overdue."""
+        inputs, now_s = self._executor.inputs, time.monotonic()
+        self._wait_until_s = min(self._wait_until_s, now_s + STATUS_WAIT_S)
+        if inputs.status:
+            return True
+        if stored.session.boot_time_s is not None and now_s < self._wait_until_s:
+            return False  # it was written under a bridge
+        # With plain topics, only the battery's power shows that the vehicle has landed meanwhile.
+        return isinstance(inputs.charge, Charge) or inputs.charge_timed_out
 
     def _session(self) -> AircraftSession:
         topic = self._node.resolve_topic_name(topics.ODOM.name)

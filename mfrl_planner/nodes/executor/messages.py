@@ -28,9 +28,9 @@ def fill_setpoint(message: MultiDOFJointTrajectory, state: State) -> None:
     """Overwriting one message is several times quicker than making a new one."""
     position, velocity, acceleration = state.derivatives()[:3].tolist()
     point = message.points[0]
-    at, turn = point.transforms[0].translation, point.transforms[0].rotation
+    at, quaternion = point.transforms[0].translation, point.transforms[0].rotation
     at.x, at.y, at.z, yaw_rad = position
-    turn.z, turn.w = math.sin(yaw_rad / 2), math.cos(yaw_rad / 2)
+    quaternion.z, quaternion.w = math.sin(yaw_rad / 2), math.cos(yaw_rad / 2)
     for twist, row in ((point.velocities[0], velocity), (point.accelerations[0], acceleration)):
         twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = row
 
@@ -39,10 +39,10 @@ def fill_position_target(message: Any, state: State) -> None:
     """MAVROS names the frame for the autopilot's, and turns east-north-up values into it."""
     position, velocity, acceleration = state.derivatives()[:3].tolist()
     message.coordinate_frame = message.FRAME_LOCAL_NED
-    at, moving, pushed = message.position, message.velocity, message.acceleration_or_force
+    at, linear, force = message.position, message.velocity, message.acceleration_or_force
     at.x, at.y, at.z, yaw_rad = position
-    moving.x, moving.y, moving.z, message.yaw_rate = velocity
-    pushed.x, pushed.y, pushed.z, _ = acceleration
+    linear.x, linear.y, linear.z, message.yaw_rate = velocity
+    force.x, force.y, force.z, _ = acceleration
     message.yaw = math.remainder(yaw_rad, math.tau)
 
 
@@ -61,7 +61,9 @@ def feedback_message(executor: MissionExecutor, goal: Goal) -> Any:
     return FlyMission.Feedback(
         phase=getattr(FlyMission.Feedback, executor.phase.name),
         waypoints_passed=goal.waypoints_passed,
-        time_left_s=float(max(executor.flight.trajectories.reference.end_s - inputs.time_s, 0.0)),
+        time_left_s=float(
+            max(executor.controller.trajectories.reference.end_s - inputs.time_s, 0.0)
+        ),
         tracking_error_m=float(inputs.tracking_error_m),
         soc=_soc(inputs.charge),
         soc_end=float(outlook.ahead.soc_end) if outlook else math.nan,

@@ -30,13 +30,15 @@ from mfrl_planner.nodes.executor.frames import FrameConverter
 from mfrl_planner.nodes.executor.outputs import FlightPublisher, SetpointPublisher
 from mfrl_planner.nodes.executor.services import FlightServices
 from mfrl_planner.nodes.executor.single_instance import InstanceClaim
-from mfrl_planner.nodes.parameters import declare_settings, parameter_values
+from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.parameters import declare_settings, read_settings
 from mfrl_planner.nodes.process import spin_through_faults
+from mfrl_planner.nodes.rclpy_internals import parameter_override_names
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
 from mfrl_planner.onboard.health import Health, battery_health, odometry_health
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.odometry import OdometrySample
-from mfrl_planner.onboard.settings import FlightSettings, checked, refuse_misspelt
+from mfrl_planner.onboard.settings import FlightSettings, refuse_misspelt
 from mfrl_planner.planning.planner import Planner
 
 SETPOINT_PERIOD_S = 0.02
@@ -52,15 +54,12 @@ class ExecutorNode(Node):
         super().__init__("executor")
         declare_settings(self, FlightSettings, read_only=True)
         claim = InstanceClaim(self)
-        try:
+        with exiting_on_error(self):
             settings, planner = self._settings, self._planner = self._load()
             claim.confirm()
-        except MfrlError as error:
-            self.get_logger().fatal(f"cannot start: {error}")
-            sys.exit(2)
         self._pack, self._ticks, self._reported_tick = planner.vehicle.battery, 0, 0
         workers = Workers(*(ThreadPoolExecutor(1) for _ in Workers._fields))
-        self._flight = MissionExecutor(planner, settings, workers)
+        self._mission_executor = MissionExecutor(planner, settings, workers)
         self._lock = Lock()  # of the executor and the sensors
 
         self._setpoints = SetpointPublisher(self, settings)
@@ -71,21 +70,21 @@ class ExecutorNode(Node):
         self._odometry.configure(settings)
         self._wind.configure(settings)
         self._frames = FrameConverter(self, settings.frame_id)
-        self._record = FlightRecordFile(self, self._flight)
+        self._record = FlightRecordFile(self, self._mission_executor)
         gc.collect()
         gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
         sys.setswitchinterval(THREAD_SWITCH_S)
 
-        publish_diagnostics(self, self._examine)
-        self._news = self.create_guard_condition(self._report)
-        clients = self, settings, self._flight, self._lock, self._in_odometry_frame
-        self._services_of_flight, self._server = FlightServices(*clients), FlightServer(*clients)
+        publish_diagnostics(self, self._diagnose)
+        self._report_due = self.create_guard_condition(self._report)
+        clients = self, settings, self._mission_executor, self._lock, self._in_odometry_frame
+        self._flight_services, self._server = FlightServices(*clients), FlightServer(*clients)
         self._start_ticking()
         self.get_logger().info(f"ready to fly {settings.vehicle} in frame {settings.frame_id}")
 
     def _load(self) -> tuple[FlightSettings, Planner]:
-        refuse_misspelt(self._parameter_overrides, FlightSettings)
-        settings = checked(FlightSettings, parameter_values(self, FlightSettings))
+        refuse_misspelt(parameter_override_names(self), FlightSettings)
+        settings = read_settings(self, FlightSettings)
         if not settings.vehicle:
             raise OptionError("vehicle is not set; give a file or a preset's name")
         planner = Planner(settings.loaded_vehicle(), settings.models or None)
@@ -98,71 +97,71 @@ class ExecutorNode(Node):
         fixed = ParameterDescriptor(type=ParameterType.PARAMETER_BOOL, read_only=True)
         self.set_descriptor("use_sim_time", fixed)
         simulated = self.get_parameter("use_sim_time").value
-        self._pace = self.get_clock() if simulated else Clock(clock_type=ClockType.STEADY_TIME)
+        self._tick_clock = (
+            self.get_clock() if simulated else Clock(clock_type=ClockType.STEADY_TIME)
+        )
         ticker = rclpy.create_node(
             f"_{self.get_name()}_setpoints",
             namespace=self.get_namespace(),
             use_global_arguments=False,
             start_parameter_services=False,
         )
-        ticker.create_timer(SETPOINT_PERIOD_S, self._tick, clock=self._pace)
+        ticker.create_timer(SETPOINT_PERIOD_S, self._tick, clock=self._tick_clock)
         Thread(target=spin_through_faults, args=[ticker], name="setpoints").start()
 
     def _tick(self) -> None:
         with self._lock:
-            flight, fix, charge = self._flight, self._odometry.fix(), self._battery.charge()
-            now, pace_s = self.get_clock().now(), self._pace.now().nanoseconds / NS_PER_S
-            if isinstance(
-                fix, OdometrySample
-            ):  # onto the clock that paces the flight, which nobody can set
-                fix = replace(fix, time_s=pace_s + fix.time_s - now.nanoseconds / NS_PER_S)
+            executor = self._mission_executor
+            sample, charge = self._odometry.latest(), self._battery.charge()
+            now, tick_s = self.get_clock().now(), self._tick_clock.now().nanoseconds / NS_PER_S
+            # The flight runs on a steady clock, so that a step of the system time cannot move it.
+            if isinstance(sample, OdometrySample):
+                sample = replace(sample, time_s=tick_s + sample.time_s - now.nanoseconds / NS_PER_S)
             if wind_mps := self._wind.wind_mps():
-                flight.set_wind(wind_mps)
-            status = self._autopilot.status(pace_s)
-            if setpoint := flight.step(pace_s, fix, charge, status):
+                executor.set_wind(wind_mps)
+            status = self._autopilot.status(tick_s)
+            if setpoint := executor.step(tick_s, sample, charge, status):
                 self._setpoints.publish(setpoint, now, bridged=status is not None)
-            while flight.outbox.commands:
-                self._autopilot.command(flight.outbox.commands.popleft())
+            while executor.outbox.commands:
+                self._autopilot.command(executor.outbox.commands.popleft())
             self._record.update()
-            self._battery.expected_power_w = flight.flight.battery.expected_power_w
+            self._battery.expected_power_w = executor.controller.battery.expected_power_w
             self._ticks += 1
             due = self._ticks % TICKS_PER_REPORT == 0
-            if due or flight.outbox.events or self._server.has_news():
-                self._news.trigger()
+            if due or executor.outbox.events or self._server.has_results():
+                self._report_due.trigger()
 
     def _report(self) -> None:
         with self._lock:
             due = self._ticks // TICKS_PER_REPORT > self._reported_tick // TICKS_PER_REPORT
             self._reported_tick = self._ticks
-            self._outputs.publish_events(self._flight.outbox)
+            self._outputs.publish_events(self._mission_executor.outbox)
             self._server.report(feedback=due)
-            self._services_of_flight.report()
+            self._flight_services.report()
             if due:
-                self._outputs.update(self._flight)
+                self._outputs.update(self._mission_executor)
 
     def _configure(self, configuration: AutopilotConfiguration) -> None:
+        fault = ""
         try:
-            self._planner, fault = (
-                configured_planner(self._planner, self._settings, configuration),
-                "",
-            )
+            self._planner = configured_planner(self._planner, self._settings, configuration)
         except MfrlError as error:
             fault = f"the autopilot's parameters cannot be used: {error}"
             self.get_logger().error(fault)
         with self._lock:
-            self._flight.configure(configuration, self._planner, fault)
+            self._mission_executor.configure(configuration, self._planner, fault)
 
     def _in_odometry_frame(self, message: msg.Waypoints) -> msg.Waypoints:
         with self._lock:
-            area = self._flight.area
-            known = self._flight.inputs.status, area.ground_at_home_m, area.vehicle_m
+            area = self._mission_executor.area
+            known = self._mission_executor.inputs.status, area.ground_at_home_m, area.vehicle_m
         return self._frames.to_odometry(message, *known)
 
-    def _examine(self) -> dict[str, Health]:
+    def _diagnose(self) -> dict[str, Health]:
         with self._lock:
             return {
-                "flight": flight_health(self._flight),
-                "autopilot": autopilot_health(self._flight),
+                "flight": flight_health(self._mission_executor),
+                "autopilot": autopilot_health(self._mission_executor),
                 "battery": battery_health(self._battery.charge(), self._pack),
-                "odometry": odometry_health(self._odometry.fix()),
+                "odometry": odometry_health(self._odometry.latest()),
             }

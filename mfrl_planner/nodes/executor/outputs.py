@@ -57,8 +57,10 @@ class FlightPublisher:
         self._events = node.create_publisher(*topics.FLIGHT_EVENTS)
         self._id = time.time_ns() // 1000
         self._plan: Plan | None = None
-        self._told: Forecast | Unknown | None = None
-        self._drawer = ThreadPoolExecutor(1)  # a path takes longer to build than a setpoint lasts
+        self._last_reported: Forecast | Unknown | None = None
+        self._path_worker = ThreadPoolExecutor(
+            1
+        )  # a path takes longer to build than a setpoint lasts
         self._drawing: Future[None] | None = None
 
     def publish_events(self, outbox: Outbox) -> None:
@@ -73,18 +75,18 @@ class FlightPublisher:
 
     def update(self, executor: MissionExecutor) -> None:
         """Publish the path and the forecast, if they have changed."""
-        if (plan := executor.flight.trajectories.reference.plan) and plan is not self._plan:
+        if (plan := executor.controller.trajectories.reference.plan) and plan is not self._plan:
             self._plan, self._id = plan, self._id + 1
             if self._drawing:
                 self._drawing.cancel()
-            self._drawing = self._drawer.submit(
+            self._drawing = self._path_worker.submit(
                 self._draw, plan, self._header(), executor.inputs.frame.offset_m
             )
         charge, outlook = executor.inputs.charge, executor.outlook
         forecast = outlook.ahead if outlook else Unknown("no flight is being forecast")
         forecast = charge if isinstance(charge, Unknown) else forecast
-        if self._plan and forecast != self._told:
-            self._told = forecast
+        if self._plan and forecast != self._last_reported:
+            self._last_reported = forecast
             message = to_messages.prediction_message(
                 self._plan, self._id, forecast, self._reserve_soc, self._header(), charge
             )

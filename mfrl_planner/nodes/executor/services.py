@@ -71,11 +71,8 @@ class FlightServices:
         position_m = None
         if not request.clear:
             points = [msg.Waypoint(position=request.position)]
-            at = (
-                self._convert(msg.Waypoints(header=request.header, waypoints=points))
-                .waypoints[0]
-                .position
-            )
+            converted = self._convert(msg.Waypoints(header=request.header, waypoints=points))
+            at = converted.waypoints[0].position
             position_m = at.x, at.y, at.z
         with self._lock:
             self._executor.area.set_home(position_m)

@@ -6,7 +6,7 @@ from rclpy.node import Node
 from std_msgs.msg import Int64
 
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.nodes.topics import EXECUTOR_CLAIM
 
 DISCOVERY_S = 1.0
@@ -19,7 +19,7 @@ class InstanceClaim:
         self._started_ns, self._made_s = time.time_ns(), time.monotonic()
         self._others: list[int] = []
         self._publisher = node.create_publisher(*EXECUTOR_CLAIM)
-        self._inbox = Inbox(
+        self._reader = TopicReader(
             node, EXECUTOR_CLAIM, lambda got, _: self._others.append(got.data), polled=True
         )
         self._publisher.publish(Int64(data=self._started_ns))
@@ -27,9 +27,8 @@ class InstanceClaim:
     def confirm(self) -> None:
         """Raises `MfrlError` if another executor is running, or began to start before this one."""
         time.sleep(max(self._made_s + DISCOVERY_S - time.monotonic(), 0.0))
-        self._inbox.poll()
+        self._reader.poll()
         if min(self._others, default=self._started_ns) < self._started_ns:
             raise MfrlError("another executor is running in this namespace")
-        self._publisher.publish(
-            Int64(data=0)
-        )  # now it wins, whatever another computer's clock says
+        # A start time of 0 precedes every later claim, even one from a computer with a slow clock.
+        self._publisher.publish(Int64(data=0))

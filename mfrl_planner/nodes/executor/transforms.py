@@ -12,7 +12,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.text import quoted
 from mfrl_planner.nodes.clock import now_s
-from mfrl_planner.nodes.inbox import Inbox
+from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.nodes.topics import Topic
 
 try:
@@ -36,9 +36,9 @@ class TransformSource:
         self._latest: dict[str, tuple[Any, float]] = {}  # each child's transform, and its expiry
         if tf2_py is not None:
             static = Topic(TFMessage, "/tf_static", STATIC_QOS)
-            Inbox(node, static, lambda message, _: self._keep(message, np.inf), polled=False)
+            TopicReader(node, static, lambda message, _: self._keep(message, np.inf), polled=False)
             dynamic = Topic(TFMessage, "/tf", DYNAMIC_QOS)
-            self._dynamic = Inbox(
+            self._dynamic = TopicReader(
                 node, dynamic, lambda message, at_s: self._keep(message, at_s + MAX_AGE_S), True
             )
 
@@ -61,8 +61,8 @@ class TransformSource:
                 f"{unknown} tf has had no transform from it to {target!r} "
                 f"in the last {MAX_AGE_S:g} s"
             ) from None
-        turn, shift = found.rotation, found.translation
-        rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
+        quaternion, shift = found.rotation, found.translation
+        rotation = Rotation.from_quat([quaternion.x, quaternion.y, quaternion.z, quaternion.w])
         return rotation, np.array([shift.x, shift.y, shift.z])
 
     def _keep(self, message: Any, expiry_s: float) -> None:

@@ -14,15 +14,16 @@ from mfrl_planner.nodes.clock import header_now, steady_timer
 from mfrl_planner.nodes.conversions import from_messages
 from mfrl_planner.nodes.conversions.to_messages import prediction_message
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
-from mfrl_planner.nodes.faults import logging_errors, refuse_impossible_transitions
-from mfrl_planner.nodes.parameters import declare_settings, judge_changes, read_settings
+from mfrl_planner.nodes.faults import logging_errors
+from mfrl_planner.nodes.parameters import declare_settings, read_settings, validate_changes
 from mfrl_planner.nodes.planner import plan_service
 from mfrl_planner.nodes.planner.outputs import PlanPublisher
+from mfrl_planner.nodes.rclpy_internals import lifecycle_state, refuse_impossible_transitions
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
 from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
-from mfrl_planner.onboard.odometry import Located
+from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest, PlanResponse, Wind
-from mfrl_planner.onboard.settings import PlannerSettings
+from mfrl_planner.onboard.settings import PlannerSettings, checked_settings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.srv import PlanMission
@@ -34,17 +35,17 @@ INACTIVE = Health(HealthLevel.WARN, "the planner is not active")
 
 
 @dataclass
-class Loaded:
+class PlanningContext:
     """What `configure` makes, and `cleanup` drops."""
 
     settings: PlannerSettings
-    keeper: PlanManager
+    manager: PlanManager
 
 
 class PlannerNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        self._loaded: Loaded | None = None
+        self._planning: PlanningContext | None = None
         self._active = False
         self._health = INACTIVE
         self._reported: Charge | Unknown | None = None
@@ -52,7 +53,9 @@ class PlannerNode(LifecycleNode):
 
         declare_settings(self)
         self.add_on_set_parameters_callback(
-            lambda changes: judge_changes(changes, self._loaded.settings if self._loaded else None)
+            lambda changes: validate_changes(
+                changes, self._planning.settings if self._planning else None
+            )
         )
         refuse_impossible_transitions(self)
         self._try_again = self.create_guard_condition(self._autostart)
@@ -64,16 +67,16 @@ class PlannerNode(LifecycleNode):
         self._battery = BatteryListener(self, self._on_battery)
         self._odometry = OdometryListener(self)
         self._wind = WindListener(self)
-        self._plan_each(topics.WAYPOINTS, from_messages.order_from_typed_waypoints)
-        self._plan_each(topics.WAYPOINT_PATH, from_messages.order_from_path)
+        self._subscribe_to_missions(topics.WAYPOINTS, from_messages.request_from_typed_waypoints)
+        self._subscribe_to_missions(topics.WAYPOINT_PATH, from_messages.request_from_path)
         self.create_service(PlanMission, topics.PLAN_SERVICE, self._on_plan_request)
         steady_timer(self, WATCH_PERIOD_S, self._watch)
-        publish_diagnostics(self, self._examine)
+        publish_diagnostics(self, self._diagnose)
         self._autostart()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         with logging_errors(self, "cannot configure") as caught:
-            settings = read_settings(self)
+            settings = self._read_settings()
             if not settings.vehicle:
                 presets = ", ".join(preset_names())
                 raise OptionError(f"vehicle is not set; give a file or a preset ({presets})")
@@ -85,16 +88,16 @@ class PlannerNode(LifecycleNode):
             self._wind.configure(settings)
             gc.collect()
             gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
-            self._loaded, self._health = Loaded(settings, PlanManager(planner)), INACTIVE
+            self._planning, self._health = PlanningContext(settings, PlanManager(planner)), INACTIVE
         if caught.error:
             self._health = Health(HealthLevel.ERROR, f"cannot configure: {caught.error}")
-        return SUCCESS if self._loaded else FAILURE
+        return SUCCESS if self._planning else FAILURE
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if self._loaded is None:
+        if self._planning is None:
             return FAILURE
         self._active, self._health, self._reported = True, Health(HealthLevel.OK, "active"), None
-        settings = self._loaded.settings
+        settings = self._planning.settings
         self.get_logger().info(
             f"active: {settings.method} plans for {settings.vehicle} in frame {settings.frame_id}"
         )
@@ -102,41 +105,46 @@ class PlannerNode(LifecycleNode):
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        if self._loaded:
-            self._report(self._loaded, Unknown("the planner is inactive"))
+        if self._planning:
+            self._report(self._planning, Unknown("the planner is inactive"))
         self._active, self._health = False, INACTIVE
         return SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._loaded, self._active, self._health = None, False, INACTIVE
+        self._planning, self._active, self._health = None, False, INACTIVE
         self._outputs.destroy()
         self._outputs = PlanPublisher(self)
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup
 
+    def _read_settings(self) -> PlannerSettings:
+        return checked_settings(dict(read_settings(self, PlannerSettings)))
+
     def _autostart(self) -> None:
-        unconfigured = self._state_machine.current_state[1] == "unconfigured"
+        unconfigured = lifecycle_state(self) == "unconfigured"
         wanted = unconfigured and self.get_parameter("autostart").value
         if wanted and self.trigger_configure() == SUCCESS:
             self.trigger_activate()
 
     def _on_parameters_changed(self, _: object) -> None:
-        if self._loaded:  # at once, so that the very next mission has them
-            self._loaded.settings = read_settings(self)
+        if self._planning:  # at once, so that the very next mission has them
+            self._planning.settings = self._read_settings()
         else:  # later, so that the caller does not wait for a warm-up
             self._try_again.trigger()
 
-    def _plan_each(
+    def _subscribe_to_missions(
         self, topic: topics.Topic, read: Callable[[Any, PlannerSettings], PlanRequest]
     ) -> None:
         def on_mission(data: bytes) -> None:
             with logging_errors(self, "mission refused") as caught:
-                if not (self._loaded and self._active):
+                if not (self._planning and self._active):
                     raise MfrlError("the planner is not active")
                 message = from_messages.decoded(data, topic.kind, topics.MAX_MISSION_BYTES)
-                order = read(message, self._loaded.settings)
-                self._announce(self._loaded, self._loaded.keeper.plan(order, *self._present()))
+                request = read(message, self._planning.settings)
+                self._publish_plan(
+                    self._planning, self._planning.manager.plan(request, *self._current_inputs())
+                )
             if caught.error:
                 self._health = Health(
                     HealthLevel.WARN, f"the last mission was refused: {caught.error}"
@@ -144,18 +152,20 @@ class PlannerNode(LifecycleNode):
 
         self.create_subscription(topic.kind, topic.name, on_mission, topic.qos, raw=True)
 
-    def _present(self) -> tuple[Wind, Charge | Unknown, Located]:
-        return self._wind.wind_mps() or (0.0, 0.0), self._battery.charge(), self._odometry.fix()
+    def _current_inputs(self) -> tuple[Wind, Charge | Unknown, LatestOdometry]:
+        return self._wind.wind_mps() or (0.0, 0.0), self._battery.charge(), self._odometry.latest()
 
     def _on_plan_request(self, request: Any, response: Any) -> Any:
-        if not (self._loaded and self._active):
+        if not (self._planning and self._active):
             response.error_code, response.error_msg = response.INACTIVE, "the planner is not active"
             return response
-        loaded = self._loaded
+        planning = self._planning
         with logging_errors(self, "plan request refused") as caught:
-            header = header_now(self, loaded.settings.frame_id)
-            present = self._present()
-            return plan_service.respond(request, loaded.keeper, loaded.settings, header, *present)
+            header = header_now(self, planning.settings.frame_id)
+            present = self._current_inputs()
+            return plan_service.respond(
+                request, planning.manager, planning.settings, header, *present
+            )
         return plan_service.refusal(caught.error)
 
     def _on_battery(self) -> None:
@@ -165,29 +175,29 @@ class PlannerNode(LifecycleNode):
 
     def _watch(self) -> None:
         """A topic that stops calls nothing back."""
-        if not (self._loaded and self._active):
+        if not (self._planning and self._active):
             return
-        loaded, (wind_mps, charge, fix) = self._loaded, self._present()
-        keeper, change_mps = loaded.keeper, loaded.settings.wind_change_mps
-        doubt = keeper.wind_doubt
+        planning, (wind_mps, charge, sample) = self._planning, self._current_inputs()
+        manager, change_mps = planning.manager, planning.settings.wind_change_mps
+        mismatch = manager.wind_mismatch
         with logging_errors(self, "cannot plan for the new wind"):
-            if answer := keeper.follow_wind(wind_mps, change_mps, charge, fix):
-                self._announce(loaded, answer)
+            if answer := manager.follow_wind(wind_mps, change_mps, charge, sample):
+                self._publish_plan(planning, answer)
         # Each reading gives a new `Charge`, and is answered even if it equals the last.
-        news = (
+        changed = (
             charge is not self._reported if isinstance(charge, Charge) else charge != self._reported
         )
-        if news or keeper.wind_doubt != doubt:
-            self._report(loaded, charge)
+        if changed or manager.wind_mismatch != mismatch:
+            self._report(planning, charge)
 
-    def _report(self, loaded: Loaded, charge: Charge | Unknown) -> None:
+    def _report(self, planning: PlanningContext, charge: Charge | Unknown) -> None:
         self._reported, self._reported_at = charge, time.monotonic()
-        self._outputs.publish_estimate(charge, loaded.keeper.planner.vehicle.battery)
-        self._predict(loaded, charge)
+        self._outputs.publish_estimate(charge, planning.manager.planner.vehicle.battery)
+        self._predict(planning, charge)
 
-    def _announce(self, loaded: Loaded, answer: PlanResponse) -> None:
-        self._outputs.publish_trajectory(answer, loaded.settings.frame_id)
-        self._predict(loaded, self._battery.charge())
+    def _publish_plan(self, planning: PlanningContext, answer: PlanResponse) -> None:
+        self._outputs.publish_trajectory(answer, planning.settings.frame_id)
+        self._predict(planning, self._battery.charge())
         plan = answer.plan
         summary = (
             f"planned {len(plan.mission)} waypoints from "
@@ -200,23 +210,23 @@ class PlannerNode(LifecycleNode):
         for note in plan.mission.notes:
             self.get_logger().warning(note)
 
-    def _predict(self, loaded: Loaded, charge: Charge | Unknown) -> None:
-        if self._active and (answer := loaded.keeper.latest):
-            forecast = loaded.keeper.forecast(answer.plan, charge)
-            reserve_soc = loaded.keeper.planner.vehicle.battery.reserve_soc
-            header = header_now(self, loaded.settings.frame_id)
+    def _predict(self, planning: PlanningContext, charge: Charge | Unknown) -> None:
+        if self._active and (answer := planning.manager.latest):
+            forecast = planning.manager.forecast(answer.plan, charge)
+            reserve_soc = planning.manager.planner.vehicle.battery.reserve_soc
+            header = header_now(self, planning.settings.frame_id)
             message = prediction_message(
                 answer.plan, answer.id, forecast, reserve_soc, header, charge
             )
             self._outputs.publish_prediction(answer, forecast, message)
 
-    def _examine(self) -> dict[str, Health]:
-        if not (self._loaded and self._active):
+    def _diagnose(self) -> dict[str, Health]:
+        if not (self._planning and self._active):
             return {"planning": self._health}
-        battery = self._loaded.keeper.planner.vehicle.battery
+        battery = self._planning.manager.planner.vehicle.battery
         return {
             "planning": self._health,
             "battery": battery_health(self._battery.charge(), battery),
-            "odometry": odometry_health(self._odometry.fix()),
+            "odometry": odometry_health(self._odometry.latest()),
             "forecast": self._outputs.verdict,
         }

@@ -9,7 +9,6 @@ from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import header_now, steady_timer
 from mfrl_planner.nodes.conversions import to_messages
 from mfrl_planner.nodes.planner.markers import markers_message
-from mfrl_planner.nodes.planner.wire import trajectory_bytes
 from mfrl_planner.onboard.health import Health, HealthLevel, forecast_health
 from mfrl_planner.onboard.plan_manager import PlanResponse
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
@@ -31,7 +30,7 @@ class PlanPublisher:
 
     def publish_trajectory(self, answer: PlanResponse, frame_id: str) -> None:
         header = header_now(self._node, frame_id)
-        self._publish(topics.TRAJECTORY, trajectory_bytes(answer, header))
+        self._publish(topics.TRAJECTORY, to_messages.trajectory_message(answer, header))
         self._undrawn_path = answer, header
 
     def publish_prediction(

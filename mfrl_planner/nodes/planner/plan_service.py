@@ -5,9 +5,9 @@ from typing import Any
 from std_msgs.msg import Header
 
 from mfrl_planner.errors import InfeasibleError, MfrlError
-from mfrl_planner.nodes.conversions.from_messages import order_from_typed_waypoints
+from mfrl_planner.nodes.conversions.from_messages import request_from_typed_waypoints
 from mfrl_planner.nodes.conversions.to_messages import prediction_message, trajectory_message
-from mfrl_planner.onboard.odometry import Located
+from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.plan_manager import PlanManager, Wind
 from mfrl_planner.onboard.settings import PlannerSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
@@ -16,19 +16,21 @@ from mfrl_planner.srv import PlanMission
 
 def respond(
     request: Any,
-    keeper: PlanManager,
+    manager: PlanManager,
     settings: PlannerSettings,
     header: Header,
     wind_mps: Wind,
     charge: Charge | Unknown,
-    fix: Located,
+    sample: LatestOdometry,
 ) -> Any:
     if request.soc and not request.has_soc:
         raise MfrlError(f"soc is {request.soc:g}, but has_soc is false")
     charge = Charge(request.soc) if request.has_soc else charge
-    order = order_from_typed_waypoints(request.mission, settings)
-    answer = keeper.answer(order, wind_mps, charge, None if request.from_first_waypoint else fix)
-    planner = keeper.planner
+    parsed = request_from_typed_waypoints(request.mission, settings)
+    answer = manager.answer(
+        parsed, wind_mps, charge, None if request.from_first_waypoint else sample
+    )
+    planner = manager.planner
     forecast = charge if isinstance(charge, Unknown) else planner.forecast(answer.plan, charge)
     reserve_soc = planner.vehicle.battery.reserve_soc
     return PlanMission.Response(

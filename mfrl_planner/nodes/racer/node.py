@@ -1,7 +1,6 @@
 """The racer node: the neural controller, run from odometry. See docs/racing.md."""
 
 import gc
-import sys
 
 from geometry_msgs.msg import Vector3
 from rclpy.node import Node
@@ -11,13 +10,15 @@ from std_srvs.srv import SetBool
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.clock import now_s, steady_timer
+from mfrl_planner.nodes.conversions.motion_messages import BODY_FRAME
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
-from mfrl_planner.nodes.executor.messages import BODY_FRAME
-from mfrl_planner.nodes.parameters import declare_settings, parameter_values
+from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.parameters import declare_settings, read_settings
+from mfrl_planner.nodes.rclpy_internals import parameter_override_names
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener
 from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
 from mfrl_planner.onboard.race_driver import RaceDriver, RaceSettings
-from mfrl_planner.onboard.settings import checked, refuse_misspelt
+from mfrl_planner.onboard.settings import refuse_misspelt
 
 WATCH_PERIOD_S = 0.1
 
@@ -26,14 +27,11 @@ class RacerNode(Node):
     def __init__(self) -> None:
         super().__init__("racer")
         declare_settings(self, RaceSettings, read_only=True)
-        try:
-            refuse_misspelt(self._parameter_overrides, RaceSettings)
-            settings = checked(RaceSettings, parameter_values(self, RaceSettings))
+        with exiting_on_error(self):
+            refuse_misspelt(parameter_override_names(self), RaceSettings)
+            settings = read_settings(self, RaceSettings)
             self._driver = RaceDriver(settings)
-        except MfrlError as error:
-            self.get_logger().fatal(f"cannot start: {error}")
-            sys.exit(2)
-        self._told = self._driver.health
+        self._last_reported = self._driver.health
         self._commands = self.create_publisher(*topics.RATE_COMMAND)
         self._battery, self._odometry = BatteryListener(self), OdometryListener(self, self._steer)
         self._battery.configure(self._driver.vehicle.battery, settings)
@@ -41,12 +39,12 @@ class RacerNode(Node):
         gc.collect()
         gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
         steady_timer(self, WATCH_PERIOD_S, self._watch)
-        publish_diagnostics(self, self._examine)
+        publish_diagnostics(self, self._diagnose)
         self.create_service(SetBool, topics.RACE_SERVICE, self._on_race)
         self.get_logger().info(f"ready to race {settings.track} in frame {settings.frame_id}")
 
     def _steer(self) -> None:
-        if command := self._driver.step(self._odometry.fix(), now_s(self)):
+        if command := self._driver.step(self._odometry.latest(), now_s(self)):
             x, y, z = command.rates_rad_per_s
             self._commands.publish(
                 topics.RATE_COMMAND.kind(
@@ -58,9 +56,9 @@ class RacerNode(Node):
 
     def _watch(self) -> None:
         self._battery.charge()  # takes in the readings that wait
-        self._driver.watch(self._odometry.fix(), now_s(self))
-        if (health := self._driver.health) is not self._told:
-            self._told = health
+        self._driver.watch(self._odometry.latest(), now_s(self))
+        if (health := self._driver.health) is not self._last_reported:
+            self._last_reported = health
             if health.level is HealthLevel.OK:
                 self.get_logger().info(health.summary)
             else:
@@ -69,7 +67,7 @@ class RacerNode(Node):
     def _on_race(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         try:
             if request.data:
-                self._driver.start(self._odometry.fix(), self._battery.charge())
+                self._driver.start(self._odometry.latest(), self._battery.charge())
             else:
                 self._driver.stop("stopped on request", HealthLevel.OK)
         except MfrlError as error:
@@ -78,9 +76,9 @@ class RacerNode(Node):
             response.success, response.message = True, self._driver.health.summary
         return response
 
-    def _examine(self) -> dict[str, Health]:
+    def _diagnose(self) -> dict[str, Health]:
         return {
             "race": self._driver.health,
             "battery": battery_health(self._battery.charge(), self._driver.vehicle.battery),
-            "odometry": odometry_health(self._odometry.fix()),
+            "odometry": odometry_health(self._odometry.latest()),
         }

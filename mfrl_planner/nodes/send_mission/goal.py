@@ -1,6 +1,8 @@
 """From a mission file to a `FlyMission` goal."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,9 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.projection import longitude_latitude_deg
 from mfrl_planner.errors import OptionError
-from mfrl_planner.mission import CircleFence, Fence, Home, Mission
+from mfrl_planner.mission import Mission
 from mfrl_planner.mission.goal_file import GoalFile, GoalWaypoint, goal_waypoints
+from mfrl_planner.nodes.conversions.autopilot_messages import fence_message
 from mfrl_planner.nodes.topics import HOME_FRAME, WGS84_FRAME
 
 
@@ -23,7 +26,10 @@ def goal_of(file: GoalFile, frame: str | None = None) -> Any:
     if frame == WGS84_FRAME and mission.home is None:
         raise OptionError(f"the file is in metres, so it cannot be sent in {WGS84_FRAME!r}")
     home = mission.home if frame == WGS84_FRAME else None
-    ground = _in_frame(mission.positions_m[:, :2], home)
+    in_frame: Callable[[Floats], Floats] = np.asarray
+    if home:
+        in_frame = partial(longitude_latitude_deg, home)
+    ground = in_frame(mission.positions_m[:, :2])
     if home:
         ground[file.over_home], ground[file.over_start] = 0.0, math.nan
     # In other frames z = 0 need not be the ground.
@@ -35,13 +41,9 @@ def goal_of(file: GoalFile, frame: str | None = None) -> Any:
     goal = FlyMission.Goal(land=bool(knows_ground and mission.on_ground[-1]))
     goal.mission.header.frame_id = frame
     goal.mission.waypoints = [_waypoint(mission, one, ground[one.row]) for one in waypoints]
-    goal.mission.fences = [_fence(fence, home) for fence in mission.fences]
+    goal.mission.fences = [fence_message(fence, in_frame) for fence in mission.fences]
     goal.commands = [msg.PayloadCommand(**command._asdict()) for command in commands]
     return goal
-
-
-def _in_frame(ground_m: Floats, home: Home | None) -> Floats:
-    return longitude_latitude_deg(home, ground_m) if home else ground_m
 
 
 def _waypoint(mission: Mission, waypoint: GoalWaypoint, ground: Floats) -> msg.Waypoint:
@@ -62,12 +64,3 @@ def _waypoint(mission: Mission, waypoint: GoalWaypoint, ground: Floats) -> msg.W
 
 def _or_zero(value: float) -> float:
     return float(value) if math.isfinite(value) else 0.0
-
-
-def _fence(fence: Fence, home: Home | None) -> msg.Fence:
-    kind = msg.Fence.INCLUSION if fence.inclusion else msg.Fence.EXCLUSION
-    if isinstance(fence, CircleFence):
-        x, y = _in_frame(np.array([fence.centre_m]), home)[0].tolist()
-        return msg.Fence(kind=kind, centre=Point(x=x, y=y), radius_m=float(fence.radius_m))
-    vertices = [Point(x=x, y=y) for x, y in _in_frame(fence.vertices_m, home).tolist()]
-    return msg.Fence(kind=kind, vertices=vertices)

@@ -28,7 +28,7 @@ from mfrl_planner.nodes.send_mission.client import (
 )
 from mfrl_planner.nodes.send_mission.goal import goal_of
 
-FLOWN, ENDED_EARLY, REFUSED = 0, 1, 2
+SUCCEEDED, ENDED_EARLY, REFUSED = 0, 1, 2
 REPEAT_S = 0.5  # one Ctrl-C arrives twice: from the terminal, and passed on by pixi or `ros2 run`
 
 
@@ -135,7 +135,7 @@ def _goal(arguments: argparse.Namespace, client: MissionClient) -> Any:
 def _report(result: Any) -> int:
     if result.error_code == FlyMission.Result.NONE:
         print(f"The mission is flown. The charge is {percent(result.soc_end)}.")
-        return FLOWN
+        return SUCCEEDED
     is_refused = result.error_code < FlyMission.Result.CANCELLED
     name = constant_name(FlyMission.Result, result.error_code)
     verdict = "refused" if is_refused else "ended early"

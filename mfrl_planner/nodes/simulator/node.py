@@ -19,7 +19,8 @@ from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.autopilot_topics import AutopilotTopics
 from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.conversions.motion_messages import blank_odometry, setpoint_from
-from mfrl_planner.nodes.parameters import declare_settings, parameter_values
+from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.parameters import declare_settings, read_settings
 from mfrl_planner.nodes.simulator.messages import battery_message, fill_aircraft
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.settings import checked
@@ -37,13 +38,10 @@ class SimulatorNode(Node):
     def __init__(self) -> None:
         super().__init__("simulator")
         declare_settings(self, Scenario)
-        try:
-            self._scenario = scenario = checked(Scenario, parameter_values(self, Scenario))
+        with exiting_on_error(self):
+            self._scenario = scenario = read_settings(self, Scenario)
             self.get_logger().info("warming up; the first start also compiles")
             self._vehicle, self._autopilot = scenario.start()
-        except MfrlError as error:
-            self.get_logger().fatal(f"cannot start: {error}")
-            sys.exit(2)
         gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
         self.add_on_set_parameters_callback(self._on_parameters)
 
@@ -66,7 +64,7 @@ class SimulatorNode(Node):
         self.create_subscription(*topics.RATE_COMMAND[:2], self._on_rates, topics.RELIABLE)
         if scenario.publish_clock:
             self._clock_out = self.create_publisher(rosgraph_msgs.Clock, "/clock", 1)
-        on_timer = self._lead_the_clock if scenario.publish_clock else self._follow_the_wall
+        on_timer = self._step_own_clock if scenario.publish_clock else self._step_wall_clock
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
         flown_by = f", flown by {scenario.firmware}" if scenario.firmware else ""
@@ -119,7 +117,7 @@ class SimulatorNode(Node):
         heard = time.monotonic() < self._bridge_heard_at + MAX_WAIT_S
         return heard and self._scenario.link_up and self._ticks > self._bridge_tick + allowed
 
-    def _lead_the_clock(self) -> None:
+    def _step_own_clock(self) -> None:
         """Time waits for a stream that lags, so a busy computer slows a flight and spoils none."""
         lagging = self._autopilot.periods_behind > MAX_PERIODS_BEHIND
         lagging |= bool(self._autopilot.rates_age_s)  # each odometry message gets its answer
@@ -128,7 +126,7 @@ class SimulatorNode(Node):
             self._tick()
             self._report()
 
-    def _follow_the_wall(self) -> None:
+    def _step_wall_clock(self) -> None:
         due = round((time.time_ns() - self._origin_ns) / NS_PER_S / TICK_S) - self._ticks
         if not 0 <= due <= MAX_TICKS_AT_ONCE:  # the wall clock jumped, or this process stalled
             self._origin_ns += round((due - 1) * TICK_S * NS_PER_S)

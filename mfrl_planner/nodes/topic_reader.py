@@ -9,6 +9,7 @@ from rclpy.node import Node
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.clock import received_s
 from mfrl_planner.nodes.conversions.from_messages import decoded
+from mfrl_planner.nodes.rclpy_internals import take_serialized
 from mfrl_planner.nodes.topics import MAX_READING_BYTES, Topic
 
 
@@ -17,7 +18,7 @@ class _NeverExecuted(CallbackGroup):
         return False
 
 
-class Inbox:
+class TopicReader:
     """Gives `receive` each message and its time of arrival, and logs what that refuses.
 
     A `polled` one wakes nobody: waking Python for each odometry message costs a tenth of a core.
@@ -40,9 +41,7 @@ class Inbox:
     def poll(self) -> None:
         """At most one queue's worth, however fast it fills."""
         for _ in range(self._topic.qos.depth):
-            with self._subscription.handle:
-                taken = self._subscription.handle.take_message(self._topic.kind, True)
-            if not taken:
+            if not (taken := take_serialized(self._subscription)):
                 return
             self._deliver(*taken)
 
