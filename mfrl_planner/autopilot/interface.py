@@ -63,7 +63,7 @@ class AutopilotConfiguration:
 
 
 class AutopilotInterface(Protocol):
-    """No call blocks."""
+    """An autopilot's status, configuration and commands. No call blocks."""
 
     def status(self) -> AutopilotStatus:
         """The latest state."""

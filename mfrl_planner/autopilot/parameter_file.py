@@ -18,8 +18,7 @@ from mfrl_planner.files import replacing
 from mfrl_planner.mission.text import NUMBER, quoted, read_text, split_lines
 
 MAX_FILE_CHARACTERS = 2_000_000
-# The ground stations' file dialogs show only these.
-SUFFIXES = {PX4: ".params", ARDUPILOT: ".param"}
+
 
 _AUTOPILOT_COMPONENT = "1"
 # 9 is MAV_PARAM_TYPE_REAL32, the type of every PX4 parameter that we know.

@@ -18,6 +18,8 @@ FIRMWARE_NAMES = {PX4: "PX4", ARDUPILOT: "ArduPilot"}
 
 
 class ParameterSpec(NamedTuple):
+    """A parameter's stock value and valid range, in the firmware's own unit."""
+
     stock: float
     lowest: float
     highest: float
@@ -129,7 +131,7 @@ def parameter_values(section: AutopilotSection) -> dict[str, float]:
 
 
 def autopilot_text(vehicle: Vehicle) -> str:
-    """Who flies, in a few words."""
+    """Return a few words that name the vehicle's autopilot, such as "stock PX4"."""
     section = vehicle.autopilot
     if section is None:
         return "stock PX4 or ArduPilot"
@@ -146,7 +148,7 @@ def autopilot_text(vehicle: Vehicle) -> str:
 
 
 def autopilots_of(vehicle: Vehicle) -> tuple[AutopilotSection, ...]:
-    """Those that must be able to follow its plans: its own, both stock ones, or none if ideal."""
+    """Return the autopilots that plans must suit: the vehicle's, both stock ones, or none."""
     if vehicle.autopilot is None:
         return AutopilotSection(firmware="ardupilot"), AutopilotSection(firmware="px4")
     return () if vehicle.autopilot.firmware == IDEAL else (vehicle.autopilot,)

@@ -14,7 +14,7 @@ from mfrl_planner.autopilot.px4 import px4_controller
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
-# Shares of the firmware's own limits. They were set by flying the models in each hardship.
+# Shares of the firmware's own limits. They were tuned on the models, under each disturbance.
 SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE, JERK_SHARE = 0.97, 0.95, 0.8, 0.98
 UNNAMED_SPEED_SHARE = 0.88  # PX4 lags more without a feed-forward of its own
 TILT_SHARE, DEMAND_SHARE = 0.92, 0.965  # of the tangent: as declared, and with more drag
@@ -28,6 +28,8 @@ ATTITUDE_ERROR_RAD = 0.2  # how far the tilt may trail its command, which bounds
 
 
 class StreamLimits(NamedTuple):
+    """The limits that an autopilot puts on a plan. An infinite one does not apply."""
+
     speed_mps: float = math.inf
     landing_mps: float = math.inf
     # The rest are fields of `Limits`.
@@ -58,7 +60,7 @@ def controllers_of(vehicle: Vehicle) -> list[ControllerParameters]:
 def stream_limits(
     controllers: list[ControllerParameters], top_load: float, wind_mps: float
 ) -> StreamLimits:
-    """The tightest over the controllers. `top_load` is the rotors' full thrust over the weight."""
+    """Return the tightest limits over the controllers. `top_load` is full thrust over weight."""
     each = [
         StreamLimits(),
         *(_limits_for(controller, top_load, wind_mps) for controller in controllers),

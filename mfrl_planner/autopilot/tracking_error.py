@@ -28,13 +28,14 @@ _RESPONSE_TIMES_S = np.geomspace(0.1, 60, 120)
 
 
 class TrackingError(NamedTuple):
-    """`errors_m` rises with `speeds_mps`, which are over the ground."""
+    """A table of the predicted tracking error by ground speed. `errors_m` is increasing."""
 
     speeds_mps: Floats
     errors_m: Floats
     vertical_m: float
 
     def at(self, speeds_mps: Floats) -> Floats:
+        """Return the predicted error in metres at each ground speed."""
         return np.interp(speeds_mps, self.speeds_mps, self.errors_m)
 
     def speeds_within(self, errors_m: Floats) -> Floats:
@@ -52,7 +53,7 @@ def position_error_m(vehicle: Vehicle) -> float:
 def tracking_error_of(
     vehicle: Vehicle, controllers: list[ControllerParameters], physics: Physics, top_mps: float
 ) -> TrackingError:
-    """The worst over the controllers, up to the speed `top_mps`, in the wind of `physics`."""
+    """Return the worst error over the controllers, up to `top_mps`, in the wind of `physics`."""
     wind_mps = math.hypot(*physics.wind_mps)
     speeds_mps = np.linspace(min(SLOWEST_MPS, top_mps / 2), top_mps, 24)
 

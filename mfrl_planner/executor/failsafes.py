@@ -15,7 +15,7 @@ MAX_RESTARTS = 3
 GROUND_CONTACT_S, PLAIN_GROUND_CONTACT_S = 1.0, 3.0
 OFF_HOLD_S = 10.0
 FENCE_PERIOD_S = 0.2
-# These leave the vehicle to whoever has it. Any other failure ends in a landing.
+# After these, the pilot or the autopilot keeps control. Any other failure ends in a landing.
 _HAND_OVER_CODES = (
     ResultCode.PILOT_TAKEOVER,
     ResultCode.AUTOPILOT_FAILSAFE,
@@ -24,7 +24,7 @@ _HAND_OVER_CODES = (
 
 
 class Failsafes:
-    """Call `check` at every step, before the state's own work."""
+    """Interrupts a flight when a check fails. Call `check` before each step of the controller."""
 
     def __init__(self, controller: FlightController) -> None:
         self._controller, self._inputs = controller, controller.inputs
@@ -67,7 +67,7 @@ class Failsafes:
         elif controller.phase is Phase.ENGAGING:
             controller.stop_at_start()
         else:
-            return  # no place is known since the link was lost, so the autopilot's failsafe acts
+            return  # there is no position to stop at, so the autopilot's own failsafe applies
         if phase is Phase.RETURNING:
             result = GoalResult(ResultCode.RETURNED_ON_REQUEST, "the interrupted return goes on")
             controller.return_home(result, controller.own_landing)
@@ -80,9 +80,8 @@ class Failsafes:
             return
         if not status.connected and controller.machine.accepts(Trigger.LOSE_LINK):
             self._interrupted = controller.phase
-            controller.release(
-                Trigger.LOSE_LINK, GoalResult(ResultCode.LINK_LOST, "the autopilot is silent")
-            )
+            result = GoalResult(ResultCode.LINK_LOST, "the autopilot is silent")
+            controller.release(Trigger.LOSE_LINK, result)
         elif status.connected and controller.phase is Phase.DISCONNECTED:
             if status.mode is FlightMode.OFFBOARD and status.armed and not status.landed:
                 self.recover(self._interrupted)
@@ -94,7 +93,7 @@ class Failsafes:
             raise mode_change(status)
 
     def _check_ground_contact(self) -> None:
-        """A vehicle that is on the ground stays there."""
+        """Land a vehicle that has touched the ground, so that it does not take off again."""
         controller, inputs = self._controller, self._inputs
         self._was_airborne |= inputs.landed is False  # with plain topics, a take-off begins landed
         limit_s = GROUND_CONTACT_S if inputs.status else PLAIN_GROUND_CONTACT_S
@@ -168,11 +167,8 @@ class Failsafes:
             return
         if controller.phase is not Phase.IDLE:
             result = controller.battery.must_land(inputs, LAST_RESORT_SHARE)
-            if (
-                result
-                and not controller.on_final_descent()
-                and controller.phase is not Phase.ENGAGING
-            ):
+            engaging = controller.phase is Phase.ENGAGING
+            if result and not (engaging or controller.on_final_descent()):
                 controller.land(result)
             return
         airborne = inputs.landed is False and (status is None or status.connected)

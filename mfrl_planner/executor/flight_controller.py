@@ -28,14 +28,13 @@ from mfrl_planner.vehicle.description import Vehicle
 
 ARRIVAL_SHARE, ARRIVAL_TIMEOUT_S = 0.2, 10.0  # the share is of the tracking limit
 LINK_LOSS_DELAY_S = 2.5  # odometry that stops may be the first sign of a lost link
-GROUND_SUPPORT_M = (
-    0.7  # above a descending setpoint, which means that the ground is higher than planned
-)
+# A vehicle this far above its descending setpoint stands on ground that is higher than planned.
+GROUND_SUPPORT_M = 0.7
 LOW_M = 0.5  # an estimator may put the ground this high
 
 
 class FlightController:
-    """It carries decisions out. `MissionExecutor` and `Failsafes` make them."""
+    """Carries out the transitions that `MissionExecutor` and `Failsafes` decide on."""
 
     def __init__(
         self, planner: FlightPlanner, workers: Workers, inputs: InputMonitor, mission: ActiveMission
@@ -47,7 +46,7 @@ class FlightController:
         self.goal: Goal | None = None
         self.result = SUCCESS  # how the goal will end, once the vehicle is at rest or has landed
         self.new_flight, self.may_be_landed = True, False
-        self.own_landing = False  # where the return goes
+        self.own_landing = False  # whether a return goes to the goal's landing, and not home
         self.restarts = 0  # how often tracking has been lost since the goal began
         self._progress: GoalProgress | None = None
         self._take_off: TakeOff | None = None
@@ -92,7 +91,7 @@ class FlightController:
         )
 
     def setpoint(self) -> State | None:
-        """In the flight frame, without feed-forward. None leaves the vehicle to its autopilot."""
+        """Return the setpoint in the flight frame, without feed-forward, or None to send none."""
         if self.follows_reference:
             return self.trajectories.reference.state_at(self.inputs.time_s)
         if self._engagement:
@@ -126,10 +125,8 @@ class FlightController:
         if self.phase is Phase.IDLE:
             self._fire(Trigger.ENGAGE)
             self._begin_s, self.new_flight, self.restarts = self.inputs.time_s, False, 0
-        engagement = (
-            self._engagement[0] if self._engagement else Engagement(self.inputs.status, self.outbox)
-        )
-        self._engagement = engagement, then
+        pending = self._engagement[0] if self._engagement else None
+        self._engagement = pending or Engagement(self.inputs.status, self.outbox), then
 
     def pause(self) -> None:
         """Stop, and keep the goal."""
@@ -168,7 +165,7 @@ class FlightController:
         self.trajectories.plan_return(own_landing)
 
     def land(self, result: GoalResult | None = None, stop_first: bool = True) -> None:
-        """Land here. `stop_first` brakes on a plan, which keeps the limits and the fences."""
+        """Land here. With `stop_first`, brake on a plan that satisfies the limits and fences."""
         start = self.setpoint() or self.trajectories.reference.state_at(self.inputs.time_s)
         stop_first &= self.follows_reference
         self._fire(Trigger.LAND, result)
@@ -188,7 +185,7 @@ class FlightController:
         self.battery.reset()
 
     def step(self) -> None:
-        """The present state's own work. Raises `MfrlError` if it cannot go on."""
+        """Do one step of the present phase. Raises `MfrlError` if the flight cannot continue."""
         inputs = self.inputs
         if self._take_off and inputs.status and self._take_off.step(inputs, inputs.status):
             self._start(climb_joined_s(self.trajectories.reference, self._begin_s, inputs))
@@ -207,10 +204,8 @@ class FlightController:
         position_m, velocity_mps = reference.state_at(self.inputs.time_s).derivatives()[:2, :YAW]
         *aside_m, above_m = position_m - reference.end_m
         vertical = math.hypot(*aside_m) <= VERTICAL_CORRIDOR_M and above_m <= VERTICAL_HEIGHT_M
-        plan = reference.plan
-        last_leg = (
-            not plan or reference.waypoints_passed(self.inputs.time_s) >= len(plan.mission) - 1
-        )
+        plan, passed = reference.plan, reference.waypoints_passed(self.inputs.time_s)
+        last_leg = not plan or passed >= len(plan.mission) - 1
         return bool(vertical and last_leg and velocity_mps[2] < 0)
 
     def _start(self, skipped_s: float = 0.0) -> None:
@@ -236,32 +231,26 @@ class FlightController:
         if not (sample and self.on_final_descent()):
             return False
         x, y, z = reference.position_at_m(self.inputs.time_s)
-        above = (
-            math.dist(sample.position_m[:2], (x, y)) <= ARRIVAL_SHARE * self.inputs.tracking_limit_m
-        )
-        low = (
-            z - reference.end_m[2] <= HAND_OVER_HEIGHT_M
-            or sample.position_m[2] > z + GROUND_SUPPORT_M
-        )
-        return bool(above and low)
+        aside_m, up_m = math.dist(sample.position_m[:2], (x, y)), sample.position_m[2]
+        low = z - reference.end_m[2] <= HAND_OVER_HEIGHT_M or up_m > z + GROUND_SUPPORT_M
+        return bool(low and aside_m <= ARRIVAL_SHARE * self.inputs.tracking_limit_m)
 
     def _arrive(self) -> None:
         inputs, reference = self.inputs, self.trajectories.reference
         error_m, late = inputs.tracking_error_m, inputs.time_s > reference.end_s + ARRIVAL_TIMEOUT_S
-        there = error_m <= ARRIVAL_SHARE * inputs.tracking_limit_m
-        there |= inputs.no_odometry.elapsed_s > LINK_LOSS_DELAY_S
-        if not (there or late):
+        arrived = error_m <= ARRIVAL_SHARE * inputs.tracking_limit_m
+        arrived |= inputs.no_odometry.elapsed_s > LINK_LOSS_DELAY_S
+        if not (arrived or late):
             return
-        if not there and self.result is SUCCESS:
+        if not arrived and self.result is SUCCESS:
             reason = f"the vehicle stays {error_m:.1f} m from the end of its plan"
             self.result = GoalResult(ResultCode.TRACKING_LOST, reason)
+        commands_due = self._progress and self._progress.has_commands_due
         if reference.lands:
             self.land(stop_first=False)
         elif self.phase is Phase.RETURNING:
             raise GoalError(ResultCode.NO_WAY_HOME, "the return has ended without a landing")
-        elif not (
-            self.phase is Phase.FLYING and self._progress and self._progress.has_commands_due
-        ):
+        elif not (self.phase is Phase.FLYING and commands_due):
             self._fire(Trigger.ARRIVE)
             self._end_goal(self.result)
 

@@ -19,7 +19,7 @@ StoredFence = tuple[bool, list[float]]  # whether it is an inclusion, and its nu
 
 
 class AircraftSession(NamedTuple):
-    """Coordinates hold only until the estimator restarts, so a record names its power-on."""
+    """Identifies one power-on of the aircraft, since stored positions are valid only within it."""
 
     odometry_publishers: tuple[str, ...]
     uptime_s: float = 0.0  # of the autopilot, where that is known
@@ -35,7 +35,7 @@ class AircraftSession(NamedTuple):
 
 
 class FlightRecord(BaseModel):
-    """Positions are in the flight frame, which `offset_m` places."""
+    """What is stored for a restart. Positions are in the flight frame, at `offset_m`."""
 
     format_version: Literal[1] = 1
     session: AircraftSession
@@ -55,7 +55,7 @@ class FlightRecord(BaseModel):
 
 
 def record_key(executor: MissionExecutor) -> tuple[object, ...]:
-    """Cheap to make and to compare, and different whenever the record is worth writing again."""
+    """Return a cheap value that changes whenever the record needs to be written again."""
     controller, chosen_m = executor.controller, executor.area.chosen_home_m
     offset_m, mission = tuple(executor.inputs.frame.offset_m), controller.trajectories.mission
     return controller.phase, controller.new_flight, mission, offset_m, chosen_m is None
@@ -88,7 +88,7 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
 
 
 def restore(executor: MissionExecutor, record: FlightRecord) -> None:
-    """Call on an idle executor that has odometry. Raises `MfrlError` for a damaged record."""
+    """Load the record into an idle executor that has odometry. Raises `MfrlError` if damaged."""
     controller, trajectories = executor.controller, executor.controller.trajectories
     geofence = replace(
         trajectories.mission.geofence,

@@ -20,7 +20,7 @@ SAMPLE_PERIOD_S, MAX_SAMPLES = 0.1, 5000
 
 @dataclass(frozen=True, eq=False)
 class Geofence:
-    """Every fence binds. They are kept apart because each source replaces only its own."""
+    """All fences and ceilings that apply, grouped by source. Each source replaces only its own."""
 
     from_goals: tuple[Fence, ...] = ()
     from_operator: tuple[Fence, ...] = ()
@@ -30,12 +30,12 @@ class Geofence:
 
     @property
     def fences(self) -> tuple[Fence, ...]:
-        """The latest goal's come first, so that a message gives them their own numbers."""
+        """All fences. The latest goal's come first, so that errors number them as the goal does."""
         return self.from_goals + self.from_operator + self.from_autopilot
 
     @property
     def ceiling_m(self) -> float:
-        """The lower of the two."""
+        """The lower of the operator's ceiling and the autopilot's."""
         return min(self.operator_ceiling_m, self.autopilot_ceiling_m)
 
     def with_goal(self, fences: tuple[Fence, ...], new_flight: bool) -> "Geofence":
@@ -76,14 +76,14 @@ class Geofence:
         return bounded
 
     def check_ceiling(self, trajectory: Trajectory) -> None:
-        """For braking, which has no corridor. Raises `InfeasibleError` if it climbs through."""
+        """Raise `InfeasibleError` if braking, which has no corridor, climbs through the ceiling."""
         if math.isfinite(self.ceiling_m):
             heights_m = sampled_path_m(trajectory)[:, 2]
             if heights_m.max() > max(self.ceiling_m, heights_m[0] + CEILING_MARGIN_M):
                 raise InfeasibleError(f"braking passes the ceiling of {self.ceiling_m:g} m")
 
     def violation(self, path_m: Floats) -> str | None:
-        """Which limit a path of at least two positions breaks, in words."""
+        """Describe the limit that a path of at least two positions violates, or return None."""
         if path_m[:, 2].max() > self.ceiling_m:
             return f"above the ceiling of {self.ceiling_m:g} m"
         clearances_m, nearest = leg_clearances_m(path_m, self.fences)
@@ -94,7 +94,7 @@ class Geofence:
 
 
 def sampled_path_m(trajectory: Trajectory, from_s: float = 0.0) -> Floats:
-    """Positions from that time to the end."""
+    """Return rows of x, y, z along the trajectory, from `from_s` to its end."""
     from_s = min(max(from_s, 0.0), trajectory.duration_s)
     count = min(2 + int((trajectory.duration_s - from_s) / SAMPLE_PERIOD_S), MAX_SAMPLES)
     return trajectory.sample(np.linspace(from_s, trajectory.duration_s, count))[:, :3]

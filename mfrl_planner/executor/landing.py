@@ -1,4 +1,4 @@
-"""The end of every flight: down until the ground is found, wherever it is. It needs no planner."""
+"""The final descent, which continues until it meets the ground. It needs no planner."""
 
 import math
 
@@ -16,11 +16,11 @@ from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
 HAND_OVER_HEIGHT_M = 0.4  # above the end of a plan, at which its descent becomes a landing
-# In hover time: an autopilot's spool-up, its slowing near the ground and its landing detector.
+# Seconds of hover that cost as much as the spool-up, the slow final descent and landing detection.
 AUTOPILOT_GROUND_S, IDEAL_GROUND_S = 4.0, 0.5
 ACCELERATION_MPS2 = 2.0
-MAX_LEAD_M = 0.5  # of the setpoint below the vehicle, which is all that it pushes into the ground
-# With plain topics, a descent that has stalled is the ground. An autopilot needs to see the
+MAX_LEAD_M = 0.5  # how far the setpoint may be below the vehicle, to limit the push on landing
+# With plain topics, a stalled descent means ground contact. An autopilot needs to see the
 # descent commanded for some seconds more before it stops its motors.
 STALL_M, STALLED_S, IDLE_STALLED_S, NO_ODOMETRY_MARGIN_S = 0.2, 8.0, 1.0, 30.0
 RETRY_S, DISARM_AFTER_S, GIVE_UP_AFTER_S = 2.0, 4.0, 15.0
@@ -37,7 +37,7 @@ def landing_speed_mps(vehicle: Vehicle) -> float:
 
 
 def landing_duration_s(vehicle: Vehicle, height_m: float) -> float:
-    """The hover that costs as much as a landing from that height, if the ground is at z = 0."""
+    """Return the hover time that uses as much energy as a landing from that height."""
     ground_s = AUTOPILOT_GROUND_S if autopilots_of(vehicle) else IDEAL_GROUND_S
     return ground_s + (height_m / landing_speed_mps(vehicle) if height_m > 0 else 0.0)
 
@@ -53,20 +53,18 @@ class Landing:
         self._outbox, self._yaw_rad = outbox, start.yaw_rad
         self._position_m, self._velocity_mps = start.derivatives()[:2, :YAW]
         self._descent_mps = np.array([0.0, 0.0, -landing_speed_mps(vehicle)])
-        self._no_odometry_limit_s = (
-            landing_duration_s(vehicle, self._position_m[2]) + NO_ODOMETRY_MARGIN_S
-        )
+        self._expected_s = landing_duration_s(vehicle, self._position_m[2])
         self._lowest_m, self._stalled = math.inf, ConditionTimer()
         self._on_ground = ConditionTimer()
         self._sent_s, self._accepted = -math.inf, False
 
     def step(self, inputs: InputMonitor) -> bool:
-        """Whether the vehicle is down for good. Raises `GoalError` if the pilot takes over."""
+        """Advance, and return whether the landing is over. Raises `GoalError` on a takeover."""
         self.setpoint = self._descend(inputs)
         if inputs.status:
             return self._under_autopilot(inputs, inputs.status)
         if not inputs.sample:
-            return inputs.no_odometry.elapsed_s > self._no_odometry_limit_s
+            return inputs.no_odometry.elapsed_s > self._expected_s + NO_ODOMETRY_MARGIN_S
         height_m = inputs.sample.position_m[2]
         if not self._stalled.update(height_m > self._lowest_m - STALL_M, inputs.step_s):
             self._lowest_m = min(self._lowest_m, height_m)
@@ -97,9 +95,8 @@ class Landing:
         """One step of braking to a vertical descent."""
         change_mps = self._descent_mps - self._velocity_mps
         share = min(ACCELERATION_MPS2 * inputs.step_s / max(math.hypot(*change_mps), 1e-9), 1.0)
-        self._position_m = self._position_m + inputs.step_s * (
-            self._velocity_mps + share * change_mps / 2
-        )
+        mean_mps = self._velocity_mps + share * change_mps / 2
+        self._position_m = self._position_m + inputs.step_s * mean_mps
         self._velocity_mps = self._velocity_mps + share * change_mps
         if inputs.sample:
             lowest_m = inputs.sample.position_m[2] - MAX_LEAD_M

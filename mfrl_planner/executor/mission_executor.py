@@ -39,14 +39,14 @@ from mfrl_planner.planning.problem.envelope import hover_power
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.physics import physics_of
 
-HAND_OVER_SILENCE_S = (
-    10.0  # with no standby setpoint after a hand-over, since a failsafe needs a gap
-)
+# Standby setpoints pause after a hand-over, so that the autopilot's failsafe can trigger.
+HAND_OVER_SILENCE_S = 10.0
 CANCELLED = GoalResult(ResultCode.CANCELLED, "cancelled on request")
+HANDED_OVER = GoalResult(ResultCode.NOT_AT_START, "the executor has handed over")
 
 
 class MissionExecutor:
-    """Positions that go in and come out are in the odometry's frame.
+    """Flies goals from take-off to disarming. All positions are in the odometry's frame.
 
     `pause`, `resume`, `return_home` and `land` raise `GoalError` if they do not apply now.
     """
@@ -60,10 +60,8 @@ class MissionExecutor:
         self.inputs = InputMonitor(settings.tracking_limit_for_m(vehicle), hover_power(physics))
         self.controller = FlightController(FlightPlanner(planner), workers, self.inputs, mission)
         self.outbox, self.area = self.controller.outbox, OperatingArea(self.controller)
-        self.queue, self._failsafes = (
-            GoalQueue(self.controller, workers),
-            Failsafes(self.controller),
-        )
+        self.queue = GoalQueue(self.controller, workers)
+        self._failsafes = Failsafes(self.controller)
         self._feed_forward, self._feed_forward_vehicle = FeedForward(vehicle, physics), vehicle
         self._silent_until_s = -math.inf
 
@@ -84,7 +82,17 @@ class MissionExecutor:
         charge: Charge | Unknown,
         status: AutopilotStatus | None = None,
     ) -> State | None:
-        """The setpoint for this instant, or None. Send what is in `outbox` after each call."""
+        """Advance to `clock_s`. Send the commands and events in `outbox` after each call.
+
+        Args:
+            clock_s: The present time in seconds, on the clock of the odometry's `time_s`.
+            odometry: The newest sample, `Unknown` if it is faulty, or None if it is too old.
+            charge: The battery's estimated charge, or the reason why it is unknown.
+            status: The autopilot's status, or None if no bridge reports one.
+
+        Returns:
+            The setpoint to send, or None if the vehicle is left to its autopilot.
+        """
         controller, inputs, before = self.controller, self.inputs, self.phase
         followed = controller.trajectories.reference if controller.follows_reference else None
         inputs.update(clock_s, odometry, charge, status, followed)
@@ -99,16 +107,13 @@ class MissionExecutor:
             # A waiting goal's plan takes the wind into account by itself.
             busy = controller.trajectories.manoeuvring or self.queue
             if self.phase in (Phase.FLYING, Phase.RETURNING) and not busy:
-                controller.trajectories.follow_wind(
-                    controller.snapshot(), self.settings.wind_change_mps
-                )
+                change_mps = self.settings.wind_change_mps
+                controller.trajectories.follow_wind(controller.snapshot(), change_mps)
         except Exception as error:
             self._failsafes.on_error(error)
         if self.phase is Phase.IDLE and before is not Phase.IDLE:
-            # Or a goal that was sent before the pilot acted would take the vehicle straight back.
-            self.queue.refuse_all(
-                GoalResult(ResultCode.NOT_AT_START, "the executor has handed over")
-            )
+            # Otherwise, a goal that was sent before the pilot acted would take control again.
+            self.queue.refuse_all(HANDED_OVER)
             self._silent_until_s = inputs.time_s + HAND_OVER_SILENCE_S
         setpoint = controller.setpoint() or self._standby_setpoint()
         return setpoint and self._for_autopilot(setpoint)
@@ -137,7 +142,7 @@ class MissionExecutor:
         return Goal(request, result=GoalResult(ResultCode.BUSY, "the vehicle is in the air"))
 
     def cancel(self, goal: Goal) -> bool:
-        """False for a return or a landing, which goes on."""
+        """Cancel a goal, and return whether that was possible. A return or a landing continues."""
         controller = self.controller
         self.queue.remove(goal)
         if goal is not controller.goal:
@@ -205,7 +210,10 @@ class MissionExecutor:
     def configure(
         self, configuration: AutopilotConfiguration, planner: Planner, fault: str = ""
     ) -> None:
-        """Keep the autopilot's fences, and plan for its parameters. A `fault` refuses all goals."""
+        """Apply the autopilot's fences, and a planner for its parameters.
+
+        A `fault` says why the parameters are unusable. Every goal is then refused with it.
+        """
         self.controller.flight_planner.planner = planner
         self.queue.configuration_id, self.queue.configuration_error = configuration.id, fault
         self.area.set_autopilot_limits(configuration)
@@ -234,7 +242,7 @@ class MissionExecutor:
             self.area.prepare_flight()
         elif self.phase is Phase.HOLDING and sample:
             off = inputs.tracking_error_m > ARRIVAL_SHARE * inputs.tracking_limit_m
-            if off and math.hypot(*sample.velocity_mps) < STILL_MPS:
+            if off and sample.speed_mps < STILL_MPS:
                 self.controller.trajectories.anchor(sample, inputs.time_s, exactly=True)
 
     def _standby_setpoint(self) -> State | None:

@@ -24,21 +24,18 @@ _UNCONTROLLED = (Phase.IDLE, Phase.DISCONNECTED)
 
 
 class OperatingArea:
-    """Positions that go in and come out are in the odometry's frame."""
+    """Keeps home, the ground's height and the fences. Its interface uses the odometry's frame."""
 
     def __init__(self, controller: FlightController) -> None:
         self.chosen_home_m: Floats | None = None  # in the flight frame
-        self._controller, self._inputs, self._trajectories = (
-            controller,
-            controller.inputs,
-            controller.trajectories,
-        )
+        self._controller, self._inputs = controller, controller.inputs
+        self._trajectories = controller.trajectories
         self._autopilot_fences: tuple[Fence, ...] = ()
         self._origin: Home | None = None
 
     @property
     def geofence(self) -> Geofence:
-        """In the flight frame."""
+        """The fences and the ceiling that apply, in the flight frame."""
         return self._trajectories.mission.geofence
 
     @property
@@ -58,18 +55,14 @@ class OperatingArea:
     def ground_at_home_m(self) -> Triple | None:
         """Home, on the ground. With plain topics, home itself may be a hover above that."""
         home_m, inputs = self.home_m, self._inputs
-        if (
-            home_m is None
-            or inputs.status
-            or inputs.landed is not False
-            or self.chosen_home_m is not None
-        ):
+        may_be_hover = not inputs.status and inputs.landed is False and self.chosen_home_m is None
+        if home_m is None or not may_be_hover:
             return home_m
         return home_m[0], home_m[1], min(home_m[2], float(inputs.frame.offset_m[2]))
 
     @property
     def seems_landed(self) -> bool:
-        """Where nothing shows whether the vehicle has landed, its height decides."""
+        """Whether the vehicle has landed. If no input shows that, its height decides."""
         landed, sample = self._inputs.landed, self._inputs.sample
         is_low = sample is not None and sample.position_m[2] < LOW_M
         return is_low if landed is None else landed
@@ -106,7 +99,11 @@ class OperatingArea:
         trajectories.anchor(inputs.sample, inputs.time_s, exactly=True)
 
     def set_home(self, position_m: Triple | None) -> None:
-        """None leaves the next flight's home to its take-off. Raises `InfeasibleError`."""
+        """Choose where a return lands, or with None leave that to the next take-off.
+
+        A home below the ground at the take-off is approached at that ground's height. Raises
+        `InfeasibleError` during a return, and for a home that is too far away or violates a fence.
+        """
         if position_m is None:
             self.chosen_home_m = None
             return
@@ -127,7 +124,10 @@ class OperatingArea:
         self._controller.battery.discard_pending()
 
     def set_fences(self, fences: tuple[Fence, ...], ceiling_m: float) -> None:
-        """Replace all but the autopilot's. Raises `InfeasibleError` if the vehicle is outside."""
+        """Replace the ceiling and all fences but the autopilot's.
+
+        Raises `InfeasibleError` if, in flight, the vehicle or home would violate them.
+        """
         geofence = replace(
             self.geofence,
             from_goals=(),
@@ -143,14 +143,14 @@ class OperatingArea:
         self._apply(geofence)
 
     def set_autopilot_limits(self, configuration: AutopilotConfiguration) -> None:
-        """Keep the autopilot's own fences and ceiling too."""
+        """Apply the autopilot's own fences and ceiling, in addition to the others."""
         self._autopilot_fences = configuration.fences
         fences = translated(configuration.fences, -self._inputs.frame.offset_m)
         ceiling_m = configuration.ceiling_m or math.inf
         self._apply(replace(self.geofence, from_autopilot=fences, autopilot_ceiling_m=ceiling_m))
 
     def move_frame(self, offset_m: Floats) -> None:
-        """Place the flight frame. The autopilot's fences stay where they are in its own."""
+        """Move the flight frame's origin to `offset_m`. The autopilot's fences do not move."""
         inputs, trajectories = self._inputs, self._trajectories
         inputs.shift_frame(offset_m - inputs.frame.offset_m)
         geofence = replace(
@@ -166,9 +166,8 @@ class OperatingArea:
         trajectories.mission = replace(trajectories.mission, geofence=geofence)
         controller.battery.discard_pending()
         reference, taking_off = trajectories.reference, controller.phase is Phase.TAKING_OFF
-        engaging = (
-            controller.phase is Phase.ENGAGING and controller.goal and controller.result is SUCCESS
-        )
+        has_goal = controller.goal and controller.result is SUCCESS
+        engaging = controller.phase is Phase.ENGAGING and has_goal
         if not (taking_off or engaging or controller.phase in (Phase.FLYING, Phase.RETURNING)):
             return
         from_s = 0.0 if taking_off or engaging else self._inputs.time_s - reference.start_s
@@ -197,7 +196,7 @@ class OperatingArea:
         self.move_frame(self._inputs.frame.offset_m + np.array([east_m, north_m, up_m]))
 
     def _ground_m(self) -> float:
-        """In the flight frame. With nothing to show it, it is at the odometry's z = 0 or lower."""
+        """The ground's height in the flight frame. If unknown, it is odometry z = 0 or lower."""
         inputs, status, sample = self._inputs, self._inputs.status, self._inputs.sample
         zero_m = -float(inputs.frame.offset_m[2])
         if not (self._controller.new_flight and sample):

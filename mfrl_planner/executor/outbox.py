@@ -21,7 +21,7 @@ class EventKind(Enum):
 
 
 class FlightEvent(NamedTuple):
-    """`waypoint` is how many of the goal's waypoints had been reached."""
+    """An event for clients. `waypoint` is how many of the goal's waypoints had been reached."""
 
     kind: EventKind
     text: str
@@ -30,7 +30,7 @@ class FlightEvent(NamedTuple):
 
 
 class Outbox:
-    """The caller of `MissionExecutor.step` empties both queues."""
+    """Queues of commands and events, which the caller of `MissionExecutor.step` must empty."""
 
     def __init__(self) -> None:
         self.commands: deque[AutopilotCommand] = deque(maxlen=MAX_KEPT)

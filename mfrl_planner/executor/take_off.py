@@ -56,7 +56,7 @@ class TakeOff:
         return False
 
     def setpoint(self, inputs: InputMonitor) -> State | None:
-        """A slow climb, so that the vehicle does not sink when it begins to follow setpoints."""
+        """Return a slow climb, so that the vehicle does not sink as it enters offboard mode."""
         if not self._commanded:
             return None
         position_m = np.array(self._ground.position_m, dtype=np.float64)
@@ -65,7 +65,7 @@ class TakeOff:
 
 
 class Engagement:
-    """Asks once for offboard mode. If the mode changes to any other, the pilot wins."""
+    """Asks once for offboard mode. A change to any other mode counts as a takeover."""
 
     def __init__(self, status: AutopilotStatus | None, outbox: Outbox) -> None:
         self._first_mode, self._elapsed_s = status.mode if status else None, 0.0

@@ -19,7 +19,7 @@ _STILL = (0.0, 0.0, 0.0)
 def configured_planner(
     planner: Planner, settings: FlightSettings, configuration: AutopilotConfiguration
 ) -> Planner:
-    """A warm planner for the parameters that the autopilot really has. Raises `MfrlError`."""
+    """Return a warmed-up planner for the autopilot's actual parameters. Raises `MfrlError`."""
     entries = [ParameterEntry(*pair) for pair in configuration.parameters.items()]
     section = autopilot_section(ParameterList(entries), "the autopilot")
     declared = planner.vehicle.autopilot
@@ -33,7 +33,7 @@ def configured_planner(
 
 
 def warm_up(planner: Planner, settings: FlightSettings) -> None:
-    """Fly 2 m with no vehicle. Raises `MfrlError` if these settings let no flight begin."""
+    """Run a 2 m flight with no vehicle. Raises `MfrlError` if the settings allow no flight."""
     planner.warm_up(settings.method)
     executor = MissionExecutor(planner, settings.model_copy(update={"ceiling_m": 9.0}), INLINE)
     fence = PolygonFence([(-9.0, -9.0), (9.0, -9.0), (0.0, 9.0)], inclusion=True)

@@ -34,7 +34,10 @@ class AutopilotTopics:
         node.create_subscription(command.kind, command.name, self._on_command, command.qos)
 
     def publish(self, now_s: float, stamp: Callable[[], Time]) -> AutopilotStatus:
-        """Call it before publishing odometry, so that a reset is announced before its jump."""
+        """Publish the status if it has changed or is due, and return it.
+
+        Call it before publishing odometry, so that an estimator reset is announced before its jump.
+        """
         before, status = self._status, self._autopilot.status()
         changed = replace(status, uptime_s=before.uptime_s, home_m=before.home_m) != before
         if not changed and 0 <= now_s - self._status_s < STATUS_PERIOD_S:

@@ -1,4 +1,4 @@
-"""The other end of the planner node's topics."""
+"""A client of the planner node's topics and services, for the demo, tests and benchmarks."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +21,10 @@ POLL_S = 0.05
 
 
 class PlannerClient:
-    """`latest` holds the newest message of each output. It changes only inside a wait."""
+    """Talks to the nodes of one namespace. A wait ends with an error once `alive` returns False.
+
+    `latest` holds the newest message of each output topic. It changes only during a wait.
+    """
 
     def __init__(self, namespace: str = "", alive: Callable[[], bool] = lambda: True) -> None:
         self._alive = alive
@@ -49,7 +52,10 @@ class PlannerClient:
     def wait_for(
         self, find: Callable[[], Found | None], timeout_s: float = ANSWER_TIMEOUT_S
     ) -> Found:
-        """Receive until `find` gives something true."""
+        """Receive messages until `find` returns a true value, and return that value.
+
+        Raises `TimeoutError` after `timeout_s`, and `ChildProcessError` if a node has exited.
+        """
         give_up_at = time.monotonic() + timeout_s
         while not (found := find()):
             if not self._alive():
@@ -60,12 +66,12 @@ class PlannerClient:
         return found
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
-        """Call one of the node's own services. It answers none while it warms up."""
+        """Call one of the planner node's services, and return the response."""
         name = service if service == topics.PLAN_SERVICE else f"planner/{service}"
         return self.request(kind, name, **fields)
 
     def request(self, kind: Any, name: str, **fields: Any) -> Any:
-        """Call any service of the namespace."""
+        """Call any service of the namespace with those request fields, and return the response."""
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait_for(self._services[name].service_is_ready, START_TIMEOUT_S)
@@ -73,6 +79,7 @@ class PlannerClient:
         return self.wait_for(future.result, START_TIMEOUT_S)
 
     def state(self) -> str:
+        """Return the planner node's lifecycle state, such as "active"."""
         return self.call(GetState, "get_state").current_state.label
 
     def send(self, message: Any) -> None:
@@ -93,13 +100,14 @@ class PlannerClient:
         wanted: Callable[[Any], bool],
         timeout_s: float = ANSWER_TIMEOUT_S,
     ) -> Any:
+        """Wait until the newest message on an output topic satisfies `wanted`, and return it."""
         self.wait_for(
             lambda: topic.name in self.latest and wanted(self.latest[topic.name]), timeout_s
         )
         return self.latest[topic.name]
 
     def report(self, reading: Any, wanted: Callable[[Any], bool]) -> msg.SocPrediction:
-        """Repeat a reading until a wanted prediction comes."""
+        """Publish a reading repeatedly until a prediction satisfies `wanted`, and return that."""
         with self.repeating(reading):
             return self.receive(topics.PREDICTED_SOC, wanted)
 

@@ -1,4 +1,7 @@
-"""rclpy ends the process if a callback raises, and says nothing if a transition does."""
+"""Error handling for callbacks.
+
+rclpy ends the process if a callback raises, and logs nothing if a lifecycle transition does.
+"""
 
 import sys
 import traceback
@@ -13,12 +16,14 @@ from mfrl_planner.errors import MfrlError
 
 @dataclass
 class ErrorCapture:
+    """Holds the exception that `logging_errors` caught, or None."""
+
     error: Exception | None = None
 
 
 @contextmanager
 def logging_errors(node: Node, prefix: str) -> Iterator[ErrorCapture]:
-    """Log what the block raises, and go on after it."""
+    """Log any exception from the block after `prefix`, and continue after the block."""
     caught = ErrorCapture()
     try:
         yield caught

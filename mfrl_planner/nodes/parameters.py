@@ -1,4 +1,4 @@
-"""`PlannerSettings` as a node's ROS parameters."""
+"""A settings model as a node's ROS parameters."""
 
 from pydantic import BaseModel
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -16,9 +16,12 @@ def declare_settings(
     read_only: bool = False,
     shared: bool = False,
 ) -> None:
-    """With `shared`, the node's parameter file may give all nodes the planner's settings."""
+    """Declare a parameter for each field of `model`, and warn of any other that was given.
+
+    With `shared`, the planner's parameters cause no warning, since one file may serve all nodes.
+    """
     for name, field in model.model_fields.items():
-        # With a fixed type, `corridor_m:=3` would end the process for want of a decimal point.
+        # With a fixed type, `corridor_m:=3` would end the process because it is an integer.
         descriptor = ParameterDescriptor(
             description=field.description,
             additional_constraints="Read once, as the node is set up" if field.frozen else "",
@@ -26,7 +29,7 @@ def declare_settings(
             read_only=read_only,
         )
         node.declare_parameter(name, field.default, descriptor)
-    # ROS drops a misspelt name in silence, and the limit that it was meant to set with it.
+    # ROS silently ignores a misspelt name, so the limit that it was meant to set would be lost.
     for name in parameter_override_names(node):
         if not (node.has_parameter(name) or (shared and name in PlannerSettings.model_fields)):
             node.get_logger().warning(f"{name} is no parameter of this node, and is ignored")
@@ -37,10 +40,18 @@ def read_settings(node: Node, model: type[Model]) -> Model:
     return checked(model, {name: node.get_parameter(name).value for name in model.model_fields})
 
 
+def read_planner_settings(node: Node) -> PlannerSettings:
+    """Return the planner's parameters, checked as planning options too. Raises `OptionError`."""
+    return checked_settings(dict(read_settings(node, PlannerSettings)))
+
+
 def validate_changes(
     changes: list[Parameter], in_use: PlannerSettings | None
 ) -> SetParametersResult:
-    """Only the new values are checked, so that several bad ones can be corrected one by one."""
+    """Accept or refuse new parameter values. `in_use` is None while the node is unconfigured.
+
+    Only the new values are checked, so that several bad ones can be corrected one by one.
+    """
     values = {
         change.name: change.value
         for change in changes

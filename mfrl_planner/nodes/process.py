@@ -1,5 +1,6 @@
 """Running one node as a process that Ctrl-C ends cleanly."""
 
+import gc
 import os
 import signal
 import threading
@@ -15,7 +16,10 @@ GRACE_S = 1.0
 
 
 def run_node(make_node: Callable[[], Node], spin: Callable[[Node], None] = rclpy.spin) -> None:
-    """On a signal, rclpy's own handler shuts ROS down, which ends the spin, and then calls ours."""
+    """Create a node and spin it until SIGINT or SIGTERM.
+
+    On a signal, rclpy's own handler shuts ROS down, which ends the spin, and then calls ours.
+    """
     for number in STOP_SIGNALS:
         signal.signal(number, _exit_soon)
     rclpy.init()
@@ -29,8 +33,20 @@ def run_node(make_node: Callable[[], Node], spin: Callable[[Node], None] = rclpy
         signal.signal(number, signal.SIG_IGN)
 
 
+def freeze_heap() -> None:
+    """Exempt all present objects from garbage collection. Call it after the warm-up.
+
+    Otherwise, each full collection would walk the compiler's objects and delay a plan or setpoint.
+    """
+    gc.collect()
+    gc.freeze()
+
+
 def spin_through_faults(node: Node) -> None:
-    """rclpy's own services raise on a malformed request, and that must not end a flight."""
+    """Spin the node, and log any exception from a callback in place of exiting.
+
+    rclpy's own services raise on a malformed request, and that must not end a flight.
+    """
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while rclpy.ok():

@@ -23,9 +23,10 @@ from mfrl_planner.vehicle.description import Battery
 
 
 class BatteryListener:
-    """Calls `on_reading` after each; with none, readings wait for the next call of `charge`.
+    """Estimates the charge from `battery_state`, and calls `on_reading` after each message.
 
-    Set `expected_power_w` for a driver with no current sensor.
+    Without that callback, messages wait until `charge` is called. Set `expected_power_w` for a
+    driver that has no current sensor.
     """
 
     def __init__(self, node: Node, on_reading: Callable[[], None] | None = None) -> None:
@@ -47,6 +48,7 @@ class BatteryListener:
         )
 
     def charge(self) -> Charge | Unknown:
+        """Return the present estimate, or the reason why there is none."""
         if self._soc_monitor is None:
             return Unknown("the node is not configured")
         if not self._on_reading:
@@ -56,15 +58,14 @@ class BatteryListener:
     def _receive(self, message: BatteryState, at_s: float) -> None:
         if self._soc_monitor:
             power_w = self.expected_power_w
-            self._soc_monitor.update(
-                from_messages.reading_from(message, at_s, self._use_stamp, power_w)
-            )
+            reading = from_messages.reading_from(message, at_s, self._use_stamp, power_w)
+            self._soc_monitor.update(reading)
             if self._on_reading:
                 self._on_reading()
 
 
 class OdometryListener:
-    """Calls `on_sample` after each message; with none, it takes the newest on demand."""
+    """Reads `odom`, and calls `on_sample` after each message. Without it, `latest` polls."""
 
     def __init__(self, node: Node, on_sample: Callable[[], None] | None = None) -> None:
         self._node, self._on_sample = node, on_sample
@@ -72,16 +73,18 @@ class OdometryListener:
         self._reader = TopicReader(node, topics.ODOM, self._receive, polled=not on_sample)
 
     def configure(self, settings: SensorSettings) -> None:
+        """Apply the frame and the timeout, and drop the last sample."""
         self._settings, self._odometry_monitor = settings, OdometryMonitor(settings.odom_timeout_s)
 
     def latest(self) -> LatestOdometry:
+        """Return the newest sample, `Unknown` if it is faulty, or None if it is too old."""
         if not self._on_sample:
             self._reader.poll()
         return self._odometry_monitor.latest(now_s(self._node))
 
     def _receive(self, message: Odometry, at_s: float) -> None:
         if self._on_sample and self._settings.odom_use_stamp:
-            # Each fix is compared with the last, so a stamp just ahead of this clock must stand.
+            # Each sample is compared with the last, so a stamp just ahead of this clock is kept.
             at_s = from_messages.nanoseconds(message.header.stamp) / NS_PER_S or at_s
         time_s = from_messages.measured_s(message.header, at_s, self._settings.odom_use_stamp)
         try:
@@ -94,7 +97,7 @@ class OdometryListener:
 
 
 class WindListener:
-    """Takes the newest message of either wind topic on demand. `None` until the first."""
+    """Polls the `wind` and `wind_estimate` topics."""
 
     def __init__(self, node: Node) -> None:
         self._frame_id = SensorSettings().frame_id
@@ -108,9 +111,11 @@ class WindListener:
         ]
 
     def configure(self, settings: SensorSettings) -> None:
+        """Set the frame that wind messages must be in."""
         self._frame_id = settings.frame_id
 
     def wind_mps(self) -> Wind | None:
+        """Return the newest wind, east and north, or None before the first message."""
         for reader in self._readers:
             reader.poll()
         return self._wind_mps

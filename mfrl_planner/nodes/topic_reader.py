@@ -1,4 +1,4 @@
-"""A sensor's topic, read so that neither its rate nor its size can hold up the node."""
+"""Reading a topic so that neither its rate nor the size of its messages can block the node."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,9 +19,10 @@ class _NeverExecuted(CallbackGroup):
 
 
 class TopicReader:
-    """Gives `receive` each message and its time of arrival, and logs what that refuses.
+    """Calls `receive` with each message and its arrival time, and logs any `MfrlError` from it.
 
-    A `polled` one wakes nobody: waking Python for each odometry message costs a tenth of a core.
+    A `polled` reader delivers only in `poll`. That saves the tenth of a core that a callback for
+    each odometry message would cost.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class TopicReader:
         return bool(self._subscription.get_publisher_count())
 
     def poll(self) -> None:
-        """At most one queue's worth, however fast it fills."""
+        """Deliver the queued messages: at most the queue's depth, however fast it refills."""
         for _ in range(self._topic.qos.depth):
             if not (taken := take_serialized(self._subscription)):
                 return

@@ -23,6 +23,8 @@ MAX_MISSION_BYTES, MAX_READING_BYTES = 4_000_000, 64_000
 
 
 class Topic(NamedTuple):
+    """A topic's message type, name and QoS, in the order that `create_publisher` takes them."""
+
     kind: type
     name: str
     qos: QoSProfile

@@ -69,7 +69,7 @@ class FreezeDetector:
         reported_soc: float | None,
         expected_power_w: float | None,
     ) -> None:
-        """None is a value that is not measured. The current is positive in discharge."""
+        """Take in one reading. None is an unmeasured value, and discharge current is positive."""
         step_s, self._time_s = time_s - self._time_s, time_s
         step_s = step_s if 0 <= step_s <= MAX_STEP_S else 0.0
         expected_a = (expected_power_w or 0.0) / (voltage_v or self._full_v)

@@ -22,12 +22,15 @@ class HealthLevel(IntEnum):
 
 @dataclass(frozen=True)
 class Health:
+    """The state of one part of a node: a level, a sentence, and named values as text."""
+
     level: HealthLevel
     summary: str
     values: dict[str, str] = field(default_factory=dict)
 
 
 def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
+    """Return an error for an unknown charge, and a warning for a low, weak or unchecked pack."""
     if isinstance(charge, Unknown):
         return Health(HealthLevel.ERROR, f"the charge is unknown: {charge.reason}")
     capacity_ah = charge.pack.capacity_as / 3600 if charge.pack else battery.capacity_ah
@@ -49,6 +52,7 @@ def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
 
 
 def odometry_health(sample: LatestOdometry) -> Health:
+    """Return an error for faulty odometry, and a warning if there is no fresh sample."""
     if sample is None:
         return Health(HealthLevel.WARN, "no fresh odometry")
     if isinstance(sample, Unknown):
@@ -59,6 +63,7 @@ def odometry_health(sample: LatestOdometry) -> Health:
 
 
 def forecast_health(plan: Plan, forecast: Forecast | Unknown) -> Health:
+    """Return an error if the charge does not last for the plan, and a warning if it is unknown."""
     if isinstance(forecast, Unknown):
         return Health(HealthLevel.WARN, f"the charge is unknown: {forecast.reason}")
     if forecast.enough_charge:

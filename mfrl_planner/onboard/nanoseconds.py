@@ -15,6 +15,8 @@ _POWERS = np.arange(1.0, TERMS)
 
 
 class TimedPieces(NamedTuple):
+    """A trajectory's polynomial pieces, with durations in whole nanoseconds."""
+
     durations_ns: Ints
     coefficients: Floats
     waypoint_times_s: Floats

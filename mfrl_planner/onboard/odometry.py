@@ -19,12 +19,12 @@ Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 UNIT_TOLERANCE = 0.01  # of a quaternion's length; enough for one typed with three digits
 STILL_MPS = 0.5  # an estimator's noise and a hover's wander stay under this
-INSIDE_SHARE = 0.95  # of a limit: room for a plan to turn away from it
+INSIDE_SHARE = 0.95  # a start is clamped to this share of a limit, so that a plan is feasible
 
 
 @dataclass(frozen=True)
 class OdometrySample:
-    """East, north, up."""
+    """The vehicle's pose and velocity at one instant, in an east-north-up frame."""
 
     time_s: float
     position_m: Triple
@@ -33,13 +33,18 @@ class OdometrySample:
     lean: tuple[float, float] = (0.0, 0.0)  # the east and north parts of the body's up axis
     orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
+    @property
+    def speed_mps(self) -> float:
+        """The length of the velocity."""
+        return math.hypot(*self.velocity_mps)
+
 
 # `Unknown` if the odometry is faulty, and None if there is no fresh sample.
 LatestOdometry = OdometrySample | Unknown | None
 
 
 def yaw_of(orientation: Quaternion) -> float:
-    """NaN unless the quaternion has unit length."""
+    """Return the yaw in radians of an x, y, z, w quaternion, or NaN unless its length is 1."""
     x, y, z, w = orientation
     if not abs(math.hypot(x, y, z, w) - 1) <= UNIT_TOLERANCE:
         return math.nan
@@ -49,6 +54,10 @@ def yaw_of(orientation: Quaternion) -> float:
 def odometry_sample(
     time_s: float, position_m: Triple, orientation: Quaternion, body_velocity_mps: Triple
 ) -> OdometrySample:
+    """Return a sample, with the velocity rotated from the body frame into the world frame.
+
+    Raises `OptionError` for a value that is not finite, or a quaternion whose length is not 1.
+    """
     yaw_rad = yaw_of(orientation)
     if math.isnan(yaw_rad):
         raise OptionError("the odometry's orientation is not a unit quaternion")
@@ -63,24 +72,29 @@ def odometry_sample(
 
 
 class OdometryMonitor:
-    """The latest fix, while it is fresh."""
+    """Keeps the latest odometry sample for `timeout_s`."""
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s, self._time_s = timeout_s, 0.0
         self._latest: LatestOdometry = None
 
     def update(self, time_s: float, sample: OdometrySample | Unknown) -> None:
+        """Store the sample that was measured at `time_s`, or the reason why it is faulty."""
         self._time_s, self._latest = time_s, sample
 
     def latest(self, now_s: float) -> LatestOdometry:
-        # Forgotten, or a clock that has jumped back would find it fresh again later.
+        """Return what was stored last, or None if its time is too far from `now_s`."""
+        # The sample is dropped, so that it cannot seem fresh again after the clock has jumped back.
         if abs(now_s - self._time_s) > self._timeout_s:
             self._latest = None
         return self._latest
 
 
 def start_state(sample: OdometrySample, vehicle: Vehicle, options: Options) -> State:
-    """Noise is not motion, and does not take a vehicle that flies at a limit past it."""
+    """Return the state that a plan from this sample starts in.
+
+    A speed under `STILL_MPS` counts as rest, and one that is past a limit only by noise is clamped.
+    """
     velocity_mps = np.array(sample.velocity_mps, dtype=np.float64)
     speed_mps = float(np.linalg.norm(velocity_mps))
     if speed_mps < STILL_MPS:
@@ -100,7 +114,7 @@ def start_state(sample: OdometrySample, vehicle: Vehicle, options: Options) -> S
 
 
 def _inside(speed_mps: float, limit_mps: float, airframe_mps: float) -> float:
-    """A speed that is past the limit by more than noise stays, for the planner to refuse."""
+    """Clamp a speed to just inside the limit. One far past it is left for the planner to refuse."""
     if speed_mps > min(airframe_mps, limit_mps / VERTICAL_SPEED_SHARE) + STILL_MPS:
         return speed_mps
     return min(speed_mps, INSIDE_SHARE * limit_mps)

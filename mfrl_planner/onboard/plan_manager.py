@@ -10,7 +10,7 @@ from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.mission import Mission
 from mfrl_planner.onboard.nanoseconds import TimedPieces, on_nanoseconds
-from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry, start_state
+from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry, OdometrySample, start_state
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -30,6 +30,8 @@ class PlanRequest:
 
 @dataclass(frozen=True)
 class PlanResponse:
+    """A plan with its request, a unique id, and its pieces as a message will carry them."""
+
     id: int
     request: PlanRequest
     plan: Plan
@@ -37,7 +39,7 @@ class PlanResponse:
 
 
 class PlanManager:
-    """A refusal is raised, and leaves `latest` as it was."""
+    """Keeps the last good plan in `latest`. A refusal raises `MfrlError`, and changes no plan."""
 
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
@@ -53,7 +55,7 @@ class PlanManager:
         charge: Charge | Unknown,
         sample: LatestOdometry = None,
     ) -> PlanResponse:
-        """A plan that is not kept. It starts from the vehicle, or with no fix at waypoint 1."""
+        """Plan without storing the result. With no sample, the plan starts at waypoint 1."""
         if isinstance(sample, Unknown):
             raise OptionError(sample.reason)
         options = {**request.options, "wind_mps": wind_mps}
@@ -71,6 +73,7 @@ class PlanManager:
         charge: Charge | Unknown,
         sample: LatestOdometry = None,
     ) -> PlanResponse:
+        """Plan as `answer` does, and store the result in `latest`."""
         self.latest = self.answer(request, wind_mps, charge, sample)
         self._refused_wind = self.wind_mismatch = None
         return self.latest
@@ -82,7 +85,10 @@ class PlanManager:
         charge: Charge | Unknown,
         sample: LatestOdometry = None,
     ) -> PlanResponse | None:
-        """A new plan for the same order, if the wind has changed by that much. Raises once."""
+        """Plan the last request again if the wind has changed by `change_mps`; else return None.
+
+        Raises `MfrlError` the first time that no plan exists for a wind.
+        """
         if self.latest is None:
             return None
         if math.dist(wind_mps, self.latest.plan.options.wind_mps) < change_mps:
@@ -90,26 +96,26 @@ class PlanManager:
             return None
         if self._refused_wind and math.dist(wind_mps, self._refused_wind) < change_mps:
             return None
-        before, self.wind_mismatch = (
-            self.wind_mismatch,
-            Unknown("the trajectory is for another wind"),
-        )
+        before = self.wind_mismatch
+        self.wind_mismatch = Unknown("the trajectory is for another wind")
         self._refused_wind = wind_mps
         try:
             return self.plan(self.latest.request, wind_mps, charge, sample)
         except MfrlError as error:
             self.wind_mismatch = Unknown(f"no plan for the present wind: {error}")
-            # The cause may be one wild message, or a speed that is past a limit for a moment.
-            if isinstance(sample, Unknown) or (
-                sample and math.hypot(*sample.velocity_mps) >= STILL_MPS
-            ):
+            # The cause may be one faulty message, or a speed that is past a limit for a moment.
+            faulty = isinstance(sample, Unknown)
+            if faulty or (isinstance(sample, OdometrySample) and sample.speed_mps >= STILL_MPS):
                 self._refused_wind = None
                 if before:
                     return None
             raise
 
     def forecast(self, plan: Plan, charge: Charge | Unknown) -> Forecast | Unknown:
-        """Never `plan.forecast`, which is for a full pack if the charge was not known."""
+        """Return the plan's forecast from this charge, or the reason why there is none.
+
+        `plan.forecast` is not used, since it assumes a full pack if the charge was unknown.
+        """
         if self.wind_mismatch:
             return self.wind_mismatch
         if isinstance(charge, Unknown):

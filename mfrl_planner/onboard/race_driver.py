@@ -25,8 +25,8 @@ from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.vehicle.loading import load_vehicle
 
 MAX_START_TILT_RAD = math.radians(10)
-MAX_JUMP_M = 0.5  # from where the last fix and the velocity put it
-# A policy trains with no delay. The shipped one hits gates at 0.04 s, and flat out at 0.02 s.
+MAX_JUMP_M = 0.5  # from where the last sample and the velocity put it
+# A policy trains with no delay. The shipped one hits gates at 0.04 s, and at full thrust at 0.02 s.
 MAX_DELAY_S, MAX_DELAY_FLAT_OUT_S, FLAT_OUT_ABOVE = 0.025, 0.01, 3.3
 MAX_RUN_OUT_S, MAX_STOPPING_S, SETTLED_S = 1.5, 6.0, 0.3
 MAX_DROPOUT_S = 0.5  # after a longer gap in the odometry, the autopilot keeps control
@@ -39,18 +39,22 @@ class RaceSettings(SensorSettings):
     vehicle: str = Field("", description="A preset's name, or a vehicle file; required")
     track: str = Field("", description="split_s, or a track file; required")
     policy: str = Field("", description="From mfrl-train race, in place of the shipped policy")
-    thrust_to_weight: float = Field(Heat.thrust_to_weight, description="The most to command")
+    thrust_to_weight: float = Field(Heat.thrust_to_weight, description="The highest to command")
     camera_offset_deg: float = Field(0.0, description="Look this far left of the next gate")
     laps: int = Field(LAPS, ge=1, le=LAPS, description="From the first gate round to it")
     odom_timeout_s: float = Field(0.1, gt=0, le=0.2, description="Age that ends a race")
 
 
 class RateSetpoint(NamedTuple):
+    """A command of mass-normalised thrust and of body rates."""
+
     thrust_mps2: float
     rates_rad_per_s: tuple[float, float, float]
 
 
 class RacePhase(Enum):
+    """The stages of a race and of the stop after it."""
+
     IDLE = auto()
     RACING = auto()
     RUNNING_OUT = auto()  # the race is over, but the policy flies on until there is room to brake
@@ -58,7 +62,7 @@ class RacePhase(Enum):
 
 
 class RaceDriver:
-    """It commands a race and the braking after it. No race goes on again by itself."""
+    """Commands a race and the braking after it. A race that has ended never resumes by itself."""
 
     phase: RacePhase
     health: Health
@@ -92,7 +96,7 @@ class RaceDriver:
         return self.phase is RacePhase.RACING
 
     def start(self, sample: LatestOdometry, charge: Charge | Unknown) -> None:
-        """Raises where the aircraft is not as in training: hovering at the start, and charged."""
+        """Start a race. Raises `OptionError` unless the aircraft hovers at the start, charged."""
         if self.racing:
             raise OptionError("a race is on already")
         if self.phase is not RacePhase.IDLE:
@@ -131,14 +135,17 @@ class RaceDriver:
             self._ending, self.health = Health(level, reason), Health(level, f"{reason}; braking")
 
     def watch(self, sample: LatestOdometry, now_s: float | None = None) -> None:
-        """Call between fixes too, or a race would outlast its odometry."""
+        """End the race if the odometry is missing or faulty. Call it between samples too."""
         if not isinstance(sample, OdometrySample):
             self.stop(_cause_of(sample))
             if now_s is not None:
                 self._give_up_after_dropout(now_s)
 
     def step(self, sample: LatestOdometry, now_s: float | None = None) -> RateSetpoint | None:
-        """Call as each fix comes, before the race too. Without `now_s`, it counts as on time."""
+        """Return the command for a sample, or None while idle. Call it before the race too.
+
+        `now_s` gives the sample's delay. Without it, the delay is taken as zero.
+        """
         self._delay_s = (
             now_s - sample.time_s
             if now_s is not None and isinstance(sample, OdometrySample)
@@ -182,7 +189,7 @@ class RaceDriver:
         if self.phase is not RacePhase.BRAKING:
             return
         self._command = self._brake.command(self._aircraft)
-        is_slow = math.hypot(*self._last.velocity_mps) < HOVER_SPEED_MPS
+        is_slow = self._last.speed_mps < HOVER_SPEED_MPS
         self._settled_s = self._settled_s + gap_s if is_slow else 0.0
         if self._settled_s >= SETTLED_S:
             self._hand_over(self._ending)

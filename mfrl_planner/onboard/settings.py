@@ -17,7 +17,7 @@ from mfrl_planner.vehicle.loading import load_vehicle
 
 # What a mission may set for itself, under the same names in the message and in `Options`.
 MISSION_NUMBERS = ("payload_kg", "corridor_m", "speed_mps", "climb_mps", "descent_mps")
-MIN_SIMILARITY = 0.85  # of their letters, that two names share
+MIN_SIMILARITY = 0.85  # difflib's ratio, from which a name counts as a misspelling
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -69,7 +69,7 @@ class PlanningSettings(SensorSettings):
     wind_change_mps: float = Field(1.0, gt=0, description="Plan again at this change of wind")
 
     def loaded_vehicle(self) -> Vehicle:
-        """With `autopilot`, if that is set, in place of its own."""
+        """Load the vehicle, with the `autopilot` parameter in place of its own if that is set."""
         return override_autopilot(load_vehicle(self.vehicle), self.autopilot or None)
 
     def plan_options(self) -> dict[str, Any]:
@@ -80,14 +80,14 @@ class PlanningSettings(SensorSettings):
 
 
 class PlannerSettings(PlanningSettings):
-    """A frozen field is read once, in `configure`. The others apply from the next mission on."""
+    """The planner node's parameters. Frozen fields are read only in `configure`."""
 
     autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
     use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
 
 
 class FlightSettings(PlanningSettings):
-    """The executor's, which are all read once."""
+    """The executor node's parameters, which are all read once."""
 
     tracking_limit_m: float = Field(
         0.0, ge=0, description="Furthest from the setpoint; 0 leaves it to the vehicle file"
@@ -99,12 +99,15 @@ class FlightSettings(PlanningSettings):
     )
 
     def tracking_limit_for_m(self, vehicle: Vehicle) -> float:
-        """A vehicle with a narrow corridor flies where there is little room."""
+        """Return the greatest allowed tracking error: by default 2.5 corridors, from 1 to 5 m."""
         return self.tracking_limit_m or min(max(2.5 * vehicle.limits.corridor_m, 1.0), 5.0)
 
 
 def refuse_misspelt(names: Iterable[str], model: type[BaseModel]) -> None:
-    """A file may hold other nodes' names. One that is nearly ours is a limit that would be lost."""
+    """Raise `OptionError` for a name that resembles a field of `model`, but is not one.
+
+    Other unknown names are allowed, because a parameter file may serve several nodes.
+    """
     fields = model.model_fields
     spellings = {re.sub("_(m|s|ms|mps|kg)$", "", field): field for field in fields}
     spellings |= {field: field for field in fields}
@@ -114,7 +117,7 @@ def refuse_misspelt(names: Iterable[str], model: type[BaseModel]) -> None:
 
 
 def checked(model: type[Model], values: Mapping[str, object]) -> Model:
-    """The model with these values and the other defaults, or an error that names each fault."""
+    """Return the model with these values. Raises `OptionError`, which names each bad one."""
     try:
         return model.model_validate(dict(values))
     except ValidationError as error:
@@ -125,6 +128,7 @@ def checked(model: type[Model], values: Mapping[str, object]) -> Model:
 
 
 def checked_settings(values: Mapping[str, object]) -> PlannerSettings:
+    """Return the planner's settings, checked as planning options too. Raises `OptionError`."""
     settings = checked(PlannerSettings, values)
     Options(**settings.plan_options())
     return settings

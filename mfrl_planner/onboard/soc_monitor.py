@@ -28,7 +28,7 @@ MAX_PACKS = 16
 
 @dataclass(frozen=True, kw_only=True)
 class BatteryReading:
-    """As the driver sent it, but for `expected_power_w`, which stands in for a missing current."""
+    """A driver's raw reading. `expected_power_w` is added, to stand in for a missing current."""
 
     time_s: float
     present: bool | None  # None where a false may only be a field left unset
@@ -47,6 +47,8 @@ class BatteryReading:
 
 @dataclass(frozen=True)
 class Unknown:
+    """Stands in for an unavailable charge, odometry sample or forecast, and gives the reason."""
+
     reason: str
 
 
@@ -70,6 +72,7 @@ class SocMonitor:
         warm_up.charge()
 
     def update(self, reading: BatteryReading) -> None:
+        """Take in a reading, unless it is from another pack than the one that is followed."""
         if self._pack and self._pack not in (reading.location, reading.frame_id):
             return
         name = reading.location or reading.frame_id
@@ -80,9 +83,10 @@ class SocMonitor:
         self._packs[name].update(reading)
 
     def charge(self, now_s: float) -> Charge | Unknown:
+        """Return the emptiest pack's charge, or `Unknown` if any reading is stale or unusable."""
         charges = []
         for name, pack in self._packs.items():
-            # For good, or a clock that has jumped back would find the reading fresh again later.
+            # The reading is dropped, so that it cannot seem fresh again after a jump of the clock.
             if abs(now_s - pack.time_s) > self._timeout_s:
                 pack.state = Unknown(
                     f"the last reading is stale: not within {self._timeout_s:g} s of the clock"
@@ -122,7 +126,7 @@ class _PackMonitor:
             return Unknown("the reading's `present` is false")
         if reading.failed:
             return Unknown("the reading's health says that the pack has failed")
-        # ArduPilot says so of any current under 0, which may be its sensor's offset.
+        # ArduPilot reports charging for any negative current, which may be a sensor's offset.
         resting = abs(reading.current_a) < RESTING_C_RATE * self._battery.capacity_ah
         if reading.charging and not resting:
             self._estimator, self._last_compared = self._new_estimator(), None
@@ -179,7 +183,7 @@ class _PackMonitor:
         percentage = reading.percentage
         if not 0 <= percentage <= 100:
             return None
-        # Remembered, or the last 1 % of such a pack would read as a full one.
+        # The scale is remembered, because the last 1 % would otherwise read as a full pack.
         self._in_percent |= self._scale == "auto" and percentage >= MIN_PERCENT_READING
         if self._in_percent:
             return percentage / 100
@@ -199,9 +203,9 @@ class _PackMonitor:
 
 
 def _at_most(charge: Charge, reported_soc: float) -> Charge:
-    """Of two sources that disagree, only the emptier is safe to fly on.
+    """Lower the estimate to the reported charge if that is lower, since only that is safe.
 
-    The low end of the interval stays, unless the report comes close to it.
+    The lower end of the interval is kept, unless the report comes close to it.
     """
     if reported_soc >= charge.soc:
         return charge

@@ -25,7 +25,7 @@ from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MAX_COORDINATE_M
 
 STALE_S = 3.0  # for a message that comes at least once a second
-TAKEOVER_GUARD_S = 0.5  # a command this soon after a pilot's switch was sent in ignorance of it
+TAKEOVER_GUARD_S = 0.5  # a command this soon after a pilot's switch was sent before it was known
 
 
 class MavlinkAutopilot:

@@ -20,7 +20,7 @@ HOME_TOLERANCE_M = 0.5  # home follows the estimate's noise until take-off
 
 
 class ConfigurationReader:
-    """`configuration` is the last complete reading. `problem` says why there is no newer one."""
+    """Reads the parameters and fences into `configuration`. `problem` says why a read failed."""
 
     def __init__(self, link: AutopilotLink) -> None:
         self.configuration: AutopilotConfiguration | None = None
@@ -45,7 +45,7 @@ class ConfigurationReader:
             self.configuration, self._content, self._absent = None, None, set()
 
     def poll(self, now_s: float) -> None:
-        """Call it while the autopilot is connected."""
+        """Start or continue a reading if one is due. Call it while the autopilot is connected."""
         state = self._state
         watched = state.armed, state.origin, state.fence_enabled, self._fence_id, not state.home_m
         self._stale |= watched != self._watched

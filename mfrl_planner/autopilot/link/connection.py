@@ -103,11 +103,11 @@ class AutopilotLink:
         return self._pings
 
     def command(self, command: int, *parameters: float) -> Transaction:
-        """Any `MAV_CMD`. Answers name only the command, so send one of a kind at a time."""
+        """Send any `MAV_CMD`. Answers name only the command, so send one of a kind at a time."""
         return self.begin(CommandTransaction(self.target, command, parameters))
 
     def set_mode(self, mode: FlightMode) -> Transaction:
-        """PX4 enters `OFFBOARD` only while setpoints arrive."""
+        """Ask for a flight mode. PX4 enters `OFFBOARD` only while setpoints arrive."""
         numbers = MODE_NUMBERS[str(self.state.firmware)][mode]
         custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
         return self.command(mavlink.MAV_CMD_DO_SET_MODE, custom, *numbers)
@@ -133,7 +133,7 @@ class AutopilotLink:
         return self.command(mavlink.MAV_CMD_MISSION_START)
 
     def upload_mission(self, items: Sequence[Item]) -> MissionUpload:
-        """ArduPilot takes the first item as home, and does not fly it."""
+        """Begin an upload. ArduPilot takes the first item as home, and does not fly it."""
         return self.begin(MissionUpload(self.target, items))
 
     def parameter(self, name: str, value: float | None = None) -> ParameterTransaction:

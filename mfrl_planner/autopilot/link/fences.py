@@ -41,7 +41,7 @@ class FenceSettings(NamedTuple):
 
 
 def fence_settings(state: AutopilotState, values: Mapping[str, float]) -> FenceSettings:
-    """A parameter that the firmware lacks counts as 0."""
+    """Return which fences the parameters enable. One that the firmware lacks counts as 0."""
     numbers = [values.get(name, 0.0) for name in FENCE_PARAMETERS[str(state.firmware)]]
     if state.firmware == PX4:
         action, radius_m, ceiling_m = numbers
@@ -59,7 +59,7 @@ def fence_settings(state: AutopilotState, values: Mapping[str, float]) -> FenceS
 def enabled_fences(
     state: AutopilotState, settings: FenceSettings, items: Sequence[Message]
 ) -> tuple[Fence, ...]:
-    """In the estimator's frame. Raises `MissionError` if they cannot be placed or are malformed."""
+    """Return the fences in the estimator's frame. Raises `MissionError` if they are unusable."""
     fences = list(_item_fences(state, items)) if settings.uses_items else []
     inclusions = [fence for fence in fences if fence.inclusion]
     chooses = settings.union and len(inclusions) > 1

@@ -47,6 +47,8 @@ def projected_m(
 
 
 class EstimatorFrame(NamedTuple):
+    """Converts positions in metres between the mission's frame and the autopilot estimator's."""
+
     firmware: str
     home: Home  # of the mission's frame
     origin: Home  # of the estimator's, as the autopilot reports it

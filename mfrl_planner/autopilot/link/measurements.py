@@ -16,7 +16,7 @@ _UNKNOWN_MV, _UNKNOWN_TEMPERATURE = 2**16 - 1, 2**15 - 1
 
 
 class EstimatedState(NamedTuple):
-    """East, north, up from the estimator's origin. The body is forward, left, up."""
+    """The autopilot's odometry, east-north-up from its origin. The body is forward-left-up."""
 
     time_s: float
     position_m: Enu
@@ -32,7 +32,7 @@ class EstimatedState(NamedTuple):
 
 
 class BatteryReport(NamedTuple):
-    """A value that is not measured is NaN. The current is positive in discharge."""
+    """A battery reading. An unmeasured value is NaN, and the current is positive in discharge."""
 
     time_s: float
     voltage_v: float
@@ -51,7 +51,7 @@ class WindReport(NamedTuple):
 
 
 class ClockOffset:
-    """Maps the autopilot's time to ours by the quickest message, so that jitter has no effect."""
+    """Maps the autopilot's time to ours by the least delayed message, which removes jitter."""
 
     def __init__(self) -> None:
         self._offset_s, self._now_s = math.inf, 0.0
@@ -71,7 +71,7 @@ class ClockOffset:
 
 
 class Measurements:
-    """A listener on the link. It keeps the newest of each kind, and of the packs `battery_id`."""
+    """Keeps the link's newest odometry and wind, and the newest reading of pack `battery_id`."""
 
     def __init__(self, state: AutopilotState, battery_id: int) -> None:
         self.odometry: EstimatedState | None = None

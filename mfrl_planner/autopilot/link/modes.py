@@ -6,6 +6,8 @@ from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
 
 
 class FlightMode(Enum):
+    """A flight mode of either firmware. `OTHER` is any mode that is not listed."""
+
     OFFBOARD = "offboard"  # ArduPilot's GUIDED
     MISSION = "mission"  # ArduPilot's AUTO
     HOLD = "hold"  # ArduPilot's BRAKE, since its LOITER follows the throttle stick

@@ -27,7 +27,7 @@ class PayloadQueue:
         self._open: dict[int, CommandTransaction] = {}
 
     def add(self, command: int, parameters: Sequence[float]) -> None:
-        """A location is latitude, longitude and height above home, in the last three parameters."""
+        """Queue a `MAV_CMD`. A location is its last three parameters: deg, deg, m above home."""
         if command not in PAYLOAD_COMMANDS:
             return self._report(f"command {command} is not a payload command, and was not sent")
         if len(parameters) > 7 or any(abs(value) > 3e38 for value in parameters):

@@ -47,7 +47,7 @@ class CommandSequencer:
         self._now_s = 0.0
 
     def start(self, request: CommandKind, fallback: CommandKind | None = None) -> None:
-        """If the request fails, `fallback` follows it. A take-off falls back to a landing."""
+        """Begin a request. If it fails, `fallback` follows; a take-off falls back to a landing."""
         if self.request is CommandKind.ARM and request is CommandKind.TAKE_OFF:
             self._next = request
             return

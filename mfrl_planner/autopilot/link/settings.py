@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class LinkSettings(BaseModel):
-    """They are read once, at the start."""
+    """The addresses, rates and timeouts of the link. They are read once, at the start."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, frozen=True)
 

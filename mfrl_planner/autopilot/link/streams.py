@@ -25,7 +25,7 @@ _ODOMETRY = {PX4: ("ODOMETRY",), ARDUPILOT: ("ATTITUDE", "LOCAL_POSITION_NED")}
 
 
 class StreamRequests:
-    """They are sent one at a time, because an answer does not name the message."""
+    """Requests the message streams one at a time, because an answer does not name its stream."""
 
     def __init__(self, link: AutopilotLink, odometry_rate_hz: float) -> None:
         self._link, self._odometry_rate_hz = link, odometry_rate_hz

@@ -25,7 +25,7 @@ Enu = tuple[float, float, float]
 
 @dataclass
 class AutopilotState:
-    """Vectors are east, north, up from the estimator's origin. Times are the link's."""
+    """The latest telemetry. Vectors are east-north-up from the origin, and times are the link's."""
 
     firmware: str | None = None  # until the first heartbeat
     heartbeat_time_s: float = -math.inf
@@ -97,7 +97,7 @@ class AutopilotState:
         return [place + age_s * speed for place, speed in motion]
 
     def warnings_since(self, time_s: float) -> list[str]:
-        """The autopilot's own words, each once."""
+        """Return the autopilot's warning texts from that time on, without repeats."""
         return list(dict.fromkeys(text.strip() for at_s, text in self.warnings if at_s >= time_s))
 
 

@@ -53,11 +53,14 @@ class Transaction:
 
 
 class CommandTransaction(Transaction):
+    """Sends a `MAV_CMD` until it is acknowledged. Missing parameters are sent as 0."""
+
     def __init__(self, target: Address, command: int, parameters: Sequence[float]) -> None:
         padded = [*parameters, *[0.0] * (7 - len(parameters))]
         super().__init__(mavlink.MAVLink_command_long_message(*target, command, 0, *padded))
 
     def receive(self, message: Message) -> None:
+        """Finish on the command's acknowledgement, unless that says it is still in progress."""
         if message.get_type() != "COMMAND_ACK" or message.command != self.outgoing.command:
             return
         if message.result == mavlink.MAV_RESULT_IN_PROGRESS:
@@ -79,6 +82,7 @@ class ParameterTransaction(Transaction):
         self._target, self._name, self._wanted, self._bytewise = target, name, wanted, bytewise
 
     def receive(self, message: Message) -> None:
+        """Take the parameter's value, and send the wanted one if it differs."""
         if message.get_type() != "PARAM_VALUE" or message.param_id != self._name:
             return
         as_bytes = self._bytewise and message.param_type == mavlink.MAV_PARAM_TYPE_INT32
@@ -102,6 +106,7 @@ class MissionUpload(Transaction):
         self._target, self._items = target, items
 
     def receive(self, message: Message) -> None:
+        """Send the item that the autopilot asks for, and finish on its acknowledgement."""
         kind = message.get_type()
         if getattr(message, "mission_type", None) != mavlink.MAV_MISSION_TYPE_MISSION:
             return
@@ -123,6 +128,7 @@ class FenceDownload(Transaction):
         self._target, self._count = target, -1
 
     def receive(self, message: Message) -> None:
+        """Store the count or the next item, and ask for the one after it."""
         kind = message.get_type()
         if getattr(message, "mission_type", None) != _FENCE:
             return

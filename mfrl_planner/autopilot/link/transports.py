@@ -82,7 +82,7 @@ class ReopeningTransport:
 
 
 class SerialTransport(ReopeningTransport):
-    """Eight data bits, no parity and no flow control."""
+    """A serial port with eight data bits, no parity and no flow control."""
 
     def __init__(self, path: str, baud: int) -> None:
         super().__init__()
@@ -102,7 +102,7 @@ class SerialTransport(ReopeningTransport):
 
 
 class TcpTransport(ReopeningTransport):
-    """A client. While it connects, reads and writes give nothing."""
+    """A TCP client. While it connects, reads return nothing."""
 
     def __init__(self, address: tuple[str, int]) -> None:
         super().__init__()
@@ -121,7 +121,7 @@ class TcpTransport(ReopeningTransport):
 
 
 class UdpTransport(ReopeningTransport):
-    """If `listening`, it answers one sender, and changes to another once that one is silent."""
+    """A UDP socket. If `listening`, it answers one sender until that one falls silent."""
 
     def __init__(self, address: tuple[str, int], listening: bool) -> None:
         super().__init__()
@@ -152,7 +152,7 @@ class UdpTransport(ReopeningTransport):
 
 
 def open_transport(connection: str) -> ReopeningTransport:
-    """The connection is written as for pymavlink. Raises `OptionError` if it is malformed."""
+    """Return the transport for a pymavlink connection string. Raises `OptionError` if malformed."""
     if serial := re.fullmatch(r"(/[^,]+)(?:,(\d+))?", connection):
         return SerialTransport(serial[1], int(serial[2] or DEFAULT_BAUD))
     network = re.fullmatch(r"(udp|udpin|udpout|tcp):([\w.-]+):(\d+)", connection)

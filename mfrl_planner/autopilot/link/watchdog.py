@@ -40,7 +40,7 @@ class StreamWatchdog:
         return now_s > self._fed_s + STREAM_TIMEOUT_S
 
     def hold(self, now_s: float, odometry: EstimatedState, reset_count: int) -> Floats:
-        """Zero velocity, so that the autopilot brakes at its own limits, and then the place."""
+        """Return a setpoint of zero velocity, and once the aircraft has stopped, its position."""
         if self._setpoint is None or reset_count != self._reset_count:
             self._setpoint, self._reset_count = np.zeros((3, 4)), reset_count
             self._setpoint[0] = math.nan, math.nan, math.nan, odometry.yaw_rad
@@ -50,6 +50,6 @@ class StreamWatchdog:
         return self._setpoint
 
     def expired(self, now_s: float, soc: float) -> bool:
-        """`soc` is NaN if the charge is unknown."""
+        """Return whether the hold has outlasted its grace period. An unknown `soc` is NaN."""
         grace_s = self._grace_s if soc > self._min_soc else min(self._grace_s, SHORT_GRACE_S)
         return now_s >= self._began_s + grace_s

@@ -93,7 +93,7 @@ class FlightRequest:
 
 @dataclass(eq=False)
 class Goal:
-    """The executor fills this in. `result` is set once, when the goal is over."""
+    """A request and its progress, which the executor fills in. `result` is set once, at the end."""
 
     request: FlightRequest
     accepted: bool = False

@@ -17,7 +17,7 @@ STOP_COMMANDS: dict[int, tuple[int, tuple[float, ...]]] = {
 
 
 class GoalProgress:
-    """`count` is the number of waypoints that the client gave."""
+    """Reports a goal's waypoints and sends its payload commands. The goal has `count` waypoints."""
 
     def __init__(self, goal: Goal, count: int, outbox: Outbox) -> None:
         self._goal, self._count, self._outbox = goal, count, outbox
@@ -35,7 +35,7 @@ class GoalProgress:
         return bool(self._due)
 
     def update(self, passed: int, time_s: float) -> None:
-        """`passed` counts the waypoints of the request's mission, which omits the skipped ones."""
+        """Report new waypoints and send due commands. `passed` omits the skipped waypoints."""
         goal, request = self._goal, self._goal.request
         self._schedule(0, time_s)
         while self._suspended:

@@ -1,6 +1,5 @@
 """Goals wait here to be checked and planned, in turn. Until one passes, the flight goes on."""
 
-import math
 from collections import deque
 from functools import partial
 from typing import NamedTuple
@@ -19,7 +18,7 @@ MAX_START_MPS = 1.0
 
 
 class WaitingGoal(NamedTuple):
-    """`waypoint_count` is the number that the client gave."""
+    """A goal that is being planned, with the number of waypoints that the client gave."""
 
     goal: Goal
     waypoint_count: int
@@ -27,7 +26,7 @@ class WaitingGoal(NamedTuple):
 
 
 class GoalQueue:
-    """`configuration_id` is that of the autopilot's parameters and fences that plans now keep."""
+    """Plans goals in turn. `configuration_id` names the autopilot configuration that is in use."""
 
     def __init__(self, controller: FlightController, workers: Workers) -> None:
         self.configuration_id, self.configuration_error = 0, ""
@@ -41,7 +40,7 @@ class GoalQueue:
         return any(one.goal is goal for one in self._waiting)
 
     def add(self, goal: Goal, waypoint_count: int) -> None:
-        """The request must be in the flight frame. Raises `GoalError` if the queue is full."""
+        """Queue a goal that is in the flight frame. Raises `GoalError` if the queue is full."""
         if len(self._waiting) == MAX_WAITING:
             raise GoalError(ResultCode.BUSY, f"{MAX_WAITING} goals are waiting to be planned")
         job = partial(self._controller.policy.admit, request=goal.request)
@@ -84,26 +83,21 @@ class GoalQueue:
         self._waiting.popleft()
 
     def check_ready(self, arm: bool, needs_charge: bool = True) -> OdometrySample:
-        """The vehicle's odometry. Raises `GoalError` unless a flight could begin now."""
+        """Return the vehicle's odometry. Raises `GoalError` unless a flight could begin now."""
         controller, inputs = self._controller, self._controller.inputs
         if controller.phase in (Phase.RETURNING, Phase.LANDING):
             cause = f": {controller.result.reason}" if controller.result.reason else ""
-            raise GoalError(
-                ResultCode.RETURNING_HOME, f"the vehicle is {controller.phase.name.lower()}{cause}"
-            )
+            reason = f"the vehicle is {controller.phase.name.lower()}{cause}"
+            raise GoalError(ResultCode.RETURNING_HOME, reason)
         self._check_autopilot(arm)
         if isinstance(inputs.odometry, Unknown):
             raise GoalError(ResultCode.NO_ODOMETRY, inputs.odometry.reason)
         if needs_charge and isinstance(inputs.charge, Unknown):
-            raise GoalError(
-                ResultCode.CHARGE_UNKNOWN, f"the charge is unknown: {inputs.charge.reason}"
-            )
+            reason = f"the charge is unknown: {inputs.charge.reason}"
+            raise GoalError(ResultCode.CHARGE_UNKNOWN, reason)
         if inputs.tracking_error_m > inputs.tracking_limit_m:
             raise GoalError(ResultCode.NOT_AT_START, "the vehicle is not following its setpoint")
-        if (
-            controller.phase is Phase.IDLE
-            and math.hypot(*inputs.odometry.velocity_mps) > MAX_START_MPS
-        ):
+        if controller.phase is Phase.IDLE and inputs.odometry.speed_mps > MAX_START_MPS:
             raise _moving()
         return inputs.odometry
 

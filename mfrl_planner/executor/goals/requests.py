@@ -62,7 +62,7 @@ def in_flight_frame(request: FlightRequest, offset_m: Floats, vehicle_m: Floats)
 
 
 def remaining(request: FlightRequest, passed: int) -> FlightRequest:
-    """What is left once `passed` of the goal's waypoints are behind. The last always stays."""
+    """Return the request without its first `passed` waypoints. The last one is always kept."""
     mission = request.mission
     first = min(passed - request.skipped, len(mission) - 1)
     rest = _part(mission, mission.positions_m, slice(first, len(mission)), request.skipped)

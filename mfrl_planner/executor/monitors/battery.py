@@ -1,4 +1,4 @@
-"""The watch on the charge: it keeps the forecast corrected, and says when to return or land."""
+"""Monitoring the charge in flight, and deciding when to return or to land."""
 
 import math
 from concurrent.futures import Executor, Future
@@ -29,7 +29,7 @@ class ReturnDecision(NamedTuple):
 
 
 class BatteryMonitor:
-    """Forecasts are made in `worker`, so a decision comes a few steps after its snapshot."""
+    """Forecasts the charge in `worker`, so each decision comes a few steps after its snapshot."""
 
     def __init__(self, policy: ReturnPolicy, worker: Executor, vehicle: Vehicle) -> None:
         self.disturbance = DisturbanceEstimator.before_flight(vehicle, None)
@@ -53,7 +53,10 @@ class BatteryMonitor:
         self.outlook = self.expected_power_w = None
 
     def return_decision(self, now: ExecutorSnapshot, inputs: InputMonitor) -> ReturnDecision | None:
-        """Call at every step of a flight. A fault in the forecast is itself a cause to return."""
+        """Return why to turn back, or None. Call it at every step of a flight.
+
+        An error in the forecast is itself a reason to return.
+        """
         try:
             self._update_disturbance(now, inputs)
             due = now.time_s - self._asked_s >= OUTLOOK_PERIOD_S
@@ -69,7 +72,7 @@ class BatteryMonitor:
         return decision
 
     def must_land(self, inputs: InputMonitor, reserve_share: float) -> GoalResult | None:
-        """Why to land in place now, to keep that share of the reserve. It needs no planner."""
+        """Return why to land at once to keep that share of the reserve, or None."""
         charge, battery = inputs.charge, self._vehicle.battery
         if isinstance(charge, Unknown):
             return None

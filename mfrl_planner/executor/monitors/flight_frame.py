@@ -16,7 +16,7 @@ MIN_JUMP_M, MIN_REPORTED_JUMP_M = 0.5, 0.1
 # How far off a sample's time may be. At speed, that error looks like a jump.
 JITTER_S, REPORTED_JITTER_S = 0.1, 0.02
 MAX_GAP_S = 0.6
-CONFIRMATION_S = 0.07  # a jump that the autopilot does not report may be one wild message
+CONFIRMATION_S = 0.07  # a jump that the autopilot does not report may be a single outlier
 REPORT_WINDOW_S = 0.3  # the report and the jump come on different topics
 MAX_JUMP_CHANGE = 0.25  # a jump that keeps growing is motion that the velocity does not show
 
@@ -32,7 +32,7 @@ class FlightFrame:
         self._reset_count, self._reported_s = 0, -math.inf
 
     def update(self, sample: OdometrySample, reset_count: int, in_flight: bool) -> OdometrySample:
-        """The sample in the flight frame. Resets are followed only `in_flight`."""
+        """Return the sample in the flight frame. Estimator resets are followed only `in_flight`."""
         if reset_count != self._reset_count:
             self._reset_count, self._reported_s = reset_count, sample.time_s
         self.jump_m, jump_m = None, self._unexplained_m(sample) if in_flight else None
@@ -61,7 +61,7 @@ class FlightFrame:
             sample.position_m, last.position_m, sample.velocity_mps, last.velocity_mps, strict=True
         )
         jump_m = [now - then - step_s * (speed + earlier) / 2 for now, then, speed, earlier in axes]
-        speed_mps = math.hypot(*sample.velocity_mps)
+        speed_mps = sample.speed_mps
         tolerance_m = MIN_JUMP_M + JITTER_S * speed_mps
         if self._is_reported(sample):
             tolerance_m = MIN_REPORTED_JUMP_M + REPORTED_JITTER_S * speed_mps

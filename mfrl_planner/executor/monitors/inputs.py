@@ -1,4 +1,4 @@
-"""The executor's own time, and what it makes of the odometry, the battery and the autopilot."""
+"""The executor's own clock, and its view of the odometry, the battery and the autopilot."""
 
 import math
 from dataclasses import replace
@@ -12,14 +12,14 @@ from mfrl_planner.onboard.odometry import STILL_MPS, LatestOdometry, OdometrySam
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 
 MAX_STEP_S = 0.5
-# One wild message ends no flight, nor does the wait for the next one after the clock has jumped.
+# These delays keep one outlier, or the gap after a jump of the clock, from ending a flight.
 TRACKING_TIMEOUT_S, ODOMETRY_TIMEOUT_S, CHARGE_TIMEOUT_S = 0.5, 0.5, 3.0
-IDLE_POWER_SHARE = 0.25  # of a hover's; with less, the rotors are not carrying the vehicle
+IDLE_POWER_SHARE = 0.25  # of the hover power; with less, the rotors are not carrying the vehicle
 NO_ODOMETRY = Unknown("there is no fresh odometry")
 
 
 class InputMonitor:
-    """`odometry` is in the flight frame. `status` is None with plain topics."""
+    """The latest inputs. `odometry` is in the flight frame. With no bridge, `status` is None."""
 
     def __init__(self, tracking_limit_m: float, hover_power_w: float) -> None:
         self.time_s = self.step_s = 0.0
@@ -44,7 +44,7 @@ class InputMonitor:
         reference: ReferenceTrajectory | None,
     ) -> None:
         """Take in one instant's inputs. `reference` is None unless it is being followed."""
-        # The clock may jump either way and the process may stall; the setpoint must not leap.
+        # The clock may jump either way and the process may stall; the setpoint must not jump.
         step_s, self._clock_s = clock_s - self._clock_s, clock_s
         self.step_s = step_s = step_s if 0 <= step_s <= MAX_STEP_S else 0.0
         self.time_s += step_s
@@ -54,14 +54,12 @@ class InputMonitor:
         self.landed, self.tracking_error_m, self.frame.jump_m = self._landed(), math.nan, None
         if isinstance(odometry, OdometrySample):
             in_flight = reference is not None or self.landed is False
-            self.odometry = self.frame.update(
-                odometry, status.reset_count if status else 0, in_flight
-            )
+            reset_count = status.reset_count if status else 0
+            self.odometry = self.frame.update(odometry, reset_count, in_flight)
             if reference:
                 then = reference.state_at(self.time_s - max(clock_s - odometry.time_s, 0.0))
-                self.tracking_error_m = math.dist(
-                    self.odometry.position_m, then.derivatives()[0, :3]
-                )
+                expected_m = then.derivatives()[0, :3]
+                self.tracking_error_m = math.dist(self.odometry.position_m, expected_m)
         self.off_track.update(self.tracking_error_m > self.tracking_limit_m, step_s)
         self.no_odometry.update(isinstance(self.odometry, Unknown), step_s)
         self.no_charge.update(isinstance(charge, Unknown), step_s)
@@ -94,10 +92,10 @@ class InputMonitor:
         return self.no_charge.elapsed_s > CHARGE_TIMEOUT_S
 
     def _landed(self) -> bool | None:
-        """The autopilot's word, or with plain topics what the power and the speed show."""
+        """The autopilot's landed state. With no bridge, it is inferred from the power and speed."""
         if self.status:
             return self.status.landed
-        if self.sample and math.hypot(*self.sample.velocity_mps) > 2 * STILL_MPS:
+        if self.sample and self.sample.speed_mps > 2 * STILL_MPS:
             return False
         if isinstance(self.charge, Charge) and self.charge.power_w is not None:
             return self.charge.power_w < IDLE_POWER_SHARE * self.hover_power_w
@@ -105,7 +103,7 @@ class InputMonitor:
 
 
 def _with_finite_positions(status: AutopilotStatus) -> AutopilotStatus:
-    """One NaN in the flight frame's offset would stay there for good."""
+    """Drop a home or an origin that is not finite, which would corrupt the frame's offset."""
     if status.home_m and not math.isfinite(sum(status.home_m)):
         status = replace(status, home_m=None)
     if status.origin and not math.isfinite(sum(status.origin[:2])):

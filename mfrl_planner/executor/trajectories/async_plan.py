@@ -11,7 +11,7 @@ PlanningJob = Callable[[ExecutorSnapshot, float], TrajectoryChange]
 
 
 class Workers(NamedTuple):
-    """One for each kind of job, so that a long mission delays neither a stop nor a forecast."""
+    """A thread pool for each kind of job, so that a long plan delays no stop and no forecast."""
 
     missions: Executor
     manoeuvres: Executor
@@ -19,7 +19,7 @@ class Workers(NamedTuple):
 
 
 class InlineWorker(Executor):
-    """For a simulation, whose clock waits for the plan."""
+    """Runs each job in the calling thread, for a simulation whose clock waits for the plan."""
 
     def submit(self, job: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         """Run the job now, and return its finished future."""
@@ -54,7 +54,7 @@ class AsyncPlan:
         if now.reference is not then.reference or now.mission is not then.mission:
             return None
         change = future.result()
-        if change.at_s >= then.reference.end_s:  # from rest, any instant is as good as another
+        if change.at_s >= then.reference.end_s:  # a plan from rest can start at any time
             return change._replace(at_s=max(now.time_s, then.reference.end_s))
         if change.at_s >= now.time_s:
             return change

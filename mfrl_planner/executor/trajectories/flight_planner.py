@@ -33,7 +33,7 @@ ONLY_FOR_THE_MISSION = ("deadline_s", "fastest", "budget_ms")
 
 
 class FlightPlanner:
-    """Each method that takes a snapshot and an instant is a job for `AsyncPlan`."""
+    """Plans missions, stops and returns from the instant `at_s` of a snapshot's reference."""
 
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
@@ -41,10 +41,7 @@ class FlightPlanner:
     def mission(
         self, now: ExecutorSnapshot, at_s: float, request: FlightRequest
     ) -> TrajectoryChange:
-        """Straight on from the reference where the limits allow, and otherwise after a stop.
-
-        Raises `GoalError`.
-        """
+        """Plan a goal, without a stop first if the limits allow that. Raises `GoalError`."""
         try:
             geofence = now.mission.geofence.with_goal(request.mission.fences, now.new_flight)
             climb = self._vertical_climb(now, at_s, request, geofence)
@@ -55,9 +52,7 @@ class FlightPlanner:
                     raise
                 change = self._append(now, self.stop(now, at_s), request, geofence)
         except InfeasibleError as error:
-            raise GoalError(
-                ResultCode.INFEASIBLE, _with_fence_sources(error, now, request)
-            ) from None
+            raise GoalError(ResultCode.INFEASIBLE, _fence_advice(error, now, request)) from None
         except MfrlError as error:
             raise GoalError(ResultCode.INVALID_MISSION, str(error)) from None
         try:
@@ -67,7 +62,7 @@ class FlightPlanner:
             raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
 
     def stop(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
-        """At the first instant with a stop that keeps the limits. The reference's end has one."""
+        """Plan a stop from `at_s`, or from the first later instant at which one is feasible."""
         delay_s = FIRST_DELAY_S
         while at_s < now.reference.end_s:
             start = now.reference.state_at(at_s)
@@ -89,7 +84,7 @@ class FlightPlanner:
     def return_flight(
         self, now: ExecutorSnapshot, at_s: float, own_landing: bool = False
     ) -> TrajectoryChange:
-        """A stop, the shortest path that keeps the fences, and a landing.
+        """Plan a stop, the shortest path that satisfies the fences, and a landing.
 
         Raises `InfeasibleError` if there is no such path.
         """
@@ -100,7 +95,7 @@ class FlightPlanner:
             return stop._replace(lands=True)
         options = now.mission.options.copy()
         options["speed_mps"] = min(options.get("speed_mps", math.inf), now.speed_mps)
-        # Near the ceiling a corridor is narrow and slow, so it goes no higher than the waypoints.
+        # A corridor near the ceiling is narrow and slow, so the return stays lower where it can.
         corridor_m = self._corridor_m(options)
         waypoints_m = path.waypoints_m(position_m, now.highest_m)
         top_m = max(geofence.ceiling_m - corridor_m, now.mission.trail_m[:, 2].max())
@@ -116,7 +111,10 @@ class FlightPlanner:
         return TrajectoryChange(stop.at_s, (*stop.plans, plan), lands=True)
 
     def in_new_wind(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
-        """The rest of the reference's plan. The limits come before a deadline."""
+        """Replan the rest of the plan for the present wind. A deadline is dropped if need be.
+
+        Raises `InfeasibleError` if no trajectory satisfies the limits.
+        """
         plan, time_s = now.reference.plan, now.reference.time_into_plan_s(at_s)
         if plan is None or not 0 <= time_s < plan.trajectory.duration_s:
             raise InfeasibleError("the plan is not being flown at that time")
@@ -130,7 +128,7 @@ class FlightPlanner:
                         plan, time_s, **changes, deadline_s=None, fastest=True
                     )
                 return TrajectoryChange(at_s, (rest,), now.reference.lands)
-        raise InfeasibleError("no plan from here keeps the limits in this wind")
+        raise InfeasibleError("no trajectory from here satisfies the limits in this wind")
 
     def _append(
         self,
@@ -155,16 +153,14 @@ class FlightPlanner:
     def _vertical_climb(
         self, now: ExecutorSnapshot, at_s: float, request: FlightRequest, geofence: Geofence
     ) -> tuple[Plan, ...]:
-        """From the ground, a straight line to a distant first waypoint would skim it."""
+        """Plan a climb first, if the first leg from the ground would be shallower than 45 deg."""
         start = now.reference.state_at(at_s)
         east_m, north_m, up_m = request.mission.positions_m[0] - start.position_m
         if not (now.may_be_landed and GROUND_TOLERANCE_M < up_m < math.hypot(east_m, north_m)):
             return ()
         top_m = np.add(start.position_m, (0, 0, min(up_m, VERTICAL_HEIGHT_M)))
-        climb, options = (
-            Mission([top_m], fences=geofence.fences),
-            persistent_options(request.options),
-        )
+        climb = Mission([top_m], fences=geofence.fences)
+        options = persistent_options(request.options)
         return (self.planner.plan(climb, **options, wind_mps=now.wind_mps, start=start),)
 
     def _stop_from(self, now: ExecutorSnapshot, start: State) -> Plan:
@@ -191,14 +187,14 @@ def _state_after(now: ExecutorSnapshot, change: TrajectoryChange) -> State:
 
 
 def _winds(now: ExecutorSnapshot, shares: tuple[float, ...]) -> Iterator[Wind]:
-    """Those shares of the way from the wind that was planned for to the wind there is."""
+    """Yield planned + share * (present - planned) for each share, without repeats."""
     planned = (now.reference.plan or now.mission).physics.wind_mps[:2]
     winds = (planned + share * (now.wind_mps - planned) for share in shares)
     return iter(dict.fromkeys((float(east), float(north)) for east, north in winds))
 
 
 def _in_any_wind(now: ExecutorSnapshot, plan_in: Callable[[Wind], Plan]) -> Plan:
-    """A stop or a return that was planned for less wind than there is beats having none."""
+    """Plan for the present wind, or failing that for one nearer to the wind of the last plan."""
     *better, planned = _winds(now, (*WIND_SHARES, 0.0))
     for wind_mps in better:
         with suppress(InfeasibleError):
@@ -228,10 +224,8 @@ def _extended(
     return mission
 
 
-def _with_fence_sources(
-    error: InfeasibleError, now: ExecutorSnapshot, request: FlightRequest
-) -> str:
-    """The user may not know of the fences that the goal itself does not carry."""
+def _fence_advice(error: InfeasibleError, now: ExecutorSnapshot, request: FlightRequest) -> str:
+    """Return the error's text, with a note if a fence from outside the goal may be the cause."""
     own = len(request.mission.fences)
     if "fence" not in str(error) or not now.mission.geofence.fences:
         return str(error)

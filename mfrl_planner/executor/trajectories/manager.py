@@ -24,13 +24,13 @@ SLOWER_SHARE, MIN_SPEED_MPS = 0.8, 2.0
 
 
 class TrajectoryManager:
-    """While the executor is idle, the reference is a hold that follows the vehicle."""
+    """Holds the reference and replaces it with new plans. While idle, it follows the vehicle."""
 
     def __init__(self, planner: FlightPlanner, workers: Workers, mission: ActiveMission) -> None:
         self.reference = ReferenceTrajectory.hold(State((0.0, 0.0, 0.0)), 0.0)
         self.mission = mission
         self.highest_m, self.speed_mps = -math.inf, math.inf
-        self.wind_refused = False  # no plan was found for the wind there is, so the old one goes on
+        self.wind_refused = False  # no plan exists for the present wind, so the old one is kept
         self._planner, self._workers = planner, workers
         self._manoeuvre: AsyncPlan | None = None
         self._for_wind: AsyncPlan | None = None
@@ -89,11 +89,11 @@ class TrajectoryManager:
     def slow_down(self, time_s: float, sample: OdometrySample) -> None:
         """Plan later returns for less than the speed at which the vehicle fell behind."""
         asked_mps = self.reference.state_at(time_s).derivatives()[1, :YAW]
-        shown_mps = min(math.hypot(*sample.velocity_mps), math.hypot(*asked_mps), self.speed_mps)
+        shown_mps = min(sample.speed_mps, math.hypot(*asked_mps), self.speed_mps)
         self.speed_mps = max(SLOWER_SHARE * shown_mps, MIN_SPEED_MPS)
 
     def poll(self, now: ExecutorSnapshot) -> bool:
-        """Take up a stop or a return if it is ready, and say so. Raises if it cannot be planned."""
+        """Adopt a stop or a return if it is ready, and return whether it was. Raises its error."""
         manoeuvre, self._manoeuvre = self._manoeuvre, None
         if manoeuvre and (change := manoeuvre.poll(now)):
             self.adopt(change, now.time_s)

@@ -30,7 +30,7 @@ class ReferenceTrajectory:
 
     @classmethod
     def hold(cls, state: State, time_s: float) -> Self:
-        """At rest at that state's position and yaw."""
+        """Return a reference that rests at that state's position and yaw."""
         return cls(time_s, Trajectory(np.zeros(1), _constant_piece(state)))
 
     @property
@@ -44,11 +44,11 @@ class ReferenceTrajectory:
         return self.position_at_m(np.inf)
 
     def state_at(self, time_s: float) -> State:
-        """At rest after the end."""
+        """Return the state at that time. After the end, it is at rest."""
         return self.trajectory.state_at(time_s - self.start_s if time_s < self.end_s else np.inf)
 
     def position_at_m(self, time_s: float) -> Floats:
-        """East, north and up."""
+        """Return the east, north and up position at that time."""
         return np.asarray(self.state_at(time_s).position_m)
 
     def time_into_plan_s(self, time_s: float) -> float:

@@ -63,7 +63,7 @@ class ExecutorSnapshot:
     charge: Charge | Unknown
     disturbance: DisturbanceEstimator
     highest_m: float  # since the take-off
-    speed_mps: float  # the most that the vehicle has shown that it can keep up with
+    speed_mps: float  # the cap on a return's speed, which is lowered when tracking is lost
     new_flight: bool = False  # whether no goal has been flown since the last landing
     may_be_landed: bool = False
     infers_wind: bool = False  # for an autopilot, which falls behind in an unplanned wind

@@ -39,7 +39,7 @@ class BridgeSettings(LinkSettings):
 
 
 class AutopilotBridge:
-    """Polls at 10 Hz, and at the odometry's rate while the aircraft is armed."""
+    """Connects an autopilot to ROS topics. It polls at 10 Hz, and faster while armed."""
 
     def __init__(self, node: Node, transport: Transport, settings: BridgeSettings) -> None:
         self._node, self._settings = node, settings

@@ -19,7 +19,7 @@ class MavlinkBridgeSettings(BridgeSettings):
 
 
 class MavlinkBridgeNode(Node):
-    """Exits with status 2 if a parameter is wrong."""
+    """The `mavlink_bridge` node. It exits with status 2 if a parameter is wrong."""
 
     def __init__(self) -> None:
         super().__init__("mavlink_bridge")

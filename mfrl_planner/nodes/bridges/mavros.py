@@ -35,7 +35,7 @@ class MavrosBridgeSettings(BridgeSettings):
 
 
 class RouterTransport:
-    """A `Transport` over `mavros_msgs/Mavlink`. Frames are taken when read, and wake nobody."""
+    """A `Transport` over `mavros_msgs/Mavlink`. It polls its topic at each `read`."""
 
     def __init__(self, node: Node, uas_url: str) -> None:
         from mavros_msgs.msg import Mavlink
@@ -46,7 +46,7 @@ class RouterTransport:
         self.sink = node.create_publisher(Mavlink, f"{uas_url}/mavlink_sink", ROUTER_QOS)
 
     def read(self) -> bytes:
-        """The frames that have arrived, as they were on the wire."""
+        """Return the MAVLink frames that have arrived, as raw bytes."""
         self._source.poll()
         data = bytes(self._arrived)
         self._arrived.clear()
@@ -78,7 +78,7 @@ class RouterTransport:
 
 
 class MavrosBridgeNode(Node):
-    """Exits with status 2 if a parameter is wrong, or if `mavros_msgs` is missing."""
+    """The `mavros_bridge` node. It exits with status 2 for a wrong parameter, or without MAVROS."""
 
     def __init__(self) -> None:
         super().__init__("mavros_bridge")

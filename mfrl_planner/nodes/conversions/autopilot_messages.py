@@ -28,7 +28,7 @@ _PLAIN_FIELDS = {field.name for field in fields(AutopilotStatus)} - {"mode", "ho
 
 
 def status_message(status: AutopilotStatus, header: Header) -> msg.AutopilotStatus:
-    """The status must hold plain Python numbers, because rclpy garbles numpy's."""
+    """Return the status as a message. Its numbers must be Python's own, and not numpy's."""
     message = msg.AutopilotStatus(
         header=header,
         mode=getattr(msg.AutopilotStatus, status.mode.name),
@@ -45,7 +45,7 @@ def status_message(status: AutopilotStatus, header: Header) -> msg.AutopilotStat
 
 
 def status_from(message: msg.AutopilotStatus) -> AutopilotStatus:
-    """A mode that is not known counts as the pilot's."""
+    """Return the status in a message. An unknown mode becomes `FlightMode.OTHER`."""
     home = message.home
     origin = message.origin_latitude_deg, message.origin_longitude_deg, message.origin_altitude_m
     return AutopilotStatus(
@@ -57,7 +57,7 @@ def status_from(message: msg.AutopilotStatus) -> AutopilotStatus:
 
 
 def command_message(command: AutopilotCommand) -> msg.AutopilotCommand:
-    """Missing parameters are sent as 0."""
+    """Return the command as a message. Missing parameters are sent as 0."""
     padding = [0.0] * (MAV_PARAMETERS - len(command.parameters))
     return msg.AutopilotCommand(
         request=getattr(msg.AutopilotCommand, command.request.name),
@@ -67,7 +67,7 @@ def command_message(command: AutopilotCommand) -> msg.AutopilotCommand:
 
 
 def command_from(message: msg.AutopilotCommand) -> AutopilotCommand:
-    """Raises `OptionError` for a request that is not known."""
+    """Return the command in a message. Raises `OptionError` for an unknown request."""
     if message.request not in _REQUESTS:
         raise OptionError(f"request is {message.request}, which AutopilotCommand does not define")
     parameters = tuple(map(float, message.parameters))
@@ -77,7 +77,7 @@ def command_from(message: msg.AutopilotCommand) -> AutopilotCommand:
 def configuration_message(
     configuration: AutopilotConfiguration, header: Header
 ) -> msg.AutopilotConfiguration:
-    """The header's frame is that of the fences."""
+    """Return the configuration as a message. The header names the frame of the fences."""
     return msg.AutopilotConfiguration(
         header=header,
         id=configuration.id,
@@ -90,7 +90,7 @@ def configuration_message(
 
 
 def configuration_from(message: msg.AutopilotConfiguration) -> AutopilotConfiguration:
-    """Raises `MfrlError` if the message is malformed."""
+    """Return the configuration in a message. Raises `MfrlError` if it is malformed."""
     if len(message.parameter_names) != len(message.parameter_values):
         raise OptionError("parameter_names and parameter_values differ in length")
     return AutopilotConfiguration(

@@ -1,4 +1,4 @@
-"""ROS messages in, the core's types out."""
+"""Conversions from ROS messages to the core's types."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point, Quaternion, TwistWithCovarianceStamped, Vector3Stamped
+from geometry_msgs.msg import Point, Quaternion, TwistWithCovarianceStamped, Vector3, Vector3Stamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import BatteryState
@@ -23,7 +23,7 @@ from mfrl_planner.mission.mission import MAX_HOLD_S, MAX_WAYPOINTS
 from mfrl_planner.mission.payload import MAX_COMMANDS, PAYLOAD_COMMANDS, PayloadCommand
 from mfrl_planner.mission.text import quoted
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
-from mfrl_planner.onboard.odometry import OdometrySample, odometry_sample, yaw_of
+from mfrl_planner.onboard.odometry import OdometrySample, Triple, odometry_sample, yaw_of
 from mfrl_planner.onboard.plan_manager import PlanRequest, Wind
 from mfrl_planner.onboard.settings import MISSION_NUMBERS, PlannerSettings, PlanningSettings
 from mfrl_planner.onboard.soc_monitor import BatteryReading
@@ -41,22 +41,40 @@ FAILED_HEALTH = (
 
 
 def decoded(data: bytes, kind: type, max_bytes: int) -> Any:
-    """As Python objects a message takes many times its size, so that is checked first."""
+    """Deserialise a message of type `kind`. Raises `OptionError` if it is over `max_bytes`.
+
+    The size is checked first, because a message takes many times more memory as Python objects.
+    """
     if len(data) > max_bytes:
         raise OptionError(f"a message of {len(data):,} bytes is past the limit of {max_bytes:,}")
     return deserialize_message(data, kind)
 
 
+def xyz(vector: Point | Vector3) -> Triple:
+    """Return a point's or a vector's x, y and z."""
+    return vector.x, vector.y, vector.z
+
+
+def xyzw(quaternion: Quaternion) -> tuple[float, float, float, float]:
+    """Return a quaternion's x, y, z and w."""
+    return quaternion.x, quaternion.y, quaternion.z, quaternion.w
+
+
 def nanoseconds(time: Time | Duration) -> int:
+    """Return a ROS time or duration in nanoseconds."""
     return time.sec * NS_PER_S + time.nanosec
 
 
 def request_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
+    """Return the message's mission, with its own options laid over those of `settings`.
+
+    Raises `MfrlError` if the mission is malformed, too large or in another frame.
+    """
     _check_frame(message.header, settings.frame_id, "the mission")
     points = message.waypoints
     check_sizes(message)
     mission = Mission(
-        [(point.position.x, point.position.y, point.position.z) for point in points],
+        [xyz(point.position) for point in points],
         yaw_rad=[_given_yaw_rad(point, number) for number, point in enumerate(points, 1)],
         hold_s=_if_set([point.hold_s for point in points]),
         speed_mps=_if_set([point.speed_mps for point in points]),
@@ -68,7 +86,7 @@ def request_from_waypoints(message: msg.Waypoints, settings: PlanningSettings) -
 
 
 def request_from_typed_waypoints(message: msg.Waypoints, settings: PlanningSettings) -> PlanRequest:
-    """Read a mission that no `FrameConverter` has seen, and so also refuse degrees in x and y."""
+    """Like `request_from_waypoints`, but also refuse x and y that look like degrees."""
     request = request_from_waypoints(message, settings)
     for subject, points in point_groups(message):
         check_not_degrees(ground_of(points), subject)
@@ -106,13 +124,16 @@ def payload_commands_from(
 
 
 def fences_from(messages: Sequence[msg.Fence]) -> tuple[Fence, ...]:
-    """Raises `MissionError` for a malformed fence, or for too many."""
+    """Return the fences in the messages. Raises `MissionError` for a bad one, or for too many."""
     _check_fence_sizes(messages)
     return tuple(_fence(fence, number) for number, fence in enumerate(messages, 1))
 
 
 def request_from_path(message: Path, settings: PlannerSettings) -> PlanRequest:
-    """A pose cannot tell "face east" from "not set", so `use_path_yaw` says which is meant."""
+    """Return the mission through the path's poses. Raises `MfrlError` if it is malformed.
+
+    A pose cannot distinguish "face east" from "not set", so yaw is read only with `use_path_yaw`.
+    """
     _check_frame(message.header, settings.frame_id, "the path")
     for number, stamped in enumerate(message.poses, 1):
         _check_frame(stamped.header, settings.frame_id, f"waypoint {number}")
@@ -122,19 +143,23 @@ def request_from_path(message: Path, settings: PlannerSettings) -> PlanRequest:
         yaw_rad = [_pose_yaw_rad(pose.orientation, number) for number, pose in enumerate(poses, 1)]
     elif any(pose.orientation.z for pose in poses):
         notes.append("the path's orientations are ignored, because use_path_yaw is false")
-    positions_m = [(pose.position.x, pose.position.y, pose.position.z) for pose in poses]
+    positions_m = [xyz(pose.position) for pose in poses]
     mission = Mission(positions_m, yaw_rad=yaw_rad, notes=notes)
     check_not_degrees(mission.positions_m[:, :2], "the waypoints")
     return PlanRequest(mission, settings.plan_options(), nanoseconds(message.header.stamp))
 
 
 def wind_from(message: Vector3Stamped, frame_id: str) -> Wind:
+    """Return the wind's east and north parts in m/s. Raises `OptionError` if it is unusable."""
     _check_frame(message.header, frame_id, "the wind")
     return Options(wind_mps=(message.vector.x, message.vector.y)).wind_mps
 
 
 def wind_from_estimate(message: TwistWithCovarianceStamped, frame_id: str) -> Wind:
-    """As MAVROS gives it: the first covariance is the horizontal one, or -1 if that is unknown."""
+    """Return MAVROS's wind estimate in m/s. Raises `OptionError` if its variance is too high.
+
+    The first covariance is the horizontal variance, or -1 if that is unknown.
+    """
     if not (variance := message.twist.covariance[0]) <= MAX_WIND_VARIANCE:
         raise OptionError(f"its variance is {variance:.3g}, and over {MAX_WIND_VARIANCE:g}")
     linear = message.twist.twist.linear
@@ -142,22 +167,19 @@ def wind_from_estimate(message: TwistWithCovarianceStamped, frame_id: str) -> Wi
 
 
 def measured_s(header: Header, received_s: float, use_stamp: bool) -> float:
+    """Return the time of a measurement: its stamp if that is used, but never after its arrival."""
     stamp_s = nanoseconds(header.stamp) / NS_PER_S
     return min(stamp_s, received_s) if use_stamp and stamp_s else received_s
 
 
 def odometry_from(message: Odometry, time_s: float, frame_id: str) -> OdometrySample:
-    """The twist is in `child_frame_id`: the body's frame, unless it names the header's own."""
+    """Return the sample in a message. Raises `OptionError` for another frame or a bad value.
+
+    The twist is in the body frame, unless `child_frame_id` is `frame_id`.
+    """
     _check_frame(message.header, frame_id, "the odometry")
-    at, quaternion = message.pose.pose.position, message.pose.pose.orientation
-    linear = message.twist.twist.linear
-    twist_mps = linear.x, linear.y, linear.z
-    sample = odometry_sample(
-        time_s,
-        (at.x, at.y, at.z),
-        (quaternion.x, quaternion.y, quaternion.z, quaternion.w),
-        twist_mps,
-    )
+    pose, twist_mps = message.pose.pose, xyz(message.twist.twist.linear)
+    sample = odometry_sample(time_s, xyz(pose.position), xyzw(pose.orientation), twist_mps)
     in_world = message.child_frame_id.lstrip("/") == frame_id.lstrip("/")
     return replace(sample, velocity_mps=twist_mps) if in_world else sample
 
@@ -165,7 +187,10 @@ def odometry_from(message: Odometry, time_s: float, frame_id: str) -> OdometrySa
 def reading_from(
     message: BatteryState, received_s: float, use_stamp: bool, expected_power_w: float | None = None
 ) -> BatteryReading:
-    """A driver that means a false `present` says more: ArduPilot's gives a status with it."""
+    """Return the battery reading in a message that arrived at `received_s`.
+
+    A false `present` may only be an unset field. It counts if the status or the health is set too.
+    """
     sets_present = message.present or message.power_supply_status or message.power_supply_health
     return BatteryReading(
         time_s=measured_s(message.header, received_s, use_stamp),
@@ -185,7 +210,7 @@ def reading_from(
 
 
 def trajectory_from(message: msg.PolynomialTrajectory) -> Trajectory:
-    """For a subscriber, which can then `sample` it."""
+    """Return the `Trajectory` in a message, so that a subscriber can sample it."""
     segments = message.segments
     return Trajectory(
         np.array([nanoseconds(segment.segment_time) for segment in segments]) / NS_PER_S,
@@ -239,7 +264,7 @@ def _given_yaw_rad(point: msg.Waypoint, number: int) -> float:
 
 
 def _pose_yaw_rad(orientation: Quaternion, number: int) -> float:
-    parts = orientation.x, orientation.y, orientation.z, orientation.w
+    parts = xyzw(orientation)
     yaw_rad = yaw_of(parts)
     if any(parts) and math.isnan(yaw_rad):
         raise MissionError(f"waypoint {number}: its orientation is not a unit quaternion")
@@ -262,5 +287,5 @@ def _fence(message: msg.Fence, number: int) -> Fence:
 
 def _own_options(message: msg.MissionOptions) -> dict[str, Any]:
     given = {name: getattr(message, name) for name in (*MISSION_NUMBERS, "deadline_s", "fastest")}
-    given["yaw"] = message.yaw_mode[:MAX_WORD]  # a refusal repeats it
+    given["yaw"] = message.yaw_mode[:MAX_WORD]  # cut short, because an error message quotes it
     return {name: value for name, value in given.items() if value}

@@ -8,34 +8,32 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
+from mfrl_planner.nodes.conversions.from_messages import xyz, xyzw
 from mfrl_planner.onboard.odometry import yaw_of
 
 BODY_FRAME = "base_link"
 
 
 def setpoint_from(message: MultiDOFJointTrajectory, frame_id: str) -> Floats:
-    """Rows of x, y, z, yaw, from position to acceleration, of the first point."""
+    """Return the first point as rows of position, velocity and acceleration in x, y, z, yaw.
+
+    Raises `OptionError` if the message has no point, or is in another frame.
+    """
     if message.header.frame_id not in ("", frame_id):
         raise OptionError(f"its frame is {message.header.frame_id!r}, and not {frame_id!r}")
     if not (message.points and message.points[0].transforms):
         raise OptionError("it has no point with a transform")
     point, rows = message.points[0], np.zeros((3, 4))
-    position, quaternion = point.transforms[0].translation, point.transforms[0].rotation
-    rows[0] = (
-        position.x,
-        position.y,
-        position.z,
-        yaw_of((quaternion.x, quaternion.y, quaternion.z, quaternion.w)),
-    )
+    transform = point.transforms[0]
+    rows[0] = *xyz(transform.translation), yaw_of(xyzw(transform.rotation))
     for order, twists in enumerate((point.velocities, point.accelerations), 1):
         if twists:
-            linear = twists[0].linear
-            rows[order] = linear.x, linear.y, linear.z, twists[0].angular.z
+            rows[order] = *xyz(twists[0].linear), twists[0].angular.z
     return rows
 
 
 def blank_odometry(frame_id: str) -> Odometry:
-    """Overwriting one message is several times quicker than making a new one."""
+    """Return a message for `fill_odometry`. Reusing one is several times faster than a new one."""
     message = Odometry(child_frame_id=BODY_FRAME)
     message.header.frame_id = frame_id
     return message
@@ -48,7 +46,10 @@ def fill_odometry(
     attitude_xyzw: Sequence[float],
     rates_rad_per_s: Sequence[float],
 ) -> None:
-    """The velocity is turned into the body's frame. rclpy garbles numpy's scalars."""
+    """Overwrite the message's pose and twist. Pass Python floats, and not numpy scalars.
+
+    `velocity_mps` is in the world frame, and is rotated into the body frame.
+    """
     pose, twist = message.pose.pose, message.twist.twist
     at, quaternion, linear, angular = pose.position, pose.orientation, twist.linear, twist.angular
     quaternion.x, quaternion.y, quaternion.z, quaternion.w = x, y, z, w = attitude_xyzw

@@ -1,4 +1,7 @@
-"""The core's types in, ROS messages out. rclpy garbles a numpy scalar, so none is passed on."""
+"""Conversions from the core's types to ROS messages.
+
+Every number is converted to a Python type, because rclpy serialises numpy scalars incorrectly.
+"""
 
 import math
 from array import array
@@ -25,6 +28,7 @@ MAX_PATH_STEPS = 1000
 
 
 def trajectory_message(answer: PlanResponse, header: Header) -> msg.PolynomialTrajectory:
+    """Return the plan as a message, with one segment for each polynomial piece."""
     plan, pieces = answer.plan, answer.pieces
     values = array("d", pieces.coefficients.tobytes())
     rows = [values[first : first + TERMS] for first in range(0, len(values), TERMS)]
@@ -55,6 +59,7 @@ def prediction_message(
     header: Header,
     charge: Charge | Unknown | None = None,
 ) -> msg.SocPrediction:
+    """Return the forecast as a message. For an `Unknown` one, the charge fields are NaN."""
     options, made = plan.options, plan.forecast if isinstance(forecast, Unknown) else forecast
     message = msg.SocPrediction(
         header=header,
@@ -84,7 +89,7 @@ def prediction_message(
 
 
 def estimate_message(charge: Charge | Unknown, battery: Battery, header: Header) -> BatteryState:
-    """As the type defines it: current is negative in discharge, and what is unknown is NaN."""
+    """Return the charge estimate as a message. Discharge is negative, and NaN is unknown."""
     message = BatteryState(header=header, design_capacity=float(battery.capacity_ah))
     message.voltage = message.current = message.temperature = math.nan
     message.percentage = message.charge = message.capacity = math.nan
@@ -103,7 +108,7 @@ def estimate_message(charge: Charge | Unknown, battery: Battery, header: Header)
 
 
 def path_message(plan: Plan, header: Header, offset_m: Floats | float = 0.0) -> Path:
-    """Poses with yaw alone, at even times and at each waypoint, for display."""
+    """Return the plan as poses for display, shifted by `offset_m`. It includes each waypoint."""
     duration_s = plan.trajectory.duration_s
     steps = min(math.ceil(duration_s / PATH_STEP_S), MAX_PATH_STEPS)
     times_s = np.union1d(np.linspace(0, duration_s, steps + 1), plan.waypoint_times_s)

@@ -53,6 +53,7 @@ HEADLESS_TIME_SCALE = 5.0
 
 
 def main() -> None:
+    """Start the nodes, fly the demo mission, print the result and save its plot."""
     flags = _flags()
     scenario = _scenario(flags)
     where = _checked_description(scenario)

@@ -12,6 +12,7 @@ from mfrl_planner.nodes.demo.run import DemoFlight
 
 
 def save_plot(path: Path, waypoints_m: Floats, flight: DemoFlight, where: str) -> None:
+    """Plot the flight's path, tracking error and charge. `where` names the simulator."""
     figure = Figure(figsize=(11, 5.6), layout="constrained")
     figure.suptitle(
         f"Flown {where}: landed with {flight.soc_end:.1%} of the charge; "

@@ -1,4 +1,4 @@
-"""Planning and flying one mission through the running nodes, and what was heard on the way."""
+"""Planning and flying one mission through the running nodes, and recording their messages."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,18 +15,18 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
+from mfrl_planner.nodes.conversions.from_messages import nanoseconds, xyz
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.srv import PlanMission
 
 DEEP_QUEUE = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 IDLE_MARGIN_W = 1.0
-READINGS_BEFORE_FLIGHT = 10  # which the executor has then had time to hear too
+READINGS_BEFORE_FLIGHT = 10  # by then, the executor has received some too
 
 
 @dataclass(frozen=True)
 class DemoFlight:
-    """Each table's first column is seconds since the first setpoint."""
+    """A recorded flight. Each table's first column is seconds since the first setpoint."""
 
     trajectory: msg.PolynomialTrajectory
     prediction: msg.SocPrediction
@@ -38,11 +38,13 @@ class DemoFlight:
 
     @property
     def energy_wh(self) -> float:
+        """The integral of the battery's power over the flight."""
         times_s, _, watts = self.readings.T
         return float(np.diff(times_s) @ (watts[1:] + watts[:-1])) / 2 / 3600
 
     @property
     def soc_end(self) -> float:
+        """The true state of charge at the last reading."""
         return float(self.readings[-1, 1])
 
     @property
@@ -54,6 +56,8 @@ class DemoFlight:
 
 
 class DemoRecorder:
+    """Records the setpoints, odometry, battery readings and feedback that a client receives."""
+
     def __init__(self, client: PlannerClient) -> None:
         self.setpoints: list[tuple[float, ...]] = []
         self.positions: list[tuple[float, ...]] = []
@@ -67,26 +71,25 @@ class DemoRecorder:
             client.node.create_subscription(topic.kind, topic.name, keep, DEEP_QUEUE)
 
     def tables(self) -> list[Floats]:
-        tables = [
-            np.array(rows)
-            for rows in (self.setpoints, self.positions, self.readings, self.feedback)
-        ]
+        """Return the four tables of a `DemoFlight`, from one second before the first setpoint."""
+        recorded = self.setpoints, self.positions, self.readings, self.feedback
+        tables = [np.array(rows) for rows in recorded]
         for table in tables:
             table[:, 0] -= self.setpoints[0][0]
         return [table[table[:, 0] > -1] for table in tables]
 
     def on_feedback(self, message: Any) -> None:
+        """Record the action's feedback, at the time of the latest setpoint."""
         if self.setpoints:  # feedback has no stamp of its own
             now_s = self.setpoints[-1][0]
             self.feedback.append((now_s, message.feedback.soc, message.feedback.soc_end))
 
     def _on_setpoint(self, message: Any) -> None:
-        at = message.points[0].transforms[0].translation
-        self.setpoints.append((_stamp_s(message), at.x, at.y, at.z))
+        position = message.points[0].transforms[0].translation
+        self.setpoints.append((_stamp_s(message), *xyz(position)))
 
     def _on_odometry(self, message: Any) -> None:
-        at = message.pose.pose.position
-        self.positions.append((_stamp_s(message), at.x, at.y, at.z))
+        self.positions.append((_stamp_s(message), *xyz(message.pose.pose.position)))
 
     def _on_reading(self, message: Any) -> None:
         watts = -message.voltage * message.current
@@ -94,7 +97,10 @@ class DemoRecorder:
 
 
 def fly(client: PlannerClient, mission: msg.Waypoints, time_scale: float) -> DemoFlight:
-    """Time is sped up only for the flight, so that it takes nothing from a first compilation."""
+    """Plan and fly the mission, and return the recording. Raises `MfrlError` if either fails.
+
+    `time_scale` is applied once the flight has begun, to leave the CPU to a first compilation.
+    """
     action = ActionClient(client.node, FlyMission, topics.FLY_ACTION)
     client.wait_for(action.server_is_ready, START_TIMEOUT_S)
     if client.state() != "active":

@@ -1,7 +1,6 @@
 """The `fly_mission` action, between its clients and the executor."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -16,15 +15,12 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.executor.goals.goal import FlightRequest, Goal, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions.from_messages import (
-    payload_commands_from,
-    request_from_waypoints,
-)
+from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes.executor.frames import Convert
 from mfrl_planner.nodes.executor.messages import feedback_message, result_message
 from mfrl_planner.nodes.rclpy_internals import BoundedActionServer
-from mfrl_planner.onboard.settings import FlightSettings
 
-# Each goal publishes the status of every result that is kept, so a flood must be forgotten soon.
+# Each new goal republishes the status of every stored result, so results must expire soon.
 RESULT_KEPT_S, MAX_RESULTS = 30, 500
 MAX_RESULT_REQUESTS = 100  # requests for one goal's result, which rclpy holds until it ends
 
@@ -38,17 +34,10 @@ class _ActiveGoal:
 
 
 class FlightServer:
-    """`lock` guards the executor. Hold it to call `has_results` and `report`."""
+    """Serves `fly_mission`. Hold `lock`, which guards the executor, to call either method."""
 
-    def __init__(
-        self,
-        node: Node,
-        settings: FlightSettings,
-        executor: MissionExecutor,
-        lock: Lock,
-        convert: Callable[[msg.Waypoints], msg.Waypoints],
-    ) -> None:
-        self._node, self._settings, self._executor = node, settings, executor
+    def __init__(self, node: Node, executor: MissionExecutor, lock: Lock, convert: Convert) -> None:
+        self._node, self._settings, self._executor = node, executor.settings, executor
         self._lock, self._convert = lock, convert
         self._active: dict[bytes, _ActiveGoal] = {}
         self._server = BoundedActionServer(
@@ -63,9 +52,11 @@ class FlightServer:
         )
 
     def has_results(self) -> bool:
+        """Return whether a goal has ended and its result has not been sent yet."""
         return any(active.goal.result for active in self._active.values())
 
     def report(self, feedback: bool) -> None:
+        """Send the result of each goal that has ended, and with `feedback` the progress too."""
         for active in self._active.values():
             if active.goal.result and not active.finished.done():
                 active.finished.set_result(active.goal.result)
@@ -106,24 +97,23 @@ class FlightServer:
         return result_message(result, predicted_soc_end, self._executor.inputs.charge)
 
     def _begin(self, handle: ServerGoalHandle) -> _ActiveGoal:
-        # Taken out, because the server keeps each request for as long as its result.
+        # The large fields are removed, because the server keeps a request as long as its result.
         mission, handle.request.mission = handle.request.mission, msg.Waypoints()
         given, commands, handle.request.commands = handle.request, handle.request.commands, []
-        parsed = request_from_waypoints(self._convert(mission), self._settings)
+        parsed = from_messages.request_from_waypoints(self._convert(mission), self._settings)
         frame = mission.header.frame_id.lstrip("/")
         request = FlightRequest(
             parsed.mission,
             parsed.options,
-            payload_commands_from(commands, len(parsed.mission)),
+            from_messages.payload_commands_from(commands, len(parsed.mission)),
             given.arm,
             given.land,
             given.below_home,
             lands_at_zero=frame in ("", self._settings.frame_id.lstrip("/")),
         )
+        finished = Future(executor=self._node.executor)
         with self._lock:
-            active = _ActiveGoal(
-                handle, self._executor.fly(request), Future(executor=self._node.executor)
-            )
+            active = _ActiveGoal(handle, self._executor.fly(request), finished)
             if handle.is_cancel_requested:
                 self._executor.cancel(active.goal)
             self._active[_key(handle)] = active

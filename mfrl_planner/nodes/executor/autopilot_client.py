@@ -25,7 +25,7 @@ POLL_PERIOD_S = 0.03  # every second setpoint, which halves what an idle executo
 
 
 class AutopilotClient:
-    """`on_configuration` is called in the node's thread."""
+    """Reads the status and sends commands. `on_configuration` runs in the node's thread."""
 
     def __init__(
         self, node: Node, on_configuration: Callable[[AutopilotConfiguration], None]
@@ -39,7 +39,7 @@ class AutopilotClient:
         node.create_subscription(kind, name, self._configure, qos)
 
     def status(self, now_s: float) -> AutopilotStatus | None:
-        """None until a bridge appears. After that, silence means a lost link."""
+        """Return the latest status, or None until a bridge appears. Silence is a lost link."""
         # Counted in steps, so that a jump of the clock or a stall is not taken for silence.
         step_s, self._now_s = now_s - self._now_s, now_s
         self._silent_s += min(max(step_s, 0.0), STATUS_TIMEOUT_S / 5)

@@ -28,19 +28,19 @@ STATUS_WAIT_S = 5.0  # ROS may discover the odometry's topic some seconds before
 
 
 class FlightRecordFile:
-    """There is one for each ROS domain and namespace, in ROS's own folder."""
+    """Keeps the record in a file under `ROS_HOME`, one for each ROS domain and namespace."""
 
     def __init__(self, node: Node, executor: MissionExecutor) -> None:
         self._node, self._executor = node, executor
         folder = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros", "mfrl_planner")
         namespace = quote(node.get_namespace().strip("/"), safe="")
         self._path = folder / f"flight_{node.context.get_domain_id()}_{namespace}.json"
-        self._writer = ThreadPoolExecutor(1)  # a disk may take longer than a setpoint lasts
+        self._writer = ThreadPoolExecutor(1)  # a write can outlast a setpoint period
         self._written_key: tuple[object, ...] | None = None
         self._stored, self._wait_until_s = self._read(), math.inf
 
     def update(self) -> None:
-        """Restore the record once the aircraft is heard, and from then on write each change."""
+        """Restore the stored record once it can be checked, and from then on write each change."""
         inputs = self._executor.inputs
         if not inputs.sample or (inputs.status and not inputs.status.connected):
             return

@@ -1,6 +1,7 @@
 """Goals in latitude and longitude, from home, or in any frame of tf. See docs/goals.md."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -19,11 +20,12 @@ from mfrl_planner.mission.text import quoted
 from mfrl_planner.nodes.conversions.from_messages import check_sizes, ground_of, point_groups
 from mfrl_planner.nodes.executor.transforms import TransformSource
 from mfrl_planner.nodes.topics import HOME_FRAME, WGS84_FRAME
+from mfrl_planner.onboard.odometry import Triple
 
 MAX_FENCE_TILT_DEG = 0.5  # a wall then leans by 1 m in 120 m
 NEAR_VEHICLE_M = 2.0
 
-Position = tuple[float, float, float]
+Convert = Callable[[msg.Waypoints], msg.Waypoints]  # into the odometry's frame
 
 
 class FrameConverter:
@@ -37,8 +39,8 @@ class FrameConverter:
         self,
         message: msg.Waypoints,
         status: AutopilotStatus | None,
-        home_m: Position | None,
-        vehicle_m: Position | None,
+        home_m: Triple | None,
+        vehicle_m: Triple | None,
     ) -> msg.Waypoints:
         """Return a converted copy, or raise `OptionError` or `MissionError` with the cause.
 
@@ -61,7 +63,7 @@ class FrameConverter:
         return converted
 
 
-def _known_home(home_m: Position | None, frame: str) -> Position:
+def _known_home(home_m: Triple | None, frame: str) -> Triple:
     if home_m is None:
         raise OptionError(f"frame {frame!r} counts from home, and home is not known yet")
     return home_m
@@ -70,8 +72,8 @@ def _known_home(home_m: Position | None, frame: str) -> Position:
 def _project(
     message: msg.Waypoints,
     status: AutopilotStatus | None,
-    home_m: Position | None,
-    vehicle_m: Position | None,
+    home_m: Triple | None,
+    vehicle_m: Triple | None,
 ) -> None:
     geographic: list[Point] = []
     labels: list[str] = []
@@ -124,17 +126,17 @@ def _transform(message: msg.Waypoints, rotation: Rotation, shift_m: Floats) -> N
 
 
 def _turned_rad(yaw_rad: float, matrix: Floats) -> float:
-    """Whole turns are kept, and reversed in a frame whose z points down."""
+    """Rotate a yaw. Whole turns are kept, and reversed in a frame whose z points down."""
     east, north = (matrix[:2, :2] @ (math.cos(yaw_rad), math.sin(yaw_rad))).tolist()
-    sense = math.copysign(1.0, matrix[2, 2])
-    level_rad = math.atan2(matrix[1, 0], matrix[0, 0]) + sense * yaw_rad
+    handedness = math.copysign(1.0, matrix[2, 2])
+    level_rad = math.atan2(matrix[1, 0], matrix[0, 0]) + handedness * yaw_rad
     return level_rad + math.remainder(math.atan2(north, east) - level_rad, math.tau)
 
 
 def _check_metres(
-    given: msg.Waypoints, converted: msg.Waypoints, origin: Home | None, vehicle_m: Position | None
+    given: msg.Waypoints, converted: msg.Waypoints, origin: Home | None, vehicle_m: Triple | None
 ) -> None:
-    """Points beside the vehicle were taken from its odometry, whatever their digits."""
+    """Refuse coordinates that look like degrees, unless they are beside the vehicle."""
     pairs = zip(point_groups(given), point_groups(converted), strict=True)
     for (subject, points), (_, moved) in pairs:
         offsets_m = ground_of(moved) - (vehicle_m[:2] if vehicle_m is not None else math.inf)

@@ -1,4 +1,4 @@
-"""The executor's messages. rclpy garbles a numpy scalar, so none is passed on."""
+"""The executor's messages. They hold no numpy scalars, which rclpy serialises incorrectly."""
 
 import math
 from typing import Any
@@ -18,6 +18,7 @@ from mfrl_planner.trajectory.polynomial import State
 
 
 def blank_setpoint(header: Header) -> MultiDOFJointTrajectory:
+    """Return a message for `fill_setpoint`. Reusing one is several times faster than a new one."""
     point = MultiDOFJointTrajectoryPoint(
         transforms=[Transform()], velocities=[Twist()], accelerations=[Twist()]
     )
@@ -25,7 +26,7 @@ def blank_setpoint(header: Header) -> MultiDOFJointTrajectory:
 
 
 def fill_setpoint(message: MultiDOFJointTrajectory, state: State) -> None:
-    """Overwriting one message is several times quicker than making a new one."""
+    """Overwrite the message with the state's position, yaw and their first two derivatives."""
     position, velocity, acceleration = state.derivatives()[:3].tolist()
     point = message.points[0]
     at, quaternion = point.transforms[0].translation, point.transforms[0].rotation
@@ -36,7 +37,7 @@ def fill_setpoint(message: MultiDOFJointTrajectory, state: State) -> None:
 
 
 def fill_position_target(message: Any, state: State) -> None:
-    """MAVROS names the frame for the autopilot's, and turns east-north-up values into it."""
+    """Overwrite a MAVROS `PositionTarget`. MAVROS converts its east-north-up values to NED."""
     position, velocity, acceleration = state.derivatives()[:3].tolist()
     message.coordinate_frame = message.FRAME_LOCAL_NED
     at, linear, force = message.position, message.velocity, message.acceleration_or_force
@@ -47,6 +48,7 @@ def fill_position_target(message: Any, state: State) -> None:
 
 
 def event_message(event: FlightEvent, header: Header) -> msg.FlightEvent:
+    """Return the event as a message."""
     return msg.FlightEvent(
         header=header,
         kind=getattr(msg.FlightEvent, event.kind.name),
@@ -57,13 +59,13 @@ def event_message(event: FlightEvent, header: Header) -> msg.FlightEvent:
 
 
 def feedback_message(executor: MissionExecutor, goal: Goal) -> Any:
+    """Return the goal's progress as `FlyMission` feedback. An unknown charge is NaN."""
     inputs, outlook = executor.inputs, executor.outlook
+    end_s = executor.controller.trajectories.reference.end_s
     return FlyMission.Feedback(
         phase=getattr(FlyMission.Feedback, executor.phase.name),
         waypoints_passed=goal.waypoints_passed,
-        time_left_s=float(
-            max(executor.controller.trajectories.reference.end_s - inputs.time_s, 0.0)
-        ),
+        time_left_s=float(max(end_s - inputs.time_s, 0.0)),
         tracking_error_m=float(inputs.tracking_error_m),
         soc=_soc(inputs.charge),
         soc_end=float(outlook.ahead.soc_end) if outlook else math.nan,
@@ -72,6 +74,7 @@ def feedback_message(executor: MissionExecutor, goal: Goal) -> Any:
 
 
 def result_message(result: GoalResult, predicted_soc_end: float, charge: Charge | Unknown) -> Any:
+    """Return a `FlyMission` result, with the predicted and the present charge."""
     return FlyMission.Result(
         error_code=getattr(FlyMission.Result, result.code.name),
         error_msg=result.reason,

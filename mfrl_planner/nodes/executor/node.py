@@ -4,7 +4,6 @@ The setpoints have a thread of their own, which takes the sensors' messages when
 The node's thread serves everything that others can ask for, so no request can starve the stream.
 """
 
-import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,7 +11,6 @@ from threading import Lock, Thread
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor, ParameterType
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from mfrl_planner import msg
@@ -22,6 +20,7 @@ from mfrl_planner.executor.health import autopilot_health, flight_health
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.trajectories.async_plan import Workers
 from mfrl_planner.executor.warm_up import configured_planner, warm_up
+from mfrl_planner.nodes.clock import steady_clock
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
 from mfrl_planner.nodes.executor.action_server import FlightServer
 from mfrl_planner.nodes.executor.autopilot_client import AutopilotClient
@@ -32,7 +31,7 @@ from mfrl_planner.nodes.executor.services import FlightServices
 from mfrl_planner.nodes.executor.single_instance import InstanceClaim
 from mfrl_planner.nodes.faults import exiting_on_error
 from mfrl_planner.nodes.parameters import declare_settings, read_settings
-from mfrl_planner.nodes.process import spin_through_faults
+from mfrl_planner.nodes.process import freeze_heap, spin_through_faults
 from mfrl_planner.nodes.rclpy_internals import parameter_override_names
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
 from mfrl_planner.onboard.health import Health, battery_health, odometry_health
@@ -48,7 +47,7 @@ THREAD_SWITCH_S = 0.0005
 
 
 class ExecutorNode(Node):
-    """It exits with status 2 if its parameters are wrong, or if another one is running."""
+    """The `executor` node. It exits with status 2 for a wrong parameter or a second instance."""
 
     def __init__(self) -> None:
         super().__init__("executor")
@@ -60,7 +59,7 @@ class ExecutorNode(Node):
         self._pack, self._ticks, self._reported_tick = planner.vehicle.battery, 0, 0
         workers = Workers(*(ThreadPoolExecutor(1) for _ in Workers._fields))
         self._mission_executor = MissionExecutor(planner, settings, workers)
-        self._lock = Lock()  # of the executor and the sensors
+        self._lock = Lock()  # guards the executor and the sensors
 
         self._setpoints = SetpointPublisher(self, settings)
         self._outputs = FlightPublisher(self, settings.frame_id, self._pack.reserve_soc)
@@ -71,13 +70,12 @@ class ExecutorNode(Node):
         self._wind.configure(settings)
         self._frames = FrameConverter(self, settings.frame_id)
         self._record = FlightRecordFile(self, self._mission_executor)
-        gc.collect()
-        gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
+        freeze_heap()
         sys.setswitchinterval(THREAD_SWITCH_S)
 
         publish_diagnostics(self, self._diagnose)
         self._report_due = self.create_guard_condition(self._report)
-        clients = self, settings, self._mission_executor, self._lock, self._in_odometry_frame
+        clients = self, self._mission_executor, self._lock, self._in_odometry_frame
         self._flight_services, self._server = FlightServices(*clients), FlightServer(*clients)
         self._start_ticking()
         self.get_logger().info(f"ready to fly {settings.vehicle} in frame {settings.frame_id}")
@@ -93,13 +91,11 @@ class ExecutorNode(Node):
         return settings, planner
 
     def _start_ticking(self) -> None:
-        """rclpy spins whole nodes, so the timer gets a hidden one."""
+        """Start the setpoint thread. Its timer has a hidden node, since rclpy spins whole nodes."""
         fixed = ParameterDescriptor(type=ParameterType.PARAMETER_BOOL, read_only=True)
         self.set_descriptor("use_sim_time", fixed)
         simulated = self.get_parameter("use_sim_time").value
-        self._tick_clock = (
-            self.get_clock() if simulated else Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        self._tick_clock = self.get_clock() if simulated else steady_clock()
         ticker = rclpy.create_node(
             f"_{self.get_name()}_setpoints",
             namespace=self.get_namespace(),

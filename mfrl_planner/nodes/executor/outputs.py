@@ -40,7 +40,7 @@ class SetpointPublisher:
             node.get_logger().info(f"setpoints also go to {publisher.topic_name}")
 
     def publish(self, setpoint: State, now: Time, bridged: bool) -> None:
-        """A bridge passes setpoints on by itself, and only in the right mode."""
+        """Publish a setpoint. If `bridged`, MAVROS gets no copy, since the bridge sends it."""
         self._header.stamp = now.to_msg()
         for publisher, message, fill in self._outlets[: 1 if bridged else None]:
             fill(message, setpoint)
@@ -58,9 +58,7 @@ class FlightPublisher:
         self._id = time.time_ns() // 1000
         self._plan: Plan | None = None
         self._last_reported: Forecast | Unknown | None = None
-        self._path_worker = ThreadPoolExecutor(
-            1
-        )  # a path takes longer to build than a setpoint lasts
+        self._path_worker = ThreadPoolExecutor(1)  # building a path can outlast a setpoint period
         self._drawing: Future[None] | None = None
 
     def publish_events(self, outbox: Outbox) -> None:

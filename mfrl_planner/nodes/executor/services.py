@@ -16,24 +16,17 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.errors import OptionError
 from mfrl_planner.executor.goals.goal import SUCCESS, Goal, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.mission_executor import MissionExecutor
-from mfrl_planner.nodes.conversions.from_messages import fences_from
-from mfrl_planner.onboard.settings import FlightSettings
+from mfrl_planner.nodes.conversions.from_messages import fences_from, xyz
+from mfrl_planner.nodes.executor.frames import Convert
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
 from mfrl_planner.srv import SetFences, SetHome, TakeOff
 
 
 class FlightServices:
-    """Hold `lock`, which guards the executor, to call `report`."""
+    """Serves the executor's services. Hold `lock`, which guards the executor, to call `report`."""
 
-    def __init__(
-        self,
-        node: Node,
-        settings: FlightSettings,
-        executor: MissionExecutor,
-        lock: Lock,
-        convert: Callable[[msg.Waypoints], msg.Waypoints],
-    ) -> None:
-        self._node, self._settings, self._executor = node, settings, executor
+    def __init__(self, node: Node, executor: MissionExecutor, lock: Lock, convert: Convert) -> None:
+        self._node, self._settings, self._executor = node, executor.settings, executor
         self._lock, self._convert = lock, convert
         self._take_offs: list[tuple[Goal, Future]] = []
         for action in (executor.land, executor.return_home, executor.pause, executor.resume):
@@ -72,8 +65,7 @@ class FlightServices:
         if not request.clear:
             points = [msg.Waypoint(position=request.position)]
             converted = self._convert(msg.Waypoints(header=request.header, waypoints=points))
-            at = converted.waypoints[0].position
-            position_m = at.x, at.y, at.z
+            position_m = xyz(converted.waypoints[0].position)
         with self._lock:
             self._executor.area.set_home(position_m)
 

@@ -13,7 +13,7 @@ DISCOVERY_S = 1.0
 
 
 class InstanceClaim:
-    """Each executor latches its start time. A dead one's is not delivered, so none goes stale."""
+    """Detects a second executor. Each latches its start time, which is withdrawn when it exits."""
 
     def __init__(self, node: Node) -> None:
         self._started_ns, self._made_s = time.time_ns(), time.monotonic()

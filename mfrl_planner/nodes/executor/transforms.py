@@ -12,6 +12,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.text import quoted
 from mfrl_planner.nodes.clock import now_s
+from mfrl_planner.nodes.conversions.from_messages import xyz, xyzw
 from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.nodes.topics import Topic
 
@@ -61,9 +62,7 @@ class TransformSource:
                 f"{unknown} tf has had no transform from it to {target!r} "
                 f"in the last {MAX_AGE_S:g} s"
             ) from None
-        quaternion, shift = found.rotation, found.translation
-        rotation = Rotation.from_quat([quaternion.x, quaternion.y, quaternion.z, quaternion.w])
-        return rotation, np.array([shift.x, shift.y, shift.z])
+        return Rotation.from_quat(xyzw(found.rotation)), np.array(xyz(found.translation))
 
     def _keep(self, message: Any, expiry_s: float) -> None:
         for stamped in message.transforms:

@@ -22,7 +22,7 @@ CIRCLE_SIDES = 72
 
 
 def markers_message(plan: Plan, forecast: Forecast | Unknown, header: Header) -> MarkerArray:
-    """Waypoints are green while the charge lasts, red after that, and grey if it is unknown."""
+    """Return the markers. Waypoints are green while the charge lasts, then red; grey if unknown."""
     points_m = plan.waypoints_m
     size_m = max(SIZE_SHARE * float(np.ptp(points_m, axis=0).max()), 0.1)
 

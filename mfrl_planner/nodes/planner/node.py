@@ -1,6 +1,5 @@
 """The planner node. docs/ros.md lists its topics and parameters."""
 
-import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,15 +14,16 @@ from mfrl_planner.nodes.conversions import from_messages
 from mfrl_planner.nodes.conversions.to_messages import prediction_message
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
 from mfrl_planner.nodes.faults import logging_errors
-from mfrl_planner.nodes.parameters import declare_settings, read_settings, validate_changes
+from mfrl_planner.nodes.parameters import declare_settings, read_planner_settings, validate_changes
 from mfrl_planner.nodes.planner import plan_service
 from mfrl_planner.nodes.planner.outputs import PlanPublisher
+from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.rclpy_internals import lifecycle_state, refuse_impossible_transitions
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
 from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
 from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest, PlanResponse, Wind
-from mfrl_planner.onboard.settings import PlannerSettings, checked_settings
+from mfrl_planner.onboard.settings import PlannerSettings
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.srv import PlanMission
@@ -43,6 +43,8 @@ class PlanningContext:
 
 
 class PlannerNode(LifecycleNode):
+    """The `planner` lifecycle node. It plans each mission that it receives, and forecasts it."""
+
     def __init__(self) -> None:
         super().__init__("planner")
         self._planning: PlanningContext | None = None
@@ -75,8 +77,9 @@ class PlannerNode(LifecycleNode):
         self._autostart()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Load the vehicle and the models, and warm up. A failure is logged with its cause."""
         with logging_errors(self, "cannot configure") as caught:
-            settings = self._read_settings()
+            settings = read_planner_settings(self)
             if not settings.vehicle:
                 presets = ", ".join(preset_names())
                 raise OptionError(f"vehicle is not set; give a file or a preset ({presets})")
@@ -86,14 +89,14 @@ class PlannerNode(LifecycleNode):
             self._battery.configure(planner.vehicle.battery, settings)
             self._odometry.configure(settings)
             self._wind.configure(settings)
-            gc.collect()
-            gc.freeze()  # or each full collection walks the compiler's objects, in mid-plan
+            freeze_heap()
             self._planning, self._health = PlanningContext(settings, PlanManager(planner)), INACTIVE
         if caught.error:
             self._health = Health(HealthLevel.ERROR, f"cannot configure: {caught.error}")
         return SUCCESS if self._planning else FAILURE
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Begin to accept missions."""
         if self._planning is None:
             return FAILURE
         self._active, self._health, self._reported = True, Health(HealthLevel.OK, "active"), None
@@ -105,21 +108,20 @@ class PlannerNode(LifecycleNode):
         return SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Refuse missions, and publish the forecast and the charge as unknown."""
         if self._planning:
             self._report(self._planning, Unknown("the planner is inactive"))
         self._active, self._health = False, INACTIVE
         return SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Drop the planner and its plan, and withdraw the latched messages."""
         self._planning, self._active, self._health = None, False, INACTIVE
         self._outputs.destroy()
         self._outputs = PlanPublisher(self)
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup
-
-    def _read_settings(self) -> PlannerSettings:
-        return checked_settings(dict(read_settings(self, PlannerSettings)))
 
     def _autostart(self) -> None:
         unconfigured = lifecycle_state(self) == "unconfigured"
@@ -129,7 +131,7 @@ class PlannerNode(LifecycleNode):
 
     def _on_parameters_changed(self, _: object) -> None:
         if self._planning:  # at once, so that the very next mission has them
-            self._planning.settings = self._read_settings()
+            self._planning.settings = read_planner_settings(self)
         else:  # later, so that the caller does not wait for a warm-up
             self._try_again.trigger()
 
@@ -142,13 +144,11 @@ class PlannerNode(LifecycleNode):
                     raise MfrlError("the planner is not active")
                 message = from_messages.decoded(data, topic.kind, topics.MAX_MISSION_BYTES)
                 request = read(message, self._planning.settings)
-                self._publish_plan(
-                    self._planning, self._planning.manager.plan(request, *self._current_inputs())
-                )
+                answer = self._planning.manager.plan(request, *self._current_inputs())
+                self._publish_plan(self._planning, answer)
             if caught.error:
-                self._health = Health(
-                    HealthLevel.WARN, f"the last mission was refused: {caught.error}"
-                )
+                summary = f"the last mission was refused: {caught.error}"
+                self._health = Health(HealthLevel.WARN, summary)
 
         self.create_subscription(topic.kind, topic.name, on_mission, topic.qos, raw=True)
 
@@ -161,20 +161,18 @@ class PlannerNode(LifecycleNode):
             return response
         planning = self._planning
         with logging_errors(self, "plan request refused") as caught:
-            header = header_now(self, planning.settings.frame_id)
-            present = self._current_inputs()
-            return plan_service.respond(
-                request, planning.manager, planning.settings, header, *present
-            )
+            manager, settings = planning.manager, planning.settings
+            header = header_now(self, settings.frame_id)
+            return plan_service.respond(request, manager, settings, header, *self._current_inputs())
         return plan_service.refusal(caught.error)
 
     def _on_battery(self) -> None:
-        """A fast driver's readings are all filtered, and the forecast made at the watch's pace."""
+        """Update the forecast after a reading, but at most once in each `WATCH_PERIOD_S`."""
         if time.monotonic() - self._reported_at > WATCH_PERIOD_S:
             self._watch()
 
     def _watch(self) -> None:
-        """A topic that stops calls nothing back."""
+        """Follow the wind and the charge. A timer calls it too, to notice a topic that stops."""
         if not (self._planning and self._active):
             return
         planning, (wind_mps, charge, sample) = self._planning, self._current_inputs()

@@ -19,6 +19,8 @@ DRAWING_DELAY_S = 0.05
 
 
 class PlanPublisher:
+    """The planner node's publishers. `verdict` is the health of the latest forecast."""
+
     def __init__(self, node: Node) -> None:
         self.verdict = Health(HealthLevel.OK, "no mission yet")
         self._node = node
@@ -29,6 +31,7 @@ class PlanPublisher:
         self._drawing_timer.cancel()
 
     def publish_trajectory(self, answer: PlanResponse, frame_id: str) -> None:
+        """Publish the trajectory now. Its path follows shortly after the next prediction."""
         header = header_now(self._node, frame_id)
         self._publish(topics.TRAJECTORY, to_messages.trajectory_message(answer, header))
         self._undrawn_path = answer, header
@@ -36,6 +39,7 @@ class PlanPublisher:
     def publish_prediction(
         self, answer: PlanResponse, forecast: Forecast | Unknown, message: msg.SocPrediction
     ) -> None:
+        """Publish the prediction, and warn and redraw the markers if the verdict has changed."""
         self._publish(topics.PREDICTED_SOC, message)
         before, self.verdict = self.verdict, forecast_health(answer.plan, forecast)
         if self.verdict != before and self.verdict.level != HealthLevel.OK:
@@ -46,11 +50,12 @@ class PlanPublisher:
                 self._drawing_timer.reset()
 
     def publish_estimate(self, charge: Charge | Unknown, battery: Battery) -> None:
+        """Publish the charge estimate on `battery_estimate`."""
         message = to_messages.estimate_message(charge, battery, header_now(self._node, ""))
         self._publish(topics.BATTERY_ESTIMATE, message)
 
     def destroy(self) -> None:
-        """Nothing else withdraws a latched message."""
+        """Destroy the publishers, which is the only way to withdraw their latched messages."""
         self._node.destroy_timer(self._drawing_timer)
         for publisher in self._publishers.values():
             self._node.destroy_publisher(publisher)

@@ -23,25 +23,23 @@ def respond(
     charge: Charge | Unknown,
     sample: LatestOdometry,
 ) -> Any:
+    """Plan and forecast a `PlanMission` request, and return the response. Raises `MfrlError`."""
     if request.soc and not request.has_soc:
         raise MfrlError(f"soc is {request.soc:g}, but has_soc is false")
     charge = Charge(request.soc) if request.has_soc else charge
     parsed = request_from_typed_waypoints(request.mission, settings)
-    answer = manager.answer(
-        parsed, wind_mps, charge, None if request.from_first_waypoint else sample
-    )
+    start = None if request.from_first_waypoint else sample
+    answer = manager.answer(parsed, wind_mps, charge, start)
     planner = manager.planner
     forecast = charge if isinstance(charge, Unknown) else planner.forecast(answer.plan, charge)
     reserve_soc = planner.vehicle.battery.reserve_soc
-    return PlanMission.Response(
-        trajectory=trajectory_message(answer, header),
-        prediction=prediction_message(
-            answer.plan, answer.id, forecast, reserve_soc, header, charge
-        ),
-    )
+    prediction = prediction_message(answer.plan, answer.id, forecast, reserve_soc, header, charge)
+    trajectory = trajectory_message(answer, header)
+    return PlanMission.Response(trajectory=trajectory, prediction=prediction)
 
 
 def refusal(error: Exception | None) -> Any:
+    """Return the `PlanMission` response that reports the error."""
     response = PlanMission.Response(error_code=PlanMission.Response.INTERNAL, error_msg=str(error))
     if isinstance(error, MfrlError):
         infeasible = isinstance(error, InfeasibleError)

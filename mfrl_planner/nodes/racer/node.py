@@ -1,19 +1,18 @@
 """The racer node: the neural controller, run from odometry. See docs/racing.md."""
 
-import gc
-
 from geometry_msgs.msg import Vector3
 from rclpy.node import Node
-from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 
 from mfrl_planner.errors import MfrlError
+from mfrl_planner.msg import RateCommand
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.clock import now_s, steady_timer
+from mfrl_planner.nodes.clock import header_now, now_s, steady_timer
 from mfrl_planner.nodes.conversions.motion_messages import BODY_FRAME
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
 from mfrl_planner.nodes.faults import exiting_on_error
 from mfrl_planner.nodes.parameters import declare_settings, read_settings
+from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.rclpy_internals import parameter_override_names
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener
 from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
@@ -24,6 +23,8 @@ WATCH_PERIOD_S = 0.1
 
 
 class RacerNode(Node):
+    """The `racer` node. It exits with status 2 if a parameter is wrong."""
+
     def __init__(self) -> None:
         super().__init__("racer")
         declare_settings(self, RaceSettings, read_only=True)
@@ -36,8 +37,7 @@ class RacerNode(Node):
         self._battery, self._odometry = BatteryListener(self), OdometryListener(self, self._steer)
         self._battery.configure(self._driver.vehicle.battery, settings)
         self._odometry.configure(settings)
-        gc.collect()
-        gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
+        freeze_heap()
         steady_timer(self, WATCH_PERIOD_S, self._watch)
         publish_diagnostics(self, self._diagnose)
         self.create_service(SetBool, topics.RACE_SERVICE, self._on_race)
@@ -46,13 +46,10 @@ class RacerNode(Node):
     def _steer(self) -> None:
         if command := self._driver.step(self._odometry.latest(), now_s(self)):
             x, y, z = command.rates_rad_per_s
-            self._commands.publish(
-                topics.RATE_COMMAND.kind(
-                    header=Header(stamp=self.get_clock().now().to_msg(), frame_id=BODY_FRAME),
-                    thrust_mps2=command.thrust_mps2,
-                    rates_rad_per_s=Vector3(x=x, y=y, z=z),
-                )
-            )
+            message = RateCommand(header=header_now(self, BODY_FRAME))
+            message.thrust_mps2 = command.thrust_mps2
+            message.rates_rad_per_s = Vector3(x=x, y=y, z=z)
+            self._commands.publish(message)
 
     def _watch(self) -> None:
         self._battery.charge()  # takes in the readings that wait

@@ -47,7 +47,10 @@ class MissionClient:
             )
 
     def return_height_m(self) -> float:
-        """Return that of the executor's vehicle, whose file must be on this computer too."""
+        """Return the return height of the executor's vehicle. Raises `OptionError` if unknown.
+
+        The vehicle's file must be on this computer too.
+        """
         service = self._node.create_client(GetParameters, "executor/get_parameters")
         advice = "so the height of the return is unknown; give --return-height"
         if self._wait(service.service_is_ready):

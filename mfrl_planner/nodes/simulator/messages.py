@@ -1,4 +1,4 @@
-"""The simulated aircraft's messages. rclpy garbles a numpy scalar, so none is passed on."""
+"""The simulator's messages. They hold no numpy scalars, which rclpy serialises incorrectly."""
 
 import math
 
@@ -17,7 +17,7 @@ def fill_aircraft(message: Odometry, aircraft: Aircraft) -> None:
 
 
 def battery_message(aircraft: Aircraft, declared: Battery, temperature_c: float) -> BatteryState:
-    """`percentage` is the truth, as from a fuel gauge that knows only the declared capacity."""
+    """Return a battery reading. Its `percentage` is exact, and its capacity the declared one."""
     voltage_v, soc = float(aircraft.voltage_v), max(float(aircraft.soc), 0.0)
     return BatteryState(
         voltage=voltage_v,

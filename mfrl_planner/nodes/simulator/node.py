@@ -1,13 +1,11 @@
 """The simulator node: it stands in for an aircraft and its autopilot. See docs/simulation.md."""
 
-import gc
 import sys
 import time
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rosgraph_msgs import msg as rosgraph_msgs
@@ -17,10 +15,12 @@ from mfrl_planner.errors import MfrlError, OptionError
 from mfrl_planner.msg import RateCommand
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.autopilot_topics import AutopilotTopics
+from mfrl_planner.nodes.clock import steady_timer
 from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.conversions.motion_messages import blank_odometry, setpoint_from
 from mfrl_planner.nodes.faults import exiting_on_error
 from mfrl_planner.nodes.parameters import declare_settings, read_settings
+from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.simulator.messages import battery_message, fill_aircraft
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.settings import checked
@@ -35,6 +35,8 @@ BRIDGE_LAG_TICKS = 2  # beyond the period at which the bridge node polls
 
 
 class SimulatorNode(Node):
+    """The `simulator` node. It exits with status 2 for a wrong parameter, and 1 for a failure."""
+
     def __init__(self) -> None:
         super().__init__("simulator")
         declare_settings(self, Scenario)
@@ -42,7 +44,7 @@ class SimulatorNode(Node):
             self._scenario = scenario = read_settings(self, Scenario)
             self.get_logger().info("warming up; the first start also compiles")
             self._vehicle, self._autopilot = scenario.start()
-        gc.freeze()  # or each full collection walks the compiler's objects, in mid-flight
+        freeze_heap()
         self.add_on_set_parameters_callback(self._on_parameters)
 
         self._ticks = self._reported_tick = 0
@@ -65,8 +67,7 @@ class SimulatorNode(Node):
         if scenario.publish_clock:
             self._clock_out = self.create_publisher(rosgraph_msgs.Clock, "/clock", 1)
         on_timer = self._step_own_clock if scenario.publish_clock else self._step_wall_clock
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = self.create_timer(TICK_S / scenario.time_scale, on_timer, clock=steady)
+        self._timer = steady_timer(self, TICK_S / scenario.time_scale, on_timer)
         flown_by = f", flown by {scenario.firmware}" if scenario.firmware else ""
         self.get_logger().info(
             f"simulating {scenario.vehicle} in the {scenario.simulator} back end{flown_by}"
@@ -111,16 +112,16 @@ class SimulatorNode(Node):
         self._bridge_tick, self._bridge_heard_at = self._ticks, time.monotonic()
 
     def _waits_for_bridge(self) -> bool:
-        """Its odometry shows that it keeps up with the clock."""
+        """Whether the bridge's odometry lags the simulated clock, which must then wait."""
         airborne = self._autopilot.motors_on and self._autopilot.aircraft.position_m[2] > 0.1
         allowed = BRIDGE_LAG_TICKS + (1 if airborne else 2 * TICKS_PER_IDLE_REPORT)
         heard = time.monotonic() < self._bridge_heard_at + MAX_WAIT_S
         return heard and self._scenario.link_up and self._ticks > self._bridge_tick + allowed
 
     def _step_own_clock(self) -> None:
-        """Time waits for a stream that lags, so a busy computer slows a flight and spoils none."""
+        """Advance by a tick unless the setpoints lag, so a busy computer only slows the flight."""
         lagging = self._autopilot.periods_behind > MAX_PERIODS_BEHIND
-        lagging |= bool(self._autopilot.rates_age_s)  # each odometry message gets its answer
+        lagging |= bool(self._autopilot.rates_age_s)  # each odometry message must get a command
         lagging &= self._scenario.link_up and time.monotonic() < self._heard_at + MAX_WAIT_S
         if not (lagging or self._waits_for_bridge()):
             self._tick()
