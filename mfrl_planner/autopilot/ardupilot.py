@@ -29,7 +29,7 @@ THRUST_LOOP_S = 1.0
 
 
 def ardupilot_controller(values: dict[str, float]) -> ControllerParameters:
-    """From `parameter_values`."""
+    """Return the controller for ArduPilot's parameters, as `parameter_values` gives them."""
 
     def lowest_set(*names: str) -> float:
         return min(values[name] or math.inf for name in names)

@@ -16,7 +16,7 @@ FILTER_HZ = 5.0  # both firmwares' stock low-pass on the derivative term
 
 
 class ControllerParameters(Record):
-    """In SI units. A limit that a firmware does not have is infinite."""
+    """A controller's gains and limits, in SI units. A limit that a firmware lacks is infinite."""
 
     is_ardupilot: bool
     position_gain: float  # these four are horizontal
@@ -71,21 +71,23 @@ class Kinematics(NamedTuple):
 
 @inlined
 def horizontal(value: Vec3) -> Vec3:
+    """Return the vector with its vertical part set to zero."""
     return vec(value.x, value.y, 0.0)
 
 
 @inlined
 def clipped(value: float, low: float, high: float) -> float:
+    """Return the value, clamped between `low` and `high`."""
     return min(max(value, low), high)
 
 
 @inlined
 def limited(value: Vec3, length: float) -> Vec3:
-    """The same direction, at no more than this length."""
+    """Return the vector, scaled down to `length` if it is longer."""
     return value if dot(value, value) <= length * length else value * (length / norm(value))
 
 
 @inlined
 def filter_share(step_s: float) -> float:
-    """The share of its gap that the low-pass closes in a step."""
+    """Return the low-pass filter's coefficient, dt / (dt + 1 / (2 pi f))."""
     return step_s / (step_s + 1 / (2 * math.pi * FILTER_HZ))

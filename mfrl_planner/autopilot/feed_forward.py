@@ -65,12 +65,28 @@ def setpoint_stream(
     wind_mps: tuple[float, float] = (0.0, 0.0),
     period_s: float = STREAM_PERIOD_S,
 ) -> Floats:
-    """The setpoints of a whole trajectory, from its start to the first at or after its end."""
+    """Return a trajectory's setpoints, with the feed-forward that the vehicle's autopilot needs.
+
+    Args:
+        vehicle: The vehicle, whose `autopilot` section selects the feed-forward.
+        trajectory: The planned trajectory.
+        payload_kg: The mass that is carried.
+        wind_mps: The air's velocity, east and north.
+        period_s: The time between setpoints.
+
+    Returns:
+        An array `[time, order, axis]` of position, velocity and acceleration in x, y, z and yaw,
+            from the start to the first setpoint at or after the end.
+
+    Raises:
+        VehicleError: If an autopilot parameter is unknown or out of range.
+    """
     feed_forward = FeedForward(vehicle, physics_of(vehicle, payload_kg, wind_mps))
     return feed_forward.setpoints(trajectory.states(stream_times_s(trajectory, period_s)), period_s)
 
 
 def stream_times_s(trajectory: Trajectory, period_s: float = STREAM_PERIOD_S) -> Floats:
+    """Return the multiples of `period_s`, from 0 to the first at or after the trajectory's end."""
     return period_s * np.arange(np.ceil(trajectory.duration_s / period_s - 1e-9) + 1)
 
 

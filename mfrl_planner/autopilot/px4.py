@@ -25,7 +25,7 @@ HORIZONTAL_THRUST_MARGIN = 0.3  # MPC_THR_XY_MARG: of full thrust, never given u
 
 
 def px4_controller(values: dict[str, float]) -> ControllerParameters:
-    """From `parameter_values`."""
+    """Return the controller for PX4's parameters, as `parameter_values` gives them."""
     attitude_gain = min(values["MC_ROLL_P"], values["MC_PITCH_P"])
     return ControllerParameters.of(
         is_ardupilot=False,
