@@ -19,8 +19,7 @@ from mfrl_planner.mission.text import read_text, split_lines
 from mfrl_planner.tables.cells import NUMBER
 
 MAX_FILE_CHARACTERS = 2_000_000
-# The ground stations' file dialogs show only these.
-SUFFIXES = {PX4: ".params", ARDUPILOT: ".param"}
+
 
 _AUTOPILOT_COMPONENT = "1"
 # 9 is MAV_PARAM_TYPE_REAL32, the type of every PX4 parameter that we know.

@@ -18,11 +18,10 @@ from mfrl_planner.energy.forecast import (
 )
 from mfrl_planner.energy.real_flights import FlightSummary, over_winds
 from mfrl_planner.energy.surrogate import Surrogate
+from mfrl_planner.mission.ground import is_on_ground
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import physics_of
-
-ON_THE_GROUND_M = 0.1  # a flight that starts this near to z = 0 must spin up its rotors
 
 
 class EnergyModel:
@@ -109,7 +108,7 @@ class EnergyModel:
             energy_wh, duration_s, payload_kg, wind_mps, motion.mean_speed_mps, wind_std
         )
         model, ratio, std = self.flights_correction(summary, time.time())
-        if abs(motion.start_height_m) < ON_THE_GROUND_M:
+        if is_on_ground(motion.start_height_m):  # the rotors must spin up
             energy_wh += logged.take_off_wh
         ratio *= energy_wh / power.energy_wh
         return EnergyCorrection(model, ratio, math.hypot(std, tracking.relative_std))

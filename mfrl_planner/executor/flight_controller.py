@@ -24,26 +24,28 @@ from mfrl_planner.executor.trajectories.snapshot import (
 from mfrl_planner.onboard.odometry import OdometrySample
 from mfrl_planner.planning.problem.via_points import VERTICAL_CORRIDOR_M, VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import YAW, State
+from mfrl_planner.vehicle.description import Vehicle
 
 ARRIVAL_SHARE, ARRIVAL_TIMEOUT_S = 0.2, 10.0  # the share is of the tracking limit
-LINK_VERDICT_S = 2.5  # odometry that stops may be the first sign of a lost link
-HELD_UP_M = 0.7  # above a descending setpoint, which means that the ground is higher than planned
+LINK_LOSS_DELAY_S = 2.5  # odometry that stops may be the first sign of a lost link
+# A vehicle this far above its descending setpoint stands on ground that is higher than planned.
+GROUND_SUPPORT_M = 0.7
 
 
 class FlightController:
-    """It carries decisions out. `MissionExecutor` and `Failsafes` make them."""
+    """Carries out the transitions that `MissionExecutor` and `Failsafes` decide on."""
 
     def __init__(
         self, planner: FlightPlanner, workers: Workers, inputs: InputMonitor, mission: ActiveMission
     ) -> None:
-        self.planner, self.inputs, self.outbox = planner, inputs, Outbox()
+        self.flight_planner, self.inputs, self.outbox = planner, inputs, Outbox()
         self.machine, self.policy = StateMachine(), ReturnPolicy(planner)
         self.trajectories = TrajectoryManager(planner, workers, mission)
-        self.battery = BatteryMonitor(self.policy, workers.forecasts, planner.planner.vehicle)
+        self.battery = BatteryMonitor(self.policy, workers.forecasts, self.vehicle)
         self.goal: Goal | None = None
         self.result = SUCCESS  # how the goal will end, once the vehicle is at rest or has landed
         self.new_flight, self.may_be_landed = True, False
-        self.own_landing = False  # where the return goes
+        self.own_landing = False  # whether a return goes to the goal's landing, and not home
         self.restarts = 0  # how often tracking has been lost since the goal began
         self._progress: GoalProgress | None = None
         self._take_off: TakeOff | None = None
@@ -55,6 +57,11 @@ class FlightController:
     def phase(self) -> Phase:
         """The state machine's state."""
         return self.machine.phase
+
+    @property
+    def vehicle(self) -> Vehicle:
+        """The vehicle that is planned for. It changes with the autopilot's parameters."""
+        return self.flight_planner.planner.vehicle
 
     @property
     def descending(self) -> bool:
@@ -79,11 +86,11 @@ class FlightController:
             trajectories.speed_mps,
             self.new_flight,
             self.may_be_landed and self.phase is Phase.IDLE,
-            bool(autopilots_of(self.planner.planner.vehicle)),
+            bool(autopilots_of(self.vehicle)),
         )
 
     def setpoint(self) -> State | None:
-        """In the flight frame, without feed-forward. None leaves the vehicle to its autopilot."""
+        """Return the setpoint in the flight frame, without feed-forward, or None to send none."""
         if self.follows_reference:
             return self.trajectories.reference.state_at(self.inputs.time_s)
         if self._engagement:
@@ -117,10 +124,8 @@ class FlightController:
         if self.phase is Phase.IDLE:
             self._fire(Trigger.ENGAGE)
             self._begin_s, self.new_flight, self.restarts = self.inputs.time_s, False, 0
-        engagement = (
-            self._engagement[0] if self._engagement else Engagement(self.inputs.status, self.outbox)
-        )
-        self._engagement = engagement, then
+        pending = self._engagement[0] if self._engagement else None
+        self._engagement = pending or Engagement(self.inputs.status, self.outbox), then
 
     def pause(self) -> None:
         """Stop, and keep the goal."""
@@ -159,7 +164,7 @@ class FlightController:
         self.trajectories.plan_return(own_landing)
 
     def land(self, result: GoalResult | None = None, stop_first: bool = True) -> None:
-        """Land here. `stop_first` brakes on a plan, which keeps the limits and the fences."""
+        """Land here. With `stop_first`, brake on a plan that satisfies the limits and fences."""
         start = self.setpoint() or self.trajectories.reference.state_at(self.inputs.time_s)
         stop_first &= self.follows_reference
         self._fire(Trigger.LAND, result)
@@ -167,7 +172,7 @@ class FlightController:
             self.trajectories.plan_stop()
         else:
             self.trajectories.hold(start, self.inputs.time_s)
-            self._landing = Landing(start, self.planner.planner.vehicle, self.outbox)
+            self._landing = Landing(start, self.vehicle, self.outbox)
 
     def release(self, trigger: Trigger, result: GoalResult | None = None) -> None:
         """End the goal and the stream, by a hand-over, a lost link or a touch-down."""
@@ -179,7 +184,7 @@ class FlightController:
         self.battery.reset()
 
     def step(self) -> None:
-        """The present state's own work. Raises `MfrlError` if it cannot go on."""
+        """Do one step of the present phase. Raises `MfrlError` if the flight cannot continue."""
         inputs = self.inputs
         if self._take_off and inputs.status and self._take_off.step(inputs, inputs.status):
             self._start(climb_joined_s(self.trajectories.reference, self._begin_s, inputs))
@@ -198,10 +203,8 @@ class FlightController:
         position_m, velocity_mps = reference.state_at(self.inputs.time_s).derivatives()[:2, :YAW]
         *aside_m, above_m = position_m - reference.end_m
         vertical = math.hypot(*aside_m) <= VERTICAL_CORRIDOR_M and above_m <= VERTICAL_HEIGHT_M
-        plan = reference.plan
-        last_leg = (
-            not plan or reference.waypoints_passed(self.inputs.time_s) >= len(plan.mission) - 1
-        )
+        plan, passed = reference.plan, reference.waypoints_passed(self.inputs.time_s)
+        last_leg = not plan or passed >= len(plan.mission) - 1
         return bool(vertical and last_leg and velocity_mps[2] < 0)
 
     def _start(self, skipped_s: float = 0.0) -> None:
@@ -216,44 +219,37 @@ class FlightController:
         reference, flying = trajectories.reference, self.phase is Phase.FLYING
         if flying and self._progress:
             self._progress.update(reference.waypoints_passed(inputs.time_s), inputs.time_s)
-        if self._near_ground() or (
-            self.phase is Phase.LANDING and trajectories.at_rest(inputs.time_s)
-        ):
+        at_rest = trajectories.at_rest(inputs.time_s)
+        if self._near_ground() or (self.phase is Phase.LANDING and at_rest):
             self.land(stop_first=False)
-        elif trajectories.at_rest(inputs.time_s) and self.phase not in (
-            Phase.HOLDING,
-            Phase.PAUSED,
-        ):
+        elif at_rest and self.phase not in (Phase.HOLDING, Phase.PAUSED):
             self._arrive()
 
     def _near_ground(self) -> bool:
-        sample, reference = self.inputs.odometry, self.trajectories.reference
-        if not (isinstance(sample, OdometrySample) and self.on_final_descent()):
+        sample, reference = self.inputs.sample, self.trajectories.reference
+        if not (sample and self.on_final_descent()):
             return False
         x, y, z = reference.position_at_m(self.inputs.time_s)
-        above = (
-            math.dist(sample.position_m[:2], (x, y)) <= ARRIVAL_SHARE * self.inputs.tracking_limit_m
-        )
-        low = z - reference.end_m[2] <= HAND_OVER_HEIGHT_M or sample.position_m[2] > z + HELD_UP_M
-        return bool(above and low)
+        aside_m, up_m = math.dist(sample.position_m[:2], (x, y)), sample.position_m[2]
+        low = z - reference.end_m[2] <= HAND_OVER_HEIGHT_M or up_m > z + GROUND_SUPPORT_M
+        return bool(low and aside_m <= ARRIVAL_SHARE * self.inputs.tracking_limit_m)
 
     def _arrive(self) -> None:
         inputs, reference = self.inputs, self.trajectories.reference
         error_m, late = inputs.tracking_error_m, inputs.time_s > reference.end_s + ARRIVAL_TIMEOUT_S
-        there = error_m <= ARRIVAL_SHARE * inputs.tracking_limit_m
-        there |= inputs.no_odometry.elapsed_s > LINK_VERDICT_S
-        if not (there or late):
+        arrived = error_m <= ARRIVAL_SHARE * inputs.tracking_limit_m
+        arrived |= inputs.no_odometry.elapsed_s > LINK_LOSS_DELAY_S
+        if not (arrived or late):
             return
-        if not there and self.result is SUCCESS:
+        if not arrived and self.result is SUCCESS:
             reason = f"the vehicle stays {error_m:.1f} m from the end of its plan"
             self.result = GoalResult(ResultCode.TRACKING_LOST, reason)
+        commands_due = self._progress and self._progress.has_commands_due
         if reference.lands:
             self.land(stop_first=False)
         elif self.phase is Phase.RETURNING:
             raise GoalError(ResultCode.NO_WAY_HOME, "the return has ended without a landing")
-        elif not (
-            self.phase is Phase.FLYING and self._progress and self._progress.has_commands_due
-        ):
+        elif not (self.phase is Phase.FLYING and commands_due):
             self._fire(Trigger.ARRIVE)
             self._end_goal(self.result)
 

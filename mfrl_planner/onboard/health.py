@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.energy.forecast import Forecast
-from mfrl_planner.onboard.odometry import Located
+from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
 
@@ -22,12 +22,15 @@ class HealthLevel(IntEnum):
 
 @dataclass(frozen=True)
 class Health:
+    """The state of one part of a node: a level, a sentence, and named values as text."""
+
     level: HealthLevel
     summary: str
     values: dict[str, str] = field(default_factory=dict)
 
 
 def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
+    """Return an error for an unknown charge, and a warning for a low, weak or unchecked pack."""
     if isinstance(charge, Unknown):
         return Health(HealthLevel.ERROR, f"the charge is unknown: {charge.reason}")
     capacity_ah = charge.pack.capacity_as / 3600 if charge.pack else battery.capacity_ah
@@ -48,17 +51,19 @@ def battery_health(charge: Charge | Unknown, battery: Battery) -> Health:
     return Health(HealthLevel.OK, f"{100 * charge.soc:.0f} % charged", values)
 
 
-def odometry_health(fix: Located) -> Health:
-    if fix is None:
+def odometry_health(sample: LatestOdometry) -> Health:
+    """Return an error for faulty odometry, and a warning if there is no fresh sample."""
+    if sample is None:
         return Health(HealthLevel.WARN, "no fresh odometry")
-    if isinstance(fix, Unknown):
-        return Health(HealthLevel.ERROR, fix.reason)
+    if isinstance(sample, Unknown):
+        return Health(HealthLevel.ERROR, sample.reason)
     return Health(
-        HealthLevel.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*fix.position_m)}
+        HealthLevel.OK, "fresh", {"position_m": "{:.2f} {:.2f} {:.2f}".format(*sample.position_m)}
     )
 
 
 def forecast_health(plan: Plan, forecast: Forecast | Unknown) -> Health:
+    """Return an error if the charge does not last for the plan, and a warning if it is unknown."""
     if isinstance(forecast, Unknown):
         return Health(HealthLevel.WARN, f"the charge is unknown: {forecast.reason}")
     if forecast.enough_charge:

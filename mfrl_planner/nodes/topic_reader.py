@@ -1,4 +1,4 @@
-"""A sensor's topic, read so that neither its rate nor its size can hold up the node."""
+"""Reading a topic so that neither its rate nor the size of its messages can block the node."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from rclpy.node import Node
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.clock import received_s
 from mfrl_planner.nodes.conversions.from_messages import decoded
+from mfrl_planner.nodes.rclpy_internals import take_serialized
 from mfrl_planner.nodes.topics import MAX_READING_BYTES, Topic
 
 
@@ -17,10 +18,11 @@ class _NeverExecuted(CallbackGroup):
         return False
 
 
-class Inbox:
-    """Gives `receive` each message and its time of arrival, and logs what that refuses.
+class TopicReader:
+    """Calls `receive` with each message and its arrival time, and logs any `MfrlError` from it.
 
-    A `polled` one wakes nobody: waking Python for each odometry message costs a tenth of a core.
+    A `polled` reader delivers only in `poll`. That saves the tenth of a core that a callback for
+    each odometry message would cost.
     """
 
     def __init__(
@@ -38,11 +40,9 @@ class Inbox:
         return bool(self._subscription.get_publisher_count())
 
     def poll(self) -> None:
-        """At most one queue's worth, however fast it fills."""
+        """Deliver the queued messages: at most the queue's depth, however fast it refills."""
         for _ in range(self._topic.qos.depth):
-            with self._subscription.handle:
-                taken = self._subscription.handle.take_message(self._topic.kind, True)
-            if not taken:
+            if not (taken := take_serialized(self._subscription)):
                 return
             self._deliver(*taken)
 
