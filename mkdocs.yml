@@ -98,4 +98,5 @@ nav:
   - Development:
       - Architecture: architecture.md
       - Contributing: contributing.md
+      - Adding a limit: adding_a_limit.md
       - Changelog: changelog.md
