@@ -12,9 +12,9 @@ from mfrl_planner.autopilot.interface import AutopilotCommand, CommandKind
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.mission.geodesy import east_north_m
+from mfrl_planner.onboard.onboard_link import OnboardLink
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.simulation.firmware.runner.program import matching_autopilot
-from mfrl_planner.simulation.live.onboard_link import OnboardLink
-from mfrl_planner.simulation.live.scenario import Scenario
 
 PERIOD_S = 0.02
 

@@ -6,13 +6,13 @@ import yaml
 
 from mfrl_planner import Options
 from mfrl_planner.errors import OptionError
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.onboard.settings import (
     FlightSettings,
     PlannerSettings,
     checked_settings,
     refuse_misspelt,
 )
-from mfrl_planner.simulation.live.scenario import Scenario
 from mfrl_planner.vehicle import load_vehicle
 
 ROOT = Path(__file__).parents[2]

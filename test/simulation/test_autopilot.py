@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.live.scenario import Scenario
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.simulation.live.setpoint_buffer import SETPOINT_TIMEOUT_S
 from support.missions import PRESETS
 from support.streams import SIMULATORS, TICK_S, hop, stream

@@ -13,11 +13,11 @@ from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.executor.trajectories.async_plan import INLINE
 from mfrl_planner.onboard.odometry import OdometryMonitor, odometry_sample
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.onboard.settings import FlightSettings
 from mfrl_planner.onboard.soc_monitor import BatteryReading, SocMonitor
 from mfrl_planner.simulation.ground import GroundedFleet
 from mfrl_planner.simulation.live.builtin_autopilot import BuiltinAutopilot
-from mfrl_planner.simulation.live.scenario import Scenario
 
 BATTERY_PERIOD_S = 0.5
 CALIBRATED = FlightSettings(battery_voltage_tolerance=0.0)  # so that a low pack may be flown

@@ -18,16 +18,16 @@ from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.demo.plot import save_plot
 from mfrl_planner.nodes.demo.run import DemoFlight, fly
 from mfrl_planner.nodes.sandbox import node_process, private_network
+from mfrl_planner.onboard.scenario import (
+    DEFAULT_FIRMWARE_VEHICLE,
+    DEFAULT_VEHICLE,
+    Scenario,
+)
 from mfrl_planner.onboard.settings import checked
 from mfrl_planner.simulation.firmware.runner.program import (
     autopilot_of,
     checked_program,
     matching_autopilot,
-)
-from mfrl_planner.simulation.live.scenario import (
-    DEFAULT_FIRMWARE_VEHICLE,
-    DEFAULT_VEHICLE,
-    Scenario,
 )
 from mfrl_planner.vehicle import load_vehicle
 

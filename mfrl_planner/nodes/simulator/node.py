@@ -23,9 +23,9 @@ from mfrl_planner.nodes.parameters import declare_settings, read_settings
 from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.simulator.messages import battery_message, fill_aircraft
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
+from mfrl_planner.onboard.onboard_link import OnboardLink
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.onboard.settings import checked
-from mfrl_planner.simulation.live.onboard_link import OnboardLink
-from mfrl_planner.simulation.live.scenario import Scenario
 
 TICK_S = 0.02  # of /clock too, which costs every Python node a callback
 TICKS_PER_IDLE_REPORT = 5

@@ -13,8 +13,8 @@ from mfrl_planner.autopilot.interface import (
     CommandKind,
 )
 from mfrl_planner.autopilot.link.modes import FlightMode
+from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.simulation.live.autopilot_interface import SimulatedAutopilot
-from mfrl_planner.simulation.live.scenario import Scenario
 from mfrl_planner.simulation.physics.state import Aircraft
 
 if TYPE_CHECKING:
