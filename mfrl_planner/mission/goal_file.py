@@ -46,7 +46,7 @@ def read_goal_file(path: Path, return_height_m: float, heights_above_home: bool)
                 "NOT SENT, because they wait for a distance or a gate, or point at an altitude "
                 f"that is not known above home: {listed(run.unscheduled)}."
             )
-    at_zero = ~mission.positions_m[:, :2].any(axis=1) & (mission.orders is not None)
+    at_zero = (np.hypot(*mission.positions_m[:, :2].T) == 0) & (mission.orders is not None)
     starts = at_zero.cumprod().astype(bool) & mission.on_ground[0]
     returns = at_zero[::-1].cumprod()[::-1].astype(bool) & mission.on_ground[-1]
     return GoalFile(mission, starts, returns & ~starts, notes)

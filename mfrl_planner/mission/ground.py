@@ -13,7 +13,7 @@ ESTIMATED_GROUND_TOLERANCE_M = 0.5  # for an autopilot's estimate of its height,
 
 def is_on_ground(height_m: float | Floats, tolerance_m: float = GROUND_TOLERANCE_M) -> Any:
     """Return whether |height| <= tolerance."""
-    return abs(height_m) <= tolerance_m
+    return (-tolerance_m <= height_m) & (height_m <= tolerance_m)
 
 
 def is_above_ground(height_m: float | Floats, tolerance_m: float = GROUND_TOLERANCE_M) -> Any:

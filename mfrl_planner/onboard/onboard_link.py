@@ -77,13 +77,13 @@ class OnboardLink:
 
     def estimate(self) -> Aircraft:
         """The state that the odometry shows."""
-        estimate = self._autopilot.estimate().copy()
+        estimate = np.array([self._autopilot.estimate()])[0]
         estimate.position_m[:] += self._shift_m + self._error_m
         return estimate
 
     def truth(self) -> Aircraft:
         """The true state, in the frame that the odometry had before any reset."""
-        truth = self._autopilot.aircraft.copy()
+        truth = np.array([self._autopilot.aircraft])[0]
         position_m = self._firmware.true_position_m() if self._firmware else truth.position_m
         truth.position_m[:] = position_m + self._shift_m
         return truth

@@ -124,7 +124,7 @@ class Scenario(BaseModel):
         else:
             fleet = GroundedFleet(setting, place, soc=self.soc)
         autopilot = BuiltinAutopilot(
-            fleet, *controllers_of(declared)[:1], self_arming=self.self_arming
+            fleet, next(iter(controllers_of(declared)), None), self.self_arming
         )
         autopilot.warm_up()
         return declared, autopilot

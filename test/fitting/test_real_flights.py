@@ -109,7 +109,8 @@ def test_the_interval_widens_beyond_the_flights_and_with_a_users_doubt(planners)
 
 def test_a_long_leg_allows_for_a_wind_that_it_was_not_told(planners):
     leg = [[0, 0, 30], [2000, 0, 30]]
-    untold, told = (planners["m100"].plan(leg, wind_mps=wind).forecast for wind in [(0, 0), (0, 3)])
+    planner = Planner(planners["m100"].vehicle.with_autopilot("ideal"))  # at its full speed
+    untold, told = (planner.plan(leg, wind_mps=wind).forecast for wind in [(0, 0), (0, 3)])
     assert untold.model_relative_std > 1.5 * told.model_relative_std
 
 

@@ -29,6 +29,7 @@ class History(NamedTuple):
 def history_of(
     vehicle: Vehicle, options: Options, power: PowerProfile, forecast: Forecast
 ) -> History:
+    """Return the power, charge and voltage at each step of a forecast's power profile."""
     pack = pack_of(vehicle.battery, options.battery_temperature_c)
     correction = forecast.correction_of(power)
     drawn = corrected_discharge(vehicle, pack, power, forecast.soc_start, correction)

@@ -40,6 +40,7 @@ class Policy:
                 raise ModelError(f"{path}: does not give {OUTPUTS} finite numbers for each leg")
 
     def __call__(self, segment: RouteSegment) -> Attempt:
+        """Return the min-snap curve for the network's time allocation."""
         return fly_allocation(segment, self.allocation_s(segment))
 
     def allocation_s(self, segment: RouteSegment) -> Floats:

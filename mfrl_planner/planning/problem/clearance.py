@@ -31,6 +31,7 @@ from mfrl_planner.planning.problem.via_points import (
 )
 
 ERROR_SHARE = 0.7  # of a corridor, that the tracking error may take before the leg is slowed
+START_ERROR_M = 1.5  # a measured start this near the first waypoint differs from it by noise
 SLANTED_ERROR_SHARE = 0.35  # a slanted take-off or landing needs the rest for its vertical part
 MIN_HEADROOM_M = 0.06  # between a floor and its leg's lower end
 
@@ -147,8 +148,14 @@ def _refuse_skimming(route: Route, points_m: Floats, parents: Ints, error_m: flo
     if heights_m.min() >= error_m:
         return
     lowest_m = np.minimum(heights_m[1:], heights_m[:-1])
-    sideways = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1) > VERTICAL_CORRIDOR_M
-    skimming = sideways & ~is_below_ground(lowest_m) & (lowest_m < error_m)
+    aside_m = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1)
+    is_noise = (parents < len(route.lead_m)) & (aside_m < START_ERROR_M)
+    skimming = (
+        (aside_m > VERTICAL_CORRIDOR_M)
+        & ~is_noise
+        & ~is_below_ground(lowest_m)
+        & (lowest_m < error_m)
+    )
     if len(route.lead_m) and not route.on_ground[0]:
         skimming &= lowest_m < heights_m[len(route.lead_m) - 1] - 1e-6
         skimming[0] &= not route.begins_by_braking
