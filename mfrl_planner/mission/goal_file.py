@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from mfrl_planner.arrays import Bools
 from mfrl_planner.mission.mavlink.interpreter import interpret
 from mfrl_planner.mission.mission import Mission

@@ -96,11 +96,11 @@ def test_the_advised_way_home_is_the_one_that_the_executor_takes(planner):
     mission = Mission(points, fences=[CircleFence((170, 40), 150, False)])
     advice = split_plan(planner, planner.plan(mission)).flights[0]
     outward = Mission(points[1 : advice.last_waypoint + 1], fences=mission.fences)
-    flight = MissionExecutor(planner, FlightSettings(), INLINE).flight
+    flight = MissionExecutor(planner, FlightSettings(), INLINE).controller
     now = replace(flight.snapshot(), highest_m=40)
-    out = flight.planner.mission(now, 0.0, FlightRequest(outward))
+    out = flight.flight_planner.mission(now, 0.0, FlightRequest(outward))
     now = replace(now, reference=now.reference_after(out), mission=out.mission)
-    back = flight.planner.return_flight(now, now.reference.end_s).plans[-1].mission
+    back = flight.flight_planner.return_flight(now, now.reference.end_s).plans[-1].mission
     assert len(back) > 4
     for column in ("positions_m", "speed_mps", "corridor_m"):
         advised = getattr(advice.mission, column)[-len(back) :]

@@ -12,7 +12,7 @@ from mfrl_planner.mission import CircleFence
 from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.vehicle import load_vehicle
 from support.battery_sensors import miscalibrated
-from support.flights import Rig
+from support.flights import CALIBRATED, Rig
 
 HARDSHIPS = ("weak pack", "payload", "reported wind", "unreported wind")
 ALL_AT_ONCE = "weak pack, payload and unreported wind"
@@ -93,7 +93,8 @@ def land(seed, index, hardship=None, wrong_sensors=False):
     """The missions are 92 to 99.5 % of the longest that the executor would start.
 
     `wrong_sensors` adds errors of gain, a part-used pack that is reported as full, and a named
-    autopilot. The result is then None if no mission at all is admitted.
+    autopilot. The result is then None if no mission at all is admitted. Without it, the voltage
+    sensor is right, and is declared to be.
     """
     random = np.random.default_rng([seed, index])
     hardship, shape = hardship or HARDSHIPS[index % len(HARDSHIPS)], str(random.choice(SHAPES))
@@ -117,7 +118,14 @@ def land(seed, index, hardship=None, wrong_sensors=False):
         sensor = miscalibrated(*gains.tolist(), percentage=1.0)
 
     def new_rig():
-        return Rig(planner, STEP_S, [seed, index], sensor=sensor, **truth)
+        return Rig(
+            planner,
+            STEP_S,
+            [seed, index],
+            None if wrong_sensors else CALIBRATED,
+            sensor=sensor,
+            **truth,
+        )
 
     longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().executor.inputs.charge)
     size_m = random.uniform(0.92, 0.995) * longest_m
