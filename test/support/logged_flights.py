@@ -20,6 +20,7 @@ def simulated_log(
 ):
     """At 100 Hz over `stride`, with the noise of good sensors. Flights are a week apart."""
     rng, conditions = np.random.default_rng(seed), {"payload_kg": payload_kg, "wind_mps": wind}
+    vehicle = vehicle.with_autopilot("ideal")  # a fit needs the whole range of speeds
     plan = Planner(vehicle).plan(varied_mission(rng, reach_m), yaw="path", **conditions)
     flight = simulate(vehicle, plan.trajectory, record=True, **conditions)
     assert flight.completed
