@@ -12,7 +12,7 @@ import pytest
 from firmware.firmware_cases import each_firmware, processes_in, vehicle_with
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.simulation.firmware.runner import process
-from mfrl_planner.simulation.firmware.runs import stream_to_firmware
+from mfrl_planner.simulation.on_firmware import stream_to_firmware
 
 HOVER = np.tile([[0.0, 0, 5, 0], [0, 0, 0, 0], [0, 0, 0, 0]], (10, 1, 1))
 HANGS = "trap '' TERM INT; setsid sleep 600 & echo waiting for ever; : > running; sleep 600"

@@ -35,7 +35,6 @@ def test_the_estimators_metres_are_those_of_its_sphere(firmware, degree_m):
     point_m = np.array([1113.195, 1105.743, 10])  # a hundredth of a degree each way
     expected_m = [degree_m * (0.01 - 1e-5), degree_m * 0.01, 8]
     assert frame.from_mission(point_m) == pytest.approx(expected_m, abs=0.005)
-    assert frame.to_mission(np.array(expected_m)) == pytest.approx(point_m, abs=0.005)
 
 
 @each_firmware

@@ -23,8 +23,8 @@ from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
 from mfrl_planner.simulation.firmware.recorder import FlightRecorder
 from mfrl_planner.simulation.firmware.runner import process
-from mfrl_planner.simulation.firmware.runs import fly_mission_on_firmware, stream_to_firmware
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
+from mfrl_planner.simulation.on_firmware import simulate_mission_mode, stream_to_firmware
 
 IN_THE_AIR = stream_through([(10, 5, 6, 1), (210, 5, 9, 1), (210, 15, 9, 3)], [36, 6])
 HOP = stream_through([(0, 0, 0, 0), (0, 0, 3, 0), (10, 0, 3, 1), (10, 0, 0, 1)], [6, 6, 8])
@@ -49,16 +49,27 @@ def fly_file(firmware, path, rows, **keywords):
     ]
     path.write_text("\n".join(["QGC WPL 110", "0 1 0 16 0 0 0 0 -35 149 580 1", *lines]))
     vehicle, program = vehicle_with(firmware), program_of(firmware)
-    return fly_mission_on_firmware(vehicle, program, read_mission(path), file=path, **keywords)
+    return simulate_mission_mode(vehicle, read_mission(path), program, file=path, **keywords)
 
 
-def test_a_stream_in_the_air_is_followed_the_same_way_each_time(firmware):
+def test_a_stream_in_the_air_is_followed_the_same_way_each_time(firmware, monkeypatch):
+    advance, estimate_errors_m = FlightRecorder.advance, []
+
+    def compared(recorder):
+        advance(recorder)
+        procedures = recorder._procedures
+        state, simulation = procedures.state, procedures.simulation
+        age_s = simulation.time_s - state.position_boot_time_s
+        true_m = procedures.frame.from_mission(simulation.aircraft.position_m)
+        estimate_errors_m.append(state.position_m + age_s * np.array(state.velocity_mps) - true_m)
+
+    monkeypatch.setattr(FlightRecorder, "advance", compared)
     flight, errors_m = stream(firmware, IN_THE_AIR, soc=0.6)
     history = flight.history
     assert (flight.cause, flight.disarmed, len(history)) == (None, False, len(IN_THE_AIR))
     assert errors_m[0] < 0.4 and errors_m[-1] < 0.5 and errors_m.max() < 0.8
     assert (history["time_s"][0], history["energy_j"][0], history["soc"][0]) == (0, 0, 0.6)
-    assert 0.05 < np.abs(flight.estimates_m - history["position_m"]).max() < 0.5
+    assert 0.05 < np.abs(estimate_errors_m).max() < 0.5
     again, _ = stream(firmware, IN_THE_AIR, soc=0.6)
     assert np.abs(again.history["position_m"] - history["position_m"]).max() < 0.15
 
@@ -73,8 +84,8 @@ def test_a_hop_in_gusts_ends_disarmed_with_a_log(firmware, simulator, tmp_path):
     )
     assert (flight.cause, flight.disarmed) == (None, True)
     assert errors_m[0] < 0.1 and errors_m.max() < 1
-    assert flight.log_file == tmp_path / {"px4": "a.ulg", "ardupilot": "a.bin"}[firmware]
-    assert read_log(flight.log_file).position_m[:, 0].max() == pytest.approx(10, abs=1)
+    log_file = tmp_path / {"px4": "a.ulg", "ardupilot": "a.bin"}[firmware]
+    assert read_log(log_file).position_m[:, 0].max() == pytest.approx(10, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +133,7 @@ def test_a_low_pack_starts_no_return(firmware):
 def test_mission_mode_flies_from_rest_to_rest_at_the_speed_given(firmware):
     mission = Mission([(10, 5, 6), (210, 5, 11), (210, 45, 11)])
     vehicle, program = vehicle_with(firmware), program_of(firmware)
-    flight = fly_mission_on_firmware(vehicle, program, mission, speed_mps=12)
+    flight = simulate_mission_mode(vehicle, mission, program, speed_mps=12)
     speeds_mps = np.linalg.norm(flight.history["velocity_mps"], axis=1)
     assert flight.cause is None
     assert speeds_mps[0] < 0.2 and speeds_mps[150] > 2 and speeds_mps[-1] < 0.3
@@ -161,7 +172,7 @@ def test_a_mission_that_cannot_start_is_reported_in_the_firmwares_words(firmware
     path.write_text(f"QGC WPL 110\n0 1 0 16 0 0 0 0 47 8 0 1\n1 0 3 {first} 1\n")
     vehicle, climb = vehicle_with(firmware), Mission([(0, 0, 0), (0, 0, 8)])
     with pytest.raises(SimulatorError, match=r"It says: .*(below home altitude|Missing Takeoff)"):
-        fly_mission_on_firmware(vehicle, program_of(firmware), climb, file=path)
+        simulate_mission_mode(vehicle, climb, program_of(firmware), file=path)
 
 
 @pytest.mark.parametrize(

@@ -60,10 +60,3 @@ class EstimatorFrame(NamedTuple):
         coordinates = coordinates_deg(self.home, east_m, north_m)
         east_m, north_m = projected_m(self.firmware, self.origin, *coordinates)
         return np.array([east_m, north_m, up_m - self.origin_height_m]).T
-
-    def to_mission(self, positions_m: Floats) -> Floats:
-        """The inverse, by fixed-point iteration: each pass divides the error by over 100."""
-        guess_m = np.array(positions_m)
-        for _ in range(4):
-            guess_m += positions_m - self.from_mission(guess_m)
-        return guess_m

@@ -90,12 +90,6 @@ class AutopilotState:
                 start = self.warnings.pop()[1] if message.chunk_seq and self.warnings else ""
                 self.warnings.append((now_s, start + message.text))
 
-    def position_at_m(self, boot_time_s: float) -> list[float]:
-        """The position, extrapolated to an instant on the autopilot's clock."""
-        age_s = boot_time_s - self.position_boot_time_s
-        motion = zip(self.position_m, self.velocity_mps, strict=True)
-        return [place + age_s * speed for place, speed in motion]
-
     def warnings_since(self, time_s: float) -> list[str]:
         """Return the autopilot's warning texts from that time on, without repeats."""
         return list(dict.fromkeys(text.strip() for at_s, text in self.warnings if at_s >= time_s))

@@ -11,8 +11,9 @@ from mfrl_planner.mission.mavlink.items import Item
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
-from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FirmwareFlight, FlightRecorder
+from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FlightRecorder
 from mfrl_planner.simulation.firmware.site import ground_ends
+from mfrl_planner.simulation.result import FlightResult
 
 END_M, END_MPS = 0.5, 0.2
 RESTING_S = 3.0  # an autopilot that has rested this long after its last item comes no nearer
@@ -23,7 +24,7 @@ SLOWEST_MPS, SPARE_S, SPARE_ITEM_S = 0.3, 120.0, 20.0  # these bound a mission's
 
 def fly_items(
     procedures: FlightProcedures, mission: Mission, items: list[Item], disturbances: Disturbances
-) -> FirmwareFlight:
+) -> FlightResult:
     """Upload the items to a newly started firmware, and record its flight to the mission's end."""
     simulation, state, path_m = procedures.simulation, procedures.state, mission.positions_m
     recorder = FlightRecorder(procedures, disturbances)
@@ -47,7 +48,7 @@ def fly_items(
     while not recorder.stopped:
         recorder.advance()
         if monitor.update(recorder.time_s):
-            return recorder.result(monitor.end_s)
+            return recorder.result(end_s=monitor.end_s)
         off_mode_s = math.inf if monitor.on_mission() else min(off_mode_s, recorder.time_s)
         if recorder.time_s > off_mode_s + CHECK_S:
             recorder.fail(FAILSAFE)

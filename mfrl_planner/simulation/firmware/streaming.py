@@ -12,9 +12,16 @@ from mfrl_planner.mission.mission import MAX_COORDINATE_M
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S
 from mfrl_planner.simulation.firmware.procedures import FlightProcedures
-from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FirmwareFlight, FlightRecorder
+from mfrl_planner.simulation.firmware.recorder import FAILSAFE, FlightRecorder
 from mfrl_planner.simulation.firmware.site import ground_ends
-from mfrl_planner.simulation.result import CAUSES, CRASH, LOST_M, LOST_S, LOST_TRACKING
+from mfrl_planner.simulation.result import (
+    CAUSES,
+    CRASH,
+    LOST_M,
+    LOST_S,
+    LOST_TRACKING,
+    FlightResult,
+)
 
 LANDED_EARLY_M = 1.0  # an autopilot may detect the landing this far from the stream's end
 
@@ -30,8 +37,11 @@ def checked_setpoints(setpoints: ArrayLike) -> Floats:
 
 
 def fly_stream(
-    procedures: FlightProcedures, setpoints: Floats, disturbances: Disturbances
-) -> FirmwareFlight:
+    procedures: FlightProcedures,
+    setpoints: Floats,
+    planned_m: Floats | None,
+    disturbances: Disturbances,
+) -> FlightResult:
     """Fly a newly started firmware to the stream's end, or to the disarming after a landing."""
     simulation, state, path_m = procedures.simulation, procedures.state, setpoints[:, 0, :3]
     recorder, (takes_off, lands) = FlightRecorder(procedures, disturbances), ground_ends(path_m)
@@ -56,7 +66,7 @@ def fly_stream(
             if not (lands and simulation.on_ground and left_m < LANDED_EARLY_M):
                 recorder.fail(FAILSAFE)
         if recorder.stopped:
-            return recorder.result()
+            return recorder.result(planned_m)
 
     if lands:
         for setpoint in sent[max(len(sent) - 1 - delay, 0) :]:
@@ -65,4 +75,4 @@ def fly_stream(
         procedures.land()
         if simulation.crashed:
             recorder.fail(CAUSES[CRASH])
-    return recorder.result()
+    return recorder.result(planned_m)
