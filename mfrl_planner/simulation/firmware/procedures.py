@@ -119,15 +119,11 @@ class FlightProcedures:
         )
         self.retry_until_accepted(self.link.arm, "arm", READY_TIMEOUT_S)
 
-    def lift_off(self, yaw_rad: float | None = None) -> None:
-        """Return at the instant that the aircraft leaves the ground, following setpoints.
-
-        `yaw_rad` is the heading that it stands at, if that is no longer the site's.
-        """
+    def lift_off(self) -> None:
+        """Return at the instant that the aircraft leaves the ground, following setpoints."""
         if self.state.firmware == PX4:
             self.setpoint = np.zeros((3, 4))
-            yaw_rad = self.simulation.site.yaw_rad if yaw_rad is None else yaw_rad
-            self.setpoint[0] = *self.state.position_m, yaw_rad
+            self.setpoint[0] = *self.state.position_m, self.simulation.site.yaw_rad
             self.setpoint[:2, 2] += LIFT_OFF_M, LIFT_OFF_MPS
         self.arm(FlightMode.OFFBOARD)
         if self.state.firmware == ARDUPILOT:  # it ignores setpoints while it is landed

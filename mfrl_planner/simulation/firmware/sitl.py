@@ -7,17 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from mfrl_planner.autopilot.link.connection import AutopilotLink
 from mfrl_planner.autopilot.parameters import ARDUPILOT, FIRMWARE_NAMES, PX4
-from mfrl_planner.battery.circuit import Pack, pack_of
+from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.files import replacing
 from mfrl_planner.planning.options import Options
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.bridges.ardupilot import ArduPilotBridge
-from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S, FirmwareBridge, SocketTransport
+from mfrl_planner.simulation.firmware.bridges.base import PERIOD_S, FirmwareBridge
 from mfrl_planner.simulation.firmware.bridges.frame_parameters import (
     frame_parameters,
     listed_parameters,
@@ -31,6 +28,7 @@ from mfrl_planner.simulation.firmware.runner.process import FirmwareProcess
 from mfrl_planner.simulation.firmware.runner.program import PathLike, autopilot_of, checked_program
 from mfrl_planner.simulation.firmware.site import FlightSite
 from mfrl_planner.simulation.physics.plant import plant_of
+from mfrl_planner.simulation.setting import setting_of
 from mfrl_planner.simulation.streamed import CRASH_SPEED_MPS
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -45,7 +43,8 @@ class FirmwareSimulation:
     """Starts the firmware, with the aircraft standing disarmed. Close it, or use it in `with`.
 
     `aircraft` is the true state and the pack, in the mission's frame. `link` commands the
-    autopilot and holds its estimate. Until `close`, the creating thread is pinned to one core.
+    autopilot through `transport`, from the start of the next `advance`, and holds its estimate.
+    `step_s` is the physics step. Until `close`, the creating thread is pinned to one core.
     `true_pack` is flown in place of the pack that the vehicle declares.
     """
 
@@ -69,18 +68,14 @@ class FirmwareSimulation:
         path = checked_program(program, self.firmware)
         if simulator not in SIMULATORS:
             raise OptionError(f"simulator is {simulator!r}, but must be builtin or gazebo")
-        options = Options(
-            soc=soc,
-            wind_mps=wind_mps,
-            payload_kg=payload_kg,
-            battery_temperature_c=battery_temperature_c,
+        Options(soc=soc)  # refuses a charge that is out of range
+        plant, pack, _ = setting_of(
+            vehicle, wind_mps, payload_kg, battery_temperature_c, disturbances=disturbances
         )
-        pack = pack_of(vehicle.battery, battery_temperature_c)
         declared = plant_of(vehicle, payload_kg)
-        plant = plant_of(disturbances.true_vehicle(vehicle), payload_kg, options.wind_mps)
         self.parameters = frame_parameters(self.firmware, vehicle, declared, pack, float(soc))
         self.parameters |= listed_parameters(section)
-        self.site, self.wind_mps = site, np.array([*options.wind_mps, 0.0])
+        self.site, self.wind_mps = site, plant.physics.wind_mps.copy()
         self.on_ground, self.crashed = True, False
         self._cells, self._periods, seed = vehicle.battery.cells, 0, int(disturbances.seed)
         self.receiver = GnssReceiver(site.home, seed)
@@ -96,27 +91,14 @@ class FirmwareSimulation:
             self.aircraft = self.physics.aircraft
             self._bridge.start(self.parameters, logging, self.aircraft)
             self._resources = stack.pop_all()
+        self.link, self.transport = self._bridge.link, self._bridge.transport
+        self.step_s = self._bridge.step_s
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @property
-    def link(self) -> AutopilotLink:
-        """What is sent on it reaches the autopilot at the start of the next `advance`."""
-        return self._bridge.link
-
-    @property
-    def transport(self) -> SocketTransport:
-        """The connection under `link`."""
-        return self._bridge.transport
-
-    @property
-    def step_s(self) -> float:
-        """The physics step, of which `advance` takes a whole number."""
-        return self._bridge.step_s
 
     @property
     def time_s(self) -> float:
@@ -137,7 +119,7 @@ class FirmwareSimulation:
         bridge.link.poll(self.time_s)
         self._check_contact(speed_mps)
 
-    def save_log(self, stem: PathLike) -> Path:
+    def save_log(self, stem: PathLike) -> None:
         """Close the autopilot's log, which takes simulated time, and copy it beside `stem`."""
         for _ in self._bridge.close_log():
             self.advance()
@@ -149,7 +131,6 @@ class FirmwareSimulation:
                 shutil.copyfile(source, scratch)
         except OSError as error:
             raise SimulatorError(f"{path} cannot be written: {error.strerror}") from None
-        return path
 
     def close(self) -> None:
         """Kill the firmware, and remove its files."""
