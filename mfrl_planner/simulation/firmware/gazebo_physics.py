@@ -3,15 +3,12 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, command_motors
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics, Exchange
 from mfrl_planner.simulation.firmware.site import PAD_WIDTH_M, FlightSite
 from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
-from mfrl_planner.simulation.gazebo.exchange import apply_reading, without_rotor_drag
 from mfrl_planner.simulation.gazebo.sdf import GROUND_SIZE_M, Slab, world_sdf
 from mfrl_planner.simulation.gazebo.server import Server
 from mfrl_planner.simulation.physics.plant import Plant
@@ -28,19 +25,19 @@ class GazeboPhysics(BuiltinPhysics):
         super().__init__(plant, pack, soc, site, step_s)
         slabs = [Slab(*site.start_m[:2], site.floor_m, GROUND_SIZE_M)]
         slabs += [Slab(*pad_m, PAD_WIDTH_M) for pad_m in site.pads_m]
-        self._air, self._wrench = without_rotor_drag(plant), np.zeros((2, 3))
         self.server = Server(world_sdf(plant, step_s, slabs, False, site.start_m))
         self._airframe = airframe = GazeboAirframe(self.server, plant)
         airframe.command(self.aircraft.rotor_commands_rad_per_s)
         self.server.run(2, lambda manager: airframe.pin(manager, self.aircraft, step_s))
+        steps = math.ceil(PLACING_S / step_s)
         self.server.run(
-            math.ceil(PLACING_S / step_s), lambda manager: self._after_step(manager, 0.0)
+            steps, lambda manager: airframe.after_step(manager, pack, self.aircraft, 0.0)
         )
 
     def set_wind(self, wind_mps: Floats) -> None:
         """Set the wind: east, north and up."""
-        if (wind_mps != self._air.physics.wind_mps).any():
-            self._air.physics.wind_mps[:] = wind_mps
+        if (wind_mps != self._airframe.air.physics.wind_mps).any():
+            self._airframe.air.physics.wind_mps[:] = wind_mps
             self._airframe.set_wind(wind_mps)
 
     def run(self, steps: int, curve: ThrustCurve, outputs: Outputs, exchange: Exchange) -> None:
@@ -51,7 +48,7 @@ class GazeboPhysics(BuiltinPhysics):
             if errors:
                 return
             try:
-                self._after_step(manager, self.step_s)
+                self._airframe.after_step(manager, self.pack, self.aircraft, self.step_s)
                 exchange()
                 command_motors(self.plant, curve, outputs, self.aircraft)
                 self._airframe.command(self.aircraft.rotor_commands_rad_per_s)
@@ -65,10 +62,3 @@ class GazeboPhysics(BuiltinPhysics):
     def close(self) -> None:
         """Release the Gazebo server."""
         self.server.close()
-
-    def _after_step(self, manager: Any, step_s: float) -> None:
-        self._airframe.read(manager)
-        apply_reading(
-            self._air, self.pack, self.aircraft, self._airframe.reading, step_s, self._wrench
-        )
-        self._airframe.apply_wrench(manager, self._wrench)

@@ -5,16 +5,20 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.errors import SimulatorError
 from mfrl_planner.simulation.gazebo import sdf
-from mfrl_planner.simulation.gazebo.exchange import READING_SIZE
+from mfrl_planner.simulation.gazebo.exchange import READING_SIZE, apply_reading, without_rotor_drag
 from mfrl_planner.simulation.gazebo.server import Server
 from mfrl_planner.simulation.physics.plant import Plant
 from mfrl_planner.simulation.physics.state import Aircraft
 
 
 class GazeboAirframe:
-    """The aircraft's model in Gazebo. `manager` is always Gazebo's entity-component manager."""
+    """The aircraft's model in Gazebo. `manager` is always Gazebo's entity-component manager.
+
+    `air` is the plant whose aerodynamic forces are added to those of Gazebo's rotors.
+    """
 
     def __init__(self, server: Server, plant: Plant) -> None:
         self._gz = gz = server.gz
@@ -22,11 +26,12 @@ class GazeboAirframe:
         self._motors = server.advertise(f"/{sdf.MODEL}/{sdf.MOTOR_TOPIC}", gz.Actuators)
         self._wind = server.advertise(f"/world/{sdf.WORLD}/wind", gz.Wind)
         self._command = gz.Actuators()
-        self.reading = np.zeros(READING_SIZE)
+        self.reading, self._wrench = np.zeros(READING_SIZE), np.zeros((2, 3))
+        self.air = without_rotor_drag(plant)
         server.run(1, self._find_parts)
 
-    def read(self, manager: Any) -> None:
-        """Copy the body's pose and velocities, and the rotor speeds, into `reading`."""
+    def after_step(self, manager: Any, pack: Pack, aircraft: Aircraft, step_s: float) -> None:
+        """Copy Gazebo's state into `aircraft`, and apply the air's forces during the next step."""
         pose = self._body.world_pose(manager)
         place, turn = pose.pos(), pose.rot()
         linear = self._body.world_linear_velocity(manager)
@@ -35,11 +40,13 @@ class GazeboAirframe:
         values += linear.x(), linear.y(), linear.z(), angular.x(), angular.y(), angular.z()
         values += [self._slowdown * abs(joint.velocity(manager)[0]) for joint in self._joints]
         self.reading[: len(values)] = values
-
-    def apply_wrench(self, manager: Any, wrench: Floats) -> None:
-        """Apply a force (N) and a torque (N m), in the world frame, during the next step."""
-        vector, (force, torque) = self._gz.math.Vector3d, wrench.tolist()
+        self.update(pack, aircraft, step_s)
+        vector, (force, torque) = self._gz.math.Vector3d, self._wrench.tolist()
         self._body.add_world_wrench(manager, vector(*force), vector(*torque))
+
+    def update(self, pack: Pack, aircraft: Aircraft, step_s: float) -> None:
+        """Move `aircraft` to the last `reading`, and drain its pack for `step_s`."""
+        apply_reading(self.air, pack, aircraft, self.reading, step_s, self._wrench)
 
     def pin(self, manager: Any, aircraft: Aircraft, step_s: float) -> None:
         """Make the next step end at this aircraft's pose and velocity, whatever the forces."""

@@ -57,8 +57,7 @@ class GazeboFleet(Fleet):
         if ground:
             stand_if_on_ground(self._one)
         self._may_sleep = ground and not window
-        self._wrench = np.zeros((2, 3))
-        self._plant, self._air = setting.plant, exchange.without_rotor_drag(setting.plant)
+        self._plant = setting.plant
         self.server = Server(world_sdf(setting.plant, step_s, ground, window))
         self._airframe = GazeboAirframe(self.server, setting.plant)
         self.place()
@@ -80,7 +79,9 @@ class GazeboFleet(Fleet):
         lag_s = max(plant.spin_up_s, plant.spin_down_s)
         steps = math.ceil(SETTLING_TIME_CONSTANTS * lag_s / self.step_s)
         self.server.run(steps, lambda manager: airframe.pin(manager, aircraft, self.step_s))
-        self.server.run(1, lambda manager: self._after_step(manager, 0.0))
+        self.server.run(
+            1, lambda manager: airframe.after_step(manager, self.setting.pack, aircraft, 0.0)
+        )
         if not np.allclose(aircraft.rotor_speeds_rad_per_s, wanted_rad_per_s, 1e-3, 1.0):
             raise SimulatorError("Gazebo's rotors do not turn as commanded; see its log above")
 
@@ -116,7 +117,7 @@ class GazeboFleet(Fleet):
         if self._may_sleep and still and aircraft.position_m[2] < AT_REST:
             # Standing still takes no physics, which keeps an idle simulator cheap.
             self._follow_setting()
-            self._apply_reading(steps * step_s)
+            self._airframe.update(self.setting.pack, aircraft, steps * step_s)
             return
 
         def command(_: int) -> None:
@@ -147,7 +148,7 @@ class GazeboFleet(Fleet):
 
         def after_step(manager: Any) -> None:
             nonlocal done
-            self._after_step(manager, step_s)
+            self._airframe.after_step(manager, self.setting.pack, self._one, step_s)
             done += 1
             if done < steps:
                 command(done)
@@ -156,21 +157,10 @@ class GazeboFleet(Fleet):
         command(0)
         self.server.run(steps, after_step)
 
-    def _after_step(self, manager: Any, step_s: float) -> None:
-        self._airframe.read(manager)
-        self._apply_reading(step_s)
-        self._airframe.apply_wrench(manager, self._wrench)
-
-    def _apply_reading(self, step_s: float) -> None:
-        reading = self._airframe.reading
-        exchange.apply_reading(
-            self._air, self.setting.pack, self._one, reading, step_s, self._wrench
-        )
-
     def _follow_setting(self) -> None:
         plant = self.setting.plant
         if plant is not self._plant:
             if plant.physics.mass_kg != self._plant.physics.mass_kg:
                 raise OptionError("Gazebo cannot change the aircraft's mass in flight")
-            self._plant, self._air = plant, exchange.without_rotor_drag(plant)
+            self._plant, self._airframe.air = plant, exchange.without_rotor_drag(plant)
             self._airframe.set_wind(plant.physics.wind_mps)
