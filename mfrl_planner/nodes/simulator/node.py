@@ -120,7 +120,9 @@ class SimulatorNode(Node):
 
     def _step_own_clock(self) -> None:
         """Advance by a tick unless the setpoints lag, so a busy computer only slows the flight."""
-        lagging = self._autopilot.periods_behind > MAX_PERIODS_BEHIND
+        lagging = (
+            self._autopilot.setpoints.periods_behind(self._autopilot.time_s) > MAX_PERIODS_BEHIND
+        )
         lagging |= bool(self._autopilot.rates_age_s)  # each odometry message must get a command
         lagging &= self._scenario.link_up and time.monotonic() < self._heard_at + MAX_WAIT_S
         if not (lagging or self._waits_for_bridge()):
@@ -139,14 +141,14 @@ class SimulatorNode(Node):
 
     def _tick(self) -> None:
         autopilot = self._autopilot
-        was_streaming, were_on = autopilot.streaming, autopilot.motors_on
+        was_streaming, were_on = autopilot.setpoints.streaming, autopilot.motors_on
         try:
             autopilot.advance(TICK_S)
         except MfrlError as error:
             self.get_logger().fatal(f"cannot go on: {error}")
             sys.exit(1)
         self._ticks += 1
-        stopped = was_streaming and not autopilot.streaming and autopilot.motors_on
+        stopped = was_streaming and not autopilot.setpoints.streaming and autopilot.motors_on
         if stopped and not self._scenario.firmware:  # whose adapter says what it does
             self.get_logger().warning("the setpoints have stopped; holding position")
         if were_on != autopilot.motors_on:
@@ -155,7 +157,7 @@ class SimulatorNode(Node):
 
     def _report(self) -> None:
         autopilot = self._autopilot
-        idle = not (autopilot.motors_on or autopilot.streaming)
+        idle = not (autopilot.motors_on or autopilot.setpoints.streaming)
         if idle and self._ticks < self._reported_tick + TICKS_PER_IDLE_REPORT:
             return
         aircraft, stamp, self._reported_tick = autopilot.aircraft, self._stamp(), self._ticks

@@ -63,16 +63,6 @@ class FirmwareAutopilot:
         """Whether the firmware is armed and the pack has charge."""
         return bool(self._state.armed and self.aircraft.soc > 0)
 
-    @property
-    def streaming(self) -> bool:
-        """Whether setpoints are arriving."""
-        return self._setpoints.streaming
-
-    @property
-    def periods_behind(self) -> float:
-        """The last setpoint's age, in periods of its stream."""
-        return self._setpoints.periods_behind(self.time_s)
-
     def status(self) -> AutopilotStatus:
         """Return the status that the firmware reports over MAVLink."""
         return self._adapter.status()
@@ -103,9 +93,9 @@ class FirmwareAutopilot:
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
         """Take a setpoint and send it on. Raises `OptionError` if it is not finite."""
-        self._setpoints.receive(setpoint, stamp_s, self.time_s)
+        self.setpoints.receive(setpoint, stamp_s, self.time_s)
         if not self._served:
-            self._adapter.send_setpoint(self._setpoints.extrapolated(self.time_s)[:JERK])
+            self._adapter.send_setpoint(self.setpoints.extrapolated(self.time_s)[:JERK])
 
     def receive_rates(self, command: Floats) -> None:
         """Raise `OptionError`, because real firmware is not sent rate commands."""
@@ -118,7 +108,7 @@ class FirmwareAutopilot:
     def advance(self, duration_s: float) -> None:
         """Simulate `duration_s`. Raises `SimulatorError` on a crash or a firmware failure."""
         for _ in range(round(duration_s / PERIOD_S)):
-            if self._setpoints.timed_out(self.time_s):
+            if self.setpoints.timed_out(self.time_s):
                 self._reset_setpoints()
             self.relay.serve()
             self._procedures.advance()
@@ -155,4 +145,4 @@ class FirmwareAutopilot:
         procedures.setpoint = None
 
     def _reset_setpoints(self) -> None:
-        self._setpoints = SetpointBuffer(np.zeros(3), 0.0)
+        self.setpoints = SetpointBuffer(np.zeros(3), 0.0)

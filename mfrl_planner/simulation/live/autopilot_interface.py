@@ -4,6 +4,7 @@ from typing import Protocol
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.interface import AutopilotInterface
+from mfrl_planner.simulation.live.setpoint_buffer import SetpointBuffer
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
 
@@ -12,18 +13,15 @@ class SimulatedAutopilot(AutopilotInterface, Protocol):
     """An aircraft and its autopilot. Its time is the sum of the durations given to `advance`."""
 
     aircraft: Aircraft  # the true state and the pack
+    setpoints: SetpointBuffer
+
+    @property
+    def time_s(self) -> float:
+        """The simulated time."""
 
     @property
     def motors_on(self) -> bool:
         """Whether the motors are running."""
-
-    @property
-    def streaming(self) -> bool:
-        """Whether setpoints are arriving."""
-
-    @property
-    def periods_behind(self) -> float:
-        """The last setpoint's age, in periods of its stream."""
 
     @property
     def rates_age_s(self) -> float | None:

@@ -41,16 +41,6 @@ class BuiltinAutopilot:
         """The simulated time."""
         return float(self.aircraft.time_s)
 
-    @property
-    def streaming(self) -> bool:
-        """Whether setpoints are arriving."""
-        return self._setpoints.streaming
-
-    @property
-    def periods_behind(self) -> float:
-        """The last setpoint's age, in periods of its stream."""
-        return self._setpoints.periods_behind(self.time_s)
-
     def estimate(self) -> Aircraft:
         """Return the true state, because the built-in autopilot has no estimator."""
         return self.aircraft
@@ -74,7 +64,7 @@ class BuiltinAutopilot:
         """Take a setpoint, if in offboard mode. Raises `OptionError` if it is not finite."""
         check_finite(setpoint)
         if self.modes.follows_setpoints:
-            self._setpoints.receive(setpoint, stamp_s, self.time_s)
+            self.setpoints.receive(setpoint, stamp_s, self.time_s)
 
     def receive_rates(self, command: Floats) -> None:
         """Take thrust over mass (m/s2) and body rates (rad/s), which override setpoints."""
@@ -97,15 +87,15 @@ class BuiltinAutopilot:
                 return
             self._rates = None
             self._hold()
-        if self._setpoints.timed_out(self.time_s):
+        if self.setpoints.timed_out(self.time_s):
             self._hold()
         touching = self.aircraft.position_m[2] <= TOUCHING_M
         if (target := self.modes.own_setpoint(duration_s)) is not None:
             self._hold()
             parked = touching and target[1, 2] <= 0
         else:
-            target = self._setpoints.extrapolated(self.time_s)
-            parked = touching and self._setpoints.rests_below(TOUCHING_M)
+            target = self.setpoints.extrapolated(self.time_s)
+            parked = touching and self.setpoints.rests_below(TOUCHING_M)
         self.motors_on = bool(self.aircraft.soc > 0 and self.modes.may_run_motors and not parked)
         missed_mps2 = self.aircraft.observer.missed_mps2
         if not self.motors_on:
@@ -126,7 +116,7 @@ class BuiltinAutopilot:
         self.backend.warm_up()
         if self._parameters is not None:
             model = settled_model(self._parameters, self.aircraft)
-            self.backend.follow_model(model, self._setpoints.latest[:JERK], 0.0)
+            self.backend.follow_model(model, self.setpoints.latest[:JERK], 0.0)
 
     def _hold(self) -> None:
-        self._setpoints = SetpointBuffer(self.aircraft.position_m, heading_of(self.aircraft))
+        self.setpoints = SetpointBuffer(self.aircraft.position_m, heading_of(self.aircraft))
