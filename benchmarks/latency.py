@@ -11,8 +11,8 @@ from sensor_msgs.msg import BatteryState
 
 from benchmarks.measure import table
 from mfrl_planner import msg
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import node_process, private_network
+from support.planner_client import PlannerClient
 
 IDLE_S = 10.0
 MISSIONS, PAUSE_S, WEARING_MISSIONS = 300, 0.1, 10_000

@@ -17,10 +17,10 @@ from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters
 
 from launch import LaunchDescription
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import private_network
 from nodes.flying import Flying, Result
 from nodes.running import NAMESPACE, battery, waypoints
+from support.planner_client import PlannerClient
 
 network = ExitStack()
 

@@ -15,8 +15,9 @@ from std_srvs.srv import SetBool
 
 from launch import LaunchDescription
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S
 from mfrl_planner.nodes.sandbox import private_network
+from support.planner_client import PlannerClient
 
 network = ExitStack()
 

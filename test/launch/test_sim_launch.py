@@ -15,10 +15,10 @@ from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 
 from launch import LaunchDescription
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import private_network
 from nodes.running import NAMESPACE
 from nodes.simulated_flight import SOC, VEHICLE, check_that_it_flies_as_forecast
+from support.planner_client import PlannerClient
 
 network = ExitStack()
 

@@ -9,11 +9,12 @@ from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile
 
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S
 from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.conversions.motion_messages import setpoint_from
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from nodes.running import NAMESPACE, waypoints
+from support.planner_client import PlannerClient
 
 Result, Feedback = FlyMission.Result, FlyMission.Feedback
 UNREADY = (Result.NO_ODOMETRY, Result.CHARGE_UNKNOWN)

@@ -16,8 +16,8 @@ from sensor_msgs.msg import BatteryState
 
 from mfrl_planner import msg
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import node_process, private_network
+from support.planner_client import PlannerClient
 
 NAMESPACE = "/uav1"
 POINTS_M = [(0.0, 0.0, 10.0), (40.0, 0.0, 12.0), (40.0, 30.0, 15.0), (0.0, 35.0, 10.0)]

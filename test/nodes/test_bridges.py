@@ -14,10 +14,10 @@ from mfrl_planner.msg import AutopilotCommand, AutopilotStatus
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from nodes.test_simulator import arguments, seconds, setpoint, xyz
 from support.mock_autopilot import MockAutopilot
+from support.planner_client import PlannerClient
 from support.ports import free_port
 
 HEARD = (

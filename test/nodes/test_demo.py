@@ -7,10 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from nodes.running import NAMESPACE
 from nodes.simulated_flight import SOC, VEHICLE, check_that_it_flies_as_forecast
+from support.planner_client import PlannerClient
 from support.streams import needs_gazebo
 
 pytestmark = needs_gazebo

@@ -7,8 +7,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_srvs.srv import SetBool
 
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S
 from mfrl_planner.nodes.sandbox import node_process, private_network
+from support.planner_client import PlannerClient
 
 RACER = "vehicle:=racer track:=split_s laps:=1 odom_timeout_s:=0.2 use_sim_time:=true"
 SIMULATOR = (

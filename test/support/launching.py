@@ -5,8 +5,8 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
-from mfrl_planner.nodes.client import PlannerClient
 from mfrl_planner.nodes.sandbox import private_network
+from support.planner_client import PlannerClient
 
 
 @contextmanager

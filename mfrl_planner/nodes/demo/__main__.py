@@ -14,7 +14,7 @@ from mfrl_planner import msg
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.nodes.client import PlannerClient
+from mfrl_planner.nodes.client import NodeClient
 from mfrl_planner.nodes.demo.plot import save_plot
 from mfrl_planner.nodes.demo.run import DemoFlight, fly
 from mfrl_planner.nodes.sandbox import node_process, private_network
@@ -69,7 +69,7 @@ def main() -> None:
             running.enter_context(node_process(name, *_arguments(parameters)))
             for name, parameters in nodes.items()
         ]
-        with PlannerClient(alive=lambda: all(one.poll() is None for one in processes)) as client:
+        with NodeClient(alive=lambda: all(one.poll() is None for one in processes)) as client:
             flight = fly(client, _mission(), 1.0 if flags.window else HEADLESS_TIME_SCALE)
     _print_flight(flight)
     save_plot(flags.plot, WAYPOINTS_M, flight, where)

@@ -14,7 +14,7 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.client import START_TIMEOUT_S, PlannerClient
+from mfrl_planner.nodes.client import START_TIMEOUT_S, NodeClient
 from mfrl_planner.nodes.conversions.from_messages import nanoseconds, xyz
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.srv import PlanMission
@@ -58,7 +58,7 @@ class DemoFlight:
 class DemoRecorder:
     """Records the setpoints, odometry, battery readings and feedback that a client receives."""
 
-    def __init__(self, client: PlannerClient) -> None:
+    def __init__(self, client: NodeClient) -> None:
         self.setpoints: list[tuple[float, ...]] = []
         self.positions: list[tuple[float, ...]] = []
         self.readings: list[tuple[float, ...]] = []
@@ -96,7 +96,7 @@ class DemoRecorder:
         self.readings.append((_stamp_s(message), message.percentage, watts))
 
 
-def fly(client: PlannerClient, mission: msg.Waypoints, time_scale: float) -> DemoFlight:
+def fly(client: NodeClient, mission: msg.Waypoints, time_scale: float) -> DemoFlight:
     """Plan and fly the mission, and return the recording. Raises `MfrlError` if either fails.
 
     `time_scale` is applied once the flight has begun, to leave the CPU to a first compilation.
