@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from ament_index_python import get_package_prefix, get_package_share_path
 
@@ -21,8 +22,7 @@ EXIT_TIMEOUT_S = 20.0
 def private_network() -> Iterator[None]:
     """Nodes and processes started inside this talk on loopback alone, in a domain of their own."""
     profile = get_package_share_path(PACKAGE) / "config" / "fastdds_loopback.xml"
-    before = os.environ.copy()
-    with socket.socket(socket.AF_UNIX) as claim:
+    with socket.socket(socket.AF_UNIX) as claim, patch.dict(os.environ):
         os.environ.update(
             ROS_DOMAIN_ID=str(_claim_domain(claim)),
             RMW_IMPLEMENTATION="rmw_fastrtps_cpp",  # the one that reads the profile
@@ -32,11 +32,7 @@ def private_network() -> Iterator[None]:
         )
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"):
             os.environ.pop(name, None)
-        try:
-            yield
-        finally:
-            os.environ.clear()
-            os.environ.update(before)
+        yield
 
 
 @contextmanager
