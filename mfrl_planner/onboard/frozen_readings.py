@@ -52,7 +52,7 @@ class FreezeDetector:
         self._capacity_ah = battery.capacity_ah
         open_v = battery.cells * np.array(battery.cell_open_circuit_v)
         self._full_v = float(open_v[-1])
-        self._min_slope_v = float((np.diff(open_v) / np.diff(battery.soc_points)).min())
+        self._min_v_per_soc = float((np.diff(open_v) / np.diff(battery.soc_points)).min())
         self._min_ohm = battery.cells * min(battery.cell_resistance_ohm)
         self._voltage, self._current = _HeldValue(COARSEST_VOLTAGE_V), _HeldValue(0.0)
         self._percentage = _HeldValue(COARSEST_SOC)
@@ -106,5 +106,5 @@ class FreezeDetector:
         sag_v = (load_a - self._earlier_load_a) * self._min_ohm
         unfollowed = load_a > 2 * self._earlier_load_a and sag_v > MISSED_STEPS * voltage.resolution
         self._load_changed_s = self._load_changed_s + step_s if unfollowed else 0.0
-        self.voltage_frozen |= voltage.is_overdue(self._min_slope_v)
+        self.voltage_frozen |= voltage.is_overdue(self._min_v_per_soc)
         self.voltage_frozen |= self._load_changed_s >= MIN_HELD_S
