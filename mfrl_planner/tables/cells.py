@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 # Stricter than float(), which also takes "1_0" and "infinity". The mark is a point or a comma.
 NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
@@ -11,8 +11,10 @@ _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 may be 1.2 or 12
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
-def find_decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+def find_decimal_mark(cells: Collection[str], separator: str) -> str | None:
     """Return the decimal mark of a table with these cells, or `None` if it is ambiguous."""
+    if separator != ";" and not any("," in cell for cell in cells):  # the usual table, and quick
+        return "."
     numbers = [number for number in map(ungrouped, cells) if NUMBER.fullmatch(number)]
     marks = ["." if "." in number else "," if "," in number else "" for number in numbers]
     pairs = zip(marks, numbers, strict=True)
@@ -33,10 +35,10 @@ def parse_number(cell: str, decimal_mark: str | None) -> float:
     """
     number = ungrouped(cell.replace("\N{MINUS SIGN}", "-"))
     decimal = number.replace(",", ".")
-    if not NUMBER.fullmatch(number) or math.isinf(float(decimal)):
+    if not NUMBER.fullmatch(number) or math.isinf(value := float(decimal)):
         raise ValueError("not a finite number")
-    if not _AMBIGUOUS.fullmatch(number) or number[-4] == decimal_mark:
-        return float(decimal)
+    if number[-4:-3] == decimal_mark or not _AMBIGUOUS.fullmatch(number):
+        return value
     whole = decimal.replace(".", "")
     if decimal_mark is None:
         raise ValueError(f"which may mean {decimal} or {whole}; write {number}0 or {whole}")

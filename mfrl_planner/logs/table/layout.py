@@ -87,8 +87,6 @@ def _no_header(content: bytes) -> LogError:
 
 def _mark(body: bytes, separator: str) -> str | None:
     """Return the decimal mark of the numbers near the start of the body."""
-    if separator == "," and b'"' not in body[:_SAMPLE_BYTES]:
-        return "."
     lines = _decoded(body[:_SAMPLE_BYTES]).split("\n")
-    cells = (cell for line in lines[:-1] or lines for cell in split_cells(line, separator))
+    cells = [cell for line in lines[:-1] or lines for cell in split_cells(line, separator)]
     return find_decimal_mark(cells, separator)

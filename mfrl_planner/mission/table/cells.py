@@ -22,12 +22,14 @@ def read_numbers(
         for place in required + optional
         if place in required or cells[place].lower() not in NOT_SET
     ]
-    numbers = [(line, cell) for _, line, _, cell in filled if NUMBER.fullmatch(cell)]
-    first = {mark: number for number in reversed(numbers) for mark in ",." if mark in number[1]}
-    if "," in first and "." in first:
-        comma, point = (f"line {first[mark][0]} has {quoted(first[mark][1])}" for mark in ",.")
+
+    def first_with(mark: str) -> str:
+        found = ((n, cell) for _, n, _, cell in filled if mark in cell and NUMBER.fullmatch(cell))
+        return next((f"line {line} has {quoted(cell)}" for line, cell in found), "")
+
+    if (comma := first_with(",")) and (point := first_with(".")):
         raise MissionError(f"{comma} but {point}; use one decimal mark, and no thousands separator")
-    mark = find_decimal_mark((cell for *_, cell in filled), table.separator)
+    mark = find_decimal_mark([cell for _, _, _, cell in filled], table.separator)
     columns = {place: np.full(len(table.rows), np.nan) for place in required + optional}
     for row, line, place, cell in filled:
         try:
