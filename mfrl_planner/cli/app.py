@@ -12,6 +12,7 @@ from mfrl_planner.cli.fit.commands import fit_battery_command, fit_command
 from mfrl_planner.cli.flags import (
     AUTOPILOT_OPTION,
     PlanningFlags,
+    SimulationFlags,
     Text,
     value_option,
     with_planning_flags,
@@ -73,71 +74,25 @@ def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> 
 
 @app.command("simulate")
 @with_planning_flags
-def _simulate(
-    missions: Missions,
-    flags: PlanningFlags,
-    simulator: Annotated[
-        str, typer.Option("--simulator", metavar="builtin|gazebo", help="What flies the plan.")
-    ] = "builtin",
-    firmware: Annotated[
-        Text,
-        value_option(
-            "--firmware", "PROGRAM", "Your PX4 or ArduCopter SITL, in place of its model."
-        ),
-    ] = None,
-    as_file: Annotated[
-        bool, typer.Option("--as-file", help="Upload the mission, and fly it in mission mode.")
-    ] = False,
-    keep: Annotated[
-        Text, value_option("--keep", "DIR", "Save the true track, and the firmware's own log.")
-    ] = None,
-    gusts: Annotated[
-        Text, value_option("--gusts", "M/S", "Their standard deviation, on top of --wind.")
-    ] = None,
-    mass_factor: Annotated[
-        Text, value_option("--mass-factor", "X", "The true mass over the declared one.")
-    ] = None,
-    drag_factor: Annotated[
-        Text, value_option("--drag-factor", "X", "The true drag over the declared one.")
-    ] = None,
-    delay: Annotated[Text, value_option("--delay", "S", "Of the setpoints, on the link.")] = None,
-    seed: Annotated[Text, value_option("--seed", "N", "Of the sensor noise and the gusts.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def _simulate(missions: Missions, flags: SimulationFlags, as_json: AsJson = False) -> None:
     """Plan each mission, and fly the plan in closed loop.
 
     Exit status: 0 done; 1 the charge will not last, or the flight failed; 2 something was refused.
     """
-    from mfrl_planner.cli.commands.simulate import (
-        SimulationFlags,
-        flown_answer,
-    )  # `plan` need not wait
+    # Imported here, so that `mfrl plan` does not wait for the simulators.
+    from mfrl_planner.cli.commands.simulate import check_flags, simulated_answer
 
-    own = SimulationFlags(
-        missions=missions,
-        planning=flags,
-        simulator=simulator,
-        firmware=firmware,
-        as_file=as_file,
-        keep=keep,
-        disturbed={
-            "gust_mps": gusts,
-            "mass_factor": mass_factor,
-            "drag_factor": drag_factor,
-            "delay_s": delay,
-            "seed": seed,
-        },
-    )
-    raise typer.Exit(answer_each(missions, flags, as_json, partial(flown_answer, own), own.check))
+    answer, check = partial(simulated_answer, flags), partial(check_flags, flags, missions)
+    raise typer.Exit(answer_each(missions, flags, as_json, answer, check))
 
 
 @app.command("advise")
 def _advise(
     missions: Missions,
-    vehicle: Annotated[Text, value_option("--vehicle", "NAME|FILE", "Required.")] = None,
+    vehicle: Annotated[Text, value_option("NAME|FILE", "Required.")] = None,
     autopilot: Annotated[Text, AUTOPILOT_OPTION] = None,
-    wind: Annotated[Text, value_option("--wind", "EAST,NORTH", "Velocity of the air, m/s.")] = None,
-    payload: Annotated[Text, value_option("--payload", "KG", "Mass added.")] = None,
+    wind: Annotated[Text, value_option("EAST,NORTH", "Velocity of the air, m/s.")] = None,
+    payload: Annotated[Text, value_option("KG", "Mass added.")] = None,
     onboard: Annotated[
         bool, typer.Option("--onboard", help="For streamed plans, as for a table.")
     ] = False,
@@ -145,8 +100,7 @@ def _advise(
         bool, typer.Option("--as-file", help="For mission mode, as for a ground station's file.")
     ] = False,
     out: Annotated[
-        Text,
-        value_option("--out", "FILE", "Write the changes: .params for PX4, .param for ArduPilot."),
+        Text, value_option("FILE", "Write the changes: .params for PX4, .param for ArduPilot.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -159,16 +113,14 @@ def _advise(
     flags = PlanningFlags(
         vehicle=vehicle, autopilot=autopilot, wind=wind, payload=payload, onboard=onboard
     )
-    raise typer.Exit(print_advice(missions, flags, as_file, out, as_json))
+    print_advice(missions, flags, as_file, out, as_json)
 
 
 @app.command("predict")
 def _predict(
     logs: Annotated[list[str], typer.Argument(metavar="LOG...", help="Flight logs of any kind.")],
-    vehicle: Annotated[str, typer.Option(metavar="NAME|FILE", help="The aircraft that flew.")],
-    payload: Annotated[
-        float | None, typer.Option(metavar="KG", help="Replaces the logs' own, or none.")
-    ] = None,
+    vehicle: Annotated[str, value_option("NAME|FILE", "The aircraft that flew.")],
+    payload: Annotated[float | None, value_option("KG", "Replaces the logs' own, or none.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Forecast the energy of logged flights from their motion and payload alone.
@@ -183,12 +135,10 @@ def _predict(
 @app.command("soc")
 def _soc(
     log: Annotated[str, typer.Argument(metavar="LOG", help="With voltage and current.")],
-    vehicle: Annotated[str, typer.Option(metavar="NAME|FILE", help="Whose pack it is.")],
-    soc: Annotated[
-        float | None, typer.Option(metavar="F", help="The charge at the start, if known.")
-    ] = None,
+    vehicle: Annotated[str, value_option("NAME|FILE", "Whose pack it is.")],
+    soc: Annotated[float | None, value_option("F", "The charge at the start, if known.")] = None,
 ) -> None:
     """Replay a log through the onboard estimator, and print CSV: time,soc,soc_std."""
     from mfrl_planner.cli.commands.soc import print_soc
 
-    raise typer.Exit(print_soc(log, vehicle, soc))
+    print_soc(log, vehicle, soc)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from mfrl_planner.cli.flags import PlanningFlags
-from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, show, tell
+from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, refusing, show, tell
 from mfrl_planner.cli.own_flight import with_own_flight
 from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.warm import announcing_compilation
@@ -35,12 +35,10 @@ def answer_each(
     reported as a refusal, because Python's own exit status of 1 would mean "planned".
     """
     with announcing_compilation():
-        try:
+        with refusing([{"mission": path} for path in paths], as_json):
             options, vehicle = flags.options(), flags.checked_vehicle()
             check_own_flags(vehicle)
             export, reports = _export_step(flags, paths), _reports(flags, paths)
-        except Exception as error:
-            return refuse("mission", paths, cause_of(error), as_json)
         # Built for the first readable mission, so that a refusal compiles nothing.
         get_planner = cache(partial(Planner, vehicle, flags.models))
         status = Status.DONE
@@ -70,7 +68,9 @@ def answer_each(
             except Exception as error:
                 cause = cause_of(error)
                 named = isinstance(error, MissionError) and cause.startswith(f"{path}: ")
-                status = refuse("mission", [path], cause if named else f"{path}: {cause}", as_json)
+                status = refuse(
+                    [{"mission": path}], cause if named else f"{path}: {cause}", as_json
+                )
                 if reports:
                     reports.add_refusal(path, cause)
                 continue

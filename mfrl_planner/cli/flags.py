@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
@@ -31,18 +31,16 @@ _OPTION_OF_NUMBER = {
     "deadline": "deadline_s",
     "budget_ms": "budget_ms",
 }
-_FLAG_OF_OPTION = {
-    option: "--" + name.replace("_", "-") for name, option in _OPTION_OF_NUMBER.items()
-} | {"method": "--method", "yaw": "--yaw", "wind_mps": "--wind"}
+
+Settings = TypeVar("Settings")
 
 
-def value_option(flag: str, metavar: str, text: str) -> Any:
-    """Return a typer option that takes a value, with `text` as its help."""
-    return Option(flag, metavar=metavar, help=text, show_default=False)
+def value_option(metavar: str, text: str) -> Any:
+    """Return a typer option that takes a value. Its flag comes from the parameter's name."""
+    return Option(metavar=metavar, help=text)
 
 
 AUTOPILOT_OPTION = value_option(
-    "--autopilot",
     "px4|ardupilot|ideal|FILE",
     "Override the vehicle's autopilot with a stock firmware, a parameter file or a flight log.",
 )
@@ -53,79 +51,65 @@ class PlanningFlags:
     """The planning flags as the user typed them. `None` selects the default of `Options`."""
 
     vehicle: Annotated[
-        Text,
-        value_option("--vehicle", "NAME|FILE", f"Required: a vehicle file, or one of {_PRESETS}."),
+        Text, value_option("NAME|FILE", f"Required: a vehicle file, or one of {_PRESETS}.")
     ] = None
     autopilot: Annotated[Text, AUTOPILOT_OPTION] = None
     onboard: Annotated[
         bool, Option("--onboard", help="Judge the planned trajectory alone, not the file's flight.")
     ] = False
     method: Annotated[
-        Text,
-        value_option("--method", "|".join(METHODS), f"How to plan. Default: {Options.method}."),
+        Text, value_option("|".join(METHODS), f"How to plan. Default: {Options.method}.")
     ] = None
     soc: Annotated[
-        Text, value_option("--soc", "F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
+        Text, value_option("F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
     ] = None
     wind: Annotated[
-        Text,
-        value_option("--wind", "EAST,NORTH", "Air velocity, m/s: 5,0 blows toward the east."),
+        Text, value_option("EAST,NORTH", "Air velocity, m/s: 5,0 blows toward the east.")
     ] = None
-    payload: Annotated[Text, value_option("--payload", "KG", "Mass added to the vehicle's.")] = None
-    battery_temperature: Annotated[
-        Text, value_option("--battery-temperature", "DEG_C", "Default: the vehicle's.")
-    ] = None
+    payload: Annotated[Text, value_option("KG", "Mass added to the vehicle's.")] = None
+    battery_temperature: Annotated[Text, value_option("DEG_C", "Default: the vehicle's.")] = None
     corridor: Annotated[
-        Text,
-        value_option("--corridor", "M", "Allowed distance from a leg. Default: the vehicle's."),
+        Text, value_option("M", "Allowed distance from a leg. Default: the vehicle's.")
     ] = None
-    speed: Annotated[Text, value_option("--speed", "M/S", "Cap on the ground speed.")] = None
-    climb: Annotated[Text, value_option("--climb", "M/S", "Cap on the rate of climb.")] = None
-    descent: Annotated[Text, value_option("--descent", "M/S", "Cap on the rate of descent.")] = None
+    speed: Annotated[Text, value_option("M/S", "Cap on the ground speed.")] = None
+    climb: Annotated[Text, value_option("M/S", "Cap on the rate of climb.")] = None
+    descent: Annotated[Text, value_option("M/S", "Cap on the rate of descent.")] = None
     unconstrained: Annotated[
         bool, Option("--unconstrained", help="Keep only the rotors' limits and the top speed.")
     ] = False
     yaw: Annotated[
         Text,
-        value_option(
-            "--yaw", "|".join(YAW_MODES), f"Yaw where none is given. Default: {Options.yaw}."
-        ),
+        value_option("|".join(YAW_MODES), f"Yaw where none is given. Default: {Options.yaw}."),
     ] = None
-    deadline: Annotated[Text, value_option("--deadline", "S", "Finish within this time.")] = None
+    deadline: Annotated[Text, value_option("S", "Finish within this time.")] = None
     fastest: Annotated[
         bool, Option("--fastest", help="Spend the least time, not the least energy.")
     ] = False
-    budget_ms: Annotated[
-        Text, value_option("--budget-ms", "MS", "Stop optimising a mission after this long.")
-    ] = None
+    budget_ms: Annotated[Text, value_option("MS", "Stop optimising a mission after this long.")] = (
+        None
+    )
     heights_above_home: Annotated[
         bool,
         Option("--heights-above-home", help="Read low sea-level altitudes as above home."),
     ] = False
     models: Annotated[
-        Text,
-        value_option("--models", "DIR", "From mfrl-train. Default: the shipped models."),
+        Text, value_option("DIR", "From mfrl-train. Default: the shipped models.")
     ] = None
     report: Annotated[
-        Text,
-        value_option("--report", "FILE.html", "Write a page with the verdict, route and plots."),
+        Text, value_option("FILE.html", "Write a page with the verdict, route and plots.")
     ] = None
     export: Annotated[
         Text,
         value_option(
-            "--export",
             "FILE",
             "Write the plan as .json, .csv (Crazyswarm) or .setpoints.csv, "
             "or the mission with its best speeds as .plan or .waypoints.",
         ),
     ] = None
     export_format: Annotated[
-        Text,
-        value_option("--export-format", "|".join(EXPORT_FORMATS), "Default: by the extension."),
+        Text, value_option("|".join(EXPORT_FORMATS), "Default: by the extension.")
     ] = None
-    export_rate: Annotated[
-        Text, value_option("--export-rate", "HZ", "Setpoints a second. Default: 50.")
-    ] = None
+    export_rate: Annotated[Text, value_option("HZ", "Setpoints a second. Default: 50.")] = None
 
     def checked_vehicle(self) -> Vehicle:
         """Load the vehicle and check the models without compiling. Raise `MfrlError` if bad."""
@@ -141,26 +125,61 @@ class PlanningFlags:
 
     def options(self) -> Options:
         """Return the planning options. Raise `OptionError`, which names the flag at fault."""
-        asked: dict[str, Any] = {
-            "method": self.method,
-            "yaw": self.yaw,
-            "unconstrained": self.unconstrained,
-            "fastest": self.fastest,
-            "wind_mps": None if self.wind is None else _wind_mps(self.wind),
-        }
-        for name, option in _OPTION_OF_NUMBER.items():
+        return self.parsed(
+            Options,
+            _OPTION_OF_NUMBER,
+            method=self.method,
+            yaw=self.yaw,
+            unconstrained=self.unconstrained,
+            fastest=self.fastest,
+            wind_mps=None if self.wind is None else _wind_mps(self.wind),
+        )
+
+    def parsed(self, kind: type[Settings], numbers: dict[str, str], **given: Any) -> Settings:
+        """Build `kind` from `given` and from numeric flags, leaving out what is `None`.
+
+        `numbers` maps the name of a flag to its field in `kind`. An `OptionError` names the flag.
+        """
+        flags = {"method": "--method", "yaw": "--yaw", "wind_mps": "--wind"}
+        for name, field in numbers.items():
+            flags[field] = "--" + name.replace("_", "-")
             if (text := getattr(self, name)) is not None:
-                asked[option] = number_of(text, _FLAG_OF_OPTION[option])
+                given[field] = number_of(text, flags[field])
         try:
-            return Options(**{name: value for name, value in asked.items() if value is not None})
+            return kind(**{field: value for field, value in given.items() if value is not None})
         except OptionError as error:
-            option, rest = str(error).split(" ", 1)  # each message opens with the option's name
-            raise OptionError(f"{_FLAG_OF_OPTION.get(option, option)} {rest}") from None
+            field, rest = str(error).split(" ", 1)  # each message opens with the field's name
+            raise OptionError(f"{flags.get(field, field)} {rest}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationFlags(PlanningFlags):
+    """The flags of `mfrl simulate` as the user typed them."""
+
+    simulator: Annotated[str, value_option("builtin|gazebo", "What flies the plan.")] = "builtin"
+    firmware: Annotated[
+        Text,
+        value_option("PROGRAM", "Your PX4 or ArduCopter SITL, in place of its model."),
+    ] = None
+    as_file: Annotated[
+        bool, Option("--as-file", help="Upload the mission, and fly it in mission mode.")
+    ] = False
+    keep: Annotated[
+        Text, value_option("DIR", "Save the true track, and the firmware's own log.")
+    ] = None
+    gusts: Annotated[Text, value_option("M/S", "Their standard deviation, on top of --wind.")] = (
+        None
+    )
+    mass_factor: Annotated[Text, value_option("X", "The true mass over the declared one.")] = None
+    drag_factor: Annotated[Text, value_option("X", "The true drag over the declared one.")] = None
+    delay: Annotated[Text, value_option("S", "Of the setpoints, on the link.")] = None
+    seed: Annotated[Text, value_option("N", "Of the sensor noise and the gusts.")] = None
 
 
 def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of `PlanningFlags` in place of a command's parameter `flags`."""
-    shared = inspect.signature(PlanningFlags).parameters
+    """Show typer the fields of a command's parameter `flags` in place of that parameter."""
+    kind = command.__annotations__["flags"]
+    shared = inspect.signature(kind).parameters
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for own in inspect.signature(command).parameters.values()
@@ -169,7 +188,7 @@ def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def gathered(**given: Any) -> None:
-        flags = PlanningFlags(**{name: given.pop(name) for name in shared})
+        flags = kind(**{name: given.pop(name) for name in shared})
         command(flags=flags, **given)
 
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -33,23 +34,23 @@ def tell(message: str, program: str = "mfrl") -> None:
     print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
 
 
-def refuse(key: str, paths: Sequence[str], cause: str, as_json: bool) -> Status:
-    """Report an error for these inputs. With JSON each gets a line, with its path under `key`."""
+def refuse(records: Sequence[dict[str, Any]], cause: str, as_json: bool) -> Status:
+    """Print a refusal as each of `records` with an `error` key, or else once on standard error."""
     if as_json:
-        for path in paths:
-            show(json_line({key: path, "error": cause}))
+        for record in records:
+            show(json_line(record | {"error": cause}))
     else:
         tell(cause)
     return Status.REFUSED
 
 
-def refuse_command(record: dict[str, Any], error: Exception, as_json: bool) -> Status:
-    """Report an error once: as `record` with an `error` key, or else on standard error."""
-    if as_json:
-        show(json_line(record | {"error": cause_of(error)}))
-    else:
-        tell(cause_of(error))
-    return Status.REFUSED
+@contextmanager
+def refusing(records: Sequence[dict[str, Any]], as_json: bool) -> Iterator[None]:
+    """End the command with a refusal, printed as by `refuse`, if the block raises an error."""
+    try:
+        yield
+    except Exception as error:
+        sys.exit(refuse(records, cause_of(error), as_json))
 
 
 def cause_of(error: Exception) -> str:

@@ -6,7 +6,7 @@ from mfrl_planner.autopilot.parameter_file import write_parameters
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import PlanningFlags
-from mfrl_planner.cli.output import Status, json_line, refuse_command, show
+from mfrl_planner.cli.output import json_line, refusing, show
 from mfrl_planner.cli.summary import energy_text
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
@@ -22,23 +22,20 @@ PX4_CAUTION = (
 
 def print_advice(
     paths: Sequence[str], flags: PlanningFlags, as_file: bool, out: str | None, as_json: bool
-) -> Status:
-    """Print the advice for these missions, write it to `out` if given, and return the status."""
-    try:
-        with announcing_compilation():
-            vehicle = flags.checked_vehicle()
-            refuse_overwriting("--out", [out] if out else [], [*paths, *flags.files()])
-            height_m = vehicle.limits.return_height_m
-            missions = [read_mission(path, return_height_m=height_m) for path in paths]
-            mission_mode = _is_mission_mode(missions, as_file, flags.onboard)
-            advice = advise(vehicle, missions, flags.options(), mission_mode)
-            lines = _lines(vehicle.name, advice, mission_mode)
-            if out and advice.changes:
-                values = {change.name: change.new for change in advice.changes}
-                write_parameters(out, advice.autopilot.firmware, values, lines)
-                lines.append(f"Wrote {out}, for the ground station to load.")
-    except Exception as error:
-        return refuse_command({"missions": list(paths)}, error, as_json)
+) -> None:
+    """Print the advice for these missions, and write it to `out` if given."""
+    with refusing([{"missions": list(paths)}], as_json), announcing_compilation():
+        vehicle = flags.checked_vehicle()
+        refuse_overwriting("--out", [out] if out else [], [*paths, *flags.files()])
+        height_m = vehicle.limits.return_height_m
+        missions = [read_mission(path, return_height_m=height_m) for path in paths]
+        mission_mode = _is_mission_mode(missions, as_file, flags.onboard)
+        advice = advise(vehicle, missions, flags.options(), mission_mode)
+        lines = _lines(vehicle.name, advice, mission_mode)
+        if out and advice.changes:
+            values = {change.name: change.new for change in advice.changes}
+            write_parameters(out, advice.autopilot.firmware, values, lines)
+            lines.append(f"Wrote {out}, for the ground station to load.")
     record = {
         "missions": list(paths),
         "firmware": advice.autopilot.firmware,
@@ -49,7 +46,6 @@ def print_advice(
         "path": out if advice.changes else None,
     }
     show(json_line(record) if as_json else "\n".join(lines))
-    return Status.DONE
 
 
 def _is_mission_mode(missions: list[Mission], as_file: bool, onboard: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, show
+from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, refusing, show
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.logs import read_log
@@ -20,12 +20,10 @@ def predict_each(
 ) -> Status:
     """Print the forecast energy of each log, and return the exit status."""
     with announcing_compilation():
-        try:
+        with refusing([{"log": path} for path in paths], as_json):
             if payload_kg is not None and not 0 <= payload_kg < math.inf:
                 raise OptionError(f"--payload is {payload_kg:g}, but must be 0 kg or more")
             predictor = EnergyPredictor(load_vehicle(vehicle))
-        except Exception as error:
-            return refuse("log", paths, cause_of(error), as_json)
         status = Status.DONE
         for path in paths:
             try:
@@ -34,7 +32,7 @@ def predict_each(
             except Exception as error:
                 cause = cause_of(error)
                 named = cause if isinstance(error, LogError) else f"{path}: {cause}"
-                status = refuse("log", [path], named, as_json)
+                status = refuse([{"log": path}], named, as_json)
                 continue
             show(text)
         return status

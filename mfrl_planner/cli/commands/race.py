@@ -4,33 +4,37 @@ import gc
 import secrets
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from mfrl_planner.cli.flags import Text, number_of
-from mfrl_planner.cli.output import Status, json_line, refuse_command, show, tell
+from mfrl_planner.cli.flags import Text, number_of, value_option
+from mfrl_planner.cli.output import Status, json_line, refusing, show, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
 
 UNFINISHED = 1
 
 
-def _flag(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
 def race_command(
-    track: Annotated[Text, _flag("split_s|FILE", "Default: the policy's own.")] = None,
-    vehicle: Annotated[Text, _flag("NAME|FILE", "Default: the policy's own.")] = None,
-    policy: Annotated[Text, _flag("DIR|FILE", "From mfrl-train race. Default: shipped.")] = None,
-    thrust_to_weight: Annotated[Text, _flag("X", "The highest to command. Default: 3.3.")] = None,
-    camera_offset: Annotated[str, _flag("DEG", "Look this far left of the next gate.")] = "0",
-    soc: Annotated[str, _flag("F", "Charge at the start.")] = "1",
-    runs: Annotated[str, _flag("N", "Runs of three laps, from random starts.")] = "1",
-    seed: Annotated[Text, _flag("N", "Seed of the starts. Default: random.")] = None,
-    simulator: Annotated[str, _flag("builtin|gazebo", "What flies the aircraft.")] = "builtin",
-    report: Annotated[Text, _flag("FILE.html", "Write a page with plots of a lap.")] = None,
+    track: Annotated[Text, value_option("split_s|FILE", "Default: the policy's own.")] = None,
+    vehicle: Annotated[Text, value_option("NAME|FILE", "Default: the policy's own.")] = None,
+    policy: Annotated[
+        Text, value_option("DIR|FILE", "From mfrl-train race. Default: shipped.")
+    ] = None,
+    thrust_to_weight: Annotated[
+        Text, value_option("X", "The highest to command. Default: 3.3.")
+    ] = None,
+    camera_offset: Annotated[
+        str, value_option("DEG", "Look this far left of the next gate.")
+    ] = "0",
+    soc: Annotated[str, value_option("F", "Charge at the start.")] = "1",
+    runs: Annotated[str, value_option("N", "Runs of three laps, from random starts.")] = "1",
+    seed: Annotated[Text, value_option("N", "Seed of the starts. Default: random.")] = None,
+    simulator: Annotated[
+        str, value_option("builtin|gazebo", "What flies the aircraft.")
+    ] = "builtin",
+    report: Annotated[Text, value_option("FILE.html", "Write a page with plots of a lap.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Fly the neural racing controller round a track, in simulation.
@@ -46,7 +50,7 @@ def race_command(
     from mfrl_planner.vehicle import load_vehicle
 
     gc.enable()
-    try:
+    with refusing([{}], as_json):
         check_simulator(simulator)
         if report is not None and not report.lower().endswith((".html", ".htm")):
             raise OptionError(f"--report is {report!r}, but must name a file that ends in .html")
@@ -77,8 +81,6 @@ def race_command(
         if report is not None:
             write_page(race_page(record, domain.track, flown), Path(report))
             record["report"], text = report, f"{text}\nWrote the report to {report}."
-    except Exception as error:
-        raise typer.Exit(refuse_command({}, error, as_json)) from None
     show(json_line(record) if as_json else text)
     raise typer.Exit(Status.DONE if record["completed"] == heat.runs else UNFINISHED)
 

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, autopilots_of
 from mfrl_planner.cli.destinations import refuse_overwriting
-from mfrl_planner.cli.flags import PlanningFlags, number_of
+from mfrl_planner.cli.flags import SimulationFlags
 from mfrl_planner.cli.plan_output import PlanOutput, Simulated
 from mfrl_planner.cli.summary import duration_text, energy_text, fact_lines, summary_text
 from mfrl_planner.errors import OptionError
@@ -32,71 +31,42 @@ _FAILURES = {
     "lost_tracking": "the aircraft could not follow the plan",
     "failsafe": "the autopilot's failsafe took over",
 }
-_FLAG_OF_DISTURBANCE = {
-    "gust_mps": "--gusts",
-    "mass_factor": "--mass-factor",
-    "drag_factor": "--drag-factor",
-    "delay_s": "--delay",
-    "seed": "--seed",
+_DISTURBANCE_OF_FLAG = {
+    "gusts": "gust_mps",
+    "mass_factor": "mass_factor",
+    "drag_factor": "drag_factor",
+    "delay": "delay_s",
+    "seed": "seed",
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class SimulationFlags:
-    """The flags of `mfrl simulate` as typed. `disturbed` has the keys of `Disturbances`."""
+def check_flags(flags: SimulationFlags, missions: Sequence[str], vehicle: Vehicle) -> None:
+    """Raise `MfrlError` for flags that would fail for every mission."""
+    check_simulator(flags.simulator)
+    if flags.parsed(Disturbances, _DISTURBANCE_OF_FLAG).delay_s and flags.as_file:
+        raise OptionError("--delay is for a stream of setpoints, and --as-file sends none")
+    if flags.as_file and flags.firmware is None:
+        raise OptionError("--as-file needs --firmware: the built-in models have no mission mode")
+    if flags.firmware is not None and len(autopilots_of(vehicle)) != 1:
+        raise OptionError("--firmware needs to know which it is; add --autopilot px4 or ardupilot")
+    if flags.keep is not None:
+        if Path(flags.keep).exists() and not Path(flags.keep).is_dir():
+            raise OptionError(f"--keep is {flags.keep!r}, but must name a folder")
+        owners: dict[str, str] = {}
+        for mission in missions:
+            if (other := owners.setdefault(Path(mission).stem.casefold(), mission)) != mission:
+                raise OptionError(
+                    f"--keep would give {other} and {mission} the same name; give them one at "
+                    "a time"
+                )
+        endings = (".truth.csv", ".ulg", ".bin")
+        kept = [f"{_kept_stem(flags, path)}{end}" for path in missions for end in endings]
+        refuse_overwriting("--keep", kept, [*missions, *flags.files()])
 
-    missions: Sequence[str]
-    planning: PlanningFlags
-    simulator: str
-    firmware: str | None
-    as_file: bool
-    keep: str | None
-    disturbed: dict[str, str | None]
 
-    @cached_property
-    def disturbances(self) -> Disturbances:
-        """The parsed disturbances. A bad value raises `OptionError`, which names its flag."""
-        given: dict[str, Any] = {
-            name: number_of(text, _FLAG_OF_DISTURBANCE[name])
-            for name, text in self.disturbed.items()
-            if text is not None
-        }
-        try:
-            return Disturbances(**given)
-        except OptionError as error:
-            name, rest = str(error).split(" ", 1)
-            raise OptionError(f"{_FLAG_OF_DISTURBANCE[name]} {rest}") from None
-
-    def check(self, vehicle: Vehicle) -> None:
-        """Raise `MfrlError` for flags that would fail for every mission."""
-        check_simulator(self.simulator)
-        if self.disturbances.delay_s and self.as_file:
-            raise OptionError("--delay is for a stream of setpoints, and --as-file sends none")
-        if self.as_file and self.firmware is None:
-            raise OptionError(
-                "--as-file needs --firmware: the built-in models have no mission mode"
-            )
-        if self.firmware is not None and len(autopilots_of(vehicle)) != 1:
-            raise OptionError(
-                "--firmware needs to know which it is; add --autopilot px4 or ardupilot"
-            )
-        if self.keep is not None:
-            if Path(self.keep).exists() and not Path(self.keep).is_dir():
-                raise OptionError(f"--keep is {self.keep!r}, but must name a folder")
-            owners: dict[str, str] = {}
-            for mission in self.missions:
-                if (other := owners.setdefault(Path(mission).stem.casefold(), mission)) != mission:
-                    raise OptionError(
-                        f"--keep would give {other} and {mission} the same name; give them one at "
-                        "a time"
-                    )
-            endings = (".truth.csv", ".ulg", ".bin")
-            kept = [f"{self.kept_stem(path)}{end}" for path in self.missions for end in endings]
-            refuse_overwriting("--keep", kept, [*self.missions, *self.planning.files()])
-
-    def kept_stem(self, mission: str) -> Path | None:
-        """Return the path, less its extension, of a mission's `--keep` files, or `None`."""
-        return None if self.keep is None else Path(self.keep, Path(mission).stem)
+def _kept_stem(flags: SimulationFlags, mission: str) -> Path | None:
+    """Return the path, less its extension, of a mission's `--keep` files, or `None`."""
+    return None if flags.keep is None else Path(flags.keep, Path(mission).stem)
 
 
 def check_simulator(name: str) -> None:
@@ -107,7 +77,7 @@ def check_simulator(name: str) -> None:
         bindings()
 
 
-def flown_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> PlanOutput:
+def simulated_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> PlanOutput:
     """Simulate the plan of the mission at `path`, and return the output for both."""
     flight, simulate_ms = _timed_flight(flags, path, planner.vehicle, plan)
     off_route_m = flight.off_route_max_m(plan.waypoints_m)
@@ -139,7 +109,7 @@ def flown_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan
         ),
         ("Steps", f"{flight.steps:,} ({simulate_ms:.1f} ms)"),
     ]
-    if stem := flags.kept_stem(path):
+    if stem := _kept_stem(flags, path):
         _write_truth(flight, Path(f"{stem}.truth.csv"))
         facts.append(("Kept", f"{stem}.*"))
     simulated = Simulated(flight.completed, _verdict(flight), facts)
@@ -156,7 +126,7 @@ def _timed_flight(
         "wind_mps": options.wind_mps,
         "payload_kg": options.payload_kg,
         "battery_temperature_c": options.battery_temperature_c,
-        "disturbances": flags.disturbances,
+        "disturbances": flags.parsed(Disturbances, _DISTURBANCE_OF_FLAG),
     }
     if flags.firmware is None:
         in_simulator = simulate_in_gazebo if flags.simulator == "gazebo" else simulate
@@ -167,7 +137,7 @@ def _timed_flight(
     else:
         from mfrl_planner.simulation.on_firmware import simulate_mission_mode, simulate_on_firmware
 
-        conditions |= {"simulator": flags.simulator, "log_path": flags.kept_stem(path)}
+        conditions |= {"simulator": flags.simulator, "log_path": _kept_stem(flags, path)}
         fly = partial(simulate_on_firmware, vehicle, trajectory, flags.firmware)
         if flags.as_file:
             file = path if _is_ground_station_file(path, plan) else None

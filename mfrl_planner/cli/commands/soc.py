@@ -5,7 +5,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.replay import replay
-from mfrl_planner.cli.output import Status, refuse_command, tell
+from mfrl_planner.cli.output import refusing, tell
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.logs import read_log
@@ -18,15 +18,11 @@ from mfrl_planner.logs.battery import (
 from mfrl_planner.vehicle import load_vehicle
 
 
-def print_soc(path: str, vehicle: str, start_soc: float | None) -> Status:
-    """Print a log's estimated state of charge as CSV, and return the exit status."""
-    try:
-        with announcing_compilation():
-            rows = _rows(path, load_vehicle(vehicle).battery, start_soc)
-    except Exception as error:
-        return refuse_command({}, error, as_json=False)
+def print_soc(path: str, vehicle: str, start_soc: float | None) -> None:
+    """Print a log's estimated state of charge as CSV."""
+    with refusing([], as_json=False), announcing_compilation():
+        rows = _rows(path, load_vehicle(vehicle).battery, start_soc)
     print("\n".join(["time,soc,soc_std", *rows]), flush=True)
-    return Status.DONE
 
 
 def _rows(path: str, battery: Battery, start_soc: float | None) -> list[str]:

@@ -1,15 +1,13 @@
 """The subcommands. Each imports what it needs, so that `mfrl plan` does not wait for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from mfrl_planner.autopilot_override import override_autopilot
-from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags
-from mfrl_planner.cli.output import json_line, refuse_command, show
+from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags, value_option
+from mfrl_planner.cli.output import json_line, refusing, show
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle import load_vehicle, preset_names
@@ -17,20 +15,6 @@ from mfrl_planner.vehicle import load_vehicle, preset_names
 vehicle_app = typer.Typer(
     no_args_is_help=True, help="List vehicles, show their endurance and range, or describe yours."
 )
-
-
-def _flag(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
-@contextmanager
-def _refusing(json_about: str | None = None) -> Iterator[None]:
-    try:
-        with announcing_compilation():
-            yield
-    except Exception as error:
-        status = refuse_command({"vehicle": json_about}, error, json_about is not None)
-        raise typer.Exit(status) from None
 
 
 @vehicle_app.command("list")
@@ -42,8 +26,8 @@ def _list() -> None:
 @vehicle_app.command("show")
 def _show(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A preset or a vehicle file.")],
-    payload: Annotated[str, _flag("--payload", "KG", "Mass added to the vehicle's.")] = "0",
-    wind: Annotated[str, _flag("--wind", "EAST,NORTH", "Velocity of the air, m/s.")] = "0,0",
+    payload: Annotated[str, value_option("KG", "Mass added to the vehicle's.")] = "0",
+    wind: Annotated[str, value_option("EAST,NORTH", "Velocity of the air, m/s.")] = "0,0",
     autopilot: Annotated[str | None, AUTOPILOT_OPTION] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the vehicle file.")] = False,
@@ -52,7 +36,7 @@ def _show(
     from mfrl_planner.cli.vehicle.summary import vehicle_record, vehicle_summary
     from mfrl_planner.vehicle.saving import vehicle_text
 
-    with _refusing(name if as_json else None):
+    with refusing([{"vehicle": name}], as_json), announcing_compilation():
         vehicle = override_autopilot(load_vehicle(name), autopilot)
         options = PlanningFlags(payload=payload, wind=wind).options()
         if as_yaml and (as_json or options.payload_kg or any(options.wind_mps)):
@@ -69,25 +53,23 @@ def _show(
 @vehicle_app.command("new")
 def _new(
     path: Annotated[Path, typer.Argument(metavar="FILE.yaml", help="The file to write.")],
-    mass: Annotated[str, _flag("--mass", "KG", "With the pack, without payload: 0.9 or 900g.")],
-    propeller: Annotated[str, _flag("--propeller", "SIZE", "The diameter: 9.4in or 238mm.")],
-    cells: Annotated[int, _flag("--cells", "N", "In series: 4 for a 4S pack.")],
-    capacity: Annotated[str, _flag("--capacity", "CHARGE", "All packs together: 5000mAh or 5Ah.")],
-    rotors: Annotated[int, _flag("--rotors", "4|6|8", "Side by side, not stacked.")] = 4,
+    mass: Annotated[str, value_option("KG", "With the pack, without payload: 0.9 or 900g.")],
+    propeller: Annotated[str, value_option("SIZE", "The diameter: 9.4in or 238mm.")],
+    cells: Annotated[int, value_option("N", "In series: 4 for a 4S pack.")],
+    capacity: Annotated[str, value_option("CHARGE", "All packs together: 5000mAh or 5Ah.")],
+    rotors: Annotated[int, value_option("4|6|8", "Side by side, not stacked.")] = 4,
     chemistry: Annotated[
-        str, _flag("--chemistry", "lipo|li-ion|graphene", "The last is a measured 65C LiPo.")
+        str, value_option("lipo|li-ion|graphene", "The last is a measured 65C LiPo.")
     ] = "lipo",
     hover_time: Annotated[
-        str | None, _flag("--hover-time", "TIME", "On a full pack, if known: 25min.")
+        str | None, value_option("TIME", "On a full pack, if known: 25min.")
     ] = None,
     hover_left: Annotated[
-        str, _flag("--hover-left", "F", "The charge left after that hover: 0.2 or 20%.")
+        str, value_option("F", "The charge left after that hover: 0.2 or 20%.")
     ] = "0",
-    hover_current: Annotated[
-        str | None, _flag("--hover-current", "A", "At half charge, if known.")
-    ] = None,
+    hover_current: Annotated[str | None, value_option("A", "At half charge, if known.")] = None,
     thrust_to_weight: Annotated[
-        str, _flag("--thrust-to-weight", "X", "At full throttle, on a nearly empty pack.")
+        str, value_option("X", "At full throttle, on a nearly empty pack.")
     ] = "2",
     autopilot: Annotated[str | None, AUTOPILOT_OPTION] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
@@ -102,7 +84,7 @@ def _new(
     def known(text: str | None, flag: str, factors: dict[str, float]) -> float | None:
         return None if text is None else units.quantity(text, flag, factors)
 
-    with _refusing():
+    with refusing([], as_json=False), announcing_compilation():
         if path.suffix.lower() not in (".yaml", ".yml"):  # a bare name could be a preset's
             raise OptionError(f"{path}: a vehicle file's name must end in .yaml")
         if path.exists() and not force:
