@@ -165,3 +165,14 @@ def duration_text(time_s: float) -> str:
         return f"{time_s:.1f} s"
     minutes, seconds = divmod(round(time_s), 60)
     return f"{minutes} min {seconds} s"
+
+
+def percent(soc: float) -> str:
+    """Format a fraction as a percentage."""
+    return f"{100 * soc:.1f} %"
+
+
+def clock(time_s: float) -> str:
+    """Format seconds as minutes:seconds."""
+    minutes, seconds = divmod(round(time_s), 60)
+    return f"{minutes}:{seconds:02}"

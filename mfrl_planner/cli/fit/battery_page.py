@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from mfrl_planner.cli.fit.battery_summary import error_mv, notes, parameter_rows, verdict_line
-from mfrl_planner.cli.fit.parameters import parameter_table
+from mfrl_planner.cli.fit.parameters import parameter_section
 from mfrl_planner.cli.report.page import (
     Block,
-    Bullets,
     Page,
     Plot,
     Section,
@@ -25,22 +24,19 @@ from mfrl_planner.identification.battery.fit import BatteryFit, VoltagePredictio
 POOR_MV = 80.0
 
 
-def battery_page(fit: BatteryFit, name: str, refusals: Sequence[str]) -> Page:
-    """Return the report. `refusals` has a message for each log that was left out."""
-    numbers: list[Block] = [parameter_table(parameter_rows(fit)), Bullets(notes(fit))]
+def battery_page(fit: BatteryFit, name: str) -> Page:
+    """Return the report on the logs that were used."""
     sections = [
         Section("Held-out voltage" if fit.are_held_out else "Voltage", _voltage_plots(fit)),
-        Section("Parameters", [*numbers, *_table_plots(fit)]),
+        parameter_section(parameter_rows(fit), notes(fit), *_table_plots(fit)),
         Section("Logs", [_log_table(fit.predictions)]),
     ]
-    if refusals:
-        sections.append(Section("Left out", [Bullets(refusals)]))
-    return Page(name, "its battery, fitted to logs", _verdict(fit, refusals), sections)
+    return Page(name, "its battery, fitted to logs", _verdict(fit), sections)
 
 
-def _verdict(fit: BatteryFit, refusals: Sequence[str]) -> Verdict:
+def _verdict(fit: BatteryFit) -> Verdict:
     battery, mv = fit.vehicle.battery, error_mv(fit)
-    tone: Tone = "caution" if refusals else "good"
+    tone: Tone = "good"
     headline = "The battery is fitted, and checked on held-out logs"
     if not fit.are_held_out:
         tone, headline = "caution", "The battery is fitted, but a second log is needed to check it"
@@ -51,7 +47,6 @@ def _verdict(fit: BatteryFit, refusals: Sequence[str]) -> Verdict:
         Tile("Voltage error", f"{mv:.0f} mV", f"base: {error_mv(fit, of_base=True):.0f} mV"),
         Tile("Capacity", f"{battery.capacity_ah:.3g} Ah", capacity),
         Tile("Cells in series", str(battery.cells)),
-        Tile("Logs left out", str(len(refusals))),
     ]
     return Verdict(tone, headline, [verdict_line(fit)], tiles)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mfrl_planner.cli.report.page import Table, TableRow
+from mfrl_planner.cli.report.page import Block, Bullets, Section, Table, TableRow
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 
 COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
@@ -14,7 +14,7 @@ def parameter_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     return [f"{key:<{width}}{base:>11}{fit:>11}  {std}" for key, base, fit, std in (COLUMNS, *rows)]
 
 
-def parameter_table(rows: Sequence[Sequence[str]]) -> Table:
-    """Return the report's table, in which the parameters that were not identified are marked."""
+def parameter_section(rows: Sequence[Sequence[str]], notes: Sequence[str], *more: Block) -> Section:
+    """Return the report's section, in which the parameters that were not identified are marked."""
     marked = [TableRow(row, "caution" if NOT_IDENTIFIED in row else "plain") for row in rows]
-    return Table(COLUMNS, marked, worded=(0, 3))
+    return Section("Parameters", [Table(COLUMNS, marked, worded=(0, 3)), Bullets(notes), *more])

@@ -1,6 +1,7 @@
 """Running a fit from log files to a vehicle file, a summary and a report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mfrl_planner.cli.destinations import refuse_overwriting
@@ -8,7 +9,7 @@ from mfrl_planner.cli.fit import battery_summary, vehicle_summary
 from mfrl_planner.cli.fit.battery_page import battery_page
 from mfrl_planner.cli.fit.vehicle_page import fit_page
 from mfrl_planner.cli.output import Status, show, tell
-from mfrl_planner.cli.report.page import Page, write_page
+from mfrl_planner.cli.report.page import Bullets, Page, Section, Tile, write_page
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.files import same_file
 from mfrl_planner.identification.battery.fit import (
@@ -43,7 +44,7 @@ def run_vehicle_fit(
     refusals += fit.messages.left_out
     summary = f"From {vehicle.name}, {fitted_to(len(logs) - len(fit.messages.left_out))}."
     named = fit.vehicle.model_copy(update={"name": out.stem, "summary": summary})
-    page = fit_page(fit, out.stem, refusals)
+    page = fit_page(fit, out.stem)
     return outputs.write(named, page, vehicle_summary.summary_text(fit), refusals)
 
 
@@ -56,7 +57,7 @@ def run_battery_fit(
     logs, refusals = read_battery_logs(paths, vehicle.battery)
     _require_logs(len(logs), refusals)
     fit = with_predictions(identify_battery(vehicle, logs, cells))
-    page = battery_page(fit, out.stem, refusals)
+    page = battery_page(fit, out.stem)
     return outputs.write(fit.vehicle, page, battery_summary.summary_text(fit), refusals)
 
 
@@ -73,11 +74,19 @@ class _Outputs:
     def write(self, vehicle: Vehicle, page: Page, summary: str, refusals: Sequence[str]) -> Status:
         """Write both files, print the summary and the logs left out, and return the exit status."""
         save_vehicle(vehicle, self._out, overwrite=True)
-        write_page(page, self._report)
+        write_page(_with_left_out(page, refusals), self._report)
         show(f"{summary}\n\nWrote {self._out} and {self._report}")
         for cause in refusals:
             tell(f"left out {cause}")
         return Status.REFUSED if refusals else Status.DONE
+
+
+def _with_left_out(page: Page, refusals: Sequence[str]) -> Page:
+    """Add the logs that were left out to a report. With any, its verdict is at best a caution."""
+    tiles = [*page.verdict.tiles, Tile("Logs left out", str(len(refusals)))]
+    tone = "caution" if refusals and page.verdict.tone == "good" else page.verdict.tone
+    sections = [*page.sections, *[Section("Left out", [Bullets(refusals)])] * bool(refusals)]
+    return replace(page, verdict=replace(page.verdict, tone=tone, tiles=tiles), sections=sections)
 
 
 def _require_logs(usable: int, refusals: Sequence[str]) -> None:

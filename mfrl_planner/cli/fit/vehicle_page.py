@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.cli.fit.parameters import parameter_table
+from mfrl_planner.cli.fit.parameters import parameter_section
 from mfrl_planner.cli.fit.vehicle_summary import (
     LOAD_MODELS,
     load_errors,
@@ -17,7 +17,6 @@ from mfrl_planner.cli.fit.vehicle_summary import (
 )
 from mfrl_planner.cli.report.page import (
     Block,
-    Bullets,
     Page,
     Plot,
     Section,
@@ -38,10 +37,9 @@ LEVEL_MPS = 0.5
 MIN_WINDOWS = 3
 
 
-def fit_page(fit: VehicleFit, name: str, refusals: Sequence[str]) -> Page:
-    """Return the report. `refusals` has a message for each log that was left out."""
-    parameters = parameter_table(parameter_rows(fit))
-    sections = [Section("Parameters", [parameters, Bullets(fit.messages.notes)])]
+def fit_page(fit: VehicleFit, name: str) -> Page:
+    """Return the report on the logs that were used."""
+    sections = [parameter_section(parameter_rows(fit), fit.messages.notes)]
     if fit.loads:
         sections.insert(0, _loads(fit.loads))
     if fit.powered:
@@ -49,14 +47,12 @@ def fit_page(fit: VehicleFit, name: str, refusals: Sequence[str]) -> Page:
     if fit.energies:
         sections.insert(0, Section("Held-out energy", _energy_plots(fit.energies)))
         sections.append(Section("Logs", [_energy_table(fit.energies)]))
-    if refusals:
-        sections.append(Section("Left out", [Bullets(refusals)]))
-    return Page(name, "fitted to its flight logs", _verdict(fit, refusals), sections)
+    return Page(name, "fitted to its flight logs", _verdict(fit), sections)
 
 
-def _verdict(fit: VehicleFit, refusals: Sequence[str]) -> Verdict:
+def _verdict(fit: VehicleFit) -> Verdict:
     tiles, headline = [], "Fitted, and checked on held-out logs"
-    tone: Tone = "caution" if refusals else "good"
+    tone: Tone = "good"
     if fit.powered and len(fit.powered) < FEW_LOGS:
         tone, headline = "caution", "Fitted, but to too few logs to check it well"
     if fit.messages.cautions:
@@ -71,7 +67,6 @@ def _verdict(fit: VehicleFit, refusals: Sequence[str]) -> Verdict:
     if fit.loads:
         quadratic_n, _, residual_n = load_errors(fit.loads, "force_n")
         tiles.append(Tile("Force error", f"{residual_n:.2g} N", f"quadratic: {quadratic_n:.2g} N"))
-    tiles.append(Tile("Logs left out", str(len(refusals))))
     return Verdict(tone, headline, [*verdict_lines(fit), *fit.messages.cautions], tiles)
 
 

@@ -10,8 +10,13 @@ from mfrl_planner.cli.report.charts import CHARGE_AXIS
 from mfrl_planner.cli.report.history import History, history_of
 from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow
 from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, limit, line
-from mfrl_planner.cli.report.words import percent
-from mfrl_planner.cli.summary import distance_text, duration_text, energy_text, interval_text
+from mfrl_planner.cli.summary import (
+    distance_text,
+    duration_text,
+    energy_text,
+    interval_text,
+    percent,
+)
 from mfrl_planner.energy.forecast import EXPECTED, Forecast
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission

@@ -4,7 +4,7 @@ import numpy as np
 
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Section, Table, TableRow, Text
-from mfrl_planner.cli.report.words import clock
+from mfrl_planner.cli.summary import clock
 from mfrl_planner.energy.forecast import EXPECTED, HEAVY
 from mfrl_planner.planning.plan import Plan
 

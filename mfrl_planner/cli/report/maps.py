@@ -20,7 +20,7 @@ from mfrl_planner.cli.report.style import (
     Trace,
     map_axes,
 )
-from mfrl_planner.cli.report.words import clock
+from mfrl_planner.cli.summary import clock
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.planning.plan import Plan
 

@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 from mfrl_planner.cli.report.page import Block, Bullets, Section, Table, TableRow, Text
-from mfrl_planner.cli.report.words import percent
 from mfrl_planner.cli.split import detour_text
-from mfrl_planner.cli.summary import duration_text, energy_text
+from mfrl_planner.cli.summary import duration_text, energy_text, percent
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.text import listed
 

@@ -6,13 +6,13 @@ from mfrl_planner.battery.description import Battery
 from mfrl_planner.cli.own_flight import CANNOT_FLY_ALONE, own_speed_text
 from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.page import Tile, Tone, Verdict
-from mfrl_planner.cli.report.words import percent
 from mfrl_planner.cli.summary import (
     distance_text,
     duration_text,
     energy_text,
     interval_text,
     not_counted,
+    percent,
     shortfall_text,
 )
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
