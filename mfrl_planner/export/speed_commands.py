@@ -13,6 +13,9 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.mission.mavlink.commands import (
+    CONDITION_DELAY,
+    CONDITION_DISTANCE,
+    CONDITION_GATE,
     DESTINATION_COMMANDS,
     JUMP_COMMANDS,
     NAVIGATION_COMMANDS,
@@ -26,7 +29,8 @@ SPEED_STEP_MPS = 0.25
 MIN_SAVING_SHARE = 0.002  # of a leg's energy; an autopilot has room for only so many items
 # A take-off, a circle and a return are flown at speeds of the autopilot's own.
 _SPEED_CONTROLLED = DESTINATION_COMMANDS - {MavCommand.TAKEOFF, MavCommand.LOITER_TURNS}
-_CONDITIONS = (112, 114, MavCommand.CONDITION_YAW, 4501)  # they hold back the commands after them
+# These hold back the commands after them.
+_CONDITIONS = (CONDITION_DELAY, CONDITION_DISTANCE, MavCommand.CONDITION_YAW, CONDITION_GATE)
 
 
 def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:

@@ -8,12 +8,11 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.compiled.clock import solve_clock_s
 from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
-from mfrl_planner.energy.forecast import Forecast, PowerProfile, power_profile
+from mfrl_planner.energy.forecast import Forecast, power_profile
 from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Fence, Mission, read_mission
@@ -194,9 +193,11 @@ class Planner:
             soc if isinstance(soc, Charge) else Charge(soc, temperature_c=battery_temperature_c)
         )
         Options(soc=charge.soc, battery_temperature_c=charge.temperature_c)
-        return self._forecast(
-            plan.trajectory, plan.power, plan.waypoint_times_s, plan.passed, plan.options, charge
+        conditions = EnergyConditions(plan.options.payload_kg, plan.options.wind_mps)
+        flight = FlightProfile(
+            plan.power, plan.waypoint_times_s, plan.trajectory, conditions, plan.passed
         )
+        return self.energy_model.predict(flight, charge)
 
     def warm_up(self, method: str = Options.method, everything: bool = True) -> None:
         """Compile or load the kernels now, so that the first real plan is as quick as the rest.
@@ -216,19 +217,6 @@ class Planner:
 
         return shape(segment, self._policy.shaped_start_s(segment))
 
-    def _forecast(
-        self,
-        trajectory: Trajectory,
-        power: PowerProfile,
-        times_s: Floats,
-        passed: int,
-        options: Options,
-        charge: Charge,
-    ) -> Forecast:
-        conditions = EnergyConditions(options.payload_kg, options.wind_mps)
-        flight = FlightProfile(power, times_s, trajectory, conditions, passed)
-        return self.energy_model.predict(flight, charge)
-
     def _problem(self, options: Options) -> PlanningProblem:
         began_at = solve_clock_s()
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
@@ -243,11 +231,13 @@ class Planner:
         physics = problem.envelope.physics
         power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)
         passed = len(route.mission) - len(times_s)
+        conditions = EnergyConditions(options.payload_kg, options.wind_mps)
+        flight = FlightProfile(power, times_s, trajectory, conditions, passed)
         charge = Charge(options.soc, temperature_c=options.battery_temperature_c)
         return Plan(
             trajectory=trajectory,
             waypoint_times_s=times_s,
-            forecast=self._forecast(trajectory, power, times_s, passed, options, charge),
+            forecast=self.energy_model.predict(flight, charge),
             outcome=solution.outcome,
             iterations=solution.iterations,
             vehicle_name=self.vehicle.name,

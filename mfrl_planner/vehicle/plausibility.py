@@ -5,6 +5,7 @@ Each range is far wider than real multirotors need, and far narrower than a fact
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from mfrl_planner.vehicle.description import Vehicle
@@ -31,17 +32,12 @@ def implausibility(vehicle: Vehicle) -> str | None:
 
     Only the first is reported, because one wrong number puts several quantities out of range.
     """
-    for keys, quantity, value, unit, low, high, advice in _ranges(vehicle):
+    ranges = chain(_airframe_ranges(vehicle), _battery_ranges(vehicle), _power_ranges(vehicle))
+    for keys, quantity, value, unit, low, high, advice in ranges:
         if not low <= value <= high:
             bound = f"at least {low:g}" if value < low else f"at most {high:g}"
             return f"{keys}: {quantity} is {value:.4g}{unit}, but must be {bound}{unit}; {advice}"
     return None
-
-
-def _ranges(vehicle: Vehicle) -> Iterator[_Range]:
-    yield from _airframe_ranges(vehicle)
-    yield from _battery_ranges(vehicle)
-    yield from _power_ranges(vehicle)
 
 
 def _airframe_ranges(vehicle: Vehicle) -> Iterator[_Range]:

@@ -53,38 +53,34 @@ class YamlFormat(Generic[Content]):
         """Load a preset or a file. Raises `self.error`, naming the line, if it is invalid."""
         if isinstance(name_or_path, str) and name_or_path.lower() in self.preset_names():
             return _preset(self, name_or_path.lower())
-        return _read(self, Path(name_or_path))
+        return self.read(Path(name_or_path))
 
-    def load_amended(self, path: Path, amend: Callable[[dict[str, Any]], Any]) -> Content:
+    def read(self, path: Path, amend: Callable[[dict[str, Any]], Any] = dict) -> Content:
         """Load a file, passing its unvalidated keys and text values through `amend` first."""
-        return _read(self, path, amend)
+        lines: dict[Place, int] = {}
+        content = _parse(self, path, lines)
+        if not isinstance(content, dict):
+            raise self.error(
+                f"{path}: not a {self.noun} file; it must be a YAML mapping of sections"
+            )
+        version = content.get("format_version")
+        if isinstance(version, str) and version.isdecimal() and len(version) < 10:
+            content["format_version"] = int(version)
+            if int(version) > self.version:
+                raise self.error(f"{path}: format_version {version} needs a newer mfrl_planner")
+        try:
+            return self.model.model_validate(amend(content))
+        except ValidationError as error:
+            faults = error.errors(include_input=False)
+            # A list with a bad item is also reported as too short.
+            holders = {fault["loc"][:end] for fault in faults for end in range(len(fault["loc"]))}
+            causes = [_cause(fault, lines) for fault in faults if fault["loc"] not in holders]
+            raise self.error(f"{path}: " + "; ".join(causes[:MAX_FAULTS_NAMED])) from None
 
 
 @cache
 def _preset(kind: YamlFormat[Content], name: str) -> Content:
-    return _read(kind, kind.presets / f"{name}.yaml")
-
-
-def _read(
-    kind: YamlFormat[Content], path: Path, amend: Callable[[dict[str, Any]], Any] = dict
-) -> Content:
-    lines: dict[Place, int] = {}
-    content = _parse(kind, path, lines)
-    if not isinstance(content, dict):
-        raise kind.error(f"{path}: not a {kind.noun} file; it must be a YAML mapping of sections")
-    version = content.get("format_version")
-    if isinstance(version, str) and version.isdecimal() and len(version) < 10:
-        content["format_version"] = int(version)
-        if int(version) > kind.version:
-            raise kind.error(f"{path}: format_version {version} needs a newer mfrl_planner")
-    try:
-        return kind.model.model_validate(amend(content))
-    except ValidationError as error:
-        faults = error.errors(include_input=False)
-        # A list with a bad item is also reported as too short.
-        holders = {fault["loc"][:end] for fault in faults for end in range(len(fault["loc"]))}
-        causes = [_cause(fault, lines) for fault in faults if fault["loc"] not in holders]
-        raise kind.error(f"{path}: " + "; ".join(causes[:MAX_FAULTS_NAMED])) from None
+    return kind.read(kind.presets / f"{name}.yaml")
 
 
 def _cause(fault: ErrorDetails, lines: dict[Place, int]) -> str:

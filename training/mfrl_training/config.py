@@ -5,8 +5,6 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -14,6 +12,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from mfrl_planner.schema import StrictModel
 from mfrl_planner.vehicle import preset_names
 from mfrl_planner.vehicle.yaml_format import YamlFormat
 from mfrl_training.errors import TrainingError
@@ -34,13 +33,7 @@ SampleCount = Annotated[int, Field(ge=20)]  # fewer leave nothing to calibrate w
 Inputs = Literal["physical", "paper"]
 
 
-class ConfigSection(BaseModel):
-    """An immutable section that refuses unknown keys. `configs/default.yaml` explains each key."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class MissionSettings(ConfigSection):
+class MissionSettings(StrictModel):
     """The ranges that random missions are drawn from."""
 
     space_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
@@ -50,7 +43,7 @@ class MissionSettings(ConfigSection):
     battery_temperature_c: Range[Annotated[float, Field(ge=-60, le=100)]]
 
 
-class ShardSizes(ConfigSection):
+class ShardSizes(StrictModel):
     """The number of samples in one file, for each kind of data set."""
 
     low: PositiveInt
@@ -58,7 +51,7 @@ class ShardSizes(ConfigSection):
     labels: PositiveInt
 
 
-class SurrogateSettings(ConfigSection):
+class SurrogateSettings(StrictModel):
     """The surrogate's data, architecture and training."""
 
     inputs: Inputs
@@ -76,7 +69,7 @@ class SurrogateSettings(ConfigSection):
     learning_rate: PositiveFloat
 
 
-class NetworkSizes(ConfigSection):
+class NetworkSizes(StrictModel):
     """The policy's architecture."""
 
     hidden: Annotated[int, Field(gt=0, multiple_of=2)]  # half reads each way
@@ -85,7 +78,7 @@ class NetworkSizes(ConfigSection):
     attention_reach: PositiveInt
 
 
-class PretrainSettings(ConfigSection):
+class PretrainSettings(StrictModel):
     """The policy's supervised training."""
 
     missions: PositiveInt
@@ -96,7 +89,7 @@ class PretrainSettings(ConfigSection):
     divergence_weight: NonNegativeFloat
 
 
-class PpoSettings(ConfigSection):
+class PpoSettings(StrictModel):
     """The policy's fine-tuning by PPO."""
 
     steps: PositiveInt
@@ -113,7 +106,7 @@ class PpoSettings(ConfigSection):
     relabel_high: NonNegativeInt
 
 
-class ComparisonSettings(ConfigSection):
+class ComparisonSettings(StrictModel):
     """The paper's experiments."""
 
     seeds: PositiveInt
@@ -127,7 +120,7 @@ class ComparisonSettings(ConfigSection):
     simulated_missions: PositiveInt
 
 
-class Config(ConfigSection):
+class Config(StrictModel):
     """All the settings of a training run."""
 
     format_version: Literal[1]
@@ -166,7 +159,7 @@ def load_config(name_or_path: str, **changes: Any) -> Config:
             given["vehicle"] = str(path.parent / vehicle)
         return _overlaid(_overlaid(defaults, given), changes)
 
-    return _FILES.load_amended(path, completed)
+    return _FILES.read(path, completed)
 
 
 def _overlaid(base: Any, changes: Any) -> Any:

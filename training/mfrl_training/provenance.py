@@ -11,14 +11,15 @@ from pydantic_core import to_jsonable_python
 from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.errors import ModelError
 from mfrl_planner.files import replacing
+from mfrl_planner.schema import StrictModel
 from mfrl_planner.vehicle.description import Vehicle
-from mfrl_training.config import ConfigSection, MissionSettings
+from mfrl_training.config import MissionSettings
 
 PROVENANCE_KEY = "mfrl_provenance"
 REPORT_VERSION = 1
 
 
-class Provenance(ConfigSection):
+class Provenance(StrictModel):
     """Enough to draw new flights of the kind that the surrogate was trained on."""
 
     vehicle: Vehicle

@@ -1,7 +1,6 @@
 """The motion and the measured power of each log, as the fit uses them."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -89,12 +88,10 @@ def read_flights(paths: Sequence[str]) -> tuple[list[LoggedFlight], list[str]]:
     return read_distinct(paths, _with_fingerprint, "it is the same flight as")
 
 
-def _with_fingerprint(log: FlightLog) -> tuple[bytes, LoggedFlight]:
+def _with_fingerprint(log: FlightLog) -> tuple[Hashable, LoggedFlight]:
     flight = logged_flight_of(log)
-    when = repr(
-        (flight.motion.start_unix_s, flight.measured and flight.measured.energy_wh)
-    ).encode()
-    return hashlib.sha256(flight.samples.velocity_mps.tobytes() + when).digest(), flight
+    energy_wh = flight.measured and flight.measured.energy_wh
+    return (flight.motion.start_unix_s, energy_wh, flight.samples.velocity_mps.tobytes()), flight
 
 
 def _refuse_without_power(log: FlightLog) -> None:

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from mfrl_planner.racing.observations import ACTIONS, OBSERVATIONS, PERIOD_S
 from mfrl_planner.racing.policy import RaceDomain
+from mfrl_planner.schema import StrictModel
 from mfrl_training.checkpoints import TrainingLoop
-from mfrl_training.config import ConfigSection
 from mfrl_training.layers import mlp
 from mfrl_training.optimising import warmup_cosine
 from mfrl_training.ppo import BatchEvaluation, Experience, ppo_update
@@ -21,7 +21,7 @@ VALUE_SCALE = 10.0
 MAX_ACTION_MEAN, OUTSIDE_WEIGHT = 1.2, 0.1  # a clipped action has no gradient
 
 
-class RaceTrainingSettings(ConfigSection):
+class RaceTrainingSettings(StrictModel):
     """The hyperparameters of PPO. A round is one rollout and one update."""
 
     seed: NonNegativeInt = 0

@@ -35,5 +35,5 @@ class LabelTransform(nn.Module):
     def undo(self, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Return the ratios for these labels, and their derivatives with respect to the labels."""
         scaled = labels.double() * self.stretch
-        value, slope = (scaled.sinh(), scaled.cosh()) if self.warped else (scaled, 1.0)
-        return self.centre + self.spread * value, self.spread * self.stretch * slope
+        value, derivative = (scaled.sinh(), scaled.cosh()) if self.warped else (scaled, 1.0)
+        return self.centre + self.spread * value, self.spread * self.stretch * derivative

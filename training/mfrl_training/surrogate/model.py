@@ -110,8 +110,8 @@ class MultiFidelityGp(nn.Module):
             latent = level(self._inputs(embedded, index))
             means.append(latent.mean)
             variances.append(latent.variance + level.noise(embedded))
-        ratios, slopes = level.labels.undo(torch.cat(means))
-        stds = slopes * torch.cat(variances).sqrt()
+        ratios, derivatives = level.labels.undo(torch.cat(means))
+        stds = derivatives * torch.cat(variances).sqrt()
         if level is self.levels[-1]:
             stds = stds * self.widening(self.encoder.summary(samples))[:, 0].exp()
         return GpPrediction(samples.divisors * ratios, samples.divisors * stds)
