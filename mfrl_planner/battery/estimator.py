@@ -27,10 +27,7 @@ START_SOC_STD = 0.015
 TABLE_SOC_STD = 0.01  # of where the table puts the knee, which no voltage can show
 GATE_STDS, START_GATE_STDS = 6.0, 3.0  # innovation gates
 MISSED_STEP_STD_SCALE = 0.25  # on the resistance's prior, so that a cold pack reads as emptier
-EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = (
-    0.15,
-    5.0,
-)  # the expected load's varying error
+EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = 0.15, 5.0  # the expected load's varying error
 UNMEASURED_C_RATE = 10.0  # the std of an unmeasured load's change between readings, in C
 MAX_GAP_S = 30.0  # after it, this may be another pack
 MAX_OUTLIERS, MIN_OUTLIER_SPAN_S = 3, 0.5

@@ -54,10 +54,10 @@ def race_command(
         check_simulator(simulator)
         if report is not None and not report.lower().endswith((".html", ".htm")):
             raise OptionError(f"--report is {report!r}, but must name a file that ends in .html")
-        pilot = RacePolicy(policy)
-        domain = pilot.domain
+        controller = RacePolicy(policy)
+        domain = controller.domain
         usual = min(RaceOptions.thrust_to_weight, domain.thrust_to_weight[1])  # less for a weak one
-        heat = RaceOptions(
+        options = RaceOptions(
             usual
             if thrust_to_weight is None
             else number_of(thrust_to_weight, "--thrust-to-weight"),
@@ -66,23 +66,23 @@ def race_command(
             _whole(runs, "--runs"),
             secrets.randbits(31) if seed is None else _whole(seed, "--seed"),
         )
-        unfamiliar = pilot.retarget(
+        unfamiliar = controller.retarget(
             domain.track if track is None else load_track(track),
             domain.vehicle if vehicle is None else load_vehicle(vehicle),
         )
-        domain = pilot.domain
+        domain = controller.domain
         if unfamiliar:
             tell(unfamiliar)
         with announcing_compilation():
-            flown = race(pilot, heat, simulator == "gazebo")
+            results = race(controller, options, simulator == "gazebo")
         asked = {"track": domain.track.name, "vehicle": domain.vehicle.name, "simulator": simulator}
-        record = asked | asdict(heat) | scores_of(flown) | {"trained_for_it": not unfamiliar}
+        record = asked | asdict(options) | scores_of(results) | {"trained_for_it": not unfamiliar}
         text = race_text(record)
         if report is not None:
-            write_page(race_page(record, domain.track, flown), Path(report))
+            write_page(race_page(record, domain.track, results), Path(report))
             record["report"], text = report, f"{text}\nWrote the report to {report}."
     show(json_line(record) if as_json else text)
-    raise typer.Exit(Status.DONE if record["completed"] == heat.runs else UNFINISHED)
+    raise typer.Exit(Status.DONE if record["completed"] == options.runs else UNFINISHED)
 
 
 def _whole(text: str, flag: str) -> int:

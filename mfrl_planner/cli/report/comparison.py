@@ -43,23 +43,23 @@ class _Flight(NamedTuple):
     arrivals_s: Floats
 
 
-def comparison_section(planner: Planner, plan: Plan, as_filed: AutopilotFlight | None) -> Section:
+def comparison_section(planner: Planner, plan: Plan, original: AutopilotFlight | None) -> Section:
     """Return the section that compares the plan with the autopilot's flight and with MinSnap."""
 
-    def flight(name: str, colour: str, flown: Plan | AutopilotFlight) -> _Flight:
-        drawn = history_of(planner.vehicle, plan.options, flown.power, flown.forecast)
-        return _Flight(name, colour, flown.forecast, drawn, flown.waypoint_times_s)
+    def flight(name: str, colour: str, source: Plan | AutopilotFlight) -> _Flight:
+        drawn = history_of(planner.vehicle, plan.options, source.power, source.forecast)
+        return _Flight(name, colour, source.forecast, drawn, source.waypoint_times_s)
 
     flights = [flight("This plan", BLUE, plan)]
     notes = [
         "This plan needs a computer on board to steer the autopilot. Without one, --export writes "
         "your .plan or .waypoints file with the best speed for each leg, and forecasts that."
     ]
-    if as_filed:
-        flights.append(flight("The file at its own speed", ORANGE, as_filed))
+    if original:
+        flights.append(flight("The file at its own speed", ORANGE, original))
         notes.append(
-            f"The file is flown as by {as_filed.firmware} with its default settings: straight legs "
-            f"at {own_speed_text(as_filed)}, slowing for each corner. Where the file sets no "
+            f"The file is flown as by {original.firmware} with its default settings: straight legs "
+            f"at {own_speed_text(original)}, slowing for each corner. Where the file sets no "
             "speed, the autopilot's is used."
         )
     try:

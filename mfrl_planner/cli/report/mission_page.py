@@ -38,22 +38,22 @@ def mission_page(name: str, planner: Planner, plan: Plan, answer: PlanOutput) ->
     """Return the report on a plan, with the title `name`."""
     vehicle, simulated = planner.vehicle, answer.simulated
     history = history_of(vehicle, plan.options, plan.power, plan.forecast)
-    as_filed, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
-    if as_filed:
+    original, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
+    if original:
         options = without_caps(plan.options)
-        find = partial(split_autopilot_flight, vehicle, plan.mission, options, as_filed)
+        find = partial(split_autopilot_flight, vehicle, plan.mission, options, original)
         splits["At the file's own speed"] = split_answer(plan.mission, find, "").record["split"]
     sections = [
         Section("Simulated flight", [Facts(simulated.facts)]) if simulated else None,
         split_section(plan.mission, splits),
         route_section(plan, history),
         over_time(plan, history, vehicle.battery),
-        comparison_section(planner, plan, as_filed),
+        comparison_section(planner, plan, original),
         Section("Notes", [Bullets(plan.mission.notes)]) if plan.mission.notes else None,
         _basis(plan, vehicle),
         legs_section(plan, history),
     ]
-    verdict = verdict_of(plan, as_filed, vehicle.battery, answer)
+    verdict = verdict_of(plan, original, vehicle.battery, answer)
     return Page(name, _conditions(plan), verdict, [each for each in sections if each])
 
 

@@ -76,7 +76,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[TableRow]
     worded: Sequence[int] = (0,)
-    most_open_rows: int = 100  # a longer table starts folded
+    max_open_rows: int = 100  # a longer table starts folded
 
 
 @dataclass(frozen=True)

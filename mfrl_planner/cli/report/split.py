@@ -36,7 +36,7 @@ def _blocks(mission: Mission, way: str, split: SplitRecord) -> list[Block]:
         rows = [_row(mission, number, flight) for number, flight in enumerate(flights, 1)]
         blocks += [
             Text(f"{way}, {what} fits in {count}, with the way from home and back counted."),
-            Table(_HEADER, rows, worded=(0, 1, 2), most_open_rows=10),
+            Table(_HEADER, rows, worded=(0, 1, 2), max_open_rows=10),
         ]
     detours = [
         f"Flight {number}: {detour_text(to, flight[f'bends_{to}'])}."

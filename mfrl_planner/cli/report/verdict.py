@@ -21,7 +21,7 @@ from mfrl_planner.planning.plan import Plan
 
 
 def verdict_of(
-    plan: Plan, as_filed: AutopilotFlight | None, battery: Battery, answer: PlanOutput
+    plan: Plan, original: AutopilotFlight | None, battery: Battery, answer: PlanOutput
 ) -> Verdict:
     """Return the verdict on the plan, and on the file as its autopilot flies it alone."""
     forecast, lines = plan.forecast, _height_notes(plan)
@@ -35,17 +35,17 @@ def verdict_of(
         )
     else:
         lines.append(f"Flown as planned, {shortfall_text(forecast, plan.mission)}.")
-    lines.append(_own_flight(plan, as_filed))
+    lines.append(_own_flight(plan, original))
     return Verdict(
-        *_headline(plan, as_filed, answer), lines + _warnings(plan), _tiles(plan, battery)
+        *_headline(plan, original, answer), lines + _warnings(plan), _tiles(plan, battery)
     )
 
 
-def _own_flight(plan: Plan, as_filed: AutopilotFlight | None) -> str:
-    if as_filed is None:
+def _own_flight(plan: Plan, original: AutopilotFlight | None) -> str:
+    if original is None:
         return CANNOT_FLY_ALONE
-    forecast = as_filed.forecast
-    flown = f"Flown by the autopilot alone, at the file's own speed ({own_speed_text(as_filed)})"
+    forecast = original.forecast
+    flown = f"Flown by the autopilot alone, at the file's own speed ({own_speed_text(original)})"
     if not forecast.enough_charge:
         return f"{flown}, {shortfall_text(forecast, plan.mission)}."
     return (
@@ -54,12 +54,12 @@ def _own_flight(plan: Plan, as_filed: AutopilotFlight | None) -> str:
     )
 
 
-def _headline(plan: Plan, as_filed: AutopilotFlight | None, answer: PlanOutput) -> tuple[Tone, str]:
+def _headline(plan: Plan, original: AutopilotFlight | None, answer: PlanOutput) -> tuple[Tone, str]:
     if not plan.forecast.enough_charge:
         return "bad", "Not enough charge"
     if answer.simulated and not answer.simulated.completed:
         return "bad", "The simulated flight failed"
-    if as_filed and not as_filed.forecast.enough_charge:
+    if original and not original.forecast.enough_charge:
         return "caution", "Enough charge as planned, but not at the file's own speed"
     if answer.failed:  # the simulation did not fail, so the export did
         return "caution", "Enough charge as planned, but not for the exported file"

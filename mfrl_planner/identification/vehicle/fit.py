@@ -31,10 +31,8 @@ from mfrl_planner.logs.wind import wind_along
 from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 
-OUTLIER_SHARE, OUTLIER_LOG_STDS = (
-    0.25,
-    6.0,
-)  # a log whose power is this far from the others' is faulty
+# A log whose power is this far from the others' is faulty.
+OUTLIER_SHARE, OUTLIER_LOG_STDS = 0.25, 6.0
 MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to estimate it
 WRONG_MASS_SHARE, WRONG_MASS_STDS = 0.15, 3.0
 MAX_MASS_ITERATIONS, SETTLED_SHARE = 10, 0.01

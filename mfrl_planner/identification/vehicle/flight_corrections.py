@@ -51,12 +51,12 @@ def with_flights(
     physics, rows, ratios = physics_of(vehicle), [], []
     stored = logs[-MAX_STORED_FLIGHTS:]
     for log in stored:
-        sketch = summarise_motion(physics, log.samples, log.wind_mps, usual_wind_mps)
-        rows.append(sketch.features(vehicle, hover_power(physics_of(vehicle, sketch.payload_kg))))
+        summary = summarise_motion(physics, log.samples, log.wind_mps, usual_wind_mps)
+        rows.append(summary.features(vehicle, hover_power(physics_of(vehicle, summary.payload_kg))))
         ground_wh = ground_w * log.motion.ground_s / 3600 + spin_up_wh(
             log.motion, take_off_wh, spin_up_w
         )
-        ratios.append(log.power.energy_wh / (sketch.energy_wh + ground_wh))
+        ratios.append(log.power.energy_wh / (summary.energy_wh + ground_wh))
         if not 1 / MAX_ENERGY_RATIO < ratios[-1] < MAX_ENERGY_RATIO:
             raise LogError(
                 f"no one aircraft fits these logs: {log.name} takes {ratios[-1]:.2g} times the "

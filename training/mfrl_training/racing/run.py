@@ -36,10 +36,10 @@ def train_racer(
     """Train a policy, write its card, and return its scores across its domain."""
     policy = learn(domain, settings, folder)
     low, middle, high = np.linspace(*domain.thrust_to_weight, 3).round(2).tolist()
-    heats = [RaceOptions(limit, runs=SCORED_RUNS) for limit in (low, middle, high)]
-    heats += [RaceOptions(middle, offset, runs=SCORED_RUNS) for offset in domain.camera_offset_deg]
-    heats.append(RaceOptions(high, soc=domain.soc[0], runs=SCORED_RUNS))
-    scores = [asdict(heat) | scores_of(race(policy, heat)) for heat in heats]
+    cases = [RaceOptions(limit, runs=SCORED_RUNS) for limit in (low, middle, high)]
+    cases += [RaceOptions(middle, offset, runs=SCORED_RUNS) for offset in domain.camera_offset_deg]
+    cases.append(RaceOptions(high, soc=domain.soc[0], runs=SCORED_RUNS))
+    scores = [asdict(options) | scores_of(race(policy, options)) for options in cases]
     write_report(
         policy.path.with_suffix(".json"),
         model="racing policy",

@@ -86,27 +86,27 @@ def transfer(path: Path | None, folder: Path, rounds: int, runs: int, seed: int)
     middle, high = np.interp(TESTED_SHARES, (0, 1), domain.thrust_to_weight).round(1).tolist()
     # Only a drained pack holds the rotors back for long. The starts are not those of the logs.
     asked = (middle, 1.0), (high, 1.0), (high, domain.soc[0])
-    heats = [RaceOptions(limit, soc=soc, runs=runs, seed=seed + 1) for limit, soc in asked]
+    cases = [RaceOptions(limit, soc=soc, runs=runs, seed=seed + 1) for limit, soc in asked]
     rows = []
     for name, model in models_of(nominal, fitted).items():
         policy = learn(domain.model_copy(update={"vehicle": model}), settings, folder / name)
-        for heat in with_progress(heats, f"{name} in Gazebo", len(heats)):
-            rows.append({"model": name} | compared(policy, heat, in_gazebo))
+        for options in with_progress(cases, f"{name} in Gazebo", len(cases)):
+            rows.append({"model": name} | compared(policy, options, in_gazebo))
     drags = {"nominal": nominal, "gazebo": truth, "fitted": fitted}
     rotor_drag = {name: value_at(vehicle, ROTOR_DRAG) for name, vehicle in drags.items()}
     write_report(folder / "transfer.json", settings=settings, rotor_drag=rotor_drag, rows=rows)
     return rows
 
 
-def compared(policy: RacePolicy, heat: RaceOptions, in_gazebo: Setting) -> Scores:
+def compared(policy: RacePolicy, options: RaceOptions, in_gazebo: Setting) -> Scores:
     """Score a policy on the model that it was trained on, and in Gazebo from the same starts."""
     expected, simulated = (
-        race(policy, heat, step_s=STEP_S),
-        race(policy, heat, True, in_gazebo, STEP_S),
+        race(policy, options, step_s=STEP_S),
+        race(policy, options, True, in_gazebo, STEP_S),
     )
     gaps_m = np.mean([mean_gaps_m(*pair) for pair in zip(expected, simulated, strict=True)], axis=0)
     return (
-        asdict(heat)
+        asdict(options)
         | {"builtin": scores_of(expected), "gazebo": scores_of(simulated)}
         | dict(zip(("apart_m", "gate_matched_m"), gaps_m.tolist(), strict=True))
     )
