@@ -67,6 +67,7 @@ class Forecast:
     """The energy at the battery's terminals, and the verdict. docs/planning.md has each field."""
 
     energy_wh: float
+    energy_wh_interval: tuple[float, float]  # 90 %, without the capacity's uncertainty
     soc_start: float
     soc_end: float
     soc_end_interval: tuple[float, float]
@@ -121,8 +122,11 @@ def forecast(
             time_s += float(share * profile.steps_s[step])
         waypoint = min(int(np.searchsorted(waypoint_times_s, time_s)), len(waypoint_times_s) - 1)
         shortfall = "reserve" if drained[step] else "voltage", time_s, passed + waypoint
+    energy_wh = ratio * profile.energy_wh
+    spread = math.exp(NORMAL_90 * power_std(vehicle, correction))
     return Forecast(
-        ratio * profile.energy_wh,
+        energy_wh,
+        (energy_wh / spread, energy_wh * spread),
         float(soc),
         max(expected, 0.0),
         (max(low, 0.0), min(max(high, 0.0), 1.0)),

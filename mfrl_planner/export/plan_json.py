@@ -94,6 +94,8 @@ def read_plan(path: PathLike) -> StoredPlan:
             raise MissionError("it is JSON, but not a stored plan")
         keys = {field.name for field in fields(Forecast)}
         forecast = {key: value for key, value in document.items() if key in keys}
+        # Earlier releases did not store it, and it cannot be found without the vehicle file.
+        forecast.setdefault("energy_wh_interval", (math.nan, math.nan))
         return _plan(validated(_Document, document | {"forecast": forecast}))
     except MfrlError as error:
         raise ExportError(f"{path}: {error}") from error
