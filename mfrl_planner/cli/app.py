@@ -17,8 +17,6 @@ from mfrl_planner.cli.flags import (
     value_option,
     with_planning_flags,
 )
-from mfrl_planner.cli.plan_output import PlanOutput
-from mfrl_planner.cli.summary import summary_text
 from mfrl_planner.cli.vehicle.commands import vehicle_app
 
 Missions = Annotated[
@@ -61,15 +59,11 @@ def _mfrl(
 def _plan(missions: Missions, flags: PlanningFlags, as_json: AsJson = False) -> None:
     """Plan each mission and forecast its charge.
 
+    The verdict on a .plan or WPL file is about the autopilot's own flight of it, or of its export.
+
     Exit status: 0 done; 1 planned, but the charge will not last; 2 something was refused.
     """
-    status = answer_each(
-        missions,
-        flags,
-        as_json,
-        lambda _path, _planner, plan: PlanOutput(plan.to_dict(), summary_text(plan)),
-    )
-    raise typer.Exit(status)
+    raise typer.Exit(answer_each(missions, flags, as_json))
 
 
 @app.command("simulate")
@@ -80,10 +74,10 @@ def _simulate(missions: Missions, flags: SimulationFlags, as_json: AsJson = Fals
     Exit status: 0 done; 1 the charge will not last, or the flight failed; 2 something was refused.
     """
     # Imported here, so that `mfrl plan` does not wait for the simulators.
-    from mfrl_planner.cli.commands.simulate import check_flags, simulated_answer
+    from mfrl_planner.cli.commands.simulate import check_flags, simulate_mission
 
-    answer, check = partial(simulated_answer, flags), partial(check_flags, flags, missions)
-    raise typer.Exit(answer_each(missions, flags, as_json, answer, check))
+    simulate, check = partial(simulate_mission, flags), partial(check_flags, flags, missions)
+    raise typer.Exit(answer_each(missions, flags, as_json, simulate, check))
 
 
 @app.command("advise")

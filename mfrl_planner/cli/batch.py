@@ -5,13 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from mfrl_planner.cli.flags import PlanningFlags
+from mfrl_planner.cli.flags import PlanningFlags, SimulationFlags
+from mfrl_planner.cli.flights import (
+    ForecastFlight,
+    is_ground_station_file,
+    own_flight,
+    planned_flight,
+)
 from mfrl_planner.cli.output import Status, cause_of, json_line, refuse, refusing, show, tell
-from mfrl_planner.cli.own_flight import with_own_flight
-from mfrl_planner.cli.plan_output import PlanOutput
+from mfrl_planner.cli.split import split_record
+from mfrl_planner.cli.summary import summary_text
+from mfrl_planner.cli.verdict import Assessment, Simulated, judged_flight, unplanned_text
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.compiled.clock import excluding_load_time
-from mfrl_planner.errors import MissionError, OptionError
+from mfrl_planner.errors import InfeasibleError, MissionError, OptionError
 from mfrl_planner.mission import Mission, read_mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -19,17 +26,21 @@ from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
 
 if TYPE_CHECKING:
+    from mfrl_planner.cli.export import Exporter
     from mfrl_planner.cli.report.reports import Reports
+
+Simulate = Callable[[str, Vehicle, Plan, ForecastFlight], Simulated]
+_PLANS_ANYWAY = "--onboard plans it anyway, for a computer on board"
 
 
 def answer_each(
     paths: Sequence[str],
     flags: PlanningFlags,
     as_json: bool,
-    answer: Callable[[str, Planner, Plan], PlanOutput],
+    simulate: Simulate | None = None,
     check_own_flags: Callable[[Vehicle], None] = lambda _: None,
 ) -> Status:
-    """Plan each mission file, print what `answer` makes of its plan, and return the exit status.
+    """Plan each mission file, print its verdict, and return the exit status.
 
     `check_own_flags` may raise to refuse the whole command. Any exception, even from a bug, is
     reported as a refusal, because Python's own exit status of 1 would mean "planned".
@@ -38,7 +49,7 @@ def answer_each(
         with refusing([{"mission": path} for path in paths], as_json):
             options, vehicle = flags.options(), flags.checked_vehicle()
             check_own_flags(vehicle)
-            export, reports = _export_step(flags, paths), _reports(flags, paths)
+            exporter, reports = _exporter(flags, paths), _reports(flags, paths)
         # Built for the first readable mission, so that a refusal compiles nothing.
         get_planner = cache(partial(Planner, vehicle, flags.models))
         status = Status.DONE
@@ -50,21 +61,15 @@ def answer_each(
                     heights_above_home=flags.heights_above_home,
                 )
                 planner = get_planner()
-                plan = _plan(planner, mission, options)
-                said = (
-                    answer(path, planner, plan)
-                    .followed_by(_split_advice(planner, plan))
-                    .followed_by(export(path, planner, plan))
-                )
-                if reports:
-                    said = said.followed_by(reports.add(path, planner, plan, said))
-                if plan.mission.orders:
-                    said = with_own_flight(said, plan, vehicle, flags.onboard)
-                text = said.text
+                assessment = _assess(path, planner, mission, options, flags, exporter, simulate)
+                page = reports and reports.add(path, planner, assessment)
                 if as_json:
-                    text = json_line({"mission": path, **said.record})
-                elif len(paths) > 1:
-                    text = f"{path}\n{text}\n"
+                    written = {"report": page} if page else {}
+                    text = json_line({"mission": path, **assessment.record(), **written})
+                else:
+                    text = summary_text(assessment)
+                    text += f"\n\nWrote the report to {page}." if page else ""
+                    text = f"{path}\n{text}\n" if len(paths) > 1 else text
             except Exception as error:
                 cause = cause_of(error)
                 named = isinstance(error, MissionError) and cause.startswith(f"{path}: ")
@@ -75,8 +80,7 @@ def answer_each(
                     reports.add_refusal(path, cause)
                 continue
             show(text)
-            if said.failed or not plan.forecast.enough_charge:
-                status = max(status, Status.NOT_ENOUGH_CHARGE)
+            status = max(status, assessment.status)
         try:
             if reports:
                 reports.finish()
@@ -84,6 +88,49 @@ def answer_each(
             tell(str(error))
             return Status.REFUSED
         return status
+
+
+def _assess(
+    path: str,
+    planner: Planner,
+    mission: Mission,
+    options: Options,
+    flags: PlanningFlags,
+    exporter: "Exporter | None",
+    simulate: Simulate | None,
+) -> Assessment:
+    """Forecast, simulate and export one mission, and choose the flight that is judged."""
+    vehicle, as_file = planner.vehicle, isinstance(flags, SimulationFlags) and flags.as_file
+    by_autopilot = not flags.onboard and (as_file or is_ground_station_file(mission))
+    rewritten = bool(exporter and exporter.writes_mission)
+    rejection = mission.orders and mission.orders.rejection
+    if rejection and by_autopilot and not rewritten:
+        raise MissionError(f"{rejection.rstrip('.')}; {_PLANS_ANYWAY}")
+
+    own, grounded = None, None
+    try:
+        if mission.orders or as_file:
+            own = own_flight(vehicle, mission, options, options.speed_mps if as_file else None)
+    except InfeasibleError as error:
+        grounded = error
+    try:
+        plan = _plan(planner, mission, options)
+    except InfeasibleError as error:
+        if own and by_autopilot and not rejection:
+            raise InfeasibleError(f"{error}. {unplanned_text(own)}") from error
+        raise
+    if grounded and (by_autopilot or as_file):  # an unconstrained plan can beat more wind
+        raise InfeasibleError(f"the autopilot alone cannot fly it: {grounded}; {_PLANS_ANYWAY}")
+
+    planned = planned_flight(plan)
+    simulated = simulate and simulate(path, vehicle, plan, own if own and as_file else planned)
+    exported = exporter.export(path, planner, plan) if exporter else None
+    judged = judged_flight(planned, own if by_autopilot else None, exported, simulated)
+    if exported and judged is exported.flight:
+        split = exported.record["split"]
+    else:
+        split = split_record(planner, judged)
+    return Assessment(plan, judged, own, split, exported, simulated)
 
 
 def _plan(planner: Planner, mission: Mission, options: Options) -> Plan:
@@ -96,25 +143,14 @@ def _plan(planner: Planner, mission: Mission, options: Options) -> Plan:
             gc.enable()
 
 
-def _split_advice(planner: Planner, plan: Plan) -> PlanOutput:
-    if plan.forecast.enough_charge:
-        return PlanOutput({"split": None}, "")
-    from mfrl_planner.cli.split import split_answer  # here, so that other plans need not wait
-    from mfrl_planner.planning.split import split_plan
-
-    return split_answer(plan.mission, partial(split_plan, planner, plan), "The plan")
-
-
-def _export_step(
-    flags: PlanningFlags, paths: Sequence[str]
-) -> Callable[[str, Planner, Plan], PlanOutput]:
+def _exporter(flags: PlanningFlags, paths: Sequence[str]) -> "Exporter | None":
     if flags.export is not None:
         from mfrl_planner.cli.export import Exporter
 
-        return Exporter(flags.export, flags, paths).export
+        return Exporter(flags.export, flags, paths)
     if flags.export_format is not None or flags.export_rate is not None:
         raise OptionError("--export-format and --export-rate need --export FILE")
-    return lambda *_: PlanOutput({}, "")
+    return None
 
 
 def _reports(flags: PlanningFlags, paths: Sequence[str]) -> "Reports | None":

@@ -1,23 +1,21 @@
 """`--export`: the file that each mission is exported to, and the text that reports it."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.cli.destinations import destinations, refuse_overwriting
 from mfrl_planner.cli.flags import EXPORT_FORMATS, PlanningFlags, number_of
-from mfrl_planner.cli.own_flight import flight_record
-from mfrl_planner.cli.plan_output import PlanOutput
-from mfrl_planner.cli.split import split_answer
-from mfrl_planner.cli.summary import charge_text, duration_text, energy_text, fact_lines
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.cli.savings import export_saving
+from mfrl_planner.cli.split import split_record
+from mfrl_planner.cli.verdict import Exported
 from mfrl_planner.errors import OptionError
 from mfrl_planner.export import export_crazyswarm, export_json, export_mission, export_setpoints
 from mfrl_planner.export.autopilot_file import AutopilotExport, check_options
 from mfrl_planner.export.setpoints import USUAL_RATE_HZ, check_rate
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.planning.split import split_autopilot_flight
 
 # The longer ending comes first.
 _FORMAT_OF_ENDING = {
@@ -57,14 +55,15 @@ class Exporter:
                 raise OptionError("--export-rate is for setpoints, as in --export a.setpoints.csv")
             self._rate_hz = number_of(flags.export_rate, "--export-rate")
             check_rate(self._rate_hz)
-        if self._format in ("plan", "wpl"):
+        self.writes_mission = self._format in ("plan", "wpl")
+        if self.writes_mission:
             check_options(flags.options())
         self._paths = destinations("--export", name, ending or Path(name).suffix, missions)
         refuse_overwriting("--export", [*self._paths.values()], [*missions, *flags.files()])
 
-    def export(self, mission: str, planner: Planner, plan: Plan) -> PlanOutput:
+    def export(self, mission: str, planner: Planner, plan: Plan) -> Exported:
         """Write and describe the export of the file `mission`, or raise `ExportError`."""
-        path, notes, details = self._paths[mission], [], PlanOutput({}, "")
+        path, notes, written = self._paths[mission], [], None
         replaced = Path(path).exists()
         if self._format == "json":
             export_json(plan, path)
@@ -75,48 +74,32 @@ class Exporter:
             export_setpoints(plan.trajectory, path, self._rate_hz, feed_forward)
         else:
             as_wpl = self._format == "wpl"
-            export = export_mission(
+            written = export_mission(
                 mission, path, planner.vehicle, plan.options, as_wpl, self._above_home
             )
-            notes, details = export.notes, _forecast_output(planner, export)
+            notes = written.notes
         record = {"path": path, "format": self._format, "replaced": replaced, "notes": notes}
-        verb = "Replaced" if replaced else "Wrote"
-        lines = [f"{verb} {path}: {_CONTENTS[self._format]}.", details.text]
-        lines += fact_lines([("Note", note) for note in notes])
-        text = "\n".join(filter(None, lines))
-        return PlanOutput({"export": record | details.record}, text, details.failed)
+        summary = f"{'Replaced' if replaced else 'Wrote'} {path}: {_CONTENTS[self._format]}."
+        facts = [("Note", note) for note in notes]
+        if written is None:
+            return Exported(summary, facts, record, None)
+        flight = ForecastFlight("export", written.flight, written.mission, written.options)
+        own = ForecastFlight("own_flight", written.own_flight, plan.mission, written.options)
+        record |= {
+            "firmware": written.flight.firmware,
+            "added_speeds_mps": written.added_speeds_mps,
+            "items": written.items,
+            "flight": flight.record(),
+            "own_flight": own.record(),
+            "split": split_record(planner, flight),
+        }
+        saving = export_saving(flight, own, plan.options)
+        facts = [("Speeds", _speeds_text(written)), ("Saving", saving), *facts]
+        return Exported(summary, facts, record, flight)
 
 
-def _forecast_output(planner: Planner, export: AutopilotExport) -> PlanOutput:
-    flight, own, speeds_mps = export.flight, export.own_flight, export.added_speeds_mps
-    forecast = flight.forecast
-    if forecast.enough_charge:
-        verdict = f"Enough charge for {flight.firmware} to fly this file."
-    else:
-        verdict = (
-            f"NOT ENOUGH CHARGE for {flight.firmware} to fly this file: "
-            f"{export.mission.describe(forecast.shortfall_waypoint or 0)} is not safely reached."
-        )
-    speeds = "none added; the file's own are the best allowed"
-    if speeds_mps:
-        span = " to ".join(f"{mps:g}" for mps in sorted({min(speeds_mps), max(speeds_mps)}))
-        speeds = f"{len(speeds_mps):,} added, at {span} m/s; {export.items:,} items in all"
-    change = 100 * (forecast.energy_wh / own.forecast.energy_wh - 1)
-    before = f"{energy_text(own.forecast.energy_wh)} at the file's own speeds"
-    facts = [
-        ("Charge", charge_text(forecast)),
-        ("Energy", f"{energy_text(forecast.energy_wh)}, {change:+z.1f} % from {before}"),
-        ("Duration", f"{duration_text(flight.duration_s)}, from {duration_text(own.duration_s)}"),
-        ("Speeds", speeds),
-    ]
-    find = partial(split_autopilot_flight, planner.vehicle, export.mission, export.options, flight)
-    split = split_answer(export.mission, find, "The file")
-    record = {
-        "firmware": flight.firmware,
-        "added_speeds_mps": speeds_mps,
-        "items": export.items,
-        "flight": flight_record(flight),
-        "own_flight": flight_record(own),
-    }
-    lines = [verdict, *fact_lines(facts), *filter(None, [split.text])]
-    return PlanOutput(record | split.record, "\n".join(lines), not forecast.enough_charge)
+def _speeds_text(export: AutopilotExport) -> str:
+    if not (speeds_mps := export.added_speeds_mps):
+        return "none added; the file's own are the best allowed"
+    span = " to ".join(f"{mps:g}" for mps in sorted({min(speeds_mps), max(speeds_mps)}))
+    return f"{len(speeds_mps):,} added, at {span} m/s; {export.items:,} items in all"

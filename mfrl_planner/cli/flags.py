@@ -55,7 +55,7 @@ class PlanningFlags:
     ] = None
     autopilot: Annotated[Text, AUTOPILOT_OPTION] = None
     onboard: Annotated[
-        bool, Option("--onboard", help="Judge the planned trajectory alone, not the file's flight.")
+        bool, Option("--onboard", help="Judge the planned trajectory, not the file's own flight.")
     ] = False
     method: Annotated[
         Text, value_option("|".join(METHODS), f"How to plan. Default: {Options.method}.")

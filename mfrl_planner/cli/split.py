@@ -1,48 +1,74 @@
 """Advice on where to split a mission that one pack does not fly."""
 
 import math
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mfrl_planner.cli.plan_output import PlanOutput
-from mfrl_planner.cli.summary import duration_text, energy_text
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.cli.formatting import duration_text, energy_text
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.text import listed
-from mfrl_planner.planning.split import Split
-from mfrl_planner.routing.sub_mission import SubMission
+from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.planner import Planner
+
+if TYPE_CHECKING:
+    from mfrl_planner.routing.sub_mission import SubMission
+
+SplitRecord = dict[str, Any]  # the `split` of the JSON
 
 
-def split_answer(mission: Mission, find: Callable[[], Split | None], subject: str) -> PlanOutput:
-    """Describe the split that `find` returns, in sentences about `subject`.
+def split_record(planner: Planner, flight: ForecastFlight) -> SplitRecord | None:
+    """Return where to split a flight, or None if its charge is enough.
 
-    If `find` fails, the output says why. That is not an error, since the mission was planned.
+    If it cannot be split, the record says why. That is no refusal, since the flight was forecast.
     """
+    if flight.forecast.enough_charge:
+        return None
+    # Imported here, so that other missions need not wait.
+    from mfrl_planner.planning.split import split_autopilot_flight, split_plan
+
+    source = flight.source
     try:
-        split = find()
+        if isinstance(source, Plan):
+            split = split_plan(planner, source)
+        else:
+            split = split_autopilot_flight(planner.vehicle, flight.mission, flight.options, source)
     except MfrlError as error:
-        return PlanOutput({"split": {"error": str(error)}}, f"{subject} cannot be split: {error}.")
+        return {"error": str(error)}
+    return split and {
+        "flights": list(map(_record, split.flights)),
+        "unreachable": split.unreachable,
+    }
+
+
+def split_text(mission: Mission, split: SplitRecord | None) -> list[str]:
+    """Describe a split in lines for the terminal."""
     if split is None:
-        return PlanOutput({"split": None}, "")
-    record = {"flights": list(map(_record, split.flights)), "unreachable": split.unreachable}
-    count = len(split.flights)
+        return []
+    if "error" in split:
+        return [f"The mission cannot be split: {split['error']}."]
     lines = [
         f"NO PACK CAN FLY from {mission.describe(first)} to {mission.describe(last)}: with the "
         "way from home and back, even a full one is too little"
         + (" for any of these legs." if last > first + 1 else ".")
-        for first, last in split.unreachable
+        for first, last in split["unreachable"]
     ]
-    if count:
-        what = "The rest" if split.unreachable else subject
-        flights = f"{count:,} flights" if count > 1 else "one flight"
-        lines.append(f"{what} fits in {flights}, with the way from home and back counted:")
-    for number, flight in enumerate(split.flights, 1):
+    if split["flights"]:
+        lines.append(f"{fits_text(split)}:")
+    for number, flight in enumerate(split["flights"], 1):
         lines += _flight_lines(mission, number, flight)
-    return PlanOutput({"split": record}, "\n".join(lines))
+    return lines
 
 
-def _record(flight: SubMission) -> dict[str, Any]:
+def fits_text(split: SplitRecord) -> str:
+    """Say how many flights a split has."""
+    what, count = "The rest" if split["unreachable"] else "The mission", len(split["flights"])
+    flights = f"{count:,} flights" if count > 1 else "one flight"
+    return f"{what} fits in {flights}, with the way from home and back counted"
+
+
+def _record(flight: "SubMission") -> dict[str, Any]:
     return {
         "first_waypoint": flight.first_waypoint,
         "last_waypoint": flight.last_waypoint,
@@ -55,18 +81,18 @@ def _record(flight: SubMission) -> dict[str, Any]:
     }
 
 
-def _flight_lines(mission: Mission, number: int, flight: SubMission) -> list[str]:
-    forecast, indent = flight.forecast, " " * 12
-    pack = "a full pack" if forecast.soc_start == 1 else f"{100 * forecast.soc_start:.1f} %"
+def _flight_lines(mission: Mission, number: int, flight: dict[str, Any]) -> list[str]:
+    soc, indent = flight["soc_start"], " " * 12
+    pack = "a full pack" if soc == 1 else f"{100 * soc:.1f} %"
     lines = [
-        f"  Flight {number:<3}{mission.describe(flight.first_waypoint)} "
-        f"to {mission.describe(flight.last_waypoint)}",
-        f"{indent}{duration_text(flight.duration_s)}, {energy_text(forecast.energy_wh)}; "
-        f"from {pack} to {100 * forecast.soc_end:.1f} % "
-        f"(at least {math.floor(1000 * forecast.soc_end_interval[0]) / 10} %)",
+        f"  Flight {number:<3}{mission.describe(flight['first_waypoint'])} "
+        f"to {mission.describe(flight['last_waypoint'])}",
+        f"{indent}{duration_text(flight['duration_s'])}, {energy_text(flight['energy_wh'])}; "
+        f"from {pack} to {100 * flight['soc_end']:.1f} % "
+        f"(at least {math.floor(1000 * flight['soc_end_interval'][0]) / 10} %)",
     ]
-    for way, turns_m in (("out", flight.bends_out_m), ("home", flight.bends_home_m)):
-        if turns_m:
+    for way in ("out", "home"):
+        if turns_m := flight[f"bends_{way}"]:
             lines.append(indent + detour_text(way, turns_m))
     return lines
 

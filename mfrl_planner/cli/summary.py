@@ -1,12 +1,18 @@
-"""A plan in plain words, with the verdict first."""
-
-import math
+"""One mission in plain words, with the verdict first."""
 
 import numpy as np
 
-from mfrl_planner.energy.forecast import Forecast
-from mfrl_planner.mission import Mission
-from mfrl_planner.mission.ground import is_above_ground
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.cli.formatting import (
+    charge_text,
+    duration_text,
+    energy_interval_text,
+    energy_text,
+    fact_lines,
+    percent,
+)
+from mfrl_planner.cli.split import split_text
+from mfrl_planner.cli.verdict import Assessment, not_counted
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.problem.segment import Outcome
 
@@ -22,87 +28,67 @@ _FORECAST_MODELS = {
     "surrogate": "the physics, corrected by the surrogate",
     "physics": "the physics alone; the surrogate was not trained for this flight",
 }
-_SHORTFALLS = {
-    "reserve": "the charge may fall to the reserve",
-    "voltage": "the voltage under load may fall to the cut-off",
-}
 
 
-def summary_text(plan: Plan) -> str:
-    """Return a plan's verdict, facts and waypoints as plain text with no final newline."""
-    return "\n".join([_verdict(plan), *fact_lines(_facts(plan)), "", *_waypoint_table(plan)])
+def summary_text(assessment: Assessment) -> str:
+    """Return the verdict, the judged flight, and the other flights, with no final newline."""
+    judged, simulated, exported = assessment.judged, assessment.simulated, assessment.exported
+    headline = assessment.headline
+    if assessment.status:
+        lead, joint, rest = headline.partition(" for ")
+        headline = lead.upper() + joint + rest
+    paragraphs = [
+        [f"{headline}: {assessment.reason}.", *assessment.remarks, *fact_lines(_facts(assessment))],
+        _waypoint_table(judged),
+        split_text(judged.mission, assessment.split),
+        [simulated.summary, *fact_lines(simulated.facts)] if simulated else [],
+        [exported.summary, *fact_lines(exported.facts)] if exported else [],
+        _other_flights(assessment),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def fact_lines(facts: list[tuple[str, str]]) -> list[str]:
-    """Format pairs of name and text as indented, aligned lines."""
-    return [f"  {name:<10}{text}" for name, text in facts]
-
-
-def _verdict(plan: Plan) -> str:
-    forecast = plan.forecast
-    if forecast.enough_charge:
-        return "Enough charge: the flight ends above the reserve and stays above the cut-off."
-    return f"NOT ENOUGH CHARGE: {shortfall_text(forecast, plan.mission)}."
-
-
-def shortfall_text(forecast: Forecast, mission: Mission) -> str:
-    """Say which battery limit a forecast reaches, at which waypoint, and when."""
-    cause = _SHORTFALLS[str(forecast.shortfall)]
-    waypoint = mission.describe(forecast.shortfall_waypoint or 0)
-    return (
-        f"{cause} by {waypoint}, {duration_text(forecast.shortfall_time_s or 0.0)} into the flight"
-    )
-
-
-def charge_text(forecast: Forecast) -> str:
-    """Describe the charge at the start and at the end, with its 90 % interval."""
-    return (
-        f"{100 * forecast.soc_start:.1f} % at the start, {100 * forecast.soc_end:.1f} % at the end "
-        f"(90 % interval {interval_text(forecast)})"
-    )
-
-
-def interval_text(forecast: Forecast) -> str:
-    """Format the 90 % interval of the final charge, rounded outward."""
-    low, high = forecast.soc_end_interval
-    return f"{math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10} %"
-
-
-def _facts(plan: Plan) -> list[tuple[str, str]]:
-    forecast = plan.forecast
+def _facts(assessment: Assessment) -> list[tuple[str, str]]:
+    judged, plan = assessment.judged, assessment.plan
+    forecast = judged.forecast
     distance_m = np.linalg.norm(np.diff(plan.waypoints_m, axis=0), axis=1).sum()
     return [
         ("Charge", charge_text(forecast)),
         (
             "Energy",
-            f"{energy_text(forecast.energy_wh)}, {100 * forecast.soc_needed:.1f} % of the pack",
+            f"{energy_text(forecast.energy_wh)} (90 % interval {energy_interval_text(forecast)}), "
+            f"{percent(forecast.soc_needed)} of the pack",
         ),
         ("Forecast", _FORECAST_MODELS[forecast.forecast_model]),
         ("Voltage", f"as low as {forecast.lowest_voltage_v:.2f} V under load"),
-        ("Duration", duration_text(plan.trajectory.duration_s)),
+        ("Duration", duration_text(judged.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
-        ("Flown by", plan.autopilot),
-        ("Method", f"{plan.options.method}: {outcome_text(plan)} ({plan.solve_ms:.1f} ms)"),
+        ("Flown by", judged.flown_by),
+        *[("Method", _method(plan))] * judged.is_plan,
         *(("Note", note) for note in plan.mission.notes),
         *(("Note", note) for note in not_counted(plan) if plan.mission.home),
     ]
 
 
-def not_counted(plan: Plan) -> list[str]:
-    """Return warnings if the plan starts or ends in the air, without a take-off or landing."""
-    warnings = []
-    first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
-    orders = plan.mission.orders
-    if is_above_ground(first_m[2]):
-        warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
-    if is_above_ground(last_m[2]) and not (orders and orders.lands[-1]):
-        away = distance_text(math.dist(first_m[:2], last_m[:2]))
-        warnings.append(
-            f"It ends {distance_text(last_m[2])} up and {away} from the start: "
-            "no return or landing is counted."
-        )
-    return warnings
+def _other_flights(assessment: Assessment) -> list[str]:
+    lines = []
+    for flight in assessment.flights:
+        if flight is assessment.judged:
+            continue
+        forecast = flight.forecast
+        lasts = "the charge lasts" if forecast.enough_charge else "THE CHARGE DOES NOT LAST"
+        lines += [
+            f"  {flight.name}: {lasts}",
+            f"    {energy_text(forecast.energy_wh)} in {duration_text(flight.duration_s)}, "
+            f"{percent(forecast.soc_end)} at the end; flown by {flight.flown_by}",
+            *[f"    {_method(assessment.plan)}"] * flight.is_plan,
+        ]
+    return ["The verdict is not about these other flights:", *lines] if lines else []
+
+
+def _method(plan: Plan) -> str:
+    return f"{plan.options.method}: {outcome_text(plan)} ({plan.solve_ms:.1f} ms)"
 
 
 def _vehicle(plan: Plan) -> str:
@@ -129,50 +115,19 @@ def outcome_text(plan: Plan) -> str:
     return lifted if plan.outcome == Outcome.OPTIMISED else f"{_OUTCOMES[plan.outcome]}; {lifted}"
 
 
-def _waypoint_table(plan: Plan) -> list[str]:
+def _waypoint_table(flight: ForecastFlight) -> list[str]:
     """A long mission shows its two ends, and the waypoint that the charge does not last to."""
-    count, shortfall = len(plan.mission), plan.forecast.shortfall_waypoint
-    ahead, half = range(plan.passed, count), MAX_TABLE_ROWS // 2
+    mission, shortfall = flight.mission, flight.forecast.shortfall_waypoint
+    ahead, half = range(len(mission)), MAX_TABLE_ROWS // 2
     shown = {*ahead[:half], *ahead[-half:], *([] if shortfall is None else [shortfall])}
     lines = [f"  Waypoint {'East m':>10} {'North m':>10} {'Up m':>8} {'Arrival s':>10}"]
     for index in sorted(shown):
-        if index > plan.passed and index - 1 not in shown:
+        if index and index - 1 not in shown:
             lines.append(f"  {'...':>8}")
-        east_m, north_m, up_m = plan.mission.positions_m[index]
-        time_s = plan.waypoint_times_s[index - plan.passed]
-        label = plan.mission.labels[index] if plan.mission.labels else ""
+        east_m, north_m, up_m = mission.positions_m[index]
+        time_s = flight.waypoint_times_s[index]
+        label = mission.labels[index] if mission.labels else ""
         mark = "  <- not safely reached" if index == shortfall else ""
         row = f"  {index + 1:>8} {east_m:>z10.1f} {north_m:>z10.1f} {up_m:>z8.1f} {time_s:>10.1f}"
         lines.append(f"{row}  {label}".rstrip() + mark)
     return lines
-
-
-def energy_text(energy_wh: float) -> str:
-    """Format an energy in Wh."""
-    return f"{energy_wh:,.2f} Wh" if energy_wh >= 1 else f"{energy_wh:.3g} Wh"
-
-
-def distance_text(distance_m: float) -> str:
-    """Format a distance in m or km."""
-    if distance_m >= 1000:
-        return f"{distance_m / 1000:,.2f} km"
-    return f"{distance_m:.{int(distance_m < 100)}f} m"
-
-
-def duration_text(time_s: float) -> str:
-    """Format a duration in seconds, or in minutes and seconds."""
-    if time_s < 120:
-        return f"{time_s:.1f} s"
-    minutes, seconds = divmod(round(time_s), 60)
-    return f"{minutes} min {seconds} s"
-
-
-def percent(soc: float) -> str:
-    """Format a fraction as a percentage."""
-    return f"{100 * soc:.1f} %"
-
-
-def clock(time_s: float) -> str:
-    """Format seconds as minutes:seconds."""
-    minutes, seconds = divmod(round(time_s), 60)
-    return f"{minutes}:{seconds:02}"

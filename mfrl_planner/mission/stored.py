@@ -118,6 +118,11 @@ def route_of_stored_plan(document: dict[str, Any]) -> Mission:
     return validated(_RouteOnly, document).route.mission(_NOTE)
 
 
+def is_from_stored_plan(mission: Mission) -> bool:
+    """Return whether a mission was read from a stored plan, which no autopilot can load."""
+    return _NOTE in mission.notes
+
+
 def validated(model: type[Model], document: dict[str, Any]) -> Model:
     """Validate a stored plan against `model`. Raise `MissionError` with the first bad key."""
     version = document.get("format_version")

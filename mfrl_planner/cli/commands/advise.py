@@ -6,8 +6,8 @@ from mfrl_planner.autopilot.parameter_file import write_parameters
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import PlanningFlags
+from mfrl_planner.cli.formatting import energy_text
 from mfrl_planner.cli.output import json_line, refusing, show
-from mfrl_planner.cli.summary import energy_text
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Mission, read_mission

@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mfrl_vehicle import Vehicle
 
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, autopilots_of
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import SimulationFlags
-from mfrl_planner.cli.plan_output import PlanOutput, Simulated
-from mfrl_planner.cli.summary import duration_text, energy_text, fact_lines, summary_text
+from mfrl_planner.cli.flights import ForecastFlight, is_ground_station_file
+from mfrl_planner.cli.formatting import duration_text, energy_text
+from mfrl_planner.cli.verdict import Simulated
 from mfrl_planner.errors import OptionError
 from mfrl_planner.files import replacing
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.planning.planner import Planner
 from mfrl_planner.simulation import STEP_S, Disturbances, FlightResult, simulate
 from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
 from mfrl_planner.simulation.gazebo.server import bindings
 from mfrl_planner.simulation.result import TRACK_COLUMNS
 from mfrl_planner.trajectory.polynomial import Trajectory
-from mfrl_planner.vehicle import Vehicle
 
 SIMULATORS = ("builtin", "gazebo")
 _FAILURES = {
@@ -77,13 +77,15 @@ def check_simulator(name: str) -> None:
         bindings()
 
 
-def simulated_answer(flags: SimulationFlags, path: str, planner: Planner, plan: Plan) -> PlanOutput:
-    """Simulate the plan of the mission at `path`, and return the output for both."""
-    flight, simulate_ms = _timed_flight(flags, path, planner.vehicle, plan)
+def simulate_mission(
+    flags: SimulationFlags, path: str, vehicle: Vehicle, plan: Plan, expected: ForecastFlight
+) -> Simulated:
+    """Simulate the mission at `path`. `expected` is the forecast of the flight that is flown."""
+    flight, simulate_ms = _timed_flight(flags, path, vehicle, plan)
     off_route_m = flight.off_route_max_m(plan.waypoints_m)
     miss_m = flight.waypoint_miss_max_m(plan.waypoints_m)
-    flown_by = _flown_by(flags, planner.vehicle)
-    record = plan.to_dict() | {
+    flown_by = _flown_by(flags, vehicle)
+    record = {
         "flown_by": flown_by,
         "completed": flight.completed,
         "failure": flight.cause,
@@ -102,7 +104,7 @@ def simulated_answer(flags: SimulationFlags, path: str, planner: Planner, plan: 
     }
     facts = [
         ("Flown by", flown_by),
-        *_facts(plan, flight, flags.as_file),
+        *_facts(expected, flight),
         (
             "Route",
             f"{off_route_m:.2f} m from the legs, and {miss_m:.2f} m from a waypoint, at most",
@@ -112,9 +114,7 @@ def simulated_answer(flags: SimulationFlags, path: str, planner: Planner, plan: 
     if stem := _kept_stem(flags, path):
         _write_truth(flight, Path(f"{stem}.truth.csv"))
         facts.append(("Kept", f"{stem}.*"))
-    simulated = Simulated(flight.completed, _verdict(flight), facts)
-    lines = [simulated.verdict, *fact_lines(simulated.facts), "", summary_text(plan)]
-    return PlanOutput(record, "\n".join(lines), not flight.completed, simulated)
+    return Simulated(_failure(flight), facts, record, expected)
 
 
 def _timed_flight(
@@ -140,7 +140,7 @@ def _timed_flight(
         conditions |= {"simulator": flags.simulator, "log_path": _kept_stem(flags, path)}
         fly = partial(simulate_on_firmware, vehicle, trajectory, flags.firmware)
         if flags.as_file:
-            file = path if _is_ground_station_file(path, plan) else None
+            file = path if is_ground_station_file(plan.mission) else None
             fly = partial(
                 simulate_mission_mode,
                 vehicle,
@@ -152,11 +152,6 @@ def _timed_flight(
     began_at = time.perf_counter()
     flight = fly(**conditions)
     return flight, 1000 * (time.perf_counter() - began_at)
-
-
-def _is_ground_station_file(path: str, plan: Plan) -> bool:
-    """A stored plan keeps its mission's orders, but has no items to upload."""
-    return plan.mission.orders is not None and Path(path).suffix.lower() != ".json"
 
 
 def _flown_by(flags: SimulationFlags, vehicle: Vehicle) -> str:
@@ -179,24 +174,26 @@ def _write_truth(flight: FlightResult, path: Path) -> None:
         raise OptionError(f"{path}: cannot write it: {error.strerror or error}") from error
 
 
-def _verdict(flight: FlightResult) -> str:
+def _failure(flight: FlightResult) -> str | None:
     if flight.cause is None:
-        return "The simulated flight reached the last waypoint."
+        return None
     when = duration_text(flight.failure_time_s or 0.0)
-    return f"THE SIMULATED FLIGHT FAILED: {_FAILURES[flight.cause]}, {when} into the flight."
+    return f"{_FAILURES[flight.cause]}, {when} into the flight"
 
 
-def _facts(plan: Plan, flight: FlightResult, as_file: bool) -> list[tuple[str, str]]:
-    """Only a whole flight of the plan can be compared with its forecast."""
-    forecast, energy = plan.forecast, energy_text(flight.energy_wh)
+def _facts(expected: ForecastFlight, flight: FlightResult) -> list[tuple[str, str]]:
+    """Only a whole flight can be compared with its forecast."""
+    forecast, energy = expected.forecast, energy_text(flight.energy_wh)
     charge = f"{100 * flight.soc_end:.1f} % at the end"
-    if flight.completed and not as_file:
-        energy += f", {100 * (flight.energy_wh / forecast.energy_wh - 1):+z.2f} % from the forecast"
+    if flight.completed:
+        error = 100 * (flight.energy_wh / forecast.energy_wh - 1)
+        energy += f", {error:+z.2f} % from the forecast for {expected.name.lower()}"
+        charge += f"; forecast {100 * forecast.soc_end:.1f} %"
     tracking = f"{flight.tracking_rms_m:.3f} m rms, {flight.tracking_max_m:.3f} m at most"
     return [
-        ("Charge", charge if as_file else f"{charge}; forecast {100 * forecast.soc_end:.1f} %"),
+        ("Charge", charge),
         ("Energy", energy),
         ("Voltage", f"as low as {flight.lowest_voltage_v:.2f} V under load"),
         ("Duration", duration_text(flight.duration_s)),
-        *[("Tracking", tracking)] * (not as_file),
+        *[("Tracking", tracking)] * expected.is_plan,
     ]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.battery.description import Battery
+from mfrl_planner.cli.flights import ForecastFlight
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
 from mfrl_planner.cli.report.style import (
@@ -31,11 +32,11 @@ def _time_axis(duration_s: float) -> tuple[float, dict[str, Any]]:
     return unit_s, {"title": title, "range": [0, duration_s / unit_s], "hoverformat": ".2f"}
 
 
-def over_time(plan: Plan, history: History, battery: Battery) -> Section:
+def over_time(flight: ForecastFlight, history: History, battery: Battery) -> Section:
     """Return the section with the plots of charge, voltage, speed and power."""
-    unit_s, x_axis = _time_axis(plan.trajectory.duration_s)
+    unit_s, x_axis = _time_axis(flight.duration_s)
     times, middles = history.times_s / unit_s, history.middles_s / unit_s
-    shortfall_s = plan.forecast.shortfall_time_s
+    shortfall_s = flight.forecast.shortfall_time_s
     marks = [] if shortfall_s is None else [vertical_line(shortfall_s / unit_s, RED, 1.5)]
 
     def chart(title: str, traces: list[Trace], y_axis: dict[str, Any], caption: str) -> Plot:
@@ -69,13 +70,16 @@ def over_time(plan: Plan, history: History, battery: Battery) -> Section:
                 _axis("Pack (V)", "normal"),
                 "Under load, until the pack is empty.",
             ),
-            chart("Speed", _speeds(plan, history, unit_s), _axis("Speed (m/s)"), ""),
+            chart("Speed", _speeds(flight, history, unit_s), _axis("Speed (m/s)"), ""),
             chart("Power", power, _axis("Power (W)"), "At the battery's terminals."),
         ],
     )
 
 
-def _speeds(plan: Plan, history: History, unit_s: float) -> list[Trace]:
+def _speeds(flight: ForecastFlight, history: History, unit_s: float) -> list[Trace]:
+    plan = flight.source
+    if not isinstance(plan, Plan):
+        return [line("Over the ground", history.middles_s / unit_s, plan.step_speeds_mps, BLUE)]
     times_s = np.union1d(history.times_s, plan.waypoint_times_s)
     velocity_mps, times = plan.trajectory.sample(times_s, 1)[:, :3], times_s / unit_s
     speeds = [("Over the ground", np.linalg.norm(velocity_mps, axis=1), BLUE)]

@@ -1,28 +1,30 @@
-"""The plan beside the file as its autopilot flies it, and beside the paper's MinSnap."""
+"""The judged flight beside the other ways to fly the mission, and beside the paper's MinSnap."""
 
-from typing import NamedTuple
+from contextlib import suppress
 
 import numpy as np
 
-from mfrl_planner.arrays import Floats
-from mfrl_planner.cli.own_flight import own_speed_text
-from mfrl_planner.cli.report.charts import CHARGE_AXIS
-from mfrl_planner.cli.report.history import History, history_of
-from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow
-from mfrl_planner.cli.report.style import BLUE, GREY, ORANGE, limit, line
-from mfrl_planner.cli.summary import (
+from mfrl_planner.cli.flights import ForecastFlight, own_flight, planned_flight
+from mfrl_planner.cli.formatting import (
     distance_text,
     duration_text,
+    energy_interval_text,
     energy_text,
     interval_text,
     percent,
 )
-from mfrl_planner.energy.forecast import EXPECTED, Forecast
+from mfrl_planner.cli.report.charts import CHARGE_AXIS
+from mfrl_planner.cli.report.history import history_of
+from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow, Text
+from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, ORANGE, limit, line
+from mfrl_planner.cli.savings import minsnap_saving, plan_saving
+from mfrl_planner.cli.verdict import Assessment
+from mfrl_planner.energy.forecast import EXPECTED
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
-from mfrl_planner.planning.autopilot import AutopilotFlight
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.vehicle import Vehicle
 
 _HEADER = (
     "Flight",
@@ -30,52 +32,43 @@ _HEADER = (
     "Charge at the end",
     "90 % interval",
     "Energy",
-    "The plan saves",
+    "Its 90 % interval",
     "Duration",
 )
+_COLOURS = (BLUE, ORANGE, GREEN)
 
 
-class _Flight(NamedTuple):
-    name: str
-    colour: str
-    forecast: Forecast
-    history: History
-    arrivals_s: Floats
-
-
-def comparison_section(planner: Planner, plan: Plan, original: AutopilotFlight | None) -> Section:
-    """Return the section that compares the plan with the autopilot's flight and with MinSnap."""
-
-    def flight(name: str, colour: str, source: Plan | AutopilotFlight) -> _Flight:
-        drawn = history_of(planner.vehicle, plan.options, source.power, source.forecast)
-        return _Flight(name, colour, source.forecast, drawn, source.waypoint_times_s)
-
-    flights = [flight("This plan", BLUE, plan)]
-    notes = [
-        "This plan needs a computer on board to steer the autopilot. Without one, --export writes "
-        "your .plan or .waypoints file with the best speed for each leg, and forecasts that."
-    ]
-    if original:
-        flights.append(flight("The file at its own speed", ORANGE, original))
-        notes.append(
-            f"The file is flown as by {original.firmware} with its default settings: straight legs "
-            f"at {own_speed_text(original)}, slowing for each corner. Where the file sets no "
-            "speed, the autopilot's is used."
-        )
+def comparison_section(planner: Planner, assessment: Assessment) -> Section:
+    """Return the section with a row for each flight, and the savings that are like for like."""
+    plan, vehicle, flights = assessment.plan, planner.vehicle, assessment.flights
+    if assessment.own is None:
+        with suppress(InfeasibleError):
+            flights.append(own_flight(vehicle, plan.mission, plan.options))
+    rows = [(each.name, colour, each) for each, colour in zip(flights, _COLOURS, strict=False)]
+    notes = [f"{each.name} is flown by {each.flown_by}." for each in flights]
+    if len(flights) == 1:
+        notes.append("Within the vehicle's limits, the autopilot alone cannot fly it in this wind.")
+    savings = [plan_saving(vehicle, plan)]
     try:
         baseline = _papers_baseline(planner, plan)
     except InfeasibleError as error:
         notes.append(f"MinSnap is left out: {error}.")
     else:
-        flights.append(flight("MinSnap", GREY, baseline))
+        rows.append(("MinSnap", GREY, planned_flight(baseline)))
         notes.append(
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
             f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
         )
+        savings.append(minsnap_saving(plan, baseline))
     blocks: list[Block] = [
-        Table(_HEADER, [_row(each, plan.forecast) for each in flights], worded=(0, 1)),
+        Text(
+            "The verdict is about the first row. The flights differ in their speeds and limits, "
+            "so a difference between two rows is not a saving."
+        ),
+        Table(_HEADER, [_row(name, flight) for name, _, flight in rows], worded=(0, 1)),
         Bullets(notes),
-        _chart(flights, plan.waypoints_m, planner.vehicle.battery.reserve_soc),
+        *(Text(f"Like for like: {saving}") for saving in savings if saving),
+        _chart(rows, vehicle),
     ]
     return Section("Comparison", blocks)
 
@@ -87,6 +80,7 @@ def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
         Mission(mission.positions_m, yaw_rad=mission.yaw_rad, hold_s=mission.hold_s),
         method="minsnap",
         unconstrained=True,
+        yaw=options.yaw,
         soc=options.soc,
         wind_mps=options.wind_mps,
         payload_kg=options.payload_kg,
@@ -102,33 +96,34 @@ def _furthest_m(plan: Plan) -> float:
     return float(np.linalg.norm(offsets_m - along_m[..., None] * legs["direction"], axis=-1).max())
 
 
-def _row(flight: _Flight, planned: Forecast) -> TableRow:
+def _row(name: str, flight: ForecastFlight) -> TableRow:
     forecast = flight.forecast
-    saving = f"{100 * (1 - planned.energy_wh / forecast.energy_wh):z.1f} %"
     cells = [
-        flight.name,
+        name,
         "Yes" if forecast.enough_charge else "No",
         percent(forecast.soc_end),
         interval_text(forecast),
         energy_text(forecast.energy_wh),
-        "" if forecast is planned else saving,
-        duration_text(flight.history.times_s[-1]),
+        energy_interval_text(forecast),
+        duration_text(flight.duration_s),
     ]
     return TableRow(cells, "plain" if forecast.enough_charge else "bad")
 
 
-def _chart(flights: list[_Flight], waypoints_m: Floats, reserve_soc: float) -> Plot:
-    """By distance, because all three drain at much the same rate in time."""
-    lengths_m = np.linalg.norm(np.diff(waypoints_m, axis=0), axis=1)
-    unit_m, unit = (1000, "km") if lengths_m.sum() >= 2000 else (1, "m")
-    along = np.append(0, lengths_m.cumsum()) / unit_m
-    traces = [
-        line(name, along, 100 * drawn.soc_at(arrivals_s, EXPECTED), colour)
-        for name, colour, _, drawn, arrivals_s in flights
+def _chart(rows: list[tuple[str, str, ForecastFlight]], vehicle: Vehicle) -> Plot:
+    """By distance, because all the flights drain at much the same rate in time."""
+    lengths_m = [
+        np.linalg.norm(np.diff(flight.mission.positions_m, axis=0), axis=1) for *_, flight in rows
     ]
+    longest_m = max(map(np.sum, lengths_m))
+    unit_m, unit = (1000, "km") if longest_m >= 2000 else (1, "m")
+    traces = []
+    for (name, colour, flight), legs_m in zip(rows, lengths_m, strict=True):
+        socs = history_of(vehicle, flight).soc_at(flight.waypoint_times_s, EXPECTED)
+        traces.append(line(name, np.append(0, legs_m.cumsum()) / unit_m, 100 * socs, colour))
     x_axis = {"title": {"text": f"Along the legs ({unit})"}, "hoverformat": ".2f"}
     return Plot(
         "Expected charge at each waypoint",
-        [*traces, limit("Reserve", along[-1], 100 * reserve_soc)],
+        [*traces, limit("Reserve", longest_m / unit_m, 100 * vehicle.battery.reserve_soc)],
         {"xaxis": x_axis, "yaxis": CHARGE_AXIS, "hovermode": "x unified"},
     )

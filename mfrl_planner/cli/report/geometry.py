@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.cli.flights import ForecastFlight
 from mfrl_planner.mission.fence import Fence, PolygonFence
 from mfrl_planner.planning.plan import Plan
 
@@ -13,7 +14,19 @@ MAX_PATH_POINTS = 25_000
 TUBE_SIDES = 6
 
 
-def path_times_s(plan: Plan, times_s: Floats) -> Floats:
+def flight_path(flight: ForecastFlight, times_s: Floats) -> tuple[Floats, Floats]:
+    """Return times, which include that of any shortfall, and the flight's position at each."""
+    if isinstance(flight.source, Plan):
+        times_s = _path_times_s(flight.source, times_s)
+        return times_s, flight.source.trajectory.sample(times_s)[:, :3]
+    mission, arrivals_s = flight.mission, flight.waypoint_times_s
+    known_s = np.maximum.accumulate(np.ravel([arrivals_s, arrivals_s + mission.hold_s], "F"))
+    known_m = mission.positions_m.repeat(2, axis=0)
+    times_s = np.union1d(known_s, [flight.forecast.shortfall_time_s or 0.0])
+    return times_s, np.column_stack([np.interp(times_s, known_s, axis) for axis in known_m.T])
+
+
+def _path_times_s(plan: Plan, times_s: Floats) -> Floats:
     """Return times between which the path is within `CHORD_ERROR_M` of a straight line.
 
     A chord's error is acceleration * dt^2 / 8. `times_s` must be dense enough to resolve the turns.

@@ -6,8 +6,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import pack_of
-from mfrl_planner.energy.forecast import Forecast, PowerProfile, corrected_discharge
-from mfrl_planner.planning.options import Options
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.energy.forecast import corrected_discharge
 from mfrl_planner.vehicle import Vehicle
 
 
@@ -26,10 +26,9 @@ class History(NamedTuple):
         return np.interp(times_s, self.times_s, self.soc[:, column]).clip(0, 1)
 
 
-def history_of(
-    vehicle: Vehicle, options: Options, power: PowerProfile, forecast: Forecast
-) -> History:
-    """Return the power, charge and voltage at each step of a forecast's power profile."""
+def history_of(vehicle: Vehicle, flight: ForecastFlight) -> History:
+    """Return the power, charge and voltage at each step of a flight's power profile."""
+    options, power, forecast = flight.options, flight.source.power, flight.forecast
     pack = pack_of(vehicle.battery, options.battery_temperature_c)
     correction = forecast.correction_of(power)
     drawn = corrected_discharge(vehicle, pack, power, forecast.soc_start, correction)

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.cli.formatting import clock
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Section, Table, TableRow, Text
-from mfrl_planner.cli.summary import clock
+from mfrl_planner.cli.split import SplitRecord
 from mfrl_planner.energy.forecast import EXPECTED, HEAVY
-from mfrl_planner.planning.plan import Plan
 
 
-def legs_section(plan: Plan, history: History) -> Section:
+def legs_section(flight: ForecastFlight, history: History, split: SplitRecord | None) -> Section:
     """Return the section with a row of time, charge and energy for each leg."""
-    mission, arrivals_s = plan.mission, plan.waypoint_times_s
+    mission, arrivals_s = flight.mission, flight.waypoint_times_s
     lengths_m = np.linalg.norm(np.diff(mission.positions_m, axis=0), axis=1)
     moving_s = np.diff(arrivals_s) - mission.hold_s[:-1]
     # A leg ends when its hold does, so that the legs' energies add up to the flight's.
@@ -20,6 +21,10 @@ def legs_section(plan: Plan, history: History) -> Section:
     expected = 100 * history.soc_at(ends_s[1:], EXPECTED)
     low = np.floor(1000 * history.soc_at(ends_s[1:], HEAVY)) / 10
     energy_decimals = 2 if energies_wh.max() > 0.5 else 4
+    packs = [""] * len(lengths_m)
+    for number, part in enumerate((split or {}).get("flights", []), 1):
+        for leg in range(part["first_waypoint"], part["last_waypoint"]):
+            packs[leg] = str(number)
     columns = {
         "Waypoint": [str(number) for number in range(2, len(mission) + 1)],
         "In the file": mission.labels[1:],
@@ -31,9 +36,10 @@ def legs_section(plan: Plan, history: History) -> Section:
         "Height (m)": [f"{height_m:z,.1f}" for height_m in mission.positions_m[1:, 2]],
         "Mean speed (m/s)": [f"{mps:.1f}" for mps in lengths_m / np.maximum(moving_s, 1e-3)],
         "Hold (s)": [f"{hold_s:g}" if hold_s else "" for hold_s in mission.hold_s[1:]],
+        "Flight if split": packs,
     }
     shown = {name: cells for name, cells in columns.items() if any(cells)}
-    unsafe = plan.forecast.shortfall_waypoint
+    unsafe = flight.forecast.shortfall_waypoint
     rows = [
         TableRow(cells, "plain" if unsafe is None or waypoint < unsafe else "bad")
         for waypoint, cells in enumerate(zip(*shown.values(), strict=True), 1)

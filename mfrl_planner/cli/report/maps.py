@@ -6,6 +6,8 @@ import numpy as np
 from markupsafe import Markup
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.cli.flights import ForecastFlight
+from mfrl_planner.cli.formatting import clock
 from mfrl_planner.cli.report import geometry
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Plot, Section
@@ -14,13 +16,14 @@ from mfrl_planner.cli.report.style import (
     GREEN,
     GREY,
     INK,
+    ORANGE,
     PALE_BLUE,
     PALE_RED,
     RED,
     Trace,
     map_axes,
 )
-from mfrl_planner.cli.summary import clock
+from mfrl_planner.cli.split import SplitRecord
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.planning.plan import Plan
 
@@ -30,49 +33,57 @@ _AXIS_TITLES = ("East (m)", "North (m)", "Up (m)")
 _HOVER = Markup("%{hovertext}<br>%{x:,.1f} m east, %{y:,.1f} m north<extra></extra>")
 
 
-def route_section(plan: Plan, history: History) -> Section:
+def route_section(flight: ForecastFlight, history: History, split: SplitRecord | None) -> Section:
     """Return the section with the route from above and in 3D."""
-    times_s = geometry.path_times_s(plan, history.times_s)
-    path_m, shortfall_s = plan.trajectory.sample(times_s)[:, :3], plan.forecast.shortfall_time_s
-    paths = [("Planned path", path_m, BLUE)]
-    if shortfall_s is not None:
+    times_s, path_m = geometry.flight_path(flight, history.times_s)
+    name = "Planned path" if flight.is_plan else "The autopilot's path"
+    paths = [(name, path_m, BLUE)]
+    if (shortfall_s := flight.forecast.shortfall_time_s) is not None:
         paths = [
-            ("Planned path", path_m[times_s <= shortfall_s], BLUE),
+            (name, path_m[times_s <= shortfall_s], BLUE),
             ("Charge not assured", path_m[times_s >= shortfall_s], RED),
         ]
-    return Section("Route", [_from_above(plan, paths), _in_3d(plan, paths, path_m)])
+    return Section("Route", [_from_above(flight, paths, split), _in_3d(flight, paths, path_m)])
 
 
-def _from_above(plan: Plan, paths: list[tuple[str, Floats, str]]) -> Plot:
-    traces = [_fence_from_above(fence) for fence in plan.mission.fences]
-    if len(outline_m := geometry.corridor_outline_m(plan)):
+def _from_above(
+    flight: ForecastFlight, paths: list[tuple[str, Floats, str]], split: SplitRecord | None
+) -> Plot:
+    traces, plan = [_fence_from_above(fence) for fence in flight.mission.fences], flight.source
+    if isinstance(plan, Plan) and len(outline_m := geometry.corridor_outline_m(plan)):
         filled = {"mode": "none", "fill": "toself", "fillcolor": PALE_BLUE}
         traces.append(_path("Corridor", outline_m, PALE_BLUE) | filled)
     traces += [_path(name, points_m[:, :2], colour) for name, points_m, colour in paths]
-    traces += _waypoints(plan, 2)
+    traces += _waypoints(flight, 2)
+    if ends := [part["last_waypoint"] for part in (split or {}).get("flights", [])[:-1]]:
+        marker = {"symbol": "diamond", "color": ORANGE, "size": 12}
+        look = {"mode": "markers", "marker": marker, "hoverinfo": "skip"}
+        traces.append({"name": "Split here", **_at(flight.mission.positions_m[ends, :2]), **look})
     caption = "Drag to zoom in, and double-click to zoom out."
-    if home := plan.mission.home:
+    if home := flight.mission.home:
         caption = f"Home, at 0, 0, is {home.latitude_deg:.6f}, {home.longitude_deg:.6f}. {caption}"
     return Plot("From above", _named_once(traces), map_axes(), caption, tall=True)
 
 
-def _in_3d(plan: Plan, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
-    vertices_m, triangles = geometry.corridor_tubes(plan)
+def _in_3d(flight: ForecastFlight, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
+    vertices_m, triangles = np.empty((0, 3)), np.empty((0, 3), np.int64)
+    if isinstance(flight.source, Plan):  # an autopilot keeps no corridor by itself
+        vertices_m, triangles = geometry.corridor_tubes(flight.source)
     shown_m = np.vstack([path_m, vertices_m])
     ground_m, top_m = min(shown_m[:, 2].min(), 0.0), shown_m[:, 2].max()
-    cages_m = [geometry.fence_cage_m(fence, ground_m, top_m) for fence in plan.mission.fences]
+    cages_m = [geometry.fence_cage_m(fence, ground_m, top_m) for fence in flight.mission.fences]
     traces = [
         _path(_fence_name(fence), cage_m, GREEN if fence.inclusion else RED, 2)
-        for fence, cage_m in zip(plan.mission.fences, cages_m, strict=True)
+        for fence, cage_m in zip(flight.mission.fences, cages_m, strict=True)
     ]
     if len(triangles):
         corners = dict(zip("ijk", triangles.T, strict=True))
         look = {"color": BLUE, "opacity": 0.15, "hoverinfo": "skip", "showlegend": True}
         traces.append({"name": "Corridor", **_at(vertices_m), "type": "mesh3d", **corners, **look})
-    shadow_m = np.insert(plan.waypoints_m[:, :2], 2, ground_m, axis=1)
+    shadow_m = np.insert(flight.mission.positions_m[:, :2], 2, ground_m, axis=1)
     traces.append(_path("Ground track", shadow_m, GREY, 1))
     traces += [_path(name, points_m, colour, 4) for name, points_m, colour in paths]
-    traces += _waypoints(plan, 3)
+    traces += _waypoints(flight, 3)
     scene, exaggeration = _scene(np.vstack([shown_m, shadow_m, *cages_m]))
     caption = "Drag to turn."
     if exaggeration > 1.05:
@@ -122,12 +133,19 @@ def _fence_from_above(fence: Fence) -> Trace:
     return trace if fence.inclusion else trace | {"fill": "toself", "fillcolor": PALE_RED}
 
 
-def _waypoints(plan: Plan, dimensions: int) -> list[Trace]:
-    points_m, few = plan.waypoints_m[:, :dimensions], len(plan.mission) <= MAX_NUMBERED_WAYPOINTS
+def _waypoints(flight: ForecastFlight, dimensions: int) -> list[Trace]:
+    points_m, few = (
+        flight.mission.positions_m[:, :dimensions],
+        len(flight.mission) <= MAX_NUMBERED_WAYPOINTS,
+    )
     names = [
-        f"{plan.mission.describe(index)} at {clock(time_s)}, {height_m:.1f} m up"
+        f"{flight.mission.describe(index)} at {clock(time_s)}, {height_m:.1f} m up"
         for index, (time_s, height_m) in enumerate(
-            zip(plan.waypoint_times_s.tolist(), plan.waypoints_m[:, 2].tolist(), strict=True)
+            zip(
+                flight.waypoint_times_s.tolist(),
+                flight.mission.positions_m[:, 2].tolist(),
+                strict=True,
+            )
         )
     ]
     scale = 1.0 if dimensions == 2 else 0.5  # the same size is drawn larger in 3D
@@ -139,7 +157,12 @@ def _waypoints(plan: Plan, dimensions: int) -> list[Trace]:
 
     every = marked("Waypoints", slice(None), "circle", INK, 6 if few else 3)
     if few and dimensions == 2:
-        every |= {"mode": "markers+text", "text": _numbers(points_m), "textposition": "top right"}
+        every |= {
+            "mode": "markers+text",
+            "text": _numbers(points_m),
+            "textposition": "top right",
+            "cliponaxis": False,
+        }
     return [
         every,
         marked("Start", slice(1), "circle", GREEN, 11),

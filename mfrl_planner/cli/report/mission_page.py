@@ -1,25 +1,20 @@
 """The report on one mission."""
 
 import math
-from functools import partial
 
-from mfrl_planner.cli.own_flight import own_flight
-from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.charts import over_time
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
 from mfrl_planner.cli.report.legs import legs_section
 from mfrl_planner.cli.report.maps import route_section
-from mfrl_planner.cli.report.page import Bullets, Facts, Page, Section
+from mfrl_planner.cli.report.page import Bullets, Facts, Page, Section, Text
 from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
-from mfrl_planner.cli.split import split_answer
 from mfrl_planner.cli.summary import outcome_text
-from mfrl_planner.energy.forecast import EnergyCorrection, power_std
-from mfrl_planner.planning.autopilot import without_caps
+from mfrl_planner.cli.verdict import Assessment
+from mfrl_planner.energy.forecast import power_std
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
-from mfrl_planner.planning.split import split_autopilot_flight
 from mfrl_planner.vehicle import Vehicle
 
 _COMPASS = (
@@ -34,27 +29,27 @@ _COMPASS = (
 )
 
 
-def mission_page(name: str, planner: Planner, plan: Plan, answer: PlanOutput) -> Page:
-    """Return the report on a plan, with the title `name`."""
-    vehicle, simulated = planner.vehicle, answer.simulated
-    history = history_of(vehicle, plan.options, plan.power, plan.forecast)
-    original, splits = own_flight(plan, vehicle), {"Flown as planned": answer.record["split"]}
-    if original:
-        options = without_caps(plan.options)
-        find = partial(split_autopilot_flight, vehicle, plan.mission, options, original)
-        splits["At the file's own speed"] = split_answer(plan.mission, find, "").record["split"]
+def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
+    """Return the report on a mission's judged flight, with the title `name`."""
+    vehicle, judged, split = planner.vehicle, assessment.judged, assessment.split
+    history, notes = history_of(vehicle, judged), assessment.plan.mission.notes
+    steps = {"Simulated flight": assessment.simulated, "Export": assessment.exported}
     sections = [
-        Section("Simulated flight", [Facts(simulated.facts)]) if simulated else None,
-        split_section(plan.mission, splits),
-        route_section(plan, history),
-        over_time(plan, history, vehicle.battery),
-        comparison_section(planner, plan, original),
-        Section("Notes", [Bullets(plan.mission.notes)]) if plan.mission.notes else None,
-        _basis(plan, vehicle),
-        legs_section(plan, history),
+        *(
+            Section(title, [Text(step.summary), Facts(step.facts)])
+            for title, step in steps.items()
+            if step
+        ),
+        split_section(judged.mission, split),
+        route_section(judged, history, split),
+        over_time(judged, history, vehicle.battery),
+        comparison_section(planner, assessment),
+        Section("Notes", [Bullets(notes)]) if notes else None,
+        _basis(assessment, vehicle),
+        legs_section(judged, history, split),
     ]
-    verdict = verdict_of(plan, original, vehicle.battery, answer)
-    return Page(name, _conditions(plan), verdict, [each for each in sections if each])
+    verdict = verdict_of(assessment, vehicle.battery)
+    return Page(name, _conditions(assessment.plan), verdict, [each for each in sections if each])
 
 
 def _conditions(plan: Plan) -> str:
@@ -67,12 +62,11 @@ def _conditions(plan: Plan) -> str:
     return f"{plan.vehicle_name}, {load}, {wind if east_mps or north_mps else 'still air'}"
 
 
-def _basis(plan: Plan, vehicle: Vehicle) -> Section:
+def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
+    plan, judged = assessment.plan, assessment.judged
     battery, temperature_c = vehicle.battery, plan.options.battery_temperature_c
     temperature_c = battery.temperature_c if temperature_c is None else temperature_c
-    correction = EnergyCorrection(
-        plan.forecast.forecast_model, 1.0, plan.forecast.model_relative_std
-    )
+    correction = judged.forecast.correction_of(judged.source.power)
     facts = [
         ("Vehicle", f"{vehicle.name}. {vehicle.summary}"),
         ("Mass", f"{vehicle.airframe.mass_kg + plan.options.payload_kg:g} kg at take-off"),
@@ -82,7 +76,8 @@ def _basis(plan: Plan, vehicle: Vehicle) -> Section:
             f"{100 * power_std(vehicle, correction):.2g} % in the power and "
             f"{100 * battery.capacity_relative_std:.3g} % in the capacity, as standard deviations",
         ),
-        ("Method", f"{plan.options.method}: {outcome_text(plan)}"),
+        ("Flown by", judged.flown_by),
+        ("The plan", f"{plan.options.method}: {outcome_text(plan)}"),
         ("Not known", "Terrain, obstacles, gusts, and any change in the wind"),
     ]
     return Section("Basis", [Facts(facts)])

@@ -5,7 +5,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from mfrl_planner.cli.destinations import destinations, refuse_overwriting
-from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.mission_page import mission_page
 from mfrl_planner.cli.report.page import (
     Link,
@@ -17,8 +16,8 @@ from mfrl_planner.cli.report.page import (
     Verdict,
     write_page,
 )
+from mfrl_planner.cli.verdict import Assessment
 from mfrl_planner.errors import OptionError
-from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 
 
@@ -33,13 +32,13 @@ class Reports:
         refuse_overwriting("--report", [name, *self._pages.values()], missions)
         self._rows: list[TableRow] = []
 
-    def add(self, mission: str, planner: Planner, plan: Plan, answer: PlanOutput) -> PlanOutput:
-        """Write a mission's page, and return the output that names it."""
-        page, path = mission_page(mission, planner, plan, answer), Path(self._pages[mission])
+    def add(self, mission: str, planner: Planner, assessment: Assessment) -> str:
+        """Write a mission's page, and return its path."""
+        page, path = mission_page(mission, planner, assessment), Path(self._pages[mission])
         write_page(page, path)
         link = Link(mission, quote(path.name, errors="surrogateescape"))
         self._rows.append(TableRow([link, page.verdict.headline], page.verdict.tone))
-        return PlanOutput({"report": str(path)}, f"Wrote the report to {path}.")
+        return str(path)
 
     def add_refusal(self, mission: str, cause: str) -> None:
         """Record a refused mission for the list of missions."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from mfrl_planner.autopilot.parameters import autopilot_text
 from mfrl_planner.battery.endurance import stored_wh
-from mfrl_planner.cli.summary import fact_lines
+from mfrl_planner.cli.formatting import fact_lines
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.performance import SteadyFlight, performance
 from mfrl_planner.vehicle import Vehicle

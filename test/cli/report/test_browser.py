@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mfrl_planner.cli.plan_output import PlanOutput
 
 from cli.command import mfrl, written
 from cli.report.pages import fenced_mission
 from mfrl_planner import Mission, Planner, load_vehicle
-from mfrl_planner.cli.plan_output import PlanOutput
 from mfrl_planner.cli.report.mission_page import mission_page
 from mfrl_planner.cli.report.page import Page, Plot, Section, Verdict, write_page
 from support.browser import CHROMIUM, Browser
