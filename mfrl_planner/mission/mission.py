@@ -33,6 +33,7 @@ class Orders(NamedTuple):
     climb_mps: Floats
     descent_mps: Floats
     lands: Bools
+    rejection: str | None = None  # why the firmware will not accept the file
 
 
 class Mission:

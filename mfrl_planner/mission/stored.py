@@ -41,6 +41,7 @@ class _Orders(Stored):
     climb_mps: list[float]
     descent_mps: list[float]
     lands: list[bool]
+    rejection: str | None = None
 
 
 class StoredRoute(Stored):
@@ -154,4 +155,5 @@ def _orders(stored: _Orders, count: int) -> Orders:
     is_valid = all(len(mps) == count and (mps >= MIN_SPEED_MPS).all() for mps in speeds)
     if not is_valid or len(stored.lands) != count:
         raise MissionError("route.orders must hold positive speeds, and a value for each waypoint")
-    return Orders(stored.firmware, speeds[0], speeds[1], speeds[2], np.array(stored.lands))
+    lands = np.array(stored.lands)
+    return Orders(stored.firmware, speeds[0], speeds[1], speeds[2], lands, stored.rejection)

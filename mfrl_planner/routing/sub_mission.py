@@ -78,7 +78,7 @@ class SubMissionBuilder:
 
         orders = None
         if whole.orders is not None:
-            firmware, level_mps, climb_mps, descent_mps, landings = whole.orders
+            firmware, level_mps, climb_mps, descent_mps, landings = whole.orders[:5]
             orders = Orders(
                 firmware,
                 padded(level_mps, math.inf),

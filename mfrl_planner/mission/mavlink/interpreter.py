@@ -22,6 +22,7 @@ from mfrl_planner.mission.mavlink.commands import (
     MavCommand,
     check_flyable,
 )
+from mfrl_planner.mission.mavlink.feasibility import rejection
 from mfrl_planner.mission.mavlink.heights import with_corrected_frames
 from mfrl_planner.mission.mavlink.items import (
     MAX_ITEMS,
@@ -105,20 +106,22 @@ def interpret(
         notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],
         home=home,
         autopilot_speed_mps=file.autopilot_speed_mps,
-        orders=_orders(waypoints, file.autopilot),
+        orders=_orders(waypoints, file),
         commands=schedule.commands(),
     )
     return MissionRun(file, mission, steps, list(schedule.unscheduled))
 
 
-def _orders(waypoints: list[Waypoint], autopilot: FirmwareKind) -> Orders:
-    is_px4 = autopilot is FirmwareKind.PX4  # which takes no vertical speed from a mission
+def _orders(waypoints: list[Waypoint], file: MissionFile) -> Orders:
+    is_px4 = file.autopilot is FirmwareKind.PX4  # which takes no vertical speed from a mission
+    firmware = "PX4" if is_px4 else "ArduPilot"
     return Orders(
-        firmware="PX4" if is_px4 else "ArduPilot",
+        firmware=firmware,
         level_mps=np.array([math.inf if at.returns else at.caps.commanded_mps for at in waypoints]),
         climb_mps=np.array([math.inf if is_px4 else at.caps.climb_mps for at in waypoints]),
         descent_mps=np.array([math.inf if is_px4 else at.caps.descent_mps for at in waypoints]),
         lands=np.array([waypoint.lands for waypoint in waypoints]),
+        rejection=rejection(file, firmware),
     )
 
 
