@@ -48,9 +48,9 @@ def plan_saving(vehicle: Vehicle, plan: Plan) -> str | None:
     if not own_j:
         return None
     return (
-        f"the plan takes {_change_text(plan_j, own_j)} than {flight.firmware}'s mission mode at the "
-        f"same top speed, {top_mps:.3g} m/s. That counts the {alike.sum():,} of {len(alike):,} legs "
-        "that both fly in the air with the same speed limit."
+        f"the plan takes {_change_text(plan_j, own_j)} than {flight.firmware}'s mission mode at "
+        f"the same top speed, {top_mps:.3g} m/s. That counts the {alike.sum():,} of {len(alike):,} "
+        "legs that both fly in the air with the same speed limit."
     )
 
 

@@ -139,11 +139,8 @@ class Assessment:
         remarks, orders = self._height_notes, self.plan.mission.orders
         if self._failure and not self.judged.forecast.enough_charge:
             remarks.append(f"The simulated flight failed: {self._failure}.")
-        if self.judged.kind == "export":
-            remarks.append(
-                f"Upload the export, {self.exported and self.exported.record['path']}, "
-                "and not the original."
-            )
+        if self.exported and self.judged.kind == "export":
+            remarks.append(f"This is about {self.exported.record['path']}, and not the original.")
         if orders and orders.rejection and self.judged.kind != "own_flight":
             remarks.append(f"As for the original: {orders.rejection.rstrip('.')}.")
         if flags := self._unheeded_flags():
@@ -153,7 +150,7 @@ class Assessment:
         return remarks
 
     def record(self) -> dict[str, Any]:
-        """Return the JSON object: the plan's keys, of which the verdict's are the judged flight's."""
+        """Return the JSON object: the plan's figures, with the judged flight's verdict."""
         judged = self.judged.record()
         record = self.plan.to_dict() | {key: judged[key] for key in _VERDICT_KEYS}
         named = {"flight": self.judged.kind, "headline": self.headline, "status": int(self.status)}

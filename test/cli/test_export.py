@@ -70,10 +70,11 @@ def test_a_refusal_leaves_every_file_as_it_was(arguments, cause):
 def test_a_file_that_its_autopilot_cannot_finish_fails_though_the_plan_can():
     written(Path("a.plan"), json.dumps(plan([takeoff(30), waypoint(2500, 0, 30), RETURN])))
     arguments = "plan", "a.plan", "--vehicle", "x500"
-    assert mfrl(*arguments).status == 0
+    assert mfrl(*arguments, "--onboard").status == 0
     run = mfrl(*arguments, "--export", "o.plan")
     assert run.status == 1
-    assert run.out.index("NOT ENOUGH CHARGE for PX4") < run.out.index("Enough charge")
+    assert run.out.startswith("NOT ENOUGH CHARGE for PX4 to fly the export")
+    assert "Enough charge" not in run.out
     assert "NO PACK CAN FLY from waypoint 2 (item 1) to waypoint 4 (item 3)" in run.out
 
 

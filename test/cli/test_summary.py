@@ -6,11 +6,16 @@ from pathlib import Path
 import pytest
 
 from cli.command import mfrl, plan_json, written
-from cli.report.pages import fenced_mission
-from mfrl_planner import Mission, Outcome, Planner, load_vehicle
+from mfrl_planner import Mission, Outcome, Plan, Planner, load_vehicle
+from mfrl_planner.cli.flights import planned_flight
 from mfrl_planner.cli.summary import summary_text
+from mfrl_planner.cli.verdict import Assessment
 
 LINE = [[30.0 * index, 0, 10] for index in range(30)]
+
+
+def text_of(plan: Plan) -> str:
+    return summary_text(Assessment(plan, planned_flight(plan)))
 
 
 def test_the_verdict_comes_first_and_the_figures_are_the_plan_s(corner: str) -> None:
@@ -19,6 +24,7 @@ def test_the_verdict_comes_first_and_the_figures_are_the_plan_s(corner: str) -> 
     assert run.out.startswith("Enough charge")
     assert f"{100 * plan['soc_end']:.1f} % at the end" in run.out
     assert f"{plan['duration_s']:.1f} s" in run.out
+    assert "{:.3g} to {:.3g} Wh".format(*plan["energy_wh_interval"]) in run.out
     assert "70.4 m" in run.out
     assert "air moving -3 m/s east and 2 m/s north" in run.out
 
@@ -28,7 +34,7 @@ def test_a_shortfall_names_the_waypoint_even_in_the_middle_of_a_long_table() -> 
     plan = planner.plan(LINE, soc=0.2 + 0.75 * planner.plan(LINE).forecast.soc_needed)
     number = plan.forecast.shortfall_waypoint + 1
     assert 7 < number < 24
-    verdict, *lines = summary_text(plan).splitlines()
+    verdict, *lines = text_of(plan).splitlines()
     assert verdict.startswith("NOT ENOUGH CHARGE")
     assert f"reserve by waypoint {number}, {plan.forecast.shortfall_time_s:.1f} s" in verdict
     assert [line.split()[0] for line in lines if "not safely reached" in line] == [str(number)]
@@ -39,26 +45,23 @@ def test_a_sagging_pack_is_told_from_an_empty_one() -> None:
     vehicle = load_vehicle("reference")
     battery = vehicle.battery.model_copy(update={"cell_cutoff_v": 4.19})
     plan = Planner(vehicle.model_copy(update={"battery": battery})).plan(LINE[:3])
-    assert "voltage under load may fall to the cut-off" in summary_text(plan).splitlines()[0]
+    assert "voltage under load may fall to the cut-off" in text_of(plan).splitlines()[0]
 
 
 def test_every_outcome_has_its_own_words() -> None:
     plan = Planner("reference").plan(LINE[:3])
-    assert len({summary_text(replace(plan, outcome=each)) for each in Outcome}) == len(Outcome)
+    assert len({text_of(replace(plan, outcome=each)) for each in Outcome}) == len(Outcome)
 
 
 def test_an_unconstrained_plan_does_not_claim_to_keep_the_limits() -> None:
-    text = summary_text(Planner("reference").plan(LINE[:3], unconstrained=True))
+    text = text_of(Planner("reference").plan(LINE[:3], unconstrained=True))
     assert "UNCONSTRAINED" in text
     assert "within every limit" not in text
 
 
-def test_a_replan_keeps_the_mission_s_numbers_and_notes() -> None:
-    planner = Planner("reference")
-    plan = planner.plan(Mission(LINE[:4], notes=["The camera is not triggered."]))
-    text = summary_text(planner.replan(plan, plan.waypoint_times_s[1] + 0.5, soc=0.9))
-    assert [row.split()[0] for row in text.split("Arrival s\n")[1].splitlines()] == ["3", "4"]
-    assert "The camera is not triggered." in text
+def test_the_mission_s_notes_are_shown() -> None:
+    plan = Planner("reference").plan(Mission(LINE[:4], notes=["The camera is not triggered."]))
+    assert "The camera is not triggered." in text_of(plan)
 
 
 @pytest.mark.parametrize(
@@ -69,16 +72,6 @@ def test_a_file_name_stays_text(tmp_path: Path, name: str, shown: str) -> None:
     run = mfrl("plan", written(tmp_path / name), f"no{name}", "--vehicle", "reference")
     assert run.out.startswith(f"{tmp_path / shown}\nEnough charge")
     assert f"mfrl: no{shown}: cannot read it" in run.err
-
-
-def test_a_file_that_will_not_finish_at_its_own_speed_is_told_first(tmp_path: Path) -> None:
-    command = "plan", fenced_mission(tmp_path), "--vehicle", "x500"
-    assert mfrl(*command).out.startswith("Enough charge")
-    run = mfrl(*command, "--soc", "0.36")
-    assert run.out.startswith("NOT ENOUGH CHARGE for PX4 to fly the original file at its own speed")
-    assert (run.status, "\nEnough charge" in run.out) == (0, True)
-    (record,) = mfrl(*command, "--soc", "0.36", "--json").records
-    assert (record["enough_charge"], record["own_flight"]["enough_charge"]) == (True, False)
 
 
 def test_a_route_that_ends_far_from_home_says_that_the_return_is_not_counted(tmp_path: Path):

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mfrl_vehicle import Vehicle
 
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, autopilots_of
 from mfrl_planner.cli.destinations import refuse_overwriting
@@ -23,6 +22,7 @@ from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
 from mfrl_planner.simulation.gazebo.server import bindings
 from mfrl_planner.simulation.result import TRACK_COLUMNS
 from mfrl_planner.trajectory.polynomial import Trajectory
+from mfrl_planner.vehicle import Vehicle
 
 SIMULATORS = ("builtin", "gazebo")
 _FAILURES = {

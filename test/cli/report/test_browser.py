@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mfrl_planner.cli.plan_output import PlanOutput
 
 from cli.command import mfrl, written
 from cli.report.pages import fenced_mission
 from mfrl_planner import Mission, Planner, load_vehicle
+from mfrl_planner.cli.flights import planned_flight
 from mfrl_planner.cli.report.mission_page import mission_page
 from mfrl_planner.cli.report.page import Page, Plot, Section, Verdict, write_page
+from mfrl_planner.cli.verdict import Assessment
 from support.browser import CHROMIUM, Browser
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
@@ -56,7 +57,7 @@ def test_markup_in_a_mission_shows_as_text(browser: Browser, tmp_path: Path) -> 
     planner = Planner(load_vehicle("x500").model_copy(update={"name": f"vehicle {MARKUP}"}))
     points, labels = [[0, 0, 9], [50, 0, 9], [50, 50, 9]], ["", f"label {MARKUP}", ""]
     plan = planner.plan(Mission(points, labels=labels, notes=[f"note {MARKUP}"]))
-    page = mission_page(f"file {MARKUP}", planner, plan, PlanOutput({"split": None}, ""))
+    page = mission_page(f"file {MARKUP}", planner, Assessment(plan, planned_flight(plan)))
     write_page(page, tmp_path / "r.html")
     browser.open(tmp_path / "r.html")
     text = browser.evaluate("document.body.innerText")

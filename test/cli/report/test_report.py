@@ -1,5 +1,6 @@
 """What a report says and draws is what was planned."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -65,10 +66,15 @@ def test_curves_and_legs_end_at_the_forecast(tmp_path: Path, flags: tuple[str, .
 @pytest.mark.parametrize(
     ("flags", "headline", "splits"),
     [
-        (("--soc", "1"), "Enough charge", 0),
-        (("--soc", "0.36"), "Enough charge as planned, but not at the file's own speed", 1),
-        (("--soc", "0.28"), "Not enough charge", 2),
-        (("--unconstrained",), "Enough charge, but the plan is unconstrained", 0),
+        (("--soc", "1"), "Enough charge for PX4 to fly this file", 0),
+        (("--soc", "0.36"), "Not enough charge for PX4 to fly this file", 1),
+        (("--soc", "0.36", "--onboard"), "Enough charge for the planned trajectory", 0),
+        (("--soc", "0.28", "--onboard"), "Not enough charge for the planned trajectory", 1),
+        (
+            ("--unconstrained", "--onboard"),
+            "Enough charge for the planned trajectory, but the plan is unconstrained",
+            0,
+        ),
     ],
 )
 def test_the_verdict_comes_first(tmp_path: Path, flags: tuple, headline: str, splits: int) -> None:
@@ -88,14 +94,14 @@ def test_heights_read_against_their_frame_are_in_the_verdict(tmp_path: Path) -> 
     text = wpl([takeoff(30, frame=0), waypoint(90, 0, 30, frame=0), RETURN])
     flags = "--vehicle", "x500", "--heights-above-home", "--export", str(tmp_path / "right.txt")
     texts = reported(tmp_path, written(tmp_path / "m.txt", text), *flags)[1].texts
-    assert texts[0] == "Enough charge, but check the heights"
-    assert texts[1].startswith("CHECK THE HEIGHTS")
+    assert texts[0].endswith("to fly the export, but check the heights")
+    assert texts[2].startswith("CHECK THE HEIGHTS")
 
 
 def test_caps_that_are_not_in_the_file_leave_its_own_flight_alone(tmp_path: Path) -> None:
     mission = fenced_mission(tmp_path)
     free, capped = (
-        reported(tmp_path, mission, "--vehicle", "x500", *caps)[1].tables["Comparison"][1]
+        reported(tmp_path, mission, "--vehicle", "x500", *caps)[1].tables["Comparison"][0]
         for caps in ((), ("--speed", "3", "--climb", "1", "--descent", "1"))
     )
     assert (capped["Energy"], capped["Duration"]) == (free["Energy"], free["Duration"])
@@ -108,7 +114,25 @@ def test_an_export_that_will_not_finish_is_never_under_a_green_verdict(tmp_path:
     (full,) = plan_json(mission, *flags).records
     lows = [each["soc_end_interval"][0] for each in (full, full["export"]["flight"])]
     _, report = reported(tmp_path, mission, *flags, "--soc", str(1.22 - np.mean(lows)))
-    assert report.texts[0] == "Enough charge as planned, but not for the exported file"
+    assert re.fullmatch(r"Not enough charge for \w+ to fly the export", report.texts[0])
+
+
+def test_the_page_draws_the_flight_that_is_judged(tmp_path: Path) -> None:
+    record, report = reported(
+        tmp_path, fenced_mission(tmp_path), "--vehicle", "x500", "--soc", "0.36"
+    )
+    own, legs, above = record["own_flight"], report.tables["Legs"], report.plots["From above"]
+    assert record["planned_flight"]["enough_charge"]
+    assert report.plots["Charge"]["Expected"]["y"][-1] == pytest.approx(100 * own["soc_end"], 1e-4)
+    assert "{:.2f} to {:.2f} Wh".format(*own["energy_wh_interval"]) in report.text
+    red = [int(leg["Waypoint"]) - 1 for leg in legs if leg["tone"] == "bad"]
+    assert red == list(range(own["shortfall_waypoint"], len(record["waypoints"])))
+    leg = shapely.LineString(np.array(record["waypoints"])[red[0] - 1 : red[0] + 1, :2])
+    turns_red = shapely.Point(*(above["Charge not assured"][axis][0] for axis in "xy"))
+    assert leg.distance(turns_red) < 10
+    flights = record["split"]["flights"]
+    assert len(above["Split here"]["x"]) == len(flights) - 1
+    assert legs[flights[0]["last_waypoint"]]["Flight if split"] == "2"
 
 
 def test_what_is_not_counted_is_said_and_the_wind_is_named(tmp_path: Path, corner: str) -> None:
@@ -121,13 +145,13 @@ def test_what_is_not_counted_is_said_and_the_wind_is_named(tmp_path: Path, corne
 @pytest.mark.parametrize("soc", ["0", "0.2"])
 def test_a_pack_that_starts_spent_is_reported(tmp_path: Path, corner: str, soc: str) -> None:
     text = reported(tmp_path, corner, "--soc", soc)[1].text
-    assert text.count("0.0 s into the flight") == 2
+    assert text.count("0.0 s into the flight") == 1
 
 
 def test_legs_that_no_pack_can_fly_are_named(tmp_path: Path) -> None:
     mission = table_of(tmp_path, np.array([[0, 0, 0], [0, 0, 30], [50, 0, 30], [30_000, 0, 30]]))
     text = reported(tmp_path, mission, "--vehicle", "x500")[1].text
-    assert "Flown as planned, no pack can fly the legs from waypoint 3 to 4" in text
+    assert "No pack can fly the legs from waypoint 3 to 4" in text
 
 
 def test_a_wind_that_only_an_unconstrained_plan_beats_is_reported(tmp_path: Path, corner: str):
@@ -137,7 +161,7 @@ def test_a_wind_that_only_an_unconstrained_plan_beats_is_reported(tmp_path: Path
 
 def test_the_map_holds_the_path_its_corridor_and_the_fences(tmp_path: Path) -> None:
     mission = fenced_mission(tmp_path)
-    plots = reported(tmp_path, mission, "--vehicle", "x500")[1].plots
+    plots = reported(tmp_path, mission, "--vehicle", "x500", "--onboard")[1].plots
     above = {name: np.column_stack([t["x"], t["y"]]) for name, t in plots["From above"].items()}
     plan = Planner("x500").plan(mission)
     flown_m = plan.trajectory.sample(np.linspace(0, plan.trajectory.duration_s, 3000))[:, :3]
@@ -158,19 +182,18 @@ def test_the_map_holds_the_path_its_corridor_and_the_fences(tmp_path: Path) -> N
 
 def test_the_comparison_is_with_the_file_and_the_papers_baseline(tmp_path: Path) -> None:
     mission, planner = table_of(tmp_path, box(np.random.default_rng(2), 7)), Planner("x500")
-    record, report = reported(tmp_path, mission, "--vehicle", "x500", "--wind", "2,1")
+    _, report = reported(tmp_path, mission, "--vehicle", "x500", "--wind", "2,1")
     filed = fly_as_autopilot(planner.vehicle, read_mission(mission), Options(wind_mps=(2, 1)))
     paper = planner.plan(mission, method="minsnap", unconstrained=True, wind_mps=(2, 1))
     for row, other in zip(report.tables["Comparison"][1:], (filed, paper), strict=True):
         assert number(row["Energy"]) == pytest.approx(other.forecast.energy_wh, abs=0.005)
-        saving = 1 - record["energy_wh"] / other.forecast.energy_wh
-        assert number(row["The plan saves"]) == pytest.approx(100 * saving, abs=0.05)
+    assert "than MinSnap" not in report.text
 
 
 def test_a_simulated_flight_is_reported(tmp_path: Path, corner: str) -> None:
     page = tmp_path / "r.html"
     run = mfrl("simulate", corner, "--vehicle", "x500", "--json", "--report", str(page))
-    assert Report(page).texts[1] == "The simulated flight reached the last waypoint."
+    assert "The simulated flight reached the last waypoint." in Report(page).texts
     assert f"{run.records[0]['tracking_rms_m']:.3f} m rms" in Report(page).text
 
 
