@@ -17,6 +17,7 @@ NAMES = (
     "simulator",
     "gazebo",
     "autopilots",
+    "mission_mode",
     "models",
     "racing",
     "estimator",

@@ -24,6 +24,11 @@ RENAMED: dict[str, tuple[str, float]] = {
     "WP_ACC_Z": ("WPNAV_ACCEL_Z", 100.0),
     "WP_JERK": ("WPNAV_JERK", 1.0),
     "WP_RADIUS_M": ("WPNAV_RADIUS", 100.0),
+    "WP_ACC_CNR": ("WPNAV_ACCEL_C", 100.0),
+    "RTL_ALT_M": ("RTL_ALT", 100.0),
+    "RTL_CLIMB_MIN_M": ("RTL_CLIMB_MIN", 100.0),
+    "RTL_SPEED_MS": ("RTL_SPEED", 100.0),
+    "LAND_SPD_HIGH_MS": ("LAND_SPEED_HIGH", 100.0),
     "LAND_SPD_MS": ("LAND_SPEED", 100.0),
     "LAND_ALT_LOW_M": ("LAND_ALT_LOW", 100.0),
 }

@@ -23,11 +23,14 @@ OLD_NAMES: dict[str, tuple[str, Callable[[float], float]]] = {
     "RC_FEEL_RP": ("ATC_INPUT_TC", lambda feel: 1 / (2 + max(feel, 0) / 10)),
 }
 
-# PX4 1.6 and Copter 3.3 have every parameter but these, under one name or another.
+# A complete list may lack these. PX4 1.6 and Copter 3.3 have all the others, under some name.
 ADDED_LATER = frozenset(
     {"MPC_Z_V_AUTO_UP", "MPC_Z_V_AUTO_DN", "MPC_ACC_HOR", "MPC_JERK_AUTO", "MPC_XY_TRAJ_P"}
     | {"PSC_ANGLE_MAX", "PSC_JERK_XY", "PSC_JERK_Z", "PSC_VELXY_D", "WPNAV_JERK", "LAND_ALT_LOW"}
     | {"ATC_RATE_R_MAX", "ATC_RATE_P_MAX"}
+    | {"NAV_MC_ALT_RAD", "MPC_XY_ERR_MAX", "MPC_YAWRAUTO_MAX", "MPC_TKO_SPEED", "MPC_TKO_RAMP_T"}
+    | {"RTL_RETURN_ALT", "RTL_LAND_DELAY", "WPNAV_ACCEL_C", "CIRCLE_RATE", "LAND_SPEED_HIGH"}
+    | {"RTL_ALT", "RTL_CLIMB_MIN", "RTL_SPEED", "RTL_LOIT_TIME"}
 )
 
 
@@ -41,6 +44,7 @@ def _from_vertical_speed(speed: float) -> dict[str, float]:
         "MPC_Z_V_AUTO_UP": speed,
         "MPC_Z_VEL_MAX_DN": 0.75 * speed,
         "MPC_Z_V_AUTO_DN": 0.75 * speed,
+        "MPC_TKO_SPEED": 0.6 * speed,
         "MPC_LAND_SPEED": 0.5 * speed,
     }
 

@@ -57,6 +57,13 @@ PARAMETERS: dict[str, dict[str, ParameterSpec]] = {
         "MPC_JERK_AUTO": ParameterSpec(4.0, 0.1, 100.0),  # m/s^3
         "MPC_XY_TRAJ_P": ParameterSpec(0.5, 0.05, 2.0),
         "NAV_ACC_RAD": ParameterSpec(2.0, 0.01, 200.0),  # m
+        "NAV_MC_ALT_RAD": ParameterSpec(0.8, 0.01, 200.0),
+        "MPC_XY_ERR_MAX": ParameterSpec(2.0, 0.1, 100.0),
+        "MPC_YAWRAUTO_MAX": ParameterSpec(45.0, 1.0, 1800.0),  # deg/s
+        "MPC_TKO_SPEED": ParameterSpec(1.5, 0.1, 20.0),
+        "MPC_TKO_RAMP_T": ParameterSpec(3.0, 0.0, 60.0),  # s
+        "RTL_RETURN_ALT": ParameterSpec(30.0, 0.0, 10000.0),  # m
+        "RTL_LAND_DELAY": ParameterSpec(0.0, -1.0, 3600.0),  # s; -1 waits for the pilot
         "MPC_LAND_SPEED": ParameterSpec(0.7, 0.05, 5.0),
         "MPC_LAND_ALT1": ParameterSpec(10.0, 0.0, 200.0),
         "MPC_LAND_ALT2": ParameterSpec(5.0, 0.0, 200.0),
@@ -91,6 +98,13 @@ PARAMETERS: dict[str, dict[str, ParameterSpec]] = {
         "WPNAV_ACCEL_Z": ParameterSpec(100.0, 10.0, 3000.0),
         "WPNAV_JERK": ParameterSpec(1.0, 0.0, 100.0),  # m/s^3; 0 takes the acceleration's value
         "WPNAV_RADIUS": ParameterSpec(200.0, 1.0, 20000.0),  # cm
+        "WPNAV_ACCEL_C": ParameterSpec(0.0, 0.0, 6000.0),  # cm/s^2; 0 is twice WPNAV_ACCEL
+        "CIRCLE_RATE": ParameterSpec(20.0, -360.0, 360.0),  # deg/s
+        "RTL_ALT": ParameterSpec(1500.0, 0.0, 1e6),  # cm
+        "RTL_CLIMB_MIN": ParameterSpec(0.0, 0.0, 1e5),
+        "RTL_SPEED": ParameterSpec(0.0, 0.0, 5000.0),  # cm/s; 0 leaves it to WPNAV_SPEED
+        "RTL_LOIT_TIME": ParameterSpec(5000.0, 0.0, 3.6e6),  # ms
+        "LAND_SPEED_HIGH": ParameterSpec(0.0, 0.0, 2000.0),  # cm/s; 0 leaves it to WPNAV_SPEED_DN
         "LAND_SPEED": ParameterSpec(50.0, 5.0, 500.0),  # cm/s
         "LAND_ALT_LOW": ParameterSpec(1000.0, 0.0, 20000.0),  # cm
     },
@@ -145,6 +159,15 @@ def autopilot_text(vehicle: Vehicle) -> str:
         if changed
         else f"stock {name}"
     )
+
+
+def stated_firmware(vehicle: Vehicle) -> str | None:
+    """Return "PX4" or "ArduPilot" if the vehicle is known to run it, and else None.
+
+    This goes before what the format of a mission file suggests.
+    """
+    section = vehicle.autopilot
+    return None if section is None or section.assumed else FIRMWARE_NAMES.get(section.firmware)
 
 
 def autopilots_of(vehicle: Vehicle) -> tuple[AutopilotSection, ...]:

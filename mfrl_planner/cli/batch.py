@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from mfrl_planner.autopilot.parameters import stated_firmware
 from mfrl_planner.cli.flags import PlanningFlags, SimulationFlags
 from mfrl_planner.cli.flights import (
     ForecastFlight,
@@ -59,6 +60,7 @@ def answer_each(
                     path,
                     return_height_m=vehicle.limits.return_height_m,
                     heights_above_home=flags.heights_above_home,
+                    firmware=None if flags.onboard else stated_firmware(vehicle),
                 )
                 planner = get_planner()
                 assessment = _assess(path, planner, mission, options, flags, exporter, simulate)

@@ -38,6 +38,7 @@ class FlightProfile(NamedTuple):
             surrogate nor the logged flights correct the power.
         conditions: The payload and the wind.
         passed: The number of the mission's waypoints before the first of `waypoint_times_s`.
+        motion_relative_std: The error in the energy that comes from not knowing the motion.
     """
 
     power: PowerProfile
@@ -45,6 +46,7 @@ class FlightProfile(NamedTuple):
     motion: Trajectory | GroundMotion | None
     conditions: EnergyConditions = EnergyConditions()
     passed: int = 0
+    motion_relative_std: float = 0.0
 
 
 def ground_motion_of(trajectory: Trajectory) -> GroundMotion:

@@ -65,6 +65,9 @@ class EnergyModel:
         vehicle, pack = self.vehicle, charge.pack or self._pack(charge.temperature_c)
         if correction is None:
             correction = self._with_logged_flights(flight, self._tracking(flight, charge, pack))
+        if flight.motion_relative_std:
+            std = math.hypot(correction.relative_std, flight.motion_relative_std)
+            correction = correction._replace(relative_std=std)
         if power_relative_std is not None:
             power = vehicle.power.model_copy(update={"relative_std": power_relative_std})
             vehicle = vehicle.model_copy(update={"power": power})

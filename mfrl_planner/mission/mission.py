@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import Fence, float_array
 from mfrl_planner.mission.geodesy import Home
@@ -23,7 +23,7 @@ MIN_CORRIDOR_M = 0.01
 
 
 class Orders(NamedTuple):
-    """The speeds (m/s) and landings that a `.plan` or WPL file commands of its autopilot.
+    """What a `.plan` or WPL file commands of its autopilot, beyond the positions.
 
     Each array has one value for each waypoint, which applies to the leg that ends there.
     """
@@ -33,7 +33,25 @@ class Orders(NamedTuple):
     climb_mps: Floats
     descent_mps: Floats
     lands: Bools
+    commands: Ints  # the MAVLink command that made the waypoint
+    radius_m: Floats  # its own acceptance radius, or that of its circle; 0 if it has none
+    stops: Bools  # whether another item follows in the same place
+    late_speed: Bools  # whether the speed command waits behind another command
     rejection: str | None = None  # why the firmware will not accept the file
+
+    @classmethod
+    def of(cls, firmware: str, count: int, **given: Any) -> "Orders":
+        """Return orders for `count` waypoints. A column that is not given commands nothing."""
+        columns = {name: np.full(count, unset) for name, unset in UNSET_ORDERS.items()}
+        return cls(firmware, **columns | given)
+
+
+UNSET_ORDERS = {
+    **dict.fromkeys(("level_mps", "climb_mps", "descent_mps"), np.inf),
+    **dict.fromkeys(("lands", "stops", "late_speed"), False),
+    "commands": 16,  # a plain waypoint
+    "radius_m": 0.0,
+}
 
 
 class Mission:

@@ -17,7 +17,11 @@ MAX_RETURN_HEIGHT_M = 10_000.0
 
 
 def read_mission(
-    path: str | os.PathLike[str], *, return_height_m: float = 30.0, heights_above_home: bool = False
+    path: str | os.PathLike[str],
+    *,
+    return_height_m: float = 30.0,
+    heights_above_home: bool = False,
+    firmware: str | None = None,
 ) -> Mission:
     """Read a QGroundControl `.plan`, a `QGC WPL` file, a table or a stored plan's route.
 
@@ -27,6 +31,8 @@ def read_mission(
             the autopilot, which no mission file records.
         heights_above_home: Read implausibly low sea-level altitudes as heights above home. Without
             this, such a file is refused.
+        firmware: "PX4" or "ArduPilot", to read the items as that firmware will. By default, the
+            file's format decides.
 
     Returns:
         The mission, in metres east, north and up from home.
@@ -39,8 +45,10 @@ def read_mission(
             f"the return height is {return_height_m}, "
             f"but must be from 0 to {MAX_RETURN_HEIGHT_M:g} m"
         )
+    if firmware not in (None, "PX4", "ArduPilot"):
+        raise MissionError(f'the firmware is {firmware!r}, but must be "PX4" or "ArduPilot"')
     try:
-        mission = _parse(read_text(Path(path)), return_height_m, heights_above_home)
+        mission = _parse(read_text(Path(path)), return_height_m, heights_above_home, firmware)
         if len(mission) < 2:
             raise MissionError("it has only one waypoint, and a mission needs at least two")
     except MissionError as error:
@@ -60,13 +68,15 @@ def _is_json(text: str) -> bool:
     return text.lstrip().startswith(("{", "[[", "[{", "[\n"))
 
 
-def _parse(text: str, return_height_m: float, heights_above_home: bool) -> Mission:
+def _parse(
+    text: str, return_height_m: float, heights_above_home: bool, firmware: str | None
+) -> Mission:
     if not text.strip():
         raise MissionError("it is empty")
     if text.lstrip().startswith("<"):
         raise MissionError("it is XML (KML, GPX or the like), not a .plan, QGC WPL file or table")
     if file := parse_mavlink(text):
-        return interpret(file, return_height_m, heights_above_home).mission
+        return interpret(file, return_height_m, heights_above_home, firmware).mission
     if _is_json(text):
         return route_of_stored_plan(parse_json(text))
     return parse_table(text)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.fence import CircleFence, Fence, PolygonFence
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
+from mfrl_planner.mission.mission import MIN_SPEED_MPS, UNSET_ORDERS, Mission, Orders
 
 PLAN_FORMAT_VERSION = 1
 _COLUMNS = ("yaw_rad", "hold_s", "speed_mps", "corridor_m")
@@ -41,6 +41,11 @@ class _Orders(Stored):
     climb_mps: list[float]
     descent_mps: list[float]
     lands: list[bool]
+    # Plans of earlier releases lack the rest.
+    commands: list[int] | None = None
+    radius_m: list[float] | None = None
+    stops: list[bool] | None = None
+    late_speed: list[bool] | None = None
     rejection: str | None = None
 
 
@@ -156,9 +161,12 @@ def _fence(stored: _Fence) -> Fence:
 
 
 def _orders(stored: _Orders, count: int) -> Orders:
-    speeds = [np.array(mps) for mps in (stored.level_mps, stored.climb_mps, stored.descent_mps)]
-    is_valid = all(len(mps) == count and (mps >= MIN_SPEED_MPS).all() for mps in speeds)
-    if not is_valid or len(stored.lands) != count:
+    columns = {
+        name: np.array(column)
+        for name in UNSET_ORDERS
+        if (column := getattr(stored, name)) is not None
+    }
+    speeds_mps = stored.level_mps + stored.climb_mps + stored.descent_mps
+    if {*map(len, columns.values())} != {count} or not np.min(speeds_mps) >= MIN_SPEED_MPS:
         raise MissionError("route.orders must hold positive speeds, and a value for each waypoint")
-    lands = np.array(stored.lands)
-    return Orders(stored.firmware, speeds[0], speeds[1], speeds[2], lands, stored.rejection)
+    return Orders.of(stored.firmware, count, rejection=stored.rejection, **columns)

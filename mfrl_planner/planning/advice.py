@@ -6,7 +6,6 @@ go. Each saving is the difference between two forecasts.
 
 import math
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -111,12 +110,8 @@ def _forecaster(
         planner = Planner(vehicle)
         return lambda mission: planner.plan(mission, **vars(options)).forecast.energy_wh
 
-    def own_flight_wh(mission: Mission) -> float:
-        mission = copy(mission)
-        mission.autopilot_speed_mps = None  # a ground station's estimate, which is never sent
-        return fly_as_autopilot(vehicle, mission, without_caps(options)).forecast.energy_wh
-
-    return own_flight_wh
+    options = without_caps(options)
+    return lambda mission: fly_as_autopilot(vehicle, mission, options).forecast.energy_wh
 
 
 def _stream_targets(

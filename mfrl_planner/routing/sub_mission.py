@@ -9,7 +9,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import Forecast
-from mfrl_planner.mission.mission import Mission, Orders
+from mfrl_planner.mission.mission import UNSET_ORDERS, Mission, Orders
 from mfrl_planner.routing.return_path import ReturnPathPlanner
 
 # Takes a mission and a starting charge, and returns the forecast and the duration in seconds.
@@ -78,14 +78,11 @@ class SubMissionBuilder:
 
         orders = None
         if whole.orders is not None:
-            firmware, level_mps, climb_mps, descent_mps, landings = whole.orders[:5]
-            orders = Orders(
-                firmware,
-                padded(level_mps, math.inf),
-                padded(climb_mps, math.inf),
-                padded(descent_mps, math.inf),
-                padded(landings, False),
-            )
+            columns = {
+                name: padded(getattr(whole.orders, name), unset)
+                for name, unset in UNSET_ORDERS.items()
+            }
+            orders = Orders(whole.orders.firmware, **columns)
             orders.lands[-1] = True
         labels = whole.labels[first : last + 1] or [f"no. {n + 1}" for n in range(first, last + 1)]
         return Mission(

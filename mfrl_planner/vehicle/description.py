@@ -87,6 +87,8 @@ class AutopilotSection(VehicleSection):
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
     parameters: dict[str, Number] = Field(default={})
     position_error_m: Annotated[Number, Field(ge=0, le=20)] | None = None  # at its greatest
+    assumed: bool = False  # a guess, which gives way to a mission file made for another firmware
+    motion_relative_std: Annotated[Number, Field(ge=0, le=1)] | None = None  # in mission mode
 
 
 # Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.

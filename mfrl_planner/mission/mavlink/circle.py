@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, is_stated
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item
 from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Point, RouteBuilder
 
 RATE_DEG_PER_S = 20.0  # the default of CIRCLE_RATE, which no mission file records
@@ -15,15 +15,21 @@ CIRCLE_NOTE = (
 )
 
 
-def fly_circle(route: RouteBuilder, item: Item, centre_m: Point, autopilot: FirmwareKind) -> None:
-    """Add a LOITER_TURNS circle to `route`. Raise `MissionError` if it cannot be flown."""
-    turns, radius_m = item.param1, abs(item.param3)
+def fly_circle(
+    route: RouteBuilder, item: Item, centre_m: Point, autopilot: FirmwareKind
+) -> list[str]:
+    """Add a LOITER_TURNS circle to `route`, and return notes on it. Raises `MissionError`."""
+    turns, radius_m, notes = item.param1, abs(item.param3), [CIRCLE_NOTE]
     if autopilot is FirmwareKind.PX4:
         raise item.refusal("PX4 does not fly LOITER_TURNS on a multirotor; use waypoints")
-    if not is_stated(radius_m):
+    if not radius_m >= 1:
         raise item.refusal("LOITER_TURNS has no radius, which leaves it to the autopilot; give one")
     if not 0 <= turns <= MAX_TURNS:
         raise item.refusal(f"LOITER_TURNS has {turns:g} turns, but must have 0 to {MAX_TURNS}")
+    stored = _as_stored(turns, radius_m)
+    if not (math.isclose(stored[0], turns, abs_tol=0.01) and stored[1] == radius_m):
+        notes.append("ArduPilot rounds a circle's turns and radius down, and so does the plan")
+    turns, radius_m = stored
     x_m, y_m, z_m = centre_m
     east_m, north_m = (route.here_m[0] - x_m, route.here_m[1] - y_m) if route.waypoints else (0, 0)
     if math.hypot(east_m, north_m) > SAME_PLACE_M:
@@ -33,15 +39,18 @@ def fly_circle(route: RouteBuilder, item: Item, centre_m: Point, autopilot: Firm
     chords = math.ceil(turns * CHORDS_PER_TURN)
     step_rad = -math.copysign(math.tau * turns / max(chords, 1), item.param3)
     caps, top_mps = route.caps, math.radians(RATE_DEG_PER_S) * radius_m
-    circling = replace(
-        caps,
-        cruise_mps=min(caps.cruise_mps, top_mps),
-        commanded_mps=min(caps.commanded_mps, top_mps),
-    )
+    circling = replace(caps, cruise_mps=min(caps.cruise_mps, top_mps))
     for chord in range(chords + 1):
         angle_rad = first_rad + chord * step_rad
         edge_m = x_m + radius_m * math.cos(angle_rad), y_m + radius_m * math.sin(angle_rad), z_m
         route.next_yaw_rad = math.remainder(angle_rad + math.pi, math.tau)
         route.fly_to(edge_m, item.label)
-        route.caps = circling
+        route.caps, route.radius_m = circling, radius_m
     route.caps = caps
+    return notes
+
+
+def _as_stored(turns: float, radius_m: float) -> tuple[float, float]:
+    """ArduPilot keeps each in a byte: less than a turn in 1/256, and a large radius in 10 m."""
+    stored_turns = math.floor(turns) if turns >= 1 else math.floor(256 * turns) / 256
+    return stored_turns, radius_m // 1 if radius_m <= 255 else min(radius_m, 2550) // 10 * 10

@@ -1,6 +1,7 @@
 """From the items of a `.plan` or WPL file to a mission."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,10 @@ class MissionRun(NamedTuple):
 
 
 def interpret(
-    file: MissionFile, return_height_m: float, heights_above_home: bool = False
+    file: MissionFile,
+    return_height_m: float,
+    heights_above_home: bool = False,
+    firmware: str | None = None,
 ) -> MissionRun:
     """Run a file's items as an autopilot would. The options are those of `read_mission`.
 
@@ -66,6 +70,9 @@ def interpret(
         MissionError: An item cannot be flown, or the file is past a size limit.
     """
     _check_sizes(file)
+    if firmware is not None and (firmware == "PX4") != (file.autopilot is FirmwareKind.PX4):
+        note = f"The file was not made for {firmware}, but is read as {firmware} will fly it."
+        file = replace(file, autopilot=FirmwareKind[firmware.upper()], notes=[*file.notes, note])
     order, jump_steps, jump_notes = running_order(file.items, file.autopilot)
     file = with_corrected_frames(file, order, heights_above_home)
     items = [file.items[index] for index in dict.fromkeys(order)]
@@ -121,6 +128,10 @@ def _orders(waypoints: list[Waypoint], file: MissionFile) -> Orders:
         climb_mps=np.array([math.inf if is_px4 else at.caps.climb_mps for at in waypoints]),
         descent_mps=np.array([math.inf if is_px4 else at.caps.descent_mps for at in waypoints]),
         lands=np.array([waypoint.lands for waypoint in waypoints]),
+        commands=np.array([waypoint.command for waypoint in waypoints]),
+        radius_m=np.array([waypoint.radius_m for waypoint in waypoints]),
+        stops=np.array([waypoint.stops for waypoint in waypoints]),
+        late_speed=np.array([waypoint.late_speed for waypoint in waypoints]),
         rejection=rejection(file, firmware),
     )
 

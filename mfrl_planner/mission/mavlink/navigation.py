@@ -4,8 +4,9 @@ import math
 from dataclasses import replace
 
 from mfrl_planner.mission.geodesy import yaw_from_heading
-from mfrl_planner.mission.mavlink.circle import CIRCLE_NOTE, fly_circle
+from mfrl_planner.mission.mavlink.circle import fly_circle
 from mfrl_planner.mission.mavlink.commands import (
+    JUMP_COMMANDS,
     NAVIGATION_COMMANDS,
     SEA_LEVEL_FRAMES,
     WAYPOINT_COMMANDS,
@@ -33,6 +34,7 @@ class Navigation:
         self._return_height_m = return_height_m
         self._landing: Item | None = None  # the item that put the aircraft on the ground
         self._loiter: Item | None = None  # the item that it never leaves
+        self._queued = 0  # the commands since the last one that moves the aircraft
 
     def run(self, item: Item, ground_m: Ground | None) -> None:
         """Apply one item, whose x, y is `ground_m`. Raise `MissionError` if it cannot be flown."""
@@ -40,6 +42,12 @@ class Navigation:
             raise self._loiter.refusal(
                 f"LOITER_UNLIM never ends, so {item.label} is not reached; use LOITER_TIME"
             )
+        if item.command in NAVIGATION_COMMANDS:
+            has_radius = item.command == MavCommand.WAYPOINT and item.param2 > 0
+            self.route.command, self._queued = item.command, 0
+            self.route.radius_m = item.param2 if has_radius else 0.0
+        elif item.command not in JUMP_COMMANDS:
+            self._queued += 1
         if item.command in WAYPOINT_COMMANDS:
             self._visit(item, ground_m)
         elif item.command == MavCommand.TAKEOFF:
@@ -52,6 +60,7 @@ class Navigation:
             self._turn(item)
         elif item.command == MavCommand.DO_CHANGE_SPEED:
             self._change_speed(item)
+            self.route.late_speed = self._queued > 1
 
     def finish(self) -> None:
         """Apply a pending CONDITION_YAW that no later waypoint has used."""
@@ -80,8 +89,8 @@ class Navigation:
         x_m, y_m = ground_m or self.route.here_m[:2]
         z_m = self.route.here_m[2] if keeps_height else self._height_m(item)
         if item.command == MavCommand.LOITER_TURNS:
-            fly_circle(self.route, item, (x_m, y_m, z_m), self._autopilot)
-            self.remark(item, CIRCLE_NOTE)
+            for note in fly_circle(self.route, item, (x_m, y_m, z_m), self._autopilot):
+                self.remark(item, note)
             return
         if item.command == MavCommand.LOITER_UNLIM:
             self._loiter = item
@@ -91,10 +100,13 @@ class Navigation:
             loiters and standard
         ):
             self._face_heading(item)
-        if item.command == MavCommand.LOITER_TO_ALT and self._airborne:
+        if item.command == MavCommand.LOITER_TO_ALT and self._airborne and standard:
             self.route.fly_to((x_m, y_m, self.route.here_m[2]), item.label)
         untimed = item.command in (MavCommand.LOITER_TO_ALT, MavCommand.LOITER_UNLIM)
         hold_s = 0.0 if untimed else _hold_s(item)
+        if not standard and hold_s % 1 > 0:
+            hold_s -= hold_s % 1
+            self.remark(item, "A hold is rounded down to whole seconds, as on ArduPilot")
         self.route.fly_to((x_m, y_m, z_m), item.label, hold_s)
 
     def _take_off(self, item: Item, ground_m: Ground | None) -> None:
@@ -134,7 +146,7 @@ class Navigation:
             return
         if not self._airborne:
             raise item.refusal("it lands or returns before any take-off or waypoint")
-        (x_m, y_m, z_m), first_new = self.route.here_m, len(self.route.waypoints)
+        x_m, y_m, z_m = self.route.here_m
         if item.command == MavCommand.LAND:
             self._face_heading(item)
             site_m, level_m = ground_m or (x_m, y_m), self._landing_level_m(item)
@@ -149,8 +161,6 @@ class Navigation:
         self.route.fly_to((*site_m, z_m), item.label)
         self.route.fly_to((*site_m, level_m), item.label)
         self.route.waypoints[-1].lands = True
-        for waypoint in self.route.waypoints[first_new:]:
-            waypoint.returns = item.command == MavCommand.RETURN_TO_LAUNCH
         self._landing = item
 
     def _landing_level_m(self, item: Item) -> float:

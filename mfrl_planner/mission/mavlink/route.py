@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MAX_WAYPOINTS
 
 # MAVLink carries positions in steps of 1e-7 degrees, about 1 cm.
@@ -41,7 +42,16 @@ class Waypoint:
     hold_s: float = 0.0
     caps: SpeedCaps = SpeedCaps()
     lands: bool = False
-    returns: bool = False  # on a return to launch, which no speed command reaches
+    # `Orders` describes these four.
+    command: int = MavCommand.WAYPOINT
+    radius_m: float = 0.0
+    stops: bool = False
+    late_speed: bool = False
+
+    @property
+    def returns(self) -> bool:
+        """Whether it is on a return to launch, which no speed command reaches."""
+        return self.command == MavCommand.RETURN_TO_LAUNCH
 
 
 class RouteBuilder:
@@ -50,6 +60,9 @@ class RouteBuilder:
     def __init__(self) -> None:
         self.waypoints: list[Waypoint] = []
         self.caps = SpeedCaps()
+        self.command: int = MavCommand.WAYPOINT  # this and the next two go on each new waypoint
+        self.radius_m = 0.0
+        self.late_speed = False
         self.next_yaw_rad = math.nan
         self.facing_rad = math.nan  # the last yaw asked for, else the direction of the last leg
 
@@ -61,6 +74,8 @@ class RouteBuilder:
     def fly_to(self, position_m: Point, label: str, hold_s: float = 0.0) -> None:
         """Add a waypoint. One in the same place joins the last, unless it turns on the spot."""
         yaw_rad, self.next_yaw_rad = self.next_yaw_rad, math.nan
+        if self.waypoints and label != self.waypoints[-1].label:
+            self.waypoints[-1].stops |= math.dist(position_m, self.here_m) <= SAME_PLACE_M
         if not self.waypoints:
             self._append(Waypoint(position_m, label, yaw_rad, math.nan))
         elif math.dist(position_m, self.here_m) > SAME_PLACE_M:
@@ -87,4 +102,6 @@ class RouteBuilder:
                 f"{waypoint.label}: with its jumps expanded, the route is past the limit of "
                 f"{MAX_WAYPOINTS:,} waypoints"
             )
+        waypoint.command, waypoint.radius_m = self.command, self.radius_m
+        waypoint.late_speed, self.late_speed = self.late_speed, False
         self.waypoints.append(waypoint)

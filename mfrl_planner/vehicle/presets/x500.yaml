@@ -101,5 +101,7 @@ limits:
 
 autopilot:
   firmware: px4
+  assumed: true
   sources:
     firmware: PX4's own airframe
+    assumed: the same airframe is also flown with ArduPilot
