@@ -11,9 +11,8 @@ from sensor_msgs.msg import BatteryState
 
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.errors import OptionError
-from mfrl_planner.nodes import topics
+from mfrl_planner.nodes import from_messages, topics
 from mfrl_planner.nodes.clock import now_s
-from mfrl_planner.nodes.conversions import from_messages
 from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.onboard.odometry import LatestOdometry, OdometryMonitor

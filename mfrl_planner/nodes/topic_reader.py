@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes.clock import received_s
-from mfrl_planner.nodes.conversions.from_messages import decoded
+from mfrl_planner.nodes.from_messages import decoded
 from mfrl_planner.nodes.rclpy_internals import take_serialized
 from mfrl_planner.nodes.topics import MAX_READING_BYTES, Topic
 

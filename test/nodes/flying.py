@@ -10,8 +10,8 @@ from rclpy.qos import QoSProfile
 
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.conversions.motion_messages import setpoint_from
+from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from nodes.running import NAMESPACE, waypoints
 from support.planner_client import PlannerClient

@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 
 from mfrl_planner import MfrlError, Options, Outcome, Planner, msg
 from mfrl_planner.mission import CircleFence, Mission, PolygonFence
-from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions import from_messages, to_messages
+from mfrl_planner.nodes import from_messages, topics
+from mfrl_planner.nodes.conversions import to_messages
 from mfrl_planner.nodes.planner.markers import markers_message
 from mfrl_planner.onboard.plan_manager import PlanManager
 from mfrl_planner.onboard.settings import PlannerSettings

@@ -17,8 +17,8 @@ from mfrl_planner import msg
 from mfrl_planner.executor.goals.goal import ResultCode
 from mfrl_planner.executor.states import Phase
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.executor.action_server import MAX_RESULTS
+from mfrl_planner.nodes.from_messages import nanoseconds
 from nodes.flying import Feedback, Result, running_suite
 from nodes.running import battery, waypoints
 

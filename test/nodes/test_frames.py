@@ -13,7 +13,7 @@ from mfrl_planner import msg
 from mfrl_planner.autopilot.interface import AutopilotStatus
 from mfrl_planner.errors import MfrlError, MissionError, OptionError
 from mfrl_planner.mission import Home
-from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes import from_messages
 from mfrl_planner.nodes.executor import transforms
 from mfrl_planner.nodes.executor.frames import FrameConverter
 from mfrl_planner.nodes.sandbox import private_network

@@ -18,7 +18,7 @@ from sensor_msgs.msg import BatteryState
 from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectoryPoint
 
 from mfrl_planner.nodes.client import START_TIMEOUT_S
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
+from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.sandbox import node_process, private_network
 from mfrl_planner.simulation.live.builtin_autopilot import TOUCHING_M
 from support.planner_client import PlannerClient

@@ -9,7 +9,7 @@ from sensor_msgs.msg import BatteryState
 
 from mfrl_planner import Options, Planner
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions.from_messages import trajectory_from
+from mfrl_planner.nodes.from_messages import trajectory_from
 from nodes.running import NAMESPACE, POINTS_M, battery, path, waypoints, wind
 from support.planner_client import PlannerClient
 

@@ -11,7 +11,7 @@ from sensor_msgs.msg import BatteryState
 
 from mfrl_planner import Planner
 from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions.from_messages import trajectory_from
+from mfrl_planner.nodes.from_messages import trajectory_from
 from mfrl_planner.onboard.health import HealthLevel
 from nodes.running import POINTS_M, battery, odometry, path, waypoints
 from support.packs import resting_v

@@ -17,7 +17,7 @@ from std_srvs.srv import Trigger
 from mfrl_planner.executor.goals.goal import ResultCode
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
+from mfrl_planner.nodes.from_messages import nanoseconds
 from mission.mission_files import HOME, RETURN, at, command, plan, plan_item, takeoff, waypoint
 from nodes.running import waypoints
 

@@ -19,7 +19,7 @@ from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import CircleFence, Fence
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.nodes.conversions.from_messages import fences_from
+from mfrl_planner.nodes.from_messages import fences_from
 
 MAV_PARAMETERS = 7
 _MODES = {getattr(msg.AutopilotStatus, mode.name): mode for mode in FlightMode}

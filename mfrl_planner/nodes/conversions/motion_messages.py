@@ -8,7 +8,7 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
-from mfrl_planner.nodes.conversions.from_messages import xyz, xyzw
+from mfrl_planner.nodes.from_messages import xyz, xyzw
 from mfrl_planner.onboard.odometry import yaw_of
 
 BODY_FRAME = "base_link"

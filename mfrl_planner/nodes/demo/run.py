@@ -15,7 +15,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MfrlError
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.client import START_TIMEOUT_S, NodeClient
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds, xyz
+from mfrl_planner.nodes.from_messages import nanoseconds, xyz
 from mfrl_planner.onboard.nanoseconds import NS_PER_S
 from mfrl_planner.srv import PlanMission
 

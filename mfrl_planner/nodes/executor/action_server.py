@@ -14,8 +14,7 @@ from mfrl_planner import msg
 from mfrl_planner.action import FlyMission
 from mfrl_planner.executor.goals.goal import FlightRequest, Goal, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.mission_executor import MissionExecutor
-from mfrl_planner.nodes import topics
-from mfrl_planner.nodes.conversions import from_messages
+from mfrl_planner.nodes import from_messages, topics
 from mfrl_planner.nodes.executor.frames import Convert
 from mfrl_planner.nodes.executor.messages import feedback_message, result_message
 from mfrl_planner.nodes.rclpy_internals import BoundedActionServer

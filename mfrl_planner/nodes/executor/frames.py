@@ -16,8 +16,8 @@ from mfrl_planner.autopilot.projection import odometry_m
 from mfrl_planner.errors import MissionError, OptionError, quoted
 from mfrl_planner.mission.degrees import check_not_degrees
 from mfrl_planner.mission.geodesy import Home
-from mfrl_planner.nodes.conversions.from_messages import check_sizes, ground_of, point_groups
 from mfrl_planner.nodes.executor.transforms import TransformSource
+from mfrl_planner.nodes.from_messages import check_sizes, ground_of, point_groups
 from mfrl_planner.nodes.topics import HOME_FRAME, WGS84_FRAME
 from mfrl_planner.onboard.odometry import Triple
 

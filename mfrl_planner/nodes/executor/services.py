@@ -16,8 +16,8 @@ from mfrl_planner.action import FlyMission
 from mfrl_planner.errors import OptionError
 from mfrl_planner.executor.goals.goal import SUCCESS, Goal, GoalResult, ResultCode, result_of
 from mfrl_planner.executor.mission_executor import MissionExecutor
-from mfrl_planner.nodes.conversions.from_messages import fences_from, xyz
 from mfrl_planner.nodes.executor.frames import Convert
+from mfrl_planner.nodes.from_messages import fences_from, xyz
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
 from mfrl_planner.srv import SetFences, SetHome, TakeOff
 

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError, quoted
 from mfrl_planner.nodes.clock import now_s
-from mfrl_planner.nodes.conversions.from_messages import xyz, xyzw
+from mfrl_planner.nodes.from_messages import xyz, xyzw
 from mfrl_planner.nodes.topic_reader import TopicReader
 from mfrl_planner.nodes.topics import Topic
 

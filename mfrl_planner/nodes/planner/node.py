@@ -8,9 +8,8 @@ from typing import Any
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
 from mfrl_planner.errors import MfrlError, OptionError
-from mfrl_planner.nodes import topics
+from mfrl_planner.nodes import from_messages, topics
 from mfrl_planner.nodes.clock import header_now, steady_timer
-from mfrl_planner.nodes.conversions import from_messages
 from mfrl_planner.nodes.conversions.to_messages import prediction_message
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
 from mfrl_planner.nodes.faults import logging_errors

@@ -5,8 +5,8 @@ from typing import Any
 from std_msgs.msg import Header
 
 from mfrl_planner.errors import InfeasibleError, MfrlError
-from mfrl_planner.nodes.conversions.from_messages import request_from_typed_waypoints
 from mfrl_planner.nodes.conversions.to_messages import prediction_message, trajectory_message
+from mfrl_planner.nodes.from_messages import request_from_typed_waypoints
 from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.plan_manager import PlanManager, Wind
 from mfrl_planner.onboard.settings import PlannerSettings

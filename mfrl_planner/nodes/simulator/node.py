@@ -16,9 +16,9 @@ from mfrl_planner.msg import RateCommand
 from mfrl_planner.nodes import topics
 from mfrl_planner.nodes.autopilot_topics import AutopilotTopics
 from mfrl_planner.nodes.clock import steady_timer
-from mfrl_planner.nodes.conversions.from_messages import nanoseconds
 from mfrl_planner.nodes.conversions.motion_messages import blank_odometry, setpoint_from
 from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.from_messages import nanoseconds
 from mfrl_planner.nodes.parameters import declare_settings, read_settings
 from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.simulator.messages import battery_message, fill_aircraft
