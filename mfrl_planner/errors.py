@@ -34,7 +34,7 @@ class ExportError(MfrlError):
 
 
 class InfeasibleError(MfrlError):
-    """The input is well formed, but no plan was found that keeps every limit."""
+    """The input is well formed, but no trajectory was found that satisfies every limit."""
 
 
 class DeadlineError(InfeasibleError):

@@ -40,3 +40,9 @@ def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> boo
         return Path(one).samefile(other)
     except OSError:
         return os.path.realpath(one) == os.path.realpath(other)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Write text as UTF-8 through `replacing`. Raises `OSError` if it cannot be written."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -14,7 +14,7 @@ from mfrl_planner.autopilot.other_names import FIRMWARE_OF
 from mfrl_planner.autopilot.parameter_list import ParameterEntry, ParameterList
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4
 from mfrl_planner.errors import VehicleError, quoted
-from mfrl_planner.files import replacing
+from mfrl_planner.files import write_atomically
 from mfrl_planner.mission.text import read_text, split_lines
 from mfrl_planner.tables.cells import NUMBER
 
@@ -64,8 +64,7 @@ def write_parameters(
     lines = [f"# {line}".rstrip() for line in "\n".join(comments).splitlines()]
     lines += [_ROW_FORMATS[firmware].format(name, value) for name, value in values.items()]
     try:
-        with replacing(Path(path)) as scratch:
-            scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        write_atomically(Path(path), "\n".join(lines) + "\n")
     except OSError as error:
         raise VehicleError(f"{path}: cannot write it: {error.strerror or error}") from error
 

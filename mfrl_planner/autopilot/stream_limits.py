@@ -1,4 +1,4 @@
-"""The limits that a streamed plan must keep for an autopilot to follow it.
+"""The limits that a streamed plan must satisfy for an autopilot to follow it.
 
 Each leaves the controller room to recover from lag, gusts, and a mass or drag that is not the
 declared one. docs/autopilots.md has the table.

@@ -14,19 +14,29 @@ from numba.core.dispatcher import Dispatcher
 
 
 class _LoadTimer:
-    """Adds up the time between starts and stops, counting nested ones once."""
+    """Adds up the time that is spent in loading code, counting nested calls once."""
 
-    total_s, _started_s, _depth = 0.0, 0.0, 0
+    total_s, _depth = 0.0, 0
 
-    def start(self) -> None:
-        if self._depth == 0:
-            self._started_s = time.perf_counter()
-        self._depth += 1
+    @contextmanager
+    def timing(self, owner: Any, name: str) -> Iterator[None]:
+        """Within this, calls of the function `owner.name` count as loading."""
+        function = getattr(owner, name)
 
-    def stop(self) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self.total_s += time.perf_counter() - self._started_s
+        def timed(*arguments: Any, **named: Any) -> Any:
+            started_s, self._depth = time.perf_counter(), self._depth + 1
+            try:
+                return function(*arguments, **named)
+            finally:
+                self._depth -= 1
+                if self._depth == 0:
+                    self.total_s += time.perf_counter() - started_s
+
+        setattr(owner, name, timed)
+        try:
+            yield
+        finally:
+            setattr(owner, name, function)
 
 
 _LOADING = _LoadTimer()
@@ -44,27 +54,8 @@ def excluding_load_time() -> Iterator[None]:
     It affects the whole process, so it is for a program that plans on one thread.
     """
     with (
-        _timing(builtins, "__import__"),
-        _timing(Dispatcher, "typeof_pyval"),  # numba meets a new type of argument
-        _timing(Dispatcher, "_compile_for_args"),  # it compiles a kernel, or loads it from cache
+        _LOADING.timing(builtins, "__import__"),
+        _LOADING.timing(Dispatcher, "typeof_pyval"),  # numba meets a new type of argument
+        _LOADING.timing(Dispatcher, "_compile_for_args"),  # it compiles or loads a kernel
     ):
         yield
-
-
-@contextmanager
-def _timing(owner: Any, name: str) -> Iterator[None]:
-    """Within this, calls of the function `owner.name` count as loading."""
-    function = getattr(owner, name)
-
-    def timed(*arguments: Any, **named: Any) -> Any:
-        _LOADING.start()
-        try:
-            return function(*arguments, **named)
-        finally:
-            _LOADING.stop()
-
-    setattr(owner, name, timed)
-    try:
-        yield
-    finally:
-        setattr(owner, name, function)

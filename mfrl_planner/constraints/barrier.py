@@ -6,7 +6,7 @@ A limit is written as `excess <= 0`, where the excess is a dimensionless functio
 import math
 from typing import NamedTuple
 
-from mfrl_planner.compiled.algebra import dot, isotropic, outer, zero
+from mfrl_planner.compiled.algebra import diagonal, dot, isotropic, outer, zero
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3
 from mfrl_planner.trajectory.bspline import Stack
@@ -129,3 +129,13 @@ def ellipsoid_excess(value: Vec3, metric: Mat3) -> tuple[float, Vec3, Mat3]:
     gradient = scaled * (1 / size)
     hessian = (metric - outer(gradient, gradient)) * (1 / size)
     return size - math.sqrt(1 + ROUNDING**2), gradient, hessian
+
+
+@inlined
+def add_ellipsoid(
+    sums: BarrierSums, sample: MotionSample, vector: int, value: Vec3, level: float, vertical: float
+) -> None:
+    """Add the barrier on (horizontal part / `level`)^2 + (vertical part / `vertical`)^2 <= 1."""
+    metric = diagonal(1 / level**2, 1 / level**2, 1 / vertical**2)
+    excess, gradient, hessian = ellipsoid_excess(value, metric)
+    add_barrier(sums, sample, vector, excess, gradient, hessian)

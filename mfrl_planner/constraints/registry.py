@@ -13,7 +13,7 @@ from mfrl_planner.compiled.jit import expanded
 from mfrl_planner.compiled.records import Record
 from mfrl_planner.constraints import limits as package
 from mfrl_planner.constraints.bounds import Limits
-from mfrl_planner.constraints.constraint import Constraint
+from mfrl_planner.constraints.constraint import Constraint, default_repair, default_set_targets
 
 # The next line is read by `compiled/jit.py`, so that a new or changed limit recompiles the kernels.
 # kernel-sources: limits/*.py
@@ -101,7 +101,7 @@ def _then_call(earlier: Chain, function: Any) -> Chain:
 
 
 def _then_repair(earlier: Chain, kind: int) -> Chain:
-    repair: Any = CONSTRAINTS[kind].repair
+    repair: Any = CONSTRAINTS[kind].repair or default_repair(CONSTRAINTS[kind].target_fields)
 
     @expanded
     def link(arguments: tuple[Any, ...], excesses: Any) -> None:
@@ -112,11 +112,18 @@ def _then_repair(earlier: Chain, kind: int) -> Chain:
     return link
 
 
+_TARGET_SETTERS = [
+    limit.set_targets or default_set_targets(limit.target_fields, limit.target_share)
+    for limit in CONSTRAINTS
+    if limit.target_fields
+]
+_REPAIRABLE = [kind for kind, one in enumerate(CONSTRAINTS) if one.repair or one.target_fields]
+
 # measure_all((physics, limits, leg, flight), row) writes each usage into its column.
 measure_all = reduce(_then_measure, range(KINDS), _start)
 # set_all_targets((targets,), context) sets every target of a span.
-set_all_targets = reduce(_then_call, [constraint.set_targets for constraint in CONSTRAINTS], _start)
+set_all_targets = reduce(_then_call, _TARGET_SETTERS, _start)
 # add_barriers((targets, leg, sample), sums) adds every barrier at one instant.
 add_barriers = reduce(_then_call, [constraint.barrier for constraint in CONSTRAINTS], _start)
 # repair_all((targets, leg, agility), excesses) repairs each limit whose excess is above 0.
-repair_all = reduce(_then_repair, range(KINDS), _start)
+repair_all = reduce(_then_repair, _REPAIRABLE, _start)

@@ -74,7 +74,7 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         new_flight=controller.new_flight,
         offset_m=tuple(executor.inputs.frame.offset_m.tolist()),
         chosen_home_m=None if chosen_m is None else tuple(chosen_m.tolist()),
-        # Without fences, the way home is straight and needs no trail.
+        # Without fences, the return path is straight and needs no trail.
         trail_m=list(map(tuple, mission.trail_m[: None if geofence.fences else 1].tolist())),
         highest_m=float(mission.trail_m[:, 2].max()),
         clearance_m=mission.clearance_m,

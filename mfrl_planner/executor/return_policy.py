@@ -24,7 +24,7 @@ from mfrl_planner.vehicle.description import Vehicle
 
 OUTLOOK_PERIOD_S = 2.0
 SETTLING_S = 0.5
-WIND_LEAD_S_PER_M, MAX_WIND_LEAD_S = 0.06, 150.0  # half of the way home, at about 8 m/s
+WIND_LEAD_S_PER_M, MAX_WIND_LEAD_S = 0.06, 150.0  # half of the return, at about 8 m/s
 # Waiting for the next outlook adds flight away from home, and the same distance back.
 RETURN_ALLOWANCE_S = 4 * OUTLOOK_PERIOD_S
 # The mission is judged at 0.7 sigma, and the return at the full sigma.

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from mfrl_planner.autopilot.parameter_list import ParameterEntry, ParameterList
-from mfrl_planner.errors import LogError
 from mfrl_planner.logs.autopilot.dataflash import last_parameters
 from mfrl_planner.logs.autopilot.dataflash_records import read_records
-from mfrl_planner.logs.autopilot.telemetry_records import read_packets
+from mfrl_planner.logs.autopilot.telemetry_records import read_packets, refuse_several_systems
 from mfrl_planner.logs.autopilot.ulog import parse_ulog
 from mfrl_planner.logs.formats.library import parsing
 from mfrl_planner.logs.reader import check_size
@@ -64,11 +63,7 @@ def _from_telemetry(path: Path) -> ParameterList:
     }
     if not autopilots:
         return _listed({}, "it holds no download of an autopilot's parameters")
-    if len(autopilots) > 1:
-        raise LogError(
-            f"it holds the parameters of systems {', '.join(map(str, autopilots))}; "
-            "keep one, as with `mavlogdump.py --source-system N -o OUT.tlog`"
-        )
+    refuse_several_systems(autopilots, "parameters")
     (messages,) = autopilots.values()
     sent = messages["PARAM_VALUE"]
     names = (name.partition("\0")[0] for name in sent["param_id"].tolist())

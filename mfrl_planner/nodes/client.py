@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
 import rclpy
 from lifecycle_msgs.srv import GetState
@@ -15,7 +16,7 @@ ANSWER_TIMEOUT_S = 120.0
 POLL_S = 0.05
 
 
-class NodeClient:
+class NodeClient(AbstractContextManager["NodeClient"]):
     """Talks to the nodes of one namespace. A wait raises an error once `alive` returns False."""
 
     def __init__(self, namespace: str = "", alive: Callable[[], bool] = lambda: True) -> None:
@@ -26,9 +27,6 @@ class NodeClient:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._executor.shutdown()

@@ -1,7 +1,7 @@
 """The true conditions of a simulated flight, which the planner and controller do not know."""
 
 import atexit
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,6 +10,7 @@ from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.battery.circuit import with_resistance
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.onboard.settings import read_once
 from mfrl_planner.simulation.control.controller import controller_of
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo.fleet import GazeboFleet
@@ -25,49 +26,45 @@ DEFAULT_VEHICLE, DEFAULT_FIRMWARE_VEHICLE = "reference", "x500"
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
-def _at_start(default: Any, description: str, **bounds: Any) -> Any:
-    return Field(default, description=description, frozen=True, **bounds)
-
-
 class Scenario(BaseModel):
     """The simulator node's parameters. A frozen field is read once, at the start."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
-    vehicle: str = _at_start("", "A preset's name, or a vehicle file; required")
-    autopilot: str = _at_start("", "px4, ardupilot, ideal, a parameter file or a log")
-    firmware: str = _at_start("", "A PX4 or ArduCopter SITL program; empty for the built-in model")
-    simulator: Literal["builtin", "gazebo"] = _at_start("builtin", "builtin or gazebo")
-    window: bool = _at_start(False, "Open Gazebo's window")
-    frame_id: str = _at_start("map", "The east-north-up frame", min_length=1)
-    publish_clock: bool = _at_start(False, "Publish /clock, for nodes with use_sim_time")
+    vehicle: str = read_once("", "A preset's name, or a vehicle file; required")
+    autopilot: str = read_once("", "px4, ardupilot, ideal, a parameter file or a log")
+    firmware: str = read_once("", "A PX4 or ArduCopter SITL program; empty for the built-in model")
+    simulator: Literal["builtin", "gazebo"] = read_once("builtin", "builtin or gazebo")
+    window: bool = read_once(False, "Open Gazebo's window")
+    frame_id: str = read_once("map", "The east-north-up frame", min_length=1)
+    publish_clock: bool = read_once(False, "Publish /clock, for nodes with use_sim_time")
     time_scale: float = Field(
         1.0, description="Speed of time; needs publish_clock", ge=0.01, le=1000
     )
-    battery_rate_hz: float = _at_start(5.0, "Of battery_state", gt=0, le=50)
-    self_arming: bool = _at_start(True, "A take-off also arms; false is as on a real aircraft")
-    report_status: bool = _at_start(True, "False leaves out the autopilot's three topics")
-    mavlink_port: int = _at_start(
+    battery_rate_hz: float = read_once(5.0, "Of battery_state", gt=0, le=50)
+    self_arming: bool = read_once(True, "A take-off also arms; false is as on a real aircraft")
+    report_status: bool = read_once(True, "False leaves out the autopilot's three topics")
+    mavlink_port: int = read_once(
         0, "Offer the firmware's MAVLink on this UDP port, for mavlink_bridge", ge=0, le=65535
     )
 
-    origin_latitude_deg: float = _at_start(47.397742, "Of x = y = 0", ge=-85, le=85)
-    origin_longitude_deg: float = _at_start(8.545594, "Of x = y = 0", ge=-180, le=180)
-    ground_altitude_m: float = _at_start(0.0, "Of the ground, above sea level", ge=-400, le=5000)
-    ground_up_m: float = _at_start(0.0, "The odometry's z of the ground", ge=-1e4, le=1e4)
+    origin_latitude_deg: float = read_once(47.397742, "Of x = y = 0", ge=-85, le=85)
+    origin_longitude_deg: float = read_once(8.545594, "Of x = y = 0", ge=-180, le=180)
+    ground_altitude_m: float = read_once(0.0, "Of the ground, above sea level", ge=-400, le=5000)
+    ground_up_m: float = read_once(0.0, "The odometry's z of the ground", ge=-1e4, le=1e4)
 
-    start_east_m: Metres = _at_start(0.0, "Where the aircraft starts")
-    start_north_m: Metres = _at_start(0.0, "Where the aircraft starts")
-    start_up_m: float = _at_start(0.0, "Above 0, it starts in a hover", ge=0, le=1e4)
-    start_yaw_rad: float = _at_start(0.0, "Its heading at the start", ge=-7, le=7)
-    payload_kg: float = _at_start(0.0, "Mass carried", ge=0, le=1e4)
+    start_east_m: Metres = read_once(0.0, "Where the aircraft starts")
+    start_north_m: Metres = read_once(0.0, "Where the aircraft starts")
+    start_up_m: float = read_once(0.0, "Above 0, it starts in a hover", ge=0, le=1e4)
+    start_yaw_rad: float = read_once(0.0, "Its heading at the start", ge=-7, le=7)
+    payload_kg: float = read_once(0.0, "Mass carried", ge=0, le=1e4)
     wind_east_mps: float = Field(0.0, description="Velocity of the air", ge=-100, le=100)
     wind_north_mps: float = Field(0.0, description="Velocity of the air", ge=-100, le=100)
 
-    soc: float = _at_start(1.0, "Charge at the start", ge=0, le=1)
-    capacity_factor: float = _at_start(1.0, "True capacity over the declared", ge=0.01, le=100)
-    resistance_factor: float = _at_start(1.0, "True resistance over the declared", ge=0.01, le=100)
-    battery_temperature_c: float | None = _at_start(
+    soc: float = read_once(1.0, "Charge at the start", ge=0, le=1)
+    capacity_factor: float = read_once(1.0, "True capacity over the declared", ge=0.01, le=100)
+    resistance_factor: float = read_once(1.0, "True resistance over the declared", ge=0.01, le=100)
+    battery_temperature_c: float | None = read_once(
         None, "Unset leaves it to the vehicle file", ge=-60, le=100
     )
 

@@ -21,7 +21,8 @@ MIN_SIMILARITY = 0.85  # difflib's ratio, from which a name counts as a misspell
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def _at_configure(default: Any, description: str, **bounds: Any) -> Any:
+def read_once(default: Any, description: str, **bounds: Any) -> Any:
+    """Return a frozen pydantic field: a parameter that is read only as its node is set up."""
     return Field(default, description=description, frozen=True, **bounds)
 
 
@@ -34,30 +35,30 @@ class SensorSettings(BaseModel):
 
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    frame_id: str = _at_configure("map", "The east-north-up frame of missions", min_length=1)
-    battery_pack: str = _at_configure("", "The location or frame_id to follow; empty follows all")
-    battery_scale: Scale = _at_configure("auto", "Of percentage: fraction, percent or auto")
-    battery_timeout_s: float = _at_configure(
+    frame_id: str = read_once("map", "The east-north-up frame of missions", min_length=1)
+    battery_pack: str = read_once("", "The location or frame_id to follow; empty follows all")
+    battery_scale: Scale = read_once("auto", "Of percentage: fraction, percent or auto")
+    battery_timeout_s: float = read_once(
         5.0, "Age at which a reading no longer counts", gt=0, allow_inf_nan=False
     )
-    battery_use_stamp: bool = _at_configure(True, "Age a reading by its stamp, if it has one")
-    battery_voltage_tolerance: float = _at_configure(
+    battery_use_stamp: bool = read_once(True, "Age a reading by its stamp, if it has one")
+    battery_voltage_tolerance: float = read_once(
         VOLTAGE_TOLERANCE, "Largest relative error of the voltage", ge=0, le=MAX_VOLTAGE_TOLERANCE
     )
 
-    odom_timeout_s: float = _at_configure(
+    odom_timeout_s: float = read_once(
         1.0, "Age at which odometry no longer counts", gt=0, allow_inf_nan=False
     )
-    odom_use_stamp: bool = _at_configure(True, "Age odometry by its stamp, if it has one")
+    odom_use_stamp: bool = read_once(True, "Age odometry by its stamp, if it has one")
 
 
 class PlanningSettings(SensorSettings):
     """What the planner and the executor share."""
 
-    vehicle: str = _at_configure("", "A preset's name, or a vehicle file; required")
-    autopilot: str = _at_configure("", "px4, ardupilot, ideal, a parameter file or a log")
-    models: str = _at_configure("", "A folder from mfrl-train, in place of the shipped models")
-    method: str = _at_configure(Options.method, f"One of {', '.join(METHODS)}")
+    vehicle: str = read_once("", "A preset's name, or a vehicle file; required")
+    autopilot: str = read_once("", "px4, ardupilot, ideal, a parameter file or a log")
+    models: str = read_once("", "A folder from mfrl-train, in place of the shipped models")
+    method: str = read_once(Options.method, f"One of {', '.join(METHODS)}")
 
     payload_kg: float = Field(Options.payload_kg, description="Mass carried")
     corridor_m: float = _limit("Furthest from each leg")

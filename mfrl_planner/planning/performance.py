@@ -14,7 +14,7 @@ from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
 from mfrl_planner.energy.forecast import PowerProfile, power_profile
 from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds, envelope_of
-from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory
+from mfrl_planner.trajectory.polynomial import Trajectory, taylor_pieces
 from mfrl_planner.vehicle.description import Vehicle
 
 SPEED_STEPS = 200
@@ -85,9 +85,7 @@ def _best_speed_mps(envelope: Envelope, course: Floats) -> float:
 
 
 def _line(velocity_mps: Floats, duration_s: float) -> Trajectory:
-    coefficients = np.zeros((1, AXES, TERMS))
-    coefficients[0, 2, 0], coefficients[0, :3, 1] = HEIGHT_M, velocity_mps
-    return Trajectory(np.array([duration_s]), coefficients)
+    return Trajectory(np.array([duration_s]), taylor_pieces([[(0.0, 0.0, HEIGHT_M), velocity_mps]]))
 
 
 def _power_w(envelope: Envelope, velocity_mps: Floats) -> float:

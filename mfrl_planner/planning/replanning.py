@@ -28,7 +28,7 @@ from mfrl_planner.planning.solver import (
     solve_route,
 )
 from mfrl_planner.trajectory.curve import Curve
-from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, State
+from mfrl_planner.trajectory.polynomial import TERMS, YAW, State, taylor_pieces
 
 BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
 REACTION_S = 0.45
@@ -112,10 +112,7 @@ def _refuse_unsafe_start(problem: PlanningProblem, start: State) -> None:
     physics, limits, _, speed_mps, *_ = problem.envelope
     legs = np.zeros(1, Leg.dtype)
     legs["corridor_m"], legs["floor_m"], legs["speed_mps"] = math.inf, -math.inf, speed_mps
-    coefficients = np.zeros((1, AXES, TERMS))
-    factorials = [math.factorial(order) for order in range(STATE_ORDERS)]
-    coefficients[0, :, :STATE_ORDERS] = start.derivatives().T / factorials
-    instant = Curve(np.zeros(1), coefficients, np.zeros(1, np.int64))
+    instant = Curve(np.zeros(1), taylor_pieces([start.derivatives()]), np.zeros(1, np.int64))
     usage = usage_of(physics, limits, legs, *instant)
     for kind in np.flatnonzero(~(usage[0, :FIRST_PATH_LIMIT] <= ALLOWED))[:1]:
         raise InfeasibleError(f"the start state is already past the {CONSTRAINTS[kind].name}")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.compiled.algebra import vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Table, Triple
 from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, vec
@@ -88,9 +89,7 @@ def initial_progress(
 @inlined
 def centre_of(geometry: TrackGeometry, gate: int) -> Vec3:
     """Return the centre of a gate, in m."""
-    return vec(
-        geometry.centres_m[gate, 0], geometry.centres_m[gate, 1], geometry.centres_m[gate, 2]
-    )
+    return vector(geometry.centres_m[gate])
 
 
 @inlined

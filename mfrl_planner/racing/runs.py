@@ -21,7 +21,8 @@ from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
 LAPS = 3
 MAX_RUNS = 1000
-_TRACED = ("time_s", "position_m", "velocity_mps", "energy_j", "soc", "voltage_v")
+_MOTION = ("time_s", "position_m", "velocity_mps", "attitude_xyzw", "rotor_speeds_rad_per_s")
+_TRACED = (*_MOTION, "energy_j", "soc", "voltage_v")
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,6 @@ def fly(policy: RacePolicy, options: RaceOptions, fleet: Fleet) -> list[RaceRun]
         rows.append(
             {name: aircraft[name].copy() for name in _TRACED}
             | {
-                "rotor_speeds_rad_per_s": aircraft["rotor_speeds_rad_per_s"].copy(),
-                "attitude_xyzw": aircraft["attitude_xyzw"].copy(),
                 "thrust_to_weight": commands[:, 0] / GRAVITY_MPS2,
                 "viewing_offset_rad": viewing_offsets_rad(geometry, aircraft, progress),
                 "passed_s": progress["passed_s"].copy(),

@@ -4,10 +4,10 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from mfrl_planner.errors import MfrlError
-from mfrl_planner.schema import Number
+from mfrl_planner.schema import Number, StrictModel
 from mfrl_planner.vehicle.yaml_format import YamlFormat
 
 FORMAT_VERSION = 1
@@ -22,18 +22,14 @@ class TrackError(MfrlError):
     """A track file is malformed, or the aircraft does not fit the track."""
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class Pose(_Part):
+class Pose(StrictModel):
     """A gate stands upright, and is flown through toward its yaw."""
 
     position_m: tuple[Metres, Metres, Annotated[Metres, Field(gt=0)]]
     yaw_deg: Annotated[Number, Field(ge=-360, le=360)]
 
 
-class Track(_Part):
+class Track(StrictModel):
     """A race track: a start, and square gates in the order that they are passed."""
 
     format_version: Literal[1]

@@ -79,7 +79,7 @@ class ReturnPathPlanner:
         if node < 0:
             raise InfeasibleError(
                 f"no path from ({here[0]:.1f}, {here[1]:.1f}) to home at "
-                f"({self.home_m[0]:.1f}, {self.home_m[1]:.1f}) keeps the fences"
+                f"({self.home_m[0]:.1f}, {self.home_m[1]:.1f}) satisfies the fences"
             )
         path = [here]
         while node >= 0:

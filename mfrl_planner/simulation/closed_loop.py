@@ -1,27 +1,25 @@
 """Flying whole trajectories: the energy paper's high-fidelity model."""
 
-import math
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import dot, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.compiled.vectors import scratch
+from mfrl_planner.compiled.vectors import scratch, store
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.control.controller import Controller, outer_stride
 from mfrl_planner.simulation.control.rotor_control import steer
 from mfrl_planner.simulation.control.tracking import target_at, track
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.physics.dynamics import advance, step_of
-from mfrl_planner.simulation.physics.plant import STEP_S, Plant, whole_steps
+from mfrl_planner.simulation.physics.plant import STEP_S, whole_steps
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.result import (
     CAUSES,
@@ -32,6 +30,7 @@ from mfrl_planner.simulation.result import (
     LOST_TRACKING,
     TRACK_COLUMNS,
     FlightResult,
+    result_of,
     write_track,
 )
 from mfrl_planner.simulation.setting import Setting, setting_of
@@ -41,16 +40,6 @@ from mfrl_planner.vehicle.description import Vehicle
 
 CRASH_DEPTH_M = 0.25  # a plan may skim the ground, which is not modelled
 NO_DISTURBANCES = Disturbances()
-
-
-class _FlightTotals(NamedTuple):
-    steps: int
-    rows: int
-    rms_m: float
-    max_m: float
-    lowest_v: float
-    cause: int
-    failure_time_s: float
 
 
 def simulate(
@@ -101,13 +90,10 @@ def simulate_many(
     trajectories: Iterable[Trajectory],
     *,
     soc: float = 1.0,
-    wind_mps: tuple[float, float] = (0.0, 0.0),
-    payload_kg: float = 0.0,
-    battery_temperature_c: float | None = None,
-    controller: Controller | None = None,
     disturbances: Disturbances = NO_DISTURBANCES,
     step_s: float = STEP_S,
     threads: int = 1,
+    **conditions: Any,
 ) -> list[FlightResult]:
     """Run `simulate` on each trajectory, in the same conditions.
 
@@ -115,6 +101,7 @@ def simulate_many(
         vehicle: The aircraft that flies. The keywords not listed here are those of `simulate`.
         trajectories: The trajectories to follow.
         threads: How many flights run at once. The results do not depend on it.
+        **conditions: The keywords of `setting_of`, such as `wind_mps` and `payload_kg`.
 
     Returns:
         A result for each trajectory, in order. To save memory, `track` keeps only its two ends.
@@ -124,9 +111,7 @@ def simulate_many(
     """
     if threads < 1:
         raise OptionError(f"threads is {threads}, but must be at least 1")
-    setting = setting_of(
-        vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
-    )
+    setting = setting_of(vehicle, **conditions, disturbances=disturbances)
 
     def fly(trajectory: Trajectory) -> FlightResult:
         flight = _flight(vehicle, setting, disturbances, soc, step_s, False, trajectory)
@@ -171,24 +156,13 @@ def _flight(
     rows = steps // outer_stride(length_s) + 2
     history = np.zeros(rows if record else 0, Aircraft.dtype)
     samples = np.empty((rows, len(TRACK_COLUMNS)))
-    aircraft = setting.launch(pieces[:1], soc)[0]
-    totals = _fly(
-        *setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, samples, history
+    aircraft, planned_m = setting.launch(pieces[:1], soc)[0], np.empty((rows, 3))
+    rows, done, lowest_v, cause, time_s = _fly(
+        setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, samples, planned_m, history
     )
-    return FlightResult(
-        energy_wh=float(aircraft.energy_j) / 3600,
-        soc_end=max(float(aircraft.soc), 0.0),
-        soc_needed=soc - float(aircraft.soc),
-        lowest_voltage_v=totals.lowest_v,
-        tracking_rms_m=totals.rms_m,
-        tracking_max_m=totals.max_m,
-        steps=totals.steps,
-        duration_s=totals.steps * length_s,
-        cause=CAUSES[totals.cause],
-        failure_time_s=None if totals.cause == FLYING else totals.failure_time_s,
-        history=history[: totals.rows] if record else None,
-        track=samples[: totals.rows],
-    )
+    failure, recorded = (CAUSES[cause], time_s), history[:rows] if record else None
+    result = result_of(aircraft, soc, samples[:rows], planned_m, done, failure, recorded)
+    return replace(result, lowest_voltage_v=lowest_v, duration_s=done * length_s)
 
 
 def pieces_of(trajectory: Trajectory) -> Floats:
@@ -219,21 +193,24 @@ def failure_code(aircraft: Aircraft, target_height_m: float, squared_m2: float) 
 
 @kernel
 def _fly(
-    plant: Plant,
-    pack: Pack,
-    controller: Controller,
+    setting: Setting,
     aircraft: Aircraft,
     breaks_s: Floats,
     pieces: Floats,
     steps: int,
     step_s: float,
     samples: Floats,
+    planned_m: Floats,
     history: Table,
-) -> _FlightTotals:
-    """An empty pack is noted but does not end the flight, so that the charge needed is known."""
+) -> tuple[int, int, float, int, float]:
+    """Return the rows written, the steps, the lowest voltage, the first failure and its time.
+
+    An empty pack is noted but does not end the flight, so that the charge needed is known.
+    """
+    plant, pack, controller = setting
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
     step, stride, piece, done, rows = step_of(plant, step_s), outer_stride(step_s), -1, 0, 0
-    total_m2, max_m2, lowest_v, cause, failure_time_s = 0.0, 0.0, aircraft.voltage_v, FLYING, 0.0
+    lowest_v, cause, failure_time_s = aircraft.voltage_v, FLYING, 0.0
     while True:
         time_s = done * step_s
         while piece + 1 < len(pieces) and time_s >= breaks_s[piece + 1]:
@@ -241,21 +218,18 @@ def _fly(
             load_piece(pieces, piece, position, yaw)
         target = target_at(controller.model.physics, position, yaw, time_s - breaks_s[piece])
         error = target.flight.position - vector(aircraft.position_m)
-        squared_m2 = dot(error, error)
-        total_m2, max_m2 = total_m2 + squared_m2, max(max_m2, squared_m2)
-        code = failure_code(aircraft, target.flight.position.z, squared_m2)
+        code = failure_code(aircraft, target.flight.position.z, dot(error, error))
         if cause == FLYING:
             cause, failure_time_s = code, time_s
         write_track(samples, rows, aircraft)
+        store(planned_m, rows, target.flight.position)
         if len(history):
             history[rows] = aircraft
         rows += 1
         if done == steps or code > EMPTY_PACK:
-            break
+            return rows, done, lowest_v, cause, failure_time_s
         track(controller, aircraft, target)
         for _ in range(min(stride, steps - done)):
             steer(controller, step_s, aircraft)
             advance(plant, pack, step, aircraft)
             lowest_v, done = min(lowest_v, aircraft.voltage_v), done + 1
-    rms_m = math.sqrt(total_m2 / rows)
-    return _FlightTotals(done, rows, rms_m, math.sqrt(max_m2), lowest_v, cause, failure_time_s)

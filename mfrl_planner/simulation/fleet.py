@@ -4,23 +4,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load, scratch
 from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, Controller, outer_stride
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, outer_stride
 from mfrl_planner.simulation.control.controller_model import ControllerModel, fly_setpoint
 from mfrl_planner.simulation.control.rotor_control import steer
 from mfrl_planner.simulation.control.tracking import hold_rates, target_at, track
 from mfrl_planner.simulation.physics.dynamics import IntegrationStep, advance, step_of
-from mfrl_planner.simulation.physics.plant import STEP_S, Plant, whole_steps
-from mfrl_planner.simulation.physics.state import Aircraft
+from mfrl_planner.simulation.physics.plant import STEP_S, whole_steps
 from mfrl_planner.simulation.setting import Setting
-from mfrl_planner.trajectory.polynomial import AXES, STATE_ORDERS, TERMS, YAW, load_piece
+from mfrl_planner.trajectory.polynomial import (
+    AXES,
+    STATE_ORDERS,
+    TERMS,
+    YAW,
+    load_piece,
+    taylor_pieces,
+)
 
-_FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
 ACCELERATION, JERK = 2, 3
 MAX_STREAM_GAP_S = 0.1
 NO_ERRORS = np.zeros((2, 3))
@@ -56,6 +60,7 @@ class Fleet:
         if np.shape(setpoints)[-2:] == (ACCELERATION + 1, AXES):
             self._infer_jerk(pieces)
         self._fly_pieces(pieces, *steps)
+        self._meet_ground()
 
     def hold_rates(
         self, thrusts_mps2: ArrayLike, rates_rad_per_s: ArrayLike, duration_s: float
@@ -80,7 +85,8 @@ class Fleet:
         """
         steps, step_s = whole_steps(OUTER_PERIOD_S, self.step_s)
         steps *= round(duration_s / OUTER_PERIOD_S)
-        self._fly_model(model, _finite("setpoint", setpoint), errors, steps, step_s)
+        self._fly_model(model, checked_finite("setpoint", setpoint), errors, steps, step_s)
+        self._meet_ground()
 
     def drive(self, rotor_speeds_rad_per_s: ArrayLike, duration_s: float) -> None:
         """Command the rotor speeds directly for `duration_s`, with no controller."""
@@ -94,20 +100,23 @@ class Fleet:
         self._fly_pieces(np.zeros((len(self.aircraft), AXES, TERMS)), 0, self.step_s)
         self._fly_motors(0, self.step_s)
 
+    def _meet_ground(self) -> None:
+        """Apply the ground after following a setpoint. A plain fleet has none."""
+
     # GazeboFleet overrides the four _fly methods.
     def _fly_pieces(self, pieces: Floats, steps: int, step_s: float) -> None:
-        _follow(*self.setting, self.aircraft, pieces, steps, step_s)
+        _follow(self.setting, self.aircraft, pieces, steps, step_s)
 
     def _fly_rates(self, thrusts_mps2: Floats, rates: Floats, steps: int, step_s: float) -> None:
-        _hold_rates(*self.setting, self.aircraft, thrusts_mps2, rates, steps, step_s)
+        _hold_rates(self.setting, self.aircraft, thrusts_mps2, rates, steps, step_s)
 
     def _fly_model(
         self, model: ControllerModel, setpoint: Floats, errors: Floats, steps: int, step_s: float
     ) -> None:
-        _follow_model(model, self.setting, self.aircraft[0], setpoint, errors, steps, step_s)
+        fly_setpoint(model, self.setting, self.aircraft[0], setpoint, errors, steps, step_s)
 
     def _fly_motors(self, steps: int, step_s: float) -> None:
-        _drive(self.setting.plant, self.setting.pack, self.aircraft, steps, step_s)
+        _drive(self.setting, self.aircraft, steps, step_s)
 
     def _infer_jerk(self, pieces: Floats) -> None:
         """Differentiate the stream's acceleration, so that the aircraft starts to tilt on time."""
@@ -123,10 +132,11 @@ class Fleet:
             values[:] = given
         except ValueError:
             raise OptionError(f"{name} does not fit {len(values)} aircraft") from None
-        return _finite(name, values)
+        return checked_finite(name, values)
 
 
-def _finite(name: str, values: Floats) -> Floats:
+def checked_finite(name: str, values: Floats) -> Floats:
+    """Return the values, or raise an `OptionError` that cites `name` unless all are finite."""
     if not np.isfinite(values).all():
         raise OptionError(f"{name} holds a value that is not a finite number")
     return values
@@ -137,38 +147,22 @@ def _as_pieces(setpoints: ArrayLike) -> Floats:
     rows = np.array(setpoints, np.float64, ndmin=3)
     if rows.ndim > 3 or not 0 < rows.shape[1] <= STATE_ORDERS or rows.shape[2] != AXES:
         raise OptionError(f"setpoints must each be 1 to {STATE_ORDERS} rows of x, y, z, yaw")
-    pieces, orders = np.zeros((len(rows), AXES, TERMS)), rows.shape[1]
-    pieces[:, :, :orders] = _finite("setpoints", rows).swapaxes(1, 2) / _FACTORIALS[:orders]
-    return pieces
+    return taylor_pieces(checked_finite("setpoints", rows))
 
 
 @inner
-def _fly_demands(
-    plant: Plant,
-    pack: Pack,
-    controller: Controller,
-    fleet: Table,
-    steps: int,
-    step: IntegrationStep,
-) -> None:
+def _fly_demands(setting: Setting, fleet: Table, steps: int, step: IntegrationStep) -> None:
     """Step the aircraft in turn, because the processor can overlap independent steps."""
     for _ in range(steps):
         for index in range(len(fleet)):
-            steer(controller, step.length_s, fleet[index])
+            steer(setting.controller, step.length_s, fleet[index])
         for index in range(len(fleet)):
-            advance(plant, pack, step, fleet[index])
+            advance(setting.plant, setting.pack, step, fleet[index])
 
 
 @kernel
-def _follow(
-    plant: Plant,
-    pack: Pack,
-    controller: Controller,
-    fleet: Table,
-    pieces: Floats,
-    steps: int,
-    step_s: float,
-) -> None:
+def _follow(setting: Setting, fleet: Table, pieces: Floats, steps: int, step_s: float) -> None:
+    plant, _, controller = setting
     position, yaw, step = scratch(TERMS, zero()), scratch(TERMS, 0.0), step_of(plant, step_s)
     stride = outer_stride(step_s)
     for done in range(0, steps, stride):
@@ -176,43 +170,24 @@ def _follow(
             load_piece(pieces, index, position, yaw)
             target = target_at(controller.model.physics, position, yaw, done * step_s)
             track(controller, fleet[index], target)
-        _fly_demands(plant, pack, controller, fleet, min(stride, steps - done), step)
+        _fly_demands(setting, fleet, min(stride, steps - done), step)
 
 
 @kernel
 def _hold_rates(
-    plant: Plant,
-    pack: Pack,
-    controller: Controller,
-    fleet: Table,
-    thrusts_mps2: Floats,
-    rates: Floats,
-    steps: int,
-    step_s: float,
+    setting: Setting, fleet: Table, thrusts_mps2: Floats, rates: Floats, steps: int, step_s: float
 ) -> None:
+    plant, _, controller = setting
     step, stride = step_of(plant, step_s), outer_stride(step_s)
     for done in range(0, steps, stride):
         for index in range(len(fleet)):
             hold_rates(controller, fleet[index], thrusts_mps2[index], load(rates, index))
-        _fly_demands(plant, pack, controller, fleet, min(stride, steps - done), step)
+        _fly_demands(setting, fleet, min(stride, steps - done), step)
 
 
 @kernel
-def _follow_model(
-    model: ControllerModel,
-    setting: Setting,
-    aircraft: Aircraft,
-    setpoint: Floats,
-    errors: Floats,
-    steps: int,
-    step_s: float,
-) -> None:
-    fly_setpoint(model, setting, aircraft, setpoint, errors, steps, step_of(setting.plant, step_s))
-
-
-@kernel
-def _drive(plant: Plant, pack: Pack, fleet: Table, steps: int, step_s: float) -> None:
-    step = step_of(plant, step_s)
+def _drive(setting: Setting, fleet: Table, steps: int, step_s: float) -> None:
+    step = step_of(setting.plant, step_s)
     for _ in range(steps):
         for index in range(len(fleet)):
-            advance(plant, pack, step, fleet[index])
+            advance(setting.plant, setting.pack, step, fleet[index])

@@ -4,9 +4,7 @@ import math
 
 from numpy.typing import ArrayLike
 
-from mfrl_planner.arrays import Floats
-from mfrl_planner.simulation.control.controller_model import ControllerModel
-from mfrl_planner.simulation.fleet import NO_ERRORS, Fleet
+from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
 
@@ -19,23 +17,7 @@ class GroundedFleet(Fleet):
         for aircraft in self.aircraft:
             stand_if_on_ground(aircraft)
 
-    def follow(self, setpoints: ArrayLike, duration_s: float) -> None:
-        """Do as `Fleet.follow`, and then stop any descent below the ground."""
-        super().follow(setpoints, duration_s)
-        self._stop_descent()
-
-    def follow_model(
-        self,
-        model: ControllerModel,
-        setpoint: Floats,
-        duration_s: float,
-        errors: Floats = NO_ERRORS,
-    ) -> None:
-        """Do as `Fleet.follow_model`, and then stop any descent below the ground."""
-        super().follow_model(model, setpoint, duration_s, errors)
-        self._stop_descent()
-
-    def _stop_descent(self) -> None:
+    def _meet_ground(self) -> None:
         below = self.aircraft["position_m"][:, 2] < 0
         if below.any():  # under power it may skim the ground, so only the descent is stopped
             self.aircraft["position_m"][below, 2] = 0.0

@@ -23,7 +23,6 @@ from mfrl_planner.simulation.control.controller_model import (
     settled_model,
 )
 from mfrl_planner.simulation.disturbances import Disturbances
-from mfrl_planner.simulation.physics.dynamics import step_of
 from mfrl_planner.simulation.physics.plant import Plant, whole_steps
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.result import (
@@ -151,7 +150,7 @@ def _fly(
     history: Table,
 ) -> tuple[int, int, float]:
     """Return the number of rows written, the first failure's code, and its time."""
-    step, cause, failure_time_s, lost_s, row = step_of(setting.plant, step_s), FLYING, 0.0, 0.0, 0
+    cause, failure_time_s, lost_s, row = FLYING, 0.0, 0.0, 0
     while True:
         error_m = norm(vector(aircraft.position_m) - load(inputs.planned_m, row))
         code, lost_s = stream_failure_code(aircraft, error_m, inputs.ground_m, lost_s)
@@ -167,6 +166,6 @@ def _fly(
             return row + 1, cause, failure_time_s
         put(setting.plant.physics.wind_mps, load(inputs.winds_mps, row))
         fly_setpoint(
-            model, setting, aircraft, inputs.setpoints[row], inputs.errors[row], steps, step
+            model, setting, aircraft, inputs.setpoints[row], inputs.errors[row], steps, step_s
         )
         row += 1

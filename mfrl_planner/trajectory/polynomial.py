@@ -19,6 +19,7 @@ TERMS = 8
 QUINTIC_TERMS = 6
 STATE_ORDERS = 5  # position, velocity, acceleration, jerk, snap
 YAW_ORDERS = 3
+_FACTORIALS = np.array([1.0, 1.0, 2.0, 6.0, 24.0])
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,17 @@ class Trajectory:
         """Return the state at a time, as the start for a plan that takes over there."""
         rows = _sample(self.breaks_s, self.coefficients, np.array([float(time_s)]))[0]
         return State(*rows[:, :YAW], *rows[:YAW_ORDERS, YAW].tolist())
+
+
+def taylor_pieces(derivatives: ArrayLike) -> Floats:
+    """Return the coefficients of pieces that begin with these derivatives.
+
+    `derivatives[piece, order, axis]` starts at position and x. What it leaves out is zero.
+    """
+    count, orders, axes = np.shape(derivatives)
+    pieces = np.zeros((count, AXES, TERMS))
+    pieces[:, :axes, :orders] = np.swapaxes(derivatives, 1, 2) / _FACTORIALS[:orders]
+    return pieces
 
 
 @inlined

@@ -15,6 +15,7 @@ from mfrl_planner.mission.geodesy import east_north_m
 from mfrl_planner.onboard.onboard_link import OnboardLink
 from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.simulation.firmware.runner.program import matching_autopilot
+from support.set_parameter import set_parameter
 
 PERIOD_S = 0.02
 
@@ -226,7 +227,7 @@ def test_parameters_and_fences_are_read_and_payload_commands_arrive(start, firmw
         "ardupilot": {"FENCE_RADIUS": 200, "FENCE_ALT_MAX": 60, "FENCE_ENABLE": 1},
     }[firmware]
     for name, value in (changes | {speed: stock / 2}).items():
-        one.answer(station.parameter(name, value))
+        one.answer(set_parameter(station, name, value))
     one.until(lambda _: one.link.configuration().parameters[speed] == stock / 2, 4)
     one.run(3.0)
     read = one.link.configuration()

@@ -69,7 +69,7 @@ def test_a_setpoint_goes_out_north_east_down(link, wire):
 
 
 def test_a_command_is_repeated_until_it_is_answered_or_given_up(link, wire):
-    arming, landing = link.arm(), link.land()
+    arming, landing = link.arm(), link.set_mode(FlightMode.LAND)
     link.poll(1.0)
     wire.deliver(mavlink.MAVLink_command_ack_message(400, mavlink.MAV_RESULT_DENIED))
     for now_s in range(2, 9):

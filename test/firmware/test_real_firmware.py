@@ -25,6 +25,7 @@ from mfrl_planner.simulation.firmware.recorder import FlightRecorder
 from mfrl_planner.simulation.firmware.runner import process
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 from mfrl_planner.simulation.on_firmware import simulate_mission_mode, stream_to_firmware
+from support.set_parameter import set_parameter
 
 IN_THE_AIR = stream_through([(10, 5, 6, 1), (210, 5, 9, 1), (210, 15, 9, 3)], [36, 6])
 HOP = stream_through([(0, 0, 0, 0), (0, 0, 3, 0), (10, 0, 3, 1), (10, 0, 0, 1)], [6, 6, 8])
@@ -185,8 +186,8 @@ def test_a_firmware_that_fails_in_flight_is_reported(
     with FirmwareSimulation(vehicle_with(firmware), program) as simulation:
         procedures = FlightProcedures(simulation)
         procedures.prepare()
-        integer = simulation.link.parameter(
-            "COM_RC_IN_MODE" if firmware == "px4" else "FS_OPTIONS", 1
+        integer = set_parameter(
+            simulation.link, "COM_RC_IN_MODE" if firmware == "px4" else "FS_OPTIONS", 1
         )
         procedures.wait(lambda: integer.done, "set a parameter")
         assert (integer.error, integer.value) == (None, 1)

@@ -110,7 +110,7 @@ def test_the_advised_way_home_is_the_one_that_the_executor_takes(planner):
 def test_a_home_outside_the_fence_is_named(tmp_path, planner):
     mission = read(tmp_path, plan([waypoint(*point) for point in rows(14)]))
     mission.fences = (PolygonFence([(250, -50), (950, -50), (950, 900), (250, 900)], True),)
-    with pytest.raises(InfeasibleError, match=r"to home at \(0.0, 0.0\) keeps the fences"):
+    with pytest.raises(InfeasibleError, match=r"to home at \(0.0, 0.0\) satisfies the fences"):
         split_plan(planner, planner.plan(mission))
 
 

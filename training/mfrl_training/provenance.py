@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.errors import ModelError
-from mfrl_planner.files import replacing
+from mfrl_planner.files import write_atomically
 from mfrl_planner.schema import StrictModel
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_training.config import MissionSettings
@@ -39,8 +39,7 @@ def provenance_of(surrogate: Surrogate) -> Provenance:
 def write_report(path: Path, **content: Any) -> None:
     """Write a model card or a table of results atomically, as JSON with a format version."""
     report = to_jsonable_python({"format_version": REPORT_VERSION, **content})
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    write_atomically(path, json.dumps(report, indent=2) + "\n")
 
 
 def markdown_table(header: list[str], rows: Iterable[list[str]]) -> str:

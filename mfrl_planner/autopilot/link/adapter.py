@@ -182,7 +182,7 @@ class MavlinkAutopilot:
         """Take over from a stream that has stopped."""
         now_s, watchdog, sequencer = self._now_s, self._watchdog, self._sequencer
         taking_off, odometry = sequencer.request is CommandKind.TAKE_OFF, self.measurements.odometry
-        if not ((self._in_control or taking_off) and watchdog.starved(now_s)):
+        if not ((self._in_control or taking_off) and watchdog.timed_out(now_s)):
             watchdog.release()
             return
         if taking_off or self._state.landed or odometry is None:

@@ -117,16 +117,8 @@ class AutopilotLink:
         return self.command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, float(armed))
 
     def take_off(self, height_m: float) -> Transaction:
-        """Climb to a height over home. ArduPilot must be armed in `OFFBOARD`."""
-        if self.state.firmware != PX4:
-            return self.command(mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, height_m)
-        # Without a home the altitude is NaN, for which PX4 uses its own take-off height.
-        altitude_m = height_m + (self.state.home.altitude_m if self.state.home else math.nan)
-        return self.command(mavlink.MAV_CMD_NAV_TAKEOFF, *[math.nan] * 6, altitude_m)
-
-    def land(self) -> Transaction:
-        """Land here. The autopilot disarms by itself."""
-        return self.set_mode(FlightMode.LAND)
+        """Have ArduPilot, armed in `OFFBOARD`, climb to a height over home. PX4 uses setpoints."""
+        return self.command(mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, height_m)
 
     def start_mission(self) -> Transaction:
         """Fly the uploaded mission. Unlike a change of mode, this needs no throttle stick."""
@@ -136,10 +128,9 @@ class AutopilotLink:
         """Begin an upload. ArduPilot takes the first item as home, and does not fly it."""
         return self.begin(MissionUpload(self.target, items))
 
-    def parameter(self, name: str, value: float | None = None) -> ParameterTransaction:
-        """Read a parameter, or with `value` set it."""
-        bytewise = self.state.firmware == PX4
-        return self.begin(ParameterTransaction(self.target, name, value, bytewise))
+    def parameter(self, name: str) -> ParameterTransaction:
+        """Read a parameter."""
+        return self.begin(ParameterTransaction(self.target, name, self.state.firmware == PX4))
 
     def stream_message(self, message_id: int, rate_hz: float) -> Transaction:
         """Ask for a message at a steady rate."""

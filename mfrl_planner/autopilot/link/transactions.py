@@ -70,31 +70,25 @@ class CommandTransaction(Transaction):
 
 
 class ParameterTransaction(Transaction):
-    """Reads a parameter into `value`, and with `wanted` then sets it.
+    """Reads a parameter into `value`.
 
-    The read gives its type. PX4 carries an integer's bytes in the float field (`bytewise`), and
+    PX4 carries an integer's bytes in the float field (`bytewise`), and
     ArduPilot its value.
     """
 
-    def __init__(self, target: Address, name: str, wanted: float | None, bytewise: bool) -> None:
+    def __init__(self, target: Address, name: str, bytewise: bool) -> None:
         super().__init__(mavlink.MAVLink_param_request_read_message(*target, name.encode(), -1))
         self.value = math.nan
-        self._target, self._name, self._wanted, self._bytewise = target, name, wanted, bytewise
+        self._name, self._bytewise = name, bytewise
 
     def receive(self, message: Message) -> None:
-        """Take the parameter's value, and send the wanted one if it differs."""
+        """Take the parameter's value."""
         if message.get_type() != "PARAM_VALUE" or message.param_id != self._name:
             return
-        as_bytes = self._bytewise and message.param_type == mavlink.MAV_PARAM_TYPE_INT32
-        self.value = _recast("<f", "<i", message.param_value) if as_bytes else message.param_value
-        if self._wanted is None or math.isclose(self.value, self._wanted, rel_tol=1e-6):
-            self._finish()
-        elif self.outgoing.get_type() == "PARAM_REQUEST_READ":
-            field = _recast("<i", "<f", round(self._wanted)) if as_bytes else self._wanted
-            setting = self._name.encode(), field, message.param_type
-            self._send_next(mavlink.MAVLink_param_set_message(*self._target, *setting))
-        elif self._attempts > 1:  # the first answer may be a late one to the read
-            self._finish(f"it stays at {self.value:g}")
+        self.value = message.param_value
+        if self._bytewise and message.param_type == mavlink.MAV_PARAM_TYPE_INT32:
+            (self.value,) = struct.unpack("<i", struct.pack("<f", self.value))
+        self._finish()
 
 
 class MissionUpload(Transaction):
@@ -164,7 +158,3 @@ def _refusal(enum: str, result: int) -> str | None:
     """Zero means accepted in both of MAVLink's tables."""
     entry = mavlink.enums[enum].get(result)
     return None if result == 0 else entry.name if entry else f"result {result}"
-
-
-def _recast(source: str, target: str, value: float) -> float:
-    return struct.unpack(target, struct.pack(source, value))[0]

@@ -35,7 +35,7 @@ class StreamWatchdog:
         """Forget the hold, so that the next one starts afresh."""
         self._setpoint, self._began_s = None, math.inf
 
-    def starved(self, now_s: float) -> bool:
+    def timed_out(self, now_s: float) -> bool:
         """Whether the stream has stopped."""
         return now_s > self._fed_s + STREAM_TIMEOUT_S
 

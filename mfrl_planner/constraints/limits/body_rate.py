@@ -15,8 +15,8 @@ from mfrl_planner.constraints.barrier import (
     MotionSample,
     add_value,
 )
-from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets, tightened
+from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
@@ -73,11 +73,6 @@ def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums
     sums.hessians[JERK] += change_hessian * per_g**2 + outer(second * by_j, by_j)
 
 
-@inlined
-def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.body_rate_rad_per_s = tightened(targets.body_rate_rad_per_s, excess)
-
-
 BODY_RATE_LIMIT = Constraint(
     "body-rate limit",
     _usage,
@@ -88,5 +83,4 @@ BODY_RATE_LIMIT = Constraint(
     target_fields=("body_rate_rad_per_s",),
     set_targets=_set_targets,
     barrier=_barrier,
-    repair=_repair,
 )

@@ -5,14 +5,8 @@ import math
 from mfrl_planner.compiled.algebra import dot, isotropic, norm, outer, vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.constraints.barrier import POSITION, BarrierSums, MotionSample, add_barrier
-from mfrl_planner.constraints.bounds import Agility, Leg, Limits, offset_from
-from mfrl_planner.constraints.constraint import (
-    VERY_LONG_SPAN_S,
-    Constraint,
-    SpanContext,
-    Targets,
-    tightened,
-)
+from mfrl_planner.constraints.bounds import Leg, Limits, offset_from
+from mfrl_planner.constraints.constraint import VERY_LONG_SPAN_S, Constraint, SpanContext, Targets
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
@@ -44,11 +38,4 @@ def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums
         add_barrier(sums, sample, POSITION, excess, unit * per_m, across * (per_m**2 / size))
 
 
-@inlined
-def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.corridor_m = tightened(targets.corridor_m, excess)
-
-
-CORRIDOR_LIMIT = Constraint(
-    "corridor", _usage, 0.0, ("corridor_m",), _set_targets, _barrier, _repair
-)
+CORRIDOR_LIMIT = Constraint("corridor", _usage, 0.0, ("corridor_m",), _set_targets, _barrier)

@@ -19,8 +19,8 @@ from mfrl_planner.constraints.barrier import (
     add_value,
     ellipsoid_excess,
 )
-from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets, tightened
+from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.constraint import Constraint, Targets
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2, Physics
 
@@ -45,11 +45,6 @@ def _usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) -> flo
 
 
 @inlined
-def _set_targets(targets: Targets, context: SpanContext) -> None:
-    targets.demand_mps2 = DEMAND_SHARE * context.limits.demand_mps2
-
-
-@inlined
 def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
     if targets.demand_mps2 < math.inf:
         per_load = DRAG_FACTOR * GRAVITY_MPS2
@@ -68,11 +63,11 @@ def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums
         sums.hessians[VELOCITY] += demand_by_velocity @ mixed + outer(second * by_v, by_v)
 
 
-@inlined
-def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.demand_mps2 = tightened(targets.demand_mps2, excess)
-
-
 DRAG_RESERVE = Constraint(
-    "tilt reserve for drag", _usage, 2.0, ("demand_mps2",), _set_targets, _barrier, _repair
+    "tilt reserve for drag",
+    _usage,
+    slowing_power=2.0,
+    target_fields=("demand_mps2",),
+    target_share=DEMAND_SHARE,
+    barrier=_barrier,
 )

@@ -6,14 +6,8 @@ from mfrl_planner.compiled.algebra import diagonal, dot, outer
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import vec
 from mfrl_planner.constraints.barrier import LOAD, ROUNDING, BarrierSums, MotionSample, add_barrier
-from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import (
-    LONG_SPAN_S,
-    Constraint,
-    SpanContext,
-    Targets,
-    tightened,
-)
+from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.constraint import LONG_SPAN_S, Constraint, SpanContext, Targets
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
@@ -42,11 +36,6 @@ def _barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums
     add_barrier(sums, sample, LOAD, lean - load.z, unit * per_tangent - vec(0.0, 0.0, 1.0), hessian)
 
 
-@inlined
-def _repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.tilt_tangent = tightened(targets.tilt_tangent, excess)
-
-
 TILT_LIMIT = Constraint(
     "tilt limit",
     _usage,
@@ -55,5 +44,4 @@ TILT_LIMIT = Constraint(
     target_fields=("tilt_tangent",),
     set_targets=_set_targets,
     barrier=_barrier,
-    repair=_repair,
 )

@@ -6,8 +6,8 @@ from mfrl_planner.compiled.algebra import isotropic
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import vec
 from mfrl_planner.constraints.barrier import VELOCITY, BarrierSums, MotionSample, add_barrier
-from mfrl_planner.constraints.bounds import Agility, Leg, Limits
-from mfrl_planner.constraints.constraint import Constraint, SpanContext, Targets, tightened
+from mfrl_planner.constraints.bounds import Leg, Limits
+from mfrl_planner.constraints.constraint import Constraint, Targets
 from mfrl_planner.trajectory.flatness import FlatState
 from mfrl_planner.vehicle.physics import Physics
 
@@ -28,18 +28,8 @@ def _climb_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState) 
 
 
 @inlined
-def _set_climb_target(targets: Targets, context: SpanContext) -> None:
-    targets.climb_mps = VERTICAL_SPEED_SHARE * context.limits.climb_mps
-
-
-@inlined
 def _climb_barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
     _add_bound(sums, sample, targets.climb_mps)
-
-
-@inlined
-def _climb_repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.climb_mps = tightened(targets.climb_mps, excess)
 
 
 @inlined
@@ -48,18 +38,8 @@ def _descent_usage(physics: Physics, limits: Limits, leg: Leg, flight: FlatState
 
 
 @inlined
-def _set_descent_target(targets: Targets, context: SpanContext) -> None:
-    targets.descent_mps = VERTICAL_SPEED_SHARE * context.limits.descent_mps
-
-
-@inlined
 def _descent_barrier(targets: Targets, leg: Leg, sample: MotionSample, sums: BarrierSums) -> None:
     _add_bound(sums, sample, -targets.descent_mps)
-
-
-@inlined
-def _descent_repair(targets: Targets, leg: Leg, agility: Agility, excess: float) -> None:
-    targets.descent_mps = tightened(targets.descent_mps, excess)
 
 
 CLIMB_LIMIT = Constraint(
@@ -68,9 +48,8 @@ CLIMB_LIMIT = Constraint(
     slowing_power=1.0,
     values={"climb_mps": lambda vehicle: vehicle.limits.climb_m_per_s or math.inf},
     target_fields=("climb_mps",),
-    set_targets=_set_climb_target,
+    target_share=VERTICAL_SPEED_SHARE,
     barrier=_climb_barrier,
-    repair=_climb_repair,
 )
 DESCENT_LIMIT = Constraint(
     "descent limit",
@@ -78,7 +57,6 @@ DESCENT_LIMIT = Constraint(
     slowing_power=1.0,
     values={"descent_mps": lambda vehicle: vehicle.limits.descent_m_per_s or math.inf},
     target_fields=("descent_mps",),
-    set_targets=_set_descent_target,
+    target_share=VERTICAL_SPEED_SHARE,
     barrier=_descent_barrier,
-    repair=_descent_repair,
 )

@@ -10,7 +10,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import PowerProfile, power_profile
 from mfrl_planner.planning.plan import Plan
-from mfrl_planner.trajectory.polynomial import AXES, TERMS, State, Trajectory
+from mfrl_planner.trajectory.polynomial import State, Trajectory, taylor_pieces
 from mfrl_planner.vehicle.physics import Physics
 
 HISTORY_S = 2.0  # kept behind the present, to compare with readings that arrive late
@@ -31,7 +31,7 @@ class ReferenceTrajectory:
     @classmethod
     def hold(cls, state: State, time_s: float) -> Self:
         """Return a reference that rests at that state's position and yaw."""
-        return cls(time_s, Trajectory(np.zeros(1), _constant_piece(state)))
+        return cls(time_s, Trajectory(np.zeros(1), taylor_pieces([state.derivatives()[:1]])))
 
     @property
     def end_s(self) -> float:
@@ -70,8 +70,7 @@ class ReferenceTrajectory:
         ends_s = np.minimum(np.append(breaks_s[1:], np.inf), at_s)
         kept = (ends_s > breaks_s) & (ends_s > now_s - HISTORY_S)
         if not (kept.any() or plans):
-            hold = ReferenceTrajectory.hold(self.state_at(at_s), at_s)
-            return ReferenceTrajectory(at_s, hold.trajectory, None, lands)
+            return replace(ReferenceTrajectory.hold(self.state_at(at_s), at_s), lands=lands)
         breaks_s[-1] = max(breaks_s[-1], now_s - HISTORY_S)  # a hold may have lasted for hours
         parts = [Trajectory((ends_s - breaks_s)[kept], self._pieces_with_hold()[kept])]
         parts += [plan.trajectory for plan in plans]
@@ -91,11 +90,5 @@ class ReferenceTrajectory:
         return PowerProfile(np.minimum(steps_s, left_s)[ahead], power_w[ahead])
 
     def _pieces_with_hold(self) -> Floats:
-        hold = _constant_piece(self.state_at(np.inf))
+        hold = taylor_pieces([self.state_at(np.inf).derivatives()[:1]])
         return np.concatenate([self.trajectory.coefficients, hold])
-
-
-def _constant_piece(state: State) -> Floats:
-    piece = np.zeros((1, AXES, TERMS))
-    piece[0, :, 0] = state.derivatives()[0]
-    return piece

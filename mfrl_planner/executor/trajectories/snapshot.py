@@ -99,7 +99,7 @@ class TrajectoryChange(NamedTuple):
 
 
 class ChargeOutlook(NamedTuple):
-    """Forecasts from now. `home` is None where no way home was found."""
+    """Forecasts from now. `home` is None where no return path was found."""
 
     ahead: Forecast  # to the end of the reference
     finish: Forecast  # and on from there to a landing

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import LogError
 from mfrl_planner.logs.assemble import offset_to_unix_s
 from mfrl_planner.logs.autopilot.shared import (
     Fields,
@@ -14,7 +13,11 @@ from mfrl_planner.logs.autopilot.shared import (
     is_derived_monitor,
     rotor_speeds,
 )
-from mfrl_planner.logs.autopilot.telemetry_records import Senders, read_packets
+from mfrl_planner.logs.autopilot.telemetry_records import (
+    Senders,
+    read_packets,
+    refuse_several_systems,
+)
 from mfrl_planner.logs.frames import attitude_from_ned_angles, enu_from_ned
 from mfrl_planner.logs.log import FlightLog
 from mfrl_planner.logs.packs import Monitor, main_battery
@@ -60,11 +63,7 @@ def _aircraft(senders: Senders) -> Messages:
         if senders[sender].keys() & _TIMED[:2]
         and np.any(senders[sender].get("HEARTBEAT", {}).get("base_mode", 0) >= _ARMED_BIT)
     ]
-    if len(systems := sorted({system for system, _ in armed})) > 1:
-        raise LogError(
-            f"it holds the flights of systems {', '.join(map(str, systems))}; "
-            "keep one, as with `mavlogdump.py --source-system N -o OUT.tlog`"
-        )
+    refuse_several_systems({system for system, _ in armed}, "flights")
     return senders[(armed or ranked)[0]]
 
 

@@ -65,6 +65,15 @@ def read_packets(path: Path, names: Collection[str]) -> tuple[Senders, bool]:
     return senders, size not in ends[-300:]
 
 
+def refuse_several_systems(systems: Collection[int], contents: str) -> None:
+    """Raise `LogError` if more than one MAVLink system has sent these `contents`."""
+    if len(systems) > 1:
+        raise LogError(
+            f"it holds the {contents} of systems {', '.join(map(str, sorted(systems)))}; "
+            "keep one, as with `mavlogdump.py --source-system N -o OUT.tlog`"
+        )
+
+
 def _starts(content: Bytes, version: int) -> NDArray[np.int32]:
     starts = places_of(content, version).astype(np.int32)
     starts = starts[starts >= _STAMP_BYTES]

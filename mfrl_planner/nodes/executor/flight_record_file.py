@@ -20,7 +20,7 @@ from mfrl_planner.executor.flight_record import (
 )
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.states import Phase
-from mfrl_planner.files import replacing
+from mfrl_planner.files import write_atomically
 from mfrl_planner.nodes import topics
 from mfrl_planner.onboard.soc_monitor import Charge
 
@@ -88,8 +88,7 @@ class FlightRecordFile:
 
     def _write(self, record: FlightRecord) -> None:
         try:
-            with replacing(self._path) as scratch:
-                scratch.write_text(record.model_dump_json(), encoding="utf-8")
+            write_atomically(self._path, record.model_dump_json())
         except OSError as error:
             text = f"cannot write {self._path}, so a restart will forget the fences: {error}"
             self._node.get_logger().error(text, throttle_duration_sec=60.0)

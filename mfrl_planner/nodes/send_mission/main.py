@@ -5,6 +5,7 @@ import math
 import signal
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -79,11 +80,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _non_negative(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
 
 

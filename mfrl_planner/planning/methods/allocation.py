@@ -39,9 +39,9 @@ def fly_allocation(segment: RouteSegment, durations_s: Floats) -> Attempt:
         durations_s = durations_s * overspeed
         path = _inside_corridor(segment, durations_s)
 
-    least = float((min_s / durations_s).max())
+    min_factor = float((min_s / durations_s).max())
     physics = segment.envelope.physics
-    factor = best_factor(physics, path.durations_s, path.coefficients, segment.time_price_w, least)
+    factor = best_factor(physics, *path[:2], segment.time_price_w, min_factor)
     return segment.conclude(*slowed_to_limits(segment, slowed(path, factor)))
 
 

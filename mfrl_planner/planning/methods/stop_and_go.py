@@ -11,7 +11,7 @@ from mfrl_planner.compiled.vectors import load, store
 from mfrl_planner.planning.problem.segment import Attempt, Outcome, RouteSegment
 from mfrl_planner.trajectory.bspline import clamped_knots, write_pieces
 from mfrl_planner.trajectory.curve import Curve
-from mfrl_planner.trajectory.polynomial import AXES, TERMS
+from mfrl_planner.trajectory.polynomial import AXES, TERMS, taylor_pieces
 
 DEGREE = 5
 RAMP_SPANS = 4
@@ -48,8 +48,7 @@ def stop_and_go(segment: RouteSegment) -> Attempt:
 
 def pause(segment: RouteSegment) -> Attempt:
     """Hold still, or turn on the spot, for a segment of one leg with zero length."""
-    coefficients = np.zeros((1, AXES, TERMS))
-    coefficients[0, :3, 0] = segment.points[0]
+    coefficients = taylor_pieces([segment.points[:1]])
     for slowings in range(MAX_SLOWINGS):
         durations_s = segment.legs["min_duration_s"] * SLOWING**slowings
         curve = segment.with_yaw(Curve(durations_s, coefficients, np.zeros(1, np.int64)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats, Ints
-from mfrl_planner.compiled.algebra import norm
+from mfrl_planner.compiled.algebra import norm, put
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import Vec3, load, store, vec
@@ -178,9 +178,8 @@ def _append(points: Floats, legs: Table, count: int, place: Vec3, min_s: float) 
 def set_line(leg: Leg, start: Vec3, end: Vec3) -> None:
     """Set a leg's start, direction and length from its two ends."""
     leg.length_m = norm(end - start)
-    direction = (end - start) * (1 / max(leg.length_m, 1e-12))
-    leg.start_m[0], leg.start_m[1], leg.start_m[2] = start.x, start.y, start.z
-    leg.direction[0], leg.direction[1], leg.direction[2] = direction.x, direction.y, direction.z
+    put(leg.start_m, start)
+    put(leg.direction, (end - start) * (1 / max(leg.length_m, 1e-12)))
 
 
 @kernel

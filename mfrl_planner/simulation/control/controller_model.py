@@ -21,14 +21,14 @@ from mfrl_planner.autopilot.controller import (
 )
 from mfrl_planner.autopilot.px4 import px4_thrust
 from mfrl_planner.compiled.algebra import cross, dot, norm, put, vector, zero
-from mfrl_planner.compiled.jit import inlined, inner, kernel
+from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import Vec3, load, vec
-from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, Controller, outer_stride
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, outer_stride
 from mfrl_planner.simulation.control.rotor_control import steer
 from mfrl_planner.simulation.control.tracking import hold_rates
 from mfrl_planner.simulation.disturbances import gauss_markov
 from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
-from mfrl_planner.simulation.physics.dynamics import IntegrationStep, advance
+from mfrl_planner.simulation.physics.dynamics import advance, step_of
 from mfrl_planner.simulation.physics.plant import Plant, top_speed
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
@@ -82,13 +82,10 @@ def _settle(parameters: ControllerParameters, state: ControllerState, aircraft: 
 
 @inlined
 def _body_rates(
-    parameters: ControllerParameters,
-    state: ControllerState,
-    aircraft: Aircraft,
-    pointing: Vec3,
-    setpoint: Floats,
+    model: ControllerModel, aircraft: Aircraft, pointing: Vec3, setpoint: Floats
 ) -> Vec3:
     """Return body rates proportional to the attitude error, plus ArduPilot's feed-forward."""
+    parameters, state = model
     axes, rotation_rate = axes_of(quaternion(aircraft.attitude_xyzw)), zero()
     if parameters.is_ardupilot:
         target = vector(state.up_axis)
@@ -109,8 +106,7 @@ def _body_rates(
 
 @inlined
 def _thrust_and_rates(
-    parameters: ControllerParameters,
-    state: ControllerState,
+    model: ControllerModel,
     plant: Plant,
     aircraft: Aircraft,
     setpoint: Floats,
@@ -118,6 +114,7 @@ def _thrust_and_rates(
     errors: Floats,
 ) -> tuple[float, Vec3]:
     """Thrust in N and body rates, toward a setpoint that came `age_s` ago."""
+    parameters, state = model
     physics, position, velocity = plant.physics, vector(setpoint[0]), vector(setpoint[1])
     acceleration = vector(setpoint[2])
     # ArduPilot moves a setpoint on until the next, and PX4 holds it.
@@ -136,31 +133,29 @@ def _thrust_and_rates(
         thrust = ardupilot_thrust(parameters, state, wanted, estimate, full_mps2, OUTER_PERIOD_S)
     else:
         thrust = px4_thrust(parameters, state, wanted, estimate, full_mps2, OUTER_PERIOD_S)
-    rates = _body_rates(parameters, state, aircraft, thrust * (1 / (norm(thrust) + 1e-9)), setpoint)
+    rates = _body_rates(model, aircraft, thrust * (1 / (norm(thrust) + 1e-9)), setpoint)
     if parameters.is_ardupilot:  # it divides the thrust by the cosine of the present tilt
         upright = dot(axes_of(quaternion(aircraft.attitude_xyzw)).z, vec(0.0, 0.0, 1.0))
         return physics.mass_kg * thrust.z / max(upright, 0.1), rates
     return physics.mass_kg * norm(thrust), rates
 
 
-@inner
+@kernel
 def demand_by_model(
     model: ControllerModel,
-    plant: Plant,
-    controller: Controller,
+    setting: Setting,
     aircraft: Aircraft,
     setpoint: Floats,
-    age_s: float,
     errors: Floats,
+    age_s: float,
 ) -> None:
     """Set the demand on the rate loop, for the next `OUTER_PERIOD_S`."""
-    thrust_n, rates = _thrust_and_rates(
-        model.parameters, model.state, plant, aircraft, setpoint, age_s, errors
-    )
+    plant, _, controller = setting
+    thrust_n, rates = _thrust_and_rates(model, plant, aircraft, setpoint, age_s, errors)
     hold_rates(controller, aircraft, thrust_n / controller.model.physics.mass_kg, rates)
 
 
-@inner
+@kernel
 def fly_setpoint(
     model: ControllerModel,
     setting: Setting,
@@ -168,15 +163,13 @@ def fly_setpoint(
     setpoint: Floats,
     errors: Floats,
     steps: int,
-    step: IntegrationStep,
+    step_s: float,
 ) -> None:
     """Fly the built-in physics for a number of steps, from the arrival of a setpoint."""
     plant, pack, controller = setting
-    stride = outer_stride(step.length_s)
+    step, stride = step_of(plant, step_s), outer_stride(step_s)
     for done in range(steps):
         if done % stride == 0:
-            demand_by_model(
-                model, plant, controller, aircraft, setpoint, done * step.length_s, errors
-            )
-        steer(controller, step.length_s, aircraft)
+            demand_by_model(model, setting, aircraft, setpoint, errors, done * step_s)
+        steer(controller, step_s, aircraft)
         advance(plant, pack, step, aircraft)

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from mfrl_planner.autopilot.controller import limited
 from mfrl_planner.compiled.algebra import cross, dot, norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.vectors import Mat3, Vec3, matrix, scratch, vec
@@ -38,17 +39,12 @@ def target_at(physics: Physics, position: Stack, yaw: Stack, time_s: float) -> T
 
 
 @inlined
-def _at_most(value: Vec3, length: float) -> Vec3:
-    return value if dot(value, value) <= length * length else value * (length / norm(value))
-
-
-@inlined
 def _correction(controller: Controller, aircraft: Aircraft, flight: FlatState) -> Vec3:
     """Return the feedback acceleration, bounded so that a large error cannot flip the body."""
     closing = controller.position_gain * (flight.position - vector(aircraft.position_m))
-    velocity = flight.velocity + _at_most(closing, controller.max_correction_mps)
+    velocity = flight.velocity + limited(closing, controller.max_correction_mps)
     acceleration = controller.velocity_gain * (velocity - vector(aircraft.velocity_mps))
-    return _at_most(acceleration, controller.max_correction_mps2)
+    return limited(acceleration, controller.max_correction_mps2)
 
 
 @inlined

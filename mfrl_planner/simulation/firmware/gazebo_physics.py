@@ -5,7 +5,7 @@ from typing import Any
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, command_motors
+from mfrl_planner.simulation.firmware.bridges.esc import Outputs, ThrustCurve, apply_outputs
 from mfrl_planner.simulation.firmware.physics import BuiltinPhysics, Exchange
 from mfrl_planner.simulation.firmware.site import PAD_WIDTH_M, FlightSite
 from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
@@ -50,7 +50,7 @@ class GazeboPhysics(BuiltinPhysics):
             try:
                 self._airframe.after_step(manager, self.pack, self.aircraft, self.step_s)
                 exchange()
-                command_motors(self.plant, curve, outputs, self.aircraft)
+                apply_outputs(self.plant, curve, outputs, self.aircraft)
                 self._airframe.command(self.aircraft.rotor_commands_rad_per_s)
             except BaseException as error:  # it must not unwind through Gazebo
                 errors.append(error)

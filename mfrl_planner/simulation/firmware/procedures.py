@@ -161,7 +161,7 @@ class FlightProcedures:
         """Command the landing, and return when the autopilot has disarmed, crashed or given up."""
         simulation = self.simulation
         if self.state.armed:
-            self.link.land()
+            self.link.set_mode(FlightMode.LAND)
         self.setpoint = None
         height_m = simulation.aircraft.position_m[2] - simulation.site.floor_m
         end_s = simulation.time_s + TIMEOUT_S + height_m / SLOWEST_MPS

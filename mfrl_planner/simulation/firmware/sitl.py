@@ -3,9 +3,8 @@
 import math
 import shutil
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Self
 
 from mfrl_planner.autopilot.parameters import ARDUPILOT, FIRMWARE_NAMES, PX4
 from mfrl_planner.battery.circuit import Pack
@@ -39,7 +38,7 @@ SIMULATORS = {"builtin": BuiltinPhysics, "gazebo": GazeboPhysics}
 _GNSS_STRIDE = round(GNSS_PERIOD_S / PERIOD_S)
 
 
-class FirmwareSimulation:
+class FirmwareSimulation(AbstractContextManager["FirmwareSimulation"]):
     """Starts the firmware, with the aircraft standing disarmed. Close it, or use it in `with`.
 
     `aircraft` is the true state and the pack, in the mission's frame. `link` commands the
@@ -93,9 +92,6 @@ class FirmwareSimulation:
             self._resources = stack.pop_all()
         self.link, self.transport = self._bridge.link, self._bridge.transport
         self.step_s = self._bridge.step_s
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -8,14 +8,12 @@ from mfrl_planner.compiled.algebra import put, vector, zero
 from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
 from mfrl_planner.simulation.control.controller import Controller
-from mfrl_planner.simulation.control.controller_model import ControllerModel, demand_by_model
 from mfrl_planner.simulation.control.rotor_control import steer
 from mfrl_planner.simulation.control.tracking import hold_rates, target_at, track
 from mfrl_planner.simulation.physics.attitude import axes_of, in_body, quaternion
 from mfrl_planner.simulation.physics.dynamics import drain_pack, rotor_power
 from mfrl_planner.simulation.physics.plant import Plant, loads_on
 from mfrl_planner.simulation.physics.state import Aircraft, put_attitude
-from mfrl_planner.simulation.setting import Setting
 from mfrl_planner.trajectory.polynomial import TERMS, load_piece
 from mfrl_planner.vehicle.description import MAX_ROTORS
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
@@ -75,19 +73,6 @@ def demand_setpoint(
 def demand_rates(controller: Controller, aircraft: Aircraft, thrust: float, rates: Floats) -> None:
     """Demand a thrust over mass (m/s2) and the body rates (rad/s) in the first row of `rates`."""
     hold_rates(controller, aircraft, thrust, load(rates, 0))
-
-
-@kernel
-def demand_model(
-    model: ControllerModel,
-    setting: Setting,
-    aircraft: Aircraft,
-    setpoint: Floats,
-    errors: Floats,
-    at_s: float,
-) -> None:
-    """Run the autopilot's model on a setpoint that arrived `at_s` ago."""
-    demand_by_model(model, setting.plant, setting.controller, aircraft, setpoint, at_s, errors)
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.simulation.control.controller import outer_stride
-from mfrl_planner.simulation.control.controller_model import ControllerModel
+from mfrl_planner.simulation.control.controller_model import ControllerModel, demand_by_model
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo import exchange
 from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
@@ -27,7 +28,7 @@ SETTLING_TIME_CONSTANTS = 12
 AT_REST = 1e-3  # m/s and rad/s
 
 
-class GazeboFleet(Fleet):
+class GazeboFleet(Fleet, AbstractContextManager["GazeboFleet"]):
     """A `Fleet` of one aircraft in Gazebo. Use it in a `with` block, which closes the server.
 
     The step is fixed, so each duration must be a whole number of steps. After a change to
@@ -65,9 +66,6 @@ class GazeboFleet(Fleet):
             self.warm_up()  # or the window would show a world that stands still
             self.server.open_window()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.server.close()
 
@@ -104,7 +102,7 @@ class GazeboFleet(Fleet):
     def _fly_model(
         self, model: ControllerModel, setpoint: Floats, errors: Floats, steps: int, step_s: float
     ) -> None:
-        demand = partial(exchange.demand_model, model, self.setting, self._one, setpoint, errors)
+        demand = partial(demand_by_model, model, self.setting, self._one, setpoint, errors)
         if steps:
             self._steer(steps, step_s, demand)
         else:  # to load the code

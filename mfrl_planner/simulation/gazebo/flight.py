@@ -1,7 +1,7 @@
 """Flying a whole trajectory in Gazebo."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -64,19 +64,16 @@ def simulate_in_gazebo(
     setting = setting_of(vehicle, **conditions, disturbances=disturbances)
     pieces_of(trajectory)  # refuses a malformed one
     start = trajectory.states(np.zeros(1))[0]
-    inputs = None
+
+    def fly(follow: Callable[..., Samples], *arguments: Any) -> FlightResult:
+        with GazeboFleet(setting, start, soc=soc, step_s=step_s) as fleet:
+            return _result(fleet, follow(fleet, *arguments), record)
+
     if controllers := controllers_of(vehicle):
         inputs = stream_inputs(vehicle, setting, trajectory, disturbances)
-    else:
-        refuse_disturbances_if_ideal(disturbances)
-
-    def fly(parameters: ControllerParameters | None) -> FlightResult:
-        with GazeboFleet(setting, start, soc=soc, step_s=step_s) as fleet:
-            if parameters is None or inputs is None:
-                return _result(fleet, _follow_exactly(fleet, trajectory), record)
-            return _result(fleet, _follow_model(fleet, parameters, inputs), record)
-
-    return worst_of(map(fly, controllers)) if controllers else fly(None)
+        return worst_of(fly(_follow_model, parameters, inputs) for parameters in controllers)
+    refuse_disturbances_if_ideal(disturbances)
+    return fly(_follow_exactly, trajectory)
 
 
 def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Samples:

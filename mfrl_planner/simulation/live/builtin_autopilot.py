@@ -4,10 +4,10 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.interface import AutopilotCommand, AutopilotStatus
 from mfrl_planner.simulation.control.controller_model import ControllerModel, settled_model
-from mfrl_planner.simulation.fleet import JERK, Fleet
+from mfrl_planner.simulation.fleet import JERK, Fleet, checked_finite
 from mfrl_planner.simulation.ground import heading_of
 from mfrl_planner.simulation.live.flight_modes import TOUCHING_M, FlightModes
-from mfrl_planner.simulation.live.setpoint_buffer import SetpointBuffer, check_finite
+from mfrl_planner.simulation.live.setpoint_buffer import SetpointBuffer
 from mfrl_planner.simulation.physics.state import Aircraft
 from mfrl_planner.simulation.setting import Setting
 
@@ -62,13 +62,13 @@ class BuiltinAutopilot:
 
     def receive(self, setpoint: Floats, stamp_s: float) -> None:
         """Take a setpoint, if in offboard mode. Raises `OptionError` if it is not finite."""
-        check_finite(setpoint)
+        checked_finite("it", setpoint)
         if self.modes.follows_setpoints:
             self.setpoints.receive(setpoint, stamp_s, self.time_s)
 
     def receive_rates(self, command: Floats) -> None:
         """Take thrust over mass (m/s2) and body rates (rad/s), which override setpoints."""
-        check_finite(command)
+        checked_finite("it", command)
         self._rates = self.time_s, command
 
     @property

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import OptionError
-from mfrl_planner.simulation.fleet import ACCELERATION, JERK, MAX_STREAM_GAP_S
+from mfrl_planner.simulation.fleet import ACCELERATION, JERK, MAX_STREAM_GAP_S, checked_finite
 from mfrl_planner.trajectory.polynomial import AXES, YAW
 
 SETPOINT_TIMEOUT_S = 0.6  # a stream at 2 Hz, the least that PX4 takes, still counts
@@ -37,7 +36,7 @@ class SetpointBuffer:
 
     def receive(self, setpoint: Floats, stamp_s: float, now_s: float) -> None:
         """Store a setpoint. A stamp far from `now_s` is from another clock, and is replaced."""
-        check_finite(setpoint)
+        checked_finite("it", setpoint)
         if not abs(stamp_s - now_s) < SETPOINT_TIMEOUT_S:
             stamp_s = now_s
         rows = np.vstack([setpoint, np.zeros(AXES)])
@@ -68,9 +67,3 @@ class SetpointBuffer:
 
     def _age_s(self, now_s: float) -> float:
         return 0.0 if self._stamp_s is None else now_s - self._stamp_s
-
-
-def check_finite(values: Floats) -> None:
-    """Raise `OptionError` unless every value is finite."""
-    if not np.isfinite(values).all():
-        raise OptionError("it holds a value that is not a finite number")

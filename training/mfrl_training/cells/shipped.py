@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mfrl_planner.files import replacing
+from mfrl_planner.files import write_atomically
 from mfrl_planner.identification.battery.fit import identify_battery
 from mfrl_planner.logs import read_log
 from mfrl_planner.vehicle import load_vehicle
@@ -23,8 +23,7 @@ def main() -> None:
     given = parser.parse_args()
     logs = [read_log(path) for path in given.logs]
     cell = identify_battery(load_vehicle("x500"), logs, cells=1).vehicle.battery
-    with replacing(given.file) as scratch:
-        scratch.write_text(CREDIT + section_text(cell), encoding="utf-8")
+    write_atomically(given.file, CREDIT + section_text(cell))
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def labelled_flights(
     rng: np.random.Generator,
 ) -> Iterator[Labelled]:
     """Yield feasible random flights without end. Raises `TrainingError` if it finds none."""
-    physics, (soc_needed, most) = physics_of(vehicle), FIDELITIES[fidelity]
+    physics, (soc_needed, per_mission) = physics_of(vehicle), FIDELITIES[fidelity]
 
     def of_one_mission() -> Iterator[Labelled]:
         for flight in FAMILIES[family](rng, vehicle, settings):
@@ -73,7 +73,7 @@ def labelled_flights(
 
     last_success = 0
     for mission in count():
-        for labelled in islice(of_one_mission(), most):
+        for labelled in islice(of_one_mission(), per_mission):
             last_success = mission
             yield labelled
         if mission - last_success > MAX_FAILED_MISSIONS:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -11,7 +12,7 @@ from mfrl_planner.compiled.algebra import norm
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
-from mfrl_planner.constraints.bounds import Limits
+from mfrl_planner.constraints.bounds import Agility, Limits
 from mfrl_planner.planning.methods.minsnap import minsnap
 from mfrl_planner.planning.methods.policy_features import (
     ALLOCATION,
@@ -95,12 +96,9 @@ def labels_of(segment: RouteSegment, encoding: Encoding) -> Floats:
 def best_allocation_s(segment: RouteSegment, encoding: Encoding) -> Floats:
     """Return the leg durations of least energy, with a penalty on exceeding a speed limit."""
     physics, limits, agility, *_ = segment.envelope
-    weights = float(agility.hover_w), SNAP_WEIGHT * float(agility.sluggishness) ** 4
     start = np.log(encoding.allocation_s)
     best = minimize(
-        lambda x: _log_cost_and_gradient(
-            physics, limits, segment.points, segment.legs, *weights, x
-        ),
+        partial(_log_cost_and_gradient, physics, limits, agility, segment.points, segment.legs),
         start,
         jac=True,
         method="L-BFGS-B",
@@ -112,16 +110,10 @@ def best_allocation_s(segment: RouteSegment, encoding: Encoding) -> Floats:
 
 @inner
 def _cost_j(
-    physics: Physics,
-    limits: Limits,
-    points: Floats,
-    legs: Table,
-    hover_w: float,
-    snap_weight: float,
-    durations_s: Floats,
+    physics: Physics, limits: Limits, agility: Agility, points: Floats, legs: Table, times_s: Floats
 ) -> float:
-    samples = motion_samples(durations_s, min_snap(points, durations_s))
-    penalty_s = snap_weight * snap_cost(points, durations_s)[0]
+    samples = motion_samples(times_s, min_snap(points, times_s))
+    penalty_s = SNAP_WEIGHT * agility.sluggishness**4.0 * snap_cost(points, times_s)[0]
     for i, weight_s in enumerate(samples[0]):
         velocity = load(samples[1], i)
         usage = max(
@@ -130,25 +122,19 @@ def _cost_j(
             -velocity.z / limits.descent_mps,
         )
         penalty_s += OVERSPEED_WEIGHT * weight_s * max(usage - 1, 0.0) ** 2
-    return scaled_energy_j(physics, samples, 0.0, 1.0) + hover_w * penalty_s
+    return scaled_energy_j(physics, samples, 0.0, 1.0) + agility.hover_w * penalty_s
 
 
 @kernel
 def _log_cost_and_gradient(
-    physics: Physics,
-    limits: Limits,
-    points: Floats,
-    legs: Table,
-    hover_w: float,
-    snap_weight: float,
-    log_durations: Floats,
+    physics: Physics, limits: Limits, agility: Agility, points: Floats, legs: Table, log_s: Floats
 ) -> tuple[float, Floats]:
-    count = len(log_durations)
+    count = len(log_s)
     values = np.empty(count + 1)
     for perturbed in range(count + 1):
-        durations_s = np.exp(log_durations)
+        durations_s = np.exp(log_s)
         if perturbed < count:
             durations_s[perturbed] *= math.exp(DIFFERENCE_STEP)
-        cost_j = _cost_j(physics, limits, points, legs, hover_w, snap_weight, durations_s)
+        cost_j = _cost_j(physics, limits, agility, points, legs, durations_s)
         values[perturbed] = count * math.log(cost_j)  # so that each leg's gradient is of order one
     return values[count], (values[:count] - values[count]) / DIFFERENCE_STEP

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mfrl_planner.energy.surrogate import SURROGATE_FILE
-from mfrl_planner.files import replacing
+from mfrl_planner.files import write_atomically
 from mfrl_planner.planning.methods.policy import POLICY_FILE
 from mfrl_training.errors import TrainingError
 from mfrl_training.paper import figures
@@ -56,8 +56,7 @@ def reproduce(stages: Stages) -> str:
     )
     text = f"{_policy_table(rows)}\n\n{_surrogate_table(models)}\n\n"
     text += f"The physics, uncorrected: MAPE {physics_pct:.3g} %\n"
-    with replacing(folder / "tables.md") as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_atomically(folder / "tables.md", text)
     return text
 
 

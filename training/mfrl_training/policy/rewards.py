@@ -38,8 +38,7 @@ def within_top_speed(segment: RouteSegment, durations_s: Floats) -> tuple[Traini
 class Objective:
     """The cost of flights. The reward is -cost - (slowing factor of (22) - 1)."""
 
-    def __init__(self) -> None:
-        self.simulations = 0
+    simulations = 0
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
         """Return each flight's cost."""
@@ -69,7 +68,6 @@ class SimulatedCharge(Objective):
     """MinEnergy Sim, in per cent of the pack as in (16)."""
 
     def __init__(self, vehicle: Vehicle) -> None:
-        super().__init__()
         self._vehicle = vehicle
 
     def costs(self, flights: Sequence[TrainingFlight]) -> Floats:
@@ -85,7 +83,6 @@ class PredictedCharge(Objective):
     def __init__(
         self, vehicle: Vehicle, model: MultiFidelityGp, data: Sequence[Samples], ppo: PpoSettings
     ) -> None:
-        super().__init__()
         self.model, self.data = copy.deepcopy(model), list(data)
         self._vehicle, self._relabelled = vehicle, (ppo.relabel_low, ppo.relabel_high)
         self._physics, self._pack = physics_of(vehicle), pack_of(vehicle.battery)

@@ -23,7 +23,7 @@ class FidelityKernel(Kernel):
             self.correlation = RBFKernel(embedding)
             self.linear = LinearKernel()
             self.previous = ScaleKernel(RBFKernel())
-            # Start from the belief that this level mostly follows the one below, everywhere.
+            # Start by assuming that this level mostly follows the one below, everywhere.
             self.correlation.lengthscale, self.bias.outputscale = 4.0, 0.2
 
     def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **_: Any) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.jit import kernel
 from mfrl_planner.compiled.records import Record
 from mfrl_planner.simulation.physics.plant import Plant, top_speed
 from mfrl_planner.simulation.physics.state import Aircraft
@@ -21,7 +21,7 @@ class ThrustCurve(Record):
     expo: float
 
 
-@inlined
+@kernel
 def apply_outputs(plant: Plant, curve: ThrustCurve, outputs: Outputs, aircraft: Aircraft) -> None:
     """Set the rotor commands from the firmware's outputs, at the pack's present voltage."""
     top_rad_per_s = top_speed(plant, aircraft.voltage_v)
@@ -30,9 +30,3 @@ def apply_outputs(plant: Plant, curve: ThrustCurve, outputs: Outputs, aircraft: 
         throttle = min(throttle, 1.0) if throttle > 0 else 0.0  # NaN stops the motor
         share = throttle * (1 - curve.expo + curve.expo * throttle)
         aircraft.rotor_commands_rad_per_s[rotor] = top_rad_per_s * math.sqrt(share)
-
-
-@kernel
-def command_motors(plant: Plant, curve: ThrustCurve, outputs: Outputs, aircraft: Aircraft) -> None:
-    """Set the rotor commands, for a simulator that moves the aircraft itself."""
-    apply_outputs(plant, curve, outputs, aircraft)

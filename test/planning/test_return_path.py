@@ -48,7 +48,7 @@ def test_a_winding_passage_too_narrow_for_any_corner_is_retraced():
     fence = PolygonFence(passage.exterior.coords[:-1], inclusion=True)
     homeward = ReturnPathPlanner(trail_m, [fence])
     assert passage.contains(shapely.LineString(homeward.ground_path_m(trail_m[-1])))
-    with pytest.raises(InfeasibleError, match="keeps the fences"):
+    with pytest.raises(InfeasibleError, match="satisfies the fences"):
         homeward.ground_path_m(np.array([5.0, 15.0, 5.0]))
 
 
