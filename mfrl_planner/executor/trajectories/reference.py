@@ -1,7 +1,7 @@
 """The trajectory that the vehicle is told to follow: plans spliced end to end, then a hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
