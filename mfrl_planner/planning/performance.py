@@ -85,7 +85,8 @@ def _best_speed_mps(envelope: Envelope, course: Floats) -> float:
 
 
 def _line(velocity_mps: Floats, duration_s: float) -> Trajectory:
-    return Trajectory(np.array([duration_s]), taylor_pieces([[(0.0, 0.0, HEIGHT_M), velocity_mps]]))
+    start = np.array([(0.0, 0.0, HEIGHT_M), velocity_mps])
+    return Trajectory(np.array([duration_s]), taylor_pieces([start]))
 
 
 def _power_w(envelope: Envelope, velocity_mps: Floats) -> float:

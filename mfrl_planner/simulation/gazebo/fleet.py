@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +27,7 @@ SETTLING_TIME_CONSTANTS = 12
 AT_REST = 1e-3  # m/s and rad/s
 
 
-class GazeboFleet(Fleet, AbstractContextManager["GazeboFleet"]):
+class GazeboFleet(Fleet):
     """A `Fleet` of one aircraft in Gazebo. Use it in a `with` block, which closes the server.
 
     The step is fixed, so each duration must be a whole number of steps. After a change to
@@ -65,6 +64,9 @@ class GazeboFleet(Fleet, AbstractContextManager["GazeboFleet"]):
         if window:
             self.warm_up()  # or the window would show a world that stands still
             self.server.open_window()
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *_: object) -> None:
         self.server.close()
