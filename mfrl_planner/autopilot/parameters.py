@@ -131,7 +131,7 @@ def parameter_values(section: AutopilotSection) -> dict[str, float]:
         if name in given:
             raise VehicleError(f"autopilot.parameters: {written} sets {name} a second time")
         _, lowest, highest = specs[name]
-        if not lowest * (1 - 1e-6) <= value * factor <= highest * (1 + 1e-6):
+        if not lowest - 1e-6 * abs(lowest) <= value * factor <= highest * (1 + 1e-6):
             raise VehicleError(
                 f"autopilot.parameters: {written} is {value:g}, but must be from "
                 f"{lowest / factor:g} to {highest / factor:g}"

@@ -151,6 +151,7 @@ class AutopilotModel:
         std = self._section.motion_relative_std
         if std is None:
             std = ASSUMED_PARAMETERS_STD if self._section.assumed else KNOWN_PARAMETERS_STD
+        std *= 1 - min(self._mission.hold_s.sum() / (duration_s or 1.0), 1.0)  # a hold is exact
         forecast = self._energy_model.predict(
             FlightProfile(power, times_s, motion, conditions, motion_relative_std=std),
             Charge(options.soc, temperature_c=options.battery_temperature_c),

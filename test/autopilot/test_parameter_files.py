@@ -73,7 +73,7 @@ def test_layouts(path, text):
         (
             "MPC_Z_VEL_ALL 4",
             {"MPC_Z_VEL_MAX_UP": 4, "MPC_Z_VEL_MAX_DN": 3, "MPC_LAND_SPEED": 2}
-            | {"MPC_Z_V_AUTO_UP": 4, "MPC_Z_V_AUTO_DN": 3},
+            | {"MPC_Z_V_AUTO_UP": 4, "MPC_Z_V_AUTO_DN": 3, "MPC_TKO_SPEED": 2.4},
         ),
         (
             "SYS_VEHICLE_RESP 0.8",
@@ -91,7 +91,8 @@ def test_stock_values_in_the_units_of_4_7_are_the_stock_values(path, jerks):
     rows = f"""{jerks} ATC_ANGLE_MAX,30 ATC_ACC_R_MAX,1100 ATC_ACC_P_MAX,1100 ATC_RATE_WPY_MAX,60
         PSC_NE_POS_P,1 PSC_NE_VEL_P,2 PSC_NE_VEL_I,1 PSC_NE_VEL_D,0.25 PSC_D_POS_P,1 PSC_D_VEL_P,5
         WP_SPD,10 WP_SPD_UP,2.5 WP_SPD_DN,1.5 WP_ACC,2.5 WP_ACC_Z,1 WP_JERK,1 WP_RADIUS_M,2
-        LAND_SPD_MS,0.5 LAND_ALT_LOW_M,10"""
+        LAND_SPD_MS,0.5 LAND_ALT_LOW_M,10 LAND_SPD_HIGH_MS,0 WP_ACC_CNR,0 RTL_ALT_M,15
+        RTL_CLIMB_MIN_M,0 RTL_SPEED_MS,0"""
     section = read(path, "\n".join(rows.split()))
     assert len(section.parameters) == len({old for old, _ in RENAMED.values()})
     assert parameter_values(section) == parameter_values(read_autopilot("ardupilot"))

@@ -73,9 +73,10 @@ def test_holds_add_up_and_a_condition_delay_is_not_one(fly):
     assert np.isnan(mission.yaw_rad).all()
 
 
-def test_loiter_to_altitude_arrives_before_it_climbs(fly):
+def test_loiter_to_altitude_is_a_slope_except_on_px4(fly):
     mission = fly(takeoff(20), command(31, 1, 0, 0, 0, *at(9, 0), 40, frame=3))
-    assert_route(mission, [*CLIMB, [9, 0, 20], [9, 0, 40]])
+    level = [[9, 0, 20]] if mission.orders.firmware == "PX4" else []
+    assert_route(mission, [*CLIMB, *level, [9, 0, 40]])
     assert not mission.hold_s.any()
 
 

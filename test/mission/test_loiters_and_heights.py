@@ -26,13 +26,30 @@ def circle(turns, radius_m):
 
 @pytest.mark.parametrize(("radius_m", "turn_sign"), [(12, -1), (-12, 1)])
 def test_a_circle_is_entered_at_its_nearest_point_and_faces_inward(tmp_path, radius_m, turn_sign):
-    mission = read(tmp_path, wpl([takeoff(20), circle(1.5, radius_m), waypoint(200, 0, 20)]))
+    mission = read(tmp_path, wpl([takeoff(20), circle(0.5, radius_m), waypoint(200, 0, 20)]))
     offsets = mission.positions_m[2:-1, :2] @ (1, 1j) - 100
     np.testing.assert_allclose(offsets[[0, -1]], [-12, 12], atol=1e-3)
     np.testing.assert_allclose(np.exp(1j * mission.yaw_rad[2:-1]), -offsets / 12, atol=1e-4)
-    assert np.angle(offsets[1:] / offsets[:-1]).sum() == pytest.approx(turn_sign * 3 * math.pi)
+    assert np.angle(offsets[1:] / offsets[:-1]).sum() == pytest.approx(turn_sign * math.pi)
     np.testing.assert_allclose(mission.speed_mps[3:-1], 12 * math.radians(20))
     assert np.isnan(mission.speed_mps[[2, -1]]).all()
+
+
+@pytest.mark.parametrize(
+    ("given", "flown"), [((1.5, 12.9), (1, 12)), ((0.3, 20), (76 / 256, 20)), ((2, 309), (2, 300))]
+)
+def test_ardupilot_rounds_turns_and_radii_down(tmp_path, given, flown):
+    mission = read(tmp_path, wpl([takeoff(20), circle(*given)]))
+    offsets = mission.positions_m[2:, :2] @ (1, 1j) - 100
+    turns = -np.angle(offsets[1:] / offsets[:-1]).sum() / math.tau
+    assert (turns, abs(offsets[-1])) == pytest.approx(flown, abs=1e-3)
+    assert any("rounds" in note for note in mission.notes) == (given[0] != 0.3)
+
+
+@pytest.mark.parametrize(("firmware", "hold_s"), [(None, 2), ("ArduPilot", 2), ("PX4", 2.9)])
+def test_ardupilot_holds_for_whole_seconds(tmp_path, firmware, hold_s):
+    mission = read(tmp_path, wpl([takeoff(20), waypoint(9, 0, 20, hold=2.9)]), firmware=firmware)
+    assert mission.hold_s[-1] == hold_s
 
 
 def test_a_last_endless_loiter_ends_the_route(tmp_path):

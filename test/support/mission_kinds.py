@@ -43,7 +43,7 @@ def _inspection(rng, height_m):
     for point in _scattered(rng, height_m, 6, 30):
         hold_s, choice = round(rng.uniform(1, 6), 1), rng.integers(4)
         if choice == 0:
-            rows.append(_placed(19, point, hold_s, 0, 0, math.nan))
+            rows.append(_placed(19, point, hold_s))
         elif choice == 1:
             rows += [waypoint(*point), command(93, round(hold_s), -1, -1, -1)]
         else:

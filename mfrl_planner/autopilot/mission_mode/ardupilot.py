@@ -62,14 +62,14 @@ def fly_ardupilot(
     for index in range(1, len(targets)):
         body.target, target, previous = index, targets[index], targets[index - 1]
         following = targets[min(index + 1, len(targets) - 1)]
-        start, end = vector(previous.position_m), vector(target.position_m)
+        start, end = vector(target.start_m), vector(target.position_m)
         leg, next_overlap_s, arrived = no_leg, 0.0, True
         if target.kind == LAND or target.kind == TAKE_OFF:
             _fly_vertically(physics, tuning, target, body, samples)
         elif target.kind == CIRCLE:
             _fly_chord(physics, tuning, target, following, body, samples)
         elif target.kind == SPLINE:
-            arrived = _fly_spline(physics, tuning, start, tangent, target, following, body, samples)
+            arrived = _fly_spline(physics, tuning, tangent, target, following, body, samples)
         else:
             entry_mps = norm(vector(body.setpoint_mps)) if _leaves_in_motion(previous) else 0.0
             exit_mps, after = 0.0, no_leg
@@ -159,8 +159,8 @@ def _fly_leg(
 
 @inner
 def _spline_entry_mps(tuning: Tuning, tangent: Vec3, speeds: NavTarget, target: NavTarget) -> float:
-    """The speed at which the spline from the position of `speeds` to `target` can begin."""
-    curve = hermite(vector(speeds.position_m), tangent, target)
+    """The speed at which the spline to `target` can begin, within the limits of `speeds`."""
+    curve = hermite(tangent, target)
     return allowed_speed(point_of(tuning, curve, speeds, 0.0), vector(target.position_m), 0.0)
 
 
@@ -168,7 +168,6 @@ def _spline_entry_mps(tuning: Tuning, tangent: Vec3, speeds: NavTarget, target: 
 def _fly_spline(
     physics: Physics,
     tuning: Tuning,
-    start: Vec3,
     tangent: Vec3,
     target: NavTarget,
     following: NavTarget,
@@ -176,7 +175,7 @@ def _fly_spline(
     samples: Floats,
 ) -> bool:
     """Fly a spline leg, and return whether the aircraft reached its end."""
-    curve, end, exit_mps = hermite(start, tangent, target), vector(target.position_m), 0.0
+    curve, end, exit_mps = hermite(tangent, target), vector(target.position_m), 0.0
     if target.passes:
         if following.kind == SPLINE:
             exit_mps = _spline_entry_mps(tuning, vector(target.tangent_m), target, following)
@@ -187,7 +186,7 @@ def _fly_spline(
     at, speed_mps = 0.0, norm(vector(body.setpoint_mps)) if norm(tangent) > 0 else 0.0
     point = point_of(tuning, curve, target, at)
     for _ in range(MAX_STEPS):
-        if at >= 1 or norm(end - start) == 0:
+        if at >= 1 or norm(end - curve.start) == 0:
             return True
         step_s, old_mps = _setpoint_step_s(tuning, body), speed_mps
         change_mps = point.acceleration_mps2 * step_s

@@ -54,8 +54,8 @@ def fly_px4(
     skip(body, samples, zero(), targets[0].hold_s)
     acceleration, straight_mps = zero(), 0.0
     for index in range(1, len(targets)):
-        target, start = targets[index], vector(targets[index - 1].position_m)
-        body.target, target.arrival_s = index, math.inf
+        body.target, target = index, targets[index]
+        target.arrival_s = math.inf
         if target.kind == TAKE_OFF:
             body.setpoint_mps[2] = LIFT_OFF_MPS
         for step in range(MAX_STEPS + 1):
@@ -66,7 +66,7 @@ def fly_px4(
                 break
             if step == MAX_STEPS:
                 return False
-            wanted, straight_mps = _wanted_velocity(tuning, target, start, body, straight_mps)
+            wanted, straight_mps = _wanted_velocity(tuning, target, body, straight_mps)
             acceleration = _step(physics, tuning, target, body, samples, wanted, acceleration)
             if _turn(tuning, target, body) and is_steady(body) and norm(acceleration) < STEADY_MPS2:
                 _skip_steady_flight(tuning, target, body, samples, wanted)
@@ -82,7 +82,7 @@ def _is_reached(tuning: Tuning, target: NavTarget, body: PointMass) -> bool:
     offset = vector(target.position_m) - vector(body.position_m)
     if target.kind == LAND:
         return offset.z >= 0
-    near = target.kind == TAKE_OFF or norm(horizontal(offset)) <= target.radius_m
+    near = target.kind == TAKE_OFF or norm(horizontal(offset)) <= target.radius_m + target.loiter_m
     return near and abs(offset.z) <= tuning.vertical_acceptance_m
 
 
@@ -147,7 +147,10 @@ def _vertical_limits(tuning: Tuning, target: NavTarget, body: PointMass) -> tupl
     """The limits of the vertical speed and acceleration."""
     if target.position_m[2] <= body.setpoint_m[2]:
         return target.descent_mps, tuning.down_mps2
-    if target.kind == TAKE_OFF and body.position_m[2] - target.ground_m < tuning.approach_height_m:
+    if (
+        target.kind == TAKE_OFF
+        and body.position_m[2] - target.start_m[2] < tuning.approach_height_m
+    ):
         ramp_mps2 = tuning.take_off_mps / max(tuning.take_off_ramp_s, TINY)
         return min(tuning.take_off_mps, target.climb_mps), min(tuning.up_mps2, ramp_mps2)
     return target.climb_mps, tuning.up_mps2
@@ -178,11 +181,11 @@ def _landing_speed(tuning: Tuning, target: NavTarget, body: PointMass) -> float:
 
 @inner
 def _wanted_velocity(
-    tuning: Tuning, target: NavTarget, start: Vec3, body: PointMass, straight_mps: float
+    tuning: Tuning, target: NavTarget, body: PointMass, straight_mps: float
 ) -> tuple[Vec3, float]:
     """The velocity before smoothing, and the speed last chosen while not turning."""
     here, aircraft = vector(body.setpoint_m), vector(body.position_m)
-    goal, after = vector(target.position_m), vector(target.next_m)
+    start, goal, after = vector(target.start_m), vector(target.position_m), vector(target.next_m)
     if target.kind == LAND:
         velocity = unit(horizontal(goal - here)) * _level_speed(tuning, target, here, goal, goal)
         return velocity - vec(0.0, 0.0, _landing_speed(tuning, target, body)), straight_mps
@@ -273,13 +276,13 @@ def _skip_steady_flight(
         distance_m -= tuning.approach_height_m
     elif target.kind == TAKE_OFF and wanted.z < target.climb_mps:
         distance_m = min(
-            target.ground_m + tuning.approach_height_m - body.position_m[2], offset.z / 2
+            target.start_m[2] + tuning.approach_height_m - body.position_m[2], offset.z / 2
         )
     elif target.kind != LAND:
         least_mps2 = min(tuning.acceleration_mps2, tuning.up_mps2, tuning.down_mps2)
         most_mps2 = max(tuning.acceleration_mps2, tuning.up_mps2, tuning.down_mps2)
         braking_s = speed_mps / (2 * least_mps2) + 2 * most_mps2 / tuning.jerk_mps3
-        distance_m -= speed_mps * braking_s + target.radius_m
+        distance_m -= speed_mps * braking_s + target.radius_m + target.loiter_m
     duration_s = 0.95 * distance_m / (norm(velocity) + TINY)
     if duration_s > 1 and dot(unit(velocity), unit(offset)) > 0.999:
         skip(body, samples, velocity, duration_s)

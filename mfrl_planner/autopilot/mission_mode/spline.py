@@ -36,8 +36,9 @@ class CurvePoint(NamedTuple):
 
 
 @inner
-def hermite(start: Vec3, start_tangent: Vec3, target: NavTarget) -> Hermite:
-    """Return the curve from `start` to a spline target."""
+def hermite(start_tangent: Vec3, target: NavTarget) -> Hermite:
+    """Return the curve that ends at a spline target."""
+    start = vector(target.start_m)
     chord, end_tangent = vector(target.position_m) - start, vector(target.tangent_m)
     tangents_m = norm(start_tangent) + norm(end_tangent)
     share = min(MAX_TANGENT_CHORDS * norm(chord) / (tangents_m + TINY), 1.0)

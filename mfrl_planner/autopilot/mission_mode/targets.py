@@ -14,6 +14,7 @@ from mfrl_planner.mission.mission import Mission, Orders
 LINE, SPLINE, CIRCLE, TAKE_OFF, LAND = range(5)
 VERTICAL_M = 0.1  # a leg is vertical if it moves less than this over the ground
 PX4_CONE_M = 10.0  # RTL_MIN_DIST; nearer to home, PX4 returns no higher than the distance
+PX4_LOITER_M = 80.0  # NAV_LOITER_RAD
 ARDUPILOT_CONE_SLOPE = 3.0  # RTL_CONE_SLOPE
 _PASSED_BY_ARDUPILOT = MavCommand.WAYPOINT, MavCommand.SPLINE_WAYPOINT
 _ENTERED_IN_MOTION = *_PASSED_BY_ARDUPILOT, MavCommand.LOITER_TIME, MavCommand.LOITER_UNLIM
@@ -25,10 +26,12 @@ class NavTarget(Record):
     waypoint: int  # the index in the mission
     command: int
     kind: int
+    start_m: Triple
     position_m: Triple
     yaw_rad: float  # NaN if it is free
     hold_s: float
     radius_m: float  # the acceptance radius, or a circle's radius
+    loiter_m: float  # PX4 accepts a LOITER_TO_ALT this much further away
     level_mps: float
     climb_mps: float
     descent_mps: float
@@ -36,7 +39,6 @@ class NavTarget(Record):
     passes: bool  # whether the autopilot looks beyond it, and so need not stop
     next_m: Triple  # the next target if it passes, and else itself
     tangent_m: Triple  # at the end of a spline
-    ground_m: float  # the height from which a take-off starts
     arrival_s: float  # set by the flight
 
 
@@ -50,10 +52,12 @@ def targets_of(mission: Mission, orders: Orders, firmware: str, tuning: Tuning) 
     targets["position_m"], targets["yaw_rad"] = mission.positions_m, mission.yaw_rad
     targets["hold_s"], targets["late_speed"] = mission.hold_s, orders.late_speed
     # Only PX4 takes a waypoint's own radius, and only ArduPilot flies circles.
-    used = (orders.commands == MavCommand.LOITER_TURNS) != (firmware == PX4)
-    targets["radius_m"] = np.where(
-        used & (orders.radius_m > 0), orders.radius_m, tuning.acceptance_m
-    )
+    sized = MavCommand.WAYPOINT if firmware == PX4 else MavCommand.LOITER_TURNS
+    own = (orders.commands == sized) & (orders.radius_m > 0)
+    targets["radius_m"] = np.where(own, orders.radius_m, tuning.acceptance_m)
+    if firmware == PX4:
+        loiter_m = np.where(orders.radius_m > 0, orders.radius_m, PX4_LOITER_M)
+        targets["loiter_m"] = loiter_m * (orders.commands == MavCommand.LOITER_TO_ALT)
     for name, given_mps, stock_mps in (
         ("level_mps", orders.level_mps, tuning.cruise_mps),
         ("climb_mps", orders.climb_mps, tuning.climb_mps),
@@ -103,7 +107,7 @@ def _link(targets: Table, firmware: str) -> None:
     """Set what each target needs to know of its neighbours."""
     points_m, kinds, commands = targets["position_m"], targets["kind"], targets["command"]
     passes, following = targets["passes"], np.minimum(np.arange(len(targets)) + 1, len(targets) - 1)
-    passes &= (kinds != TAKE_OFF) & (kinds != LAND)
+    passes &= (kinds != TAKE_OFF) & (kinds != LAND) & (targets["loiter_m"] == 0)
     passes &= (points_m != points_m[following]).any(axis=1)
     if firmware != PX4:
         onward = np.isin(commands[following], _ENTERED_IN_MOTION)
@@ -116,4 +120,7 @@ def _link(targets: Table, firmware: str) -> None:
     previous_m = np.vstack([points_m[:1], points_m[:-1]])
     through = passes & (kinds[following] == SPLINE)
     targets["tangent_m"] = targets["next_m"] - np.where(through[:, None], previous_m, points_m)
-    targets["ground_m"] = previous_m[:, 2]
+    # PX4 flies a LOITER_TO_ALT level and then to its height, but as one leg.
+    second = (targets["loiter_m"] > 0) & (np.roll(targets["loiter_m"], 1) > 0)
+    second &= (points_m == previous_m)[:, :2].all(axis=1)
+    targets["start_m"] = np.where(second[:, None], np.roll(previous_m, 1, axis=0), previous_m)

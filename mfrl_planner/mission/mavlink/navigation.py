@@ -18,6 +18,7 @@ from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, RouteBuilder
 # A hold is what brings a plan to rest, so a landing that is not the end needs one.
 TOUCH_DOWN_S = 1.0
 _CAP_BY_SPEED_TYPE = {0.0: "cruise_mps", 1.0: "cruise_mps", 2.0: "climb_mps", 3.0: "descent_mps"}
+_WITH_RADIUS = MavCommand.WAYPOINT, MavCommand.LOITER_TO_ALT  # as their second parameter
 _UNCHANGED_SPEED, _DEFAULT_SPEED = -1, -2
 
 Ground = tuple[float, float]
@@ -43,9 +44,9 @@ class Navigation:
                 f"LOITER_UNLIM never ends, so {item.label} is not reached; use LOITER_TIME"
             )
         if item.command in NAVIGATION_COMMANDS:
-            has_radius = item.command == MavCommand.WAYPOINT and item.param2 > 0
+            has_radius = item.command in _WITH_RADIUS and abs(item.param2) > 0
             self.route.command, self._queued = item.command, 0
-            self.route.radius_m = item.param2 if has_radius else 0.0
+            self.route.radius_m = abs(item.param2) if has_radius else 0.0
         elif item.command not in JUMP_COMMANDS:
             self._queued += 1
         if item.command in WAYPOINT_COMMANDS:
