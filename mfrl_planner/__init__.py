@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
+    from mfrl_planner.environment import Environment
     from mfrl_planner.errors import MfrlError
     from mfrl_planner.mission import CircleFence, Mission, PolygonFence, read_mission
     from mfrl_planner.planning.options import Options
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CircleFence",
+    "Environment",
     "MfrlError",
     "Mission",
     "Options",
@@ -38,6 +40,7 @@ _HOMES = (
     "errors",
     "mission",
     "vehicle",
+    "environment",
     "trajectory.polynomial",
     "planning.problem.segment",
     "planning.planner",

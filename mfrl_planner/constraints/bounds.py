@@ -1,11 +1,14 @@
 """The values that a trajectory must stay within. Infinity means no limit."""
 
-from typing import Protocol
+from typing import Annotated, Protocol
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import dot, vector
 from mfrl_planner.compiled.jit import inlined
 from mfrl_planner.compiled.records import Record, Triple
 from mfrl_planner.compiled.vectors import Vec3
+
+MAX_PLANES = 16
 
 
 class Limits(Protocol):
@@ -50,6 +53,11 @@ class Leg(Record):
     floor_m: float
     speed_mps: float
     min_duration_s: float
+    radius_m: float  # how far from the leg's first point the curve may begin it
+    # A plane (n, d) allows the positions p with n . p <= d.
+    ceiling: Annotated[Floats, (4,)]  # all zero if there is none
+    plane_count: int
+    planes: Annotated[Floats, (MAX_PLANES, 4)]  # they keep the clearance
 
 
 @inlined

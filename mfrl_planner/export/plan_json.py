@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,7 +78,7 @@ def export_json(plan: Plan, path: PathLike) -> None:
     Raises:
         ExportError: The file cannot be written.
     """
-    whole = {"options": plain(asdict(plan.options)), "route": stored_route(plan.mission)}
+    whole = {"options": plain(_stored_options(plan.options)), "route": stored_route(plan.mission)}
     write_text(path, [json.dumps(plan.to_dict() | whole, allow_nan=False), "\n"])
 
 
@@ -123,6 +123,11 @@ def _plan(stored: _Document) -> StoredPlan:
     )
     _check_undamaged(plan)
     return plan
+
+
+def _stored_options(options: Options) -> dict[str, Any]:
+    """A map is too large to store with a plan, so the environment is left out."""
+    return asdict(replace(options, environment=None))
 
 
 def _options(stored: dict[str, Any]) -> Options:

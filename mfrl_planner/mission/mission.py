@@ -57,7 +57,7 @@ UNSET_ORDERS = {
 class Mission:
     """Waypoints to pass through in order, in a local east-north-up frame.
 
-    `yaw_rad`, `hold_s`, `speed_mps` and `corridor_m` each take one value, or one for each waypoint,
+    The arguments from `yaw_rad` to `radius_m` each take one value, or one for each waypoint,
     where NaN means "not set". Every argument is kept as an attribute. The attribute `on_ground`
     marks the waypoints at z = 0 and those where the file lands.
 
@@ -67,6 +67,7 @@ class Mission:
         hold_s: The time at rest at each waypoint.
         speed_mps: The speed limit on the leg that ends at each waypoint.
         corridor_m: The allowed distance from the leg that ends at each waypoint.
+        radius_m: How far from each waypoint the aircraft may pass, unless it stops there.
         fences: Geofences, all of which the route must satisfy.
         labels: Where each waypoint came from, such as "line 4", for messages.
         notes: Messages about what the file holds that the plan does not act on.
@@ -87,6 +88,7 @@ class Mission:
         hold_s: ArrayLike | None = None,
         speed_mps: ArrayLike | None = None,
         corridor_m: ArrayLike | None = None,
+        radius_m: ArrayLike | None = None,
         fences: Sequence[Fence] = (),
         labels: Sequence[str] = (),
         notes: Sequence[str] = (),
@@ -113,6 +115,7 @@ class Mission:
         self.corridor_m = self._column(
             corridor_m, "corridor", MIN_CORRIDOR_M, np.inf, "m", leg=True
         )
+        self.radius_m = self._column(radius_m, "radius", 0, MAX_EXTENT_M, "m")
 
     def ending_on_ground(self) -> "Mission":
         """Return a copy of the mission that lands at its last waypoint."""

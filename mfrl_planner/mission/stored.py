@@ -12,7 +12,7 @@ from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, UNSET_ORDERS, Mission, Orders
 
 PLAN_FORMAT_VERSION = 1
-_COLUMNS = ("yaw_rad", "hold_s", "speed_mps", "corridor_m")
+_COLUMNS = ("yaw_rad", "hold_s", "speed_mps", "corridor_m", "radius_m")
 _NOTE = "Only the route of a stored plan is read; the vehicle and conditions are those given now."
 
 Column = list[float | None]
@@ -57,6 +57,7 @@ class StoredRoute(Stored):
     hold_s: Column
     speed_mps: Column
     corridor_m: Column
+    radius_m: Column | None = None  # plans of earlier releases lack it
     fences: list[_Fence]
     labels: list[str]
     notes: list[str]

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MAX_COORDINATE_M, MIN_CORRIDOR_M, MIN_SPEED_MPS
 from mfrl_planner.trajectory.polynomial import State
@@ -49,6 +50,8 @@ class Options:
         deadline_s: The time by which the plan must end, holds included.
         fastest: Minimise the duration in place of the energy.
         budget_ms: The wall time after which the optimiser stops.
+        environment: The terrain and obstacles, with the clearance and ceiling to keep.
+        reroute: Let a blocked leg leave its corridor, to go round or over what blocks it.
 
     Raises:
         OptionError: A value has the wrong type or is out of range.
@@ -69,13 +72,15 @@ class Options:
     deadline_s: float | None = None
     fastest: bool = False
     budget_ms: float | None = None
+    environment: Environment | None = None
+    reroute: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in (("method", METHODS), ("yaw", YAW_MODES)):
             if getattr(self, name) not in choices:
                 given = getattr(self, name)
                 raise OptionError(f"{name} is {given!r}, but must be one of {', '.join(choices)}")
-        for name in ("unconstrained", "fastest"):
+        for name in ("unconstrained", "fastest", "reroute"):
             if not isinstance(getattr(self, name), bool | np.bool_):  # "no" would count as true
                 raise OptionError(f"{name} is {getattr(self, name)!r}, but must be True or False")
         for name, (low, high) in _RANGES.items():
@@ -87,6 +92,10 @@ class Options:
                 raise OptionError(f"{name} is {value!r}, but must be a number {allowed}")
             if self.unconstrained and name in _LIFTED_BY_UNCONSTRAINED:
                 raise OptionError(f"{name} sets a limit that unconstrained lifts; choose one")
+        if not isinstance(self.environment, Environment | None):
+            raise OptionError(f"environment is {self.environment!r}, but must be an Environment")
+        if self.unconstrained and (self.environment or self.reroute):
+            raise OptionError("an unconstrained plan has no corridor to fit to an environment")
         object.__setattr__(self, "wind_mps", _wind(self.wind_mps))
         if self.start is not None:
             _check_start(self.start)
@@ -108,6 +117,8 @@ class ReplanKeywords(TypedDict, total=False):
     deadline_s: float | None
     fastest: bool
     budget_ms: float | None
+    environment: Environment | None
+    reroute: bool
 
 
 class StopKeywords(ReplanKeywords, total=False):

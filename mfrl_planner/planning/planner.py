@@ -31,8 +31,9 @@ from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
 from mfrl_planner.planning.problem.setup import PlanningProblem
+from mfrl_planner.planning.refinement import solve_and_refine
 from mfrl_planner.planning.replanning import solve_from_plan, solve_from_state, solve_stop
-from mfrl_planner.planning.solver import Solution, solve_from_rest
+from mfrl_planner.planning.solver import Solution
 from mfrl_planner.planning.validation import arrival_times_s, validate
 from mfrl_planner.trajectory.polynomial import State, Trajectory
 from mfrl_planner.vehicle import Vehicle, load_vehicle
@@ -99,8 +100,7 @@ class Planner:
         if start is None:
             route = problem.route(mission)
             for price in search.prices():
-                segment = problem.segment(route, None, price)
-                search.record(route, solve_from_rest(route, segment, method))
+                search.record(*solve_and_refine(problem, route, method, price))
         else:  # the route depends on whether the vehicle must brake first
             for price in search.prices():
                 search.record(

@@ -41,7 +41,7 @@ def validate(route: Route, solution: Solution, start: State | None) -> Trajector
     rows = np.zeros((4, 4)) if start is None else start.derivatives()
     begins = rows[:, :YAW].copy()
     begins[0] = route.points[0]
-    flaw, flawed_leg = find_flaw(route.points, begins, *curve)
+    flaw, flawed_leg = find_flaw(route.points, route.legs["radius_m"].copy(), begins, *curve)
     fault = FLAW_NAMES[flaw]
     if flaw == NO_FLAW:
         start_yaw = rows[: 0 if start is None else YAW_ORDERS, YAW].copy()

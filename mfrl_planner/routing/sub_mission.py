@@ -91,6 +91,7 @@ class SubMissionBuilder:
             hold_s=padded(whole.hold_s, 0.0, keeps_first=first == 0),
             speed_mps=padded(whole.speed_mps, math.nan),
             corridor_m=padded(whole.corridor_m, math.nan),
+            radius_m=padded(whole.radius_m, math.nan),
             fences=whole.fences,
             labels=[*["the way out"] * len(out_m), *labels, *["the way home"] * count],
             home=whole.home,

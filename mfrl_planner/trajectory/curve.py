@@ -39,10 +39,16 @@ FLAW_NAMES = (
 
 @kernel
 def find_flaw(
-    points: Floats, start: Floats, durations_s: Floats, coefficients: Floats, leg_of_piece: Ints
+    points: Floats,
+    radii_m: Floats,
+    start: Floats,
+    durations_s: Floats,
+    coefficients: Floats,
+    leg_of_piece: Ints,
 ) -> tuple[int, int]:
     """Return the first flaw in a curve's continuity or waypoints, and its leg.
 
+    `radii_m` is how far from its first point each leg may begin.
     `start` has rows of position and its derivatives. Each comparison is written so that NaN fails.
     """
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
@@ -54,7 +60,7 @@ def find_flaw(
         if leg_of_piece[piece] != leg:
             leg += 1
             missed_m = norm(position[0] - load(points, leg))
-            if leg_of_piece[piece] != leg or not missed_m < WAYPOINT_TOLERANCE_M:
+            if leg_of_piece[piece] != leg or not missed_m < WAYPOINT_TOLERANCE_M + radii_m[leg]:
                 return MISSED_WAYPOINT, max(leg - 1, 0)
         # A plan that takes over in flight may begin with the tail of the old plan's piece.
         shortest_s = 0.0 if piece == 0 and len(start) == STATE_ORDERS else MIN_PIECE_S

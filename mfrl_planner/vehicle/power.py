@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.algebra import dot, norm, zero
-from mfrl_planner.compiled.jit import inlined
-from mfrl_planner.compiled.vectors import Vec3
+from mfrl_planner.compiled.jit import inlined, kernel
+from mfrl_planner.compiled.vectors import Vec3, load
 from mfrl_planner.vehicle.physics import (
     Physics,
     air_velocity,
@@ -97,3 +100,10 @@ def point_mass_power(physics: Physics, velocity: Vec3, acceleration: Vec3) -> fl
 def steady_power(physics: Physics, velocity: Vec3) -> float:
     """Return the power in W at a constant velocity over the ground, in m/s."""
     return point_mass_power(physics, velocity, zero())
+
+
+@kernel
+def steady_powers(physics: Physics, velocities_mps: Floats) -> Floats:
+    """Return `steady_power` for each row of velocities."""
+    rows = range(len(velocities_mps))
+    return np.array([steady_power(physics, load(velocities_mps, row)) for row in rows])

@@ -108,6 +108,7 @@ def interpret(
         yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
         hold_s=[waypoint.hold_s for waypoint in waypoints],
         speed_mps=[waypoint.speed_mps for waypoint in waypoints],
+        radius_m=[waypoint.acceptance_m for waypoint in waypoints],
         labels=[waypoint.label for waypoint in waypoints],
         fences=[_fence(outline, home) for outline in file.fences],
         notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],

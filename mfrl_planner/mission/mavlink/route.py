@@ -49,6 +49,11 @@ class Waypoint:
     late_speed: bool = False
 
     @property
+    def acceptance_m(self) -> float:
+        """The acceptance radius that the file gives, or NaN."""
+        return self.radius_m if self.command == MavCommand.WAYPOINT and self.radius_m else math.nan
+
+    @property
     def returns(self) -> bool:
         """Whether it is on a return to launch, which no speed command reaches."""
         return self.command == MavCommand.RETURN_TO_LAUNCH

@@ -33,11 +33,12 @@ _QUANTITIES = {
         units.SPEED,
     ),
     "corridor": ("corridor", units.LENGTH),
+    "radius": ("radius acceptanceradius acceptradius accradius wpradius", units.LENGTH),
 }
 MISSION_HEADINGS = KnownHeadings(_QUANTITIES)
 _UNIT_TITLES = {name + word for name in ("", "alt", "altitude") for word in ("unit", "units")}
 _DERIVED = re.compile("rate|^([xyz]|east|north|up|down)")  # "yaw rate" and "velocity x"
-OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor")
+OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor", "radius")
 POSITIONAL = ("x", "y", "z", "lat", "lon", "alt")
 
 

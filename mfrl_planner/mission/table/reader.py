@@ -53,6 +53,7 @@ def parse_table(text: str) -> Mission:
         hold_s=values.get("hold"),
         speed_mps=values.get("speed"),
         corridor_m=values.get("corridor"),
+        radius_m=values.get("radius"),
         labels=labels,
         notes=notes,
         home=home,

@@ -69,6 +69,13 @@ def with_clearances(
         legs = legs[parents]
     legs["corridor_m"], legs["speed_mps"] = room_m[parents], speeds_mps[parents]
     firsts, lasts = new_points[:-1], new_points[1:] - 1
+    radii_m, legs["radius_m"] = route.legs["radius_m"], 0.0
+    if tracking is not None:  # the aircraft, and not only the plan, must pass within the radius
+        fastest_mps = np.maximum(speeds_mps, np.roll(speeds_mps, 1))
+        radii_m = np.maximum(
+            radii_m - np.maximum(tracking.at(fastest_mps), tracking.vertical_m), 0.0
+        )
+    legs["radius_m"][firsts] = radii_m
     legs["speed_mps"][lasts] = np.minimum(speeds_mps, next_caps_mps)
     lower_ends_m = np.minimum(points_m[1:, 2], points_m[:-1, 2])
     for leg in np.flatnonzero(grounded):
@@ -86,7 +93,13 @@ def with_clearances(
     yaw_rad[new_points] = route.yaw_rad
     waypoints = new_points[route.point_of_waypoint]
     return replace(
-        route, points=points_m, legs=legs, yaw_rad=yaw_rad, point_of_waypoint=waypoints, via=via
+        route,
+        points=points_m,
+        legs=legs,
+        yaw_rad=yaw_rad,
+        point_of_waypoint=waypoints,
+        via=via,
+        point_of_guide=new_points[route.point_of_guide],
     )
 
 

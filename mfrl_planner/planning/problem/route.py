@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,23 @@ from mfrl_planner.planning.problem.via_points import ViaPoint
 SAME_PLACE_M = 0.0018  # waypoints closer than this share one point, under 1 mm from each
 SAME_YAW_RAD = 1e-3
 MIN_LEG_S = 0.03
+DETOUR_CLEARANCES = 3.0  # a detour's corridor is at least this many obstacle clearances
 FENCE_SHARE = 0.95  # of the distance to a fence, that a plan may use
+
+
+class GuidePoints(NamedTuple):
+    """Points that the planner adds to lead legs through the environment, in flying order.
+
+    A leg is counted by the rows of the start in flight, if any, and then of the waypoints.
+    """
+
+    legs: Ints
+    positions_m: Floats
+    detoured: Bools  # for each leg, whether it has left its corridor
+    follow_curve: bool = False  # the lines between them may then cut a corner of the free space
+
+
+NO_GUIDES = GuidePoints(np.zeros(0, np.int64), np.zeros((0, 3)), np.zeros(0, bool))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +57,8 @@ class Route:
     drawn_legs: Table  # between those points, with the corridors that the aircraft keeps
     via: Sequence[ViaPoint] = ()
     least_clearance_m: float = MIN_CORRIDOR_M  # from a fence; a leg with less is refused
+    guides: GuidePoints = NO_GUIDES
+    point_of_guide: Ints = field(default_factory=lambda: NO_GUIDES.legs)
 
     @property
     def begins_by_braking(self) -> bool:
@@ -59,6 +78,7 @@ class Route:
         points[0], yaws[0] = position_m - self.origin_m, yaw_rad
         ahead = np.where(self.point_of_waypoint > leg, self.point_of_waypoint - leg, -1)
         legs = self.legs[leg:].copy()
+        legs[0].radius_m = 0.0
         return replace(self, points=points, legs=legs, yaw_rad=yaws, point_of_waypoint=ahead)
 
 
@@ -68,6 +88,7 @@ def route_of(
     corridor_m: float,
     speed_mps: float,
     lead_m: Sequence[Floats] = (),
+    guides: GuidePoints = NO_GUIDES,
 ) -> Route:
     """Return the route for a mission.
 
@@ -84,6 +105,9 @@ def route_of(
         positions_m = np.vstack([*lead_m, positions_m])
         columns = [np.append(np.full(len(lead_m), np.nan), column) for column in columns]
         columns[0][0] = options.start.yaw_rad
+    if len(guides.legs):
+        positions_m = np.insert(positions_m, guides.legs + 1, guides.positions_m, axis=0)
+        columns = _with_guides(columns, guides, _detour_corridor_m(options, corridor_m))
     given_yaw, hold_s, own_corridor_m, own_speed_mps = columns
 
     origin_m, room = positions_m[0], 2 * len(positions_m)
@@ -105,14 +129,63 @@ def route_of(
         own = (own_corridor_m, np.fmin(own_speed_mps, options.speed_mps or math.inf))
         own[1][: len(lead_m)] = np.nan
         _set_limits(legs, point_of_row, float(origin_m[2]), *own, corridor_m, speed_mps)
-    waypoints = point_of_row[len(lead_m) :]
-    on_ground = _points_on_ground(mission, options, points[:count], waypoints, len(lead_m))
+    point_of_guide = guides.legs
+    if len(guides.legs):
+        guide_rows = guides.legs + 1 + np.arange(len(guides.legs))
+        point_of_guide, point_of_row = point_of_row[guide_rows], np.delete(point_of_row, guide_rows)
+    waypoints, points = point_of_row[len(lead_m) :], points[:count]
+    on_ground = _points_on_ground(mission, options, points, waypoints, len(lead_m))
     route = Route(
-        mission, origin_m, points[:count], legs, yaw_rad[:count], waypoints, lead_m, on_ground, legs
+        *(mission, origin_m, points, legs, yaw_rad[:count], waypoints, lead_m, on_ground, legs),
+        guides=guides,
+        point_of_guide=point_of_guide,
     )
+    if len(guides.legs) or not np.isnan(mission.radius_m).all():
+        _set_radii(route, point_of_row)
+    if len(guides.legs):
+        _keep_whole_floors(route, point_of_row)
+    if options.environment is not None and options.environment.has_relief:
+        legs["floor_m"] = -math.inf  # z = 0 is not the ground
     if mission.fences:
         _keep_clear_of_fences(route)
     return route
+
+
+def _detour_corridor_m(options: Options, corridor_m: float) -> float:
+    environment = options.environment
+    clearance_m = environment.obstacle_clearance_m if environment and environment.obstacles else 0.0
+    return max(options.corridor_m or corridor_m, DETOUR_CLEARANCES * clearance_m)
+
+
+def _with_guides(columns: list[Floats], guides: GuidePoints, detour_m: float) -> list[Floats]:
+    """Add a row for each guide point, with the corridor and speed of its leg."""
+    yaw_rad, hold_s, corridor_m, speed_mps = columns
+    ends = guides.legs + 1
+    corridor_m = np.where(np.append(False, guides.detoured), detour_m, corridor_m)
+    added = math.nan, 0.0, corridor_m[ends], speed_mps[ends]
+    whole = yaw_rad, hold_s, corridor_m, speed_mps
+    return [np.insert(column, ends, new) for column, new in zip(whole, added, strict=True)]
+
+
+def _set_radii(route: Route, point_of_row: Ints) -> None:
+    """A point is met exactly where the aircraft stops, and at the top of a take-off or landing."""
+    radii_m, lengths_m = np.full(len(route.points), math.inf), route.legs["length_m"]
+    own_m = np.append(np.zeros(len(route.lead_m)), np.nan_to_num(route.mission.radius_m))
+    np.minimum.at(radii_m, point_of_row, own_m)
+    fixed = (lengths_m == 0) | route.on_ground[:-1] | route.on_ground[1:]
+    radii_m[:-1][fixed] = radii_m[1:][fixed] = radii_m[0] = 0.0
+    route.legs["radius_m"] = radii_m[:-1]
+
+
+def _keep_whole_floors(route: Route, point_of_row: Ints) -> None:
+    """Give every part of a leg the floor of the whole leg."""
+    legs, heights_m = route.legs, route.points[point_of_row, 2]
+    lower_m = np.minimum(heights_m[:-1], heights_m[1:])
+    floors_m = lower_m - np.maximum(lower_m + route.origin_m[2], 0.0) / 2
+    whole = np.minimum(point_of_row.searchsorted(np.arange(len(legs)), "right"), len(floors_m)) - 1
+    from_ground = route.on_ground[point_of_row[:-1]] | route.on_ground[point_of_row[1:]]
+    used = (legs["length_m"] > 0) & ~from_ground[whole]
+    legs["floor_m"][used] = floors_m[whole][used]
 
 
 def _points_on_ground(
@@ -121,7 +194,10 @@ def _points_on_ground(
     """Return which points are on the ground. A start counts only if it is at rest."""
     on_ground, start = np.zeros(len(points), bool), options.start
     if start is not None and not start.derivatives()[1:].any():
-        on_ground[0] = is_on_ground(start.derivatives()[0, 2])
+        start_m, environment = start.derivatives()[0, :3], options.environment
+        on_ground[0] = (
+            environment.is_on_ground(start_m)[0] if environment else is_on_ground(start_m[2])
+        )
     if options.unconstrained or not (on_ground[0] or mission.on_ground.any()):
         return np.zeros(len(points), bool)
     on_ground[point_of_waypoint[mission.on_ground]] = True

@@ -117,7 +117,7 @@ class RouteSegment:
         if not usage.max() <= ALLOWED:
             failed = np.unique(curve.leg_of_piece[~(usage <= ALLOWED).all(axis=1)])
             return Attempt(None, failed, outcome, iterations)
-        flaw, leg = find_flaw(self.points, self.start, *curve)
+        flaw, leg = find_flaw(self.points, self.legs["radius_m"].copy(), self.start, *curve)
         if flaw != NO_FLAW:
             return Attempt(None, np.array([leg]), outcome, iterations)
         return Attempt(curve, NO_LEGS, outcome, iterations, usage)

@@ -8,12 +8,13 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.clock import solve_clock_s
+from mfrl_planner.environment import Environment
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.clearance import with_clearances
 from mfrl_planner.planning.problem.envelope import Envelope
 from mfrl_planner.planning.problem.heading import headings_of, turning_times_s
-from mfrl_planner.planning.problem.route import Route, route_of
+from mfrl_planner.planning.problem.route import NO_GUIDES, GuidePoints, Route, route_of
 from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.planning.problem.via_points import ViaPoint
 from mfrl_planner.trajectory.polynomial import YAW, State
@@ -42,17 +43,43 @@ class PlanningProblem:
         return solve_clock_s() > self.give_up_at
 
     def route(
-        self, mission: Mission, lead_m: Sequence[Floats] = (), via: Sequence[ViaPoint] | None = None
+        self,
+        mission: Mission,
+        lead_m: Sequence[Floats] = (),
+        via: Sequence[ViaPoint] | None = None,
+        guides: GuidePoints | None = None,
     ) -> Route:
-        """Return a mission's route; see `route_of` and `with_clearances` for the errors."""
-        corridor_m, speed_mps = self.vehicle.limits.corridor_m, self.envelope.speed_mps
-        route = route_of(mission, self.options, corridor_m, speed_mps, lead_m)
-        return with_clearances(route, self.envelope, via)
+        """Return a mission's route. `via` and `guides` reuse the points of an earlier one.
+
+        Raises:
+            MissionError: The mission has no two distinct points.
+            InfeasibleError: A waypoint or a leg is outside a limit.
+        """
+        options, envelope, environment = self.options, self.envelope, self.options.environment
+        limits = self.vehicle.limits.corridor_m, envelope.speed_mps
+        if environment is None and not options.reroute:
+            drawn = route_of(mission, options, *limits, lead_m, guides or NO_GUIDES)
+            return with_clearances(drawn, envelope, via)
+
+        # These are imported here, so that other plans need not load them.
+        from mfrl_planner.planning.problem.free_space import (
+            slowed_near_obstacles,
+            within_free_space,
+        )
+        from mfrl_planner.planning.problem.guide_points import guide_points
+
+        environment = environment or Environment()
+        mission = environment.grounded(mission)
+        guides = guides or guide_points(mission, options, envelope, lead_m)
+        drawn = route_of(mission, options, *limits, lead_m, guides)
+        route = with_clearances(slowed_near_obstacles(drawn, environment, envelope), envelope, via)
+        return within_free_space(route, drawn, environment, envelope, options.method == "shaped")
 
     def rerouted(self, route: Route) -> Route:
         """Return what is left of an earlier route, with the limits of these options."""
-        anew = self.route(route.mission, route.lead_m, route.via)
-        return replace(route, legs=anew.legs[len(anew.legs) - len(route.legs) :])
+        anew = self.route(route.mission, route.lead_m, route.via, route.guides)
+        legs = anew.legs[len(anew.legs) - len(route.legs) :]
+        return replace(route, legs=legs)
 
     def segment(self, route: Route, start: State | None, price: float = 0.0) -> RouteSegment:
         """Return the whole route as one segment, pauses included.

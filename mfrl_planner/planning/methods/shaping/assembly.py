@@ -17,6 +17,7 @@ from mfrl_planner.planning.methods.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.methods.shaping.merit import (
     NO_LEG,
     duration_barrier,
+    radius_merit,
     snap_at,
     span_basis,
     span_terms,
@@ -201,13 +202,16 @@ def assemble(
             _spread(rows, 0, low[0], high[0])
             for m in range(count):
                 changes[m] = (perturbed_terms[m * POINTS] - terms[0]) * (1 / FINITE_STEP)
-            centre = numbering.of_control[index - first + 2]
-            own_hessian = (
-                load(system.blocks, system.base[centre] + centre) + sums.cc[2 * POINTS + 2]
-            )
-            stiffness = WAYPOINT_STIFFNESS * (own_hessian.x.x + own_hessian.y.y + own_hessian.z.z)
-            spring_gradient = (terms[0] - load(problem.points, span.leg)) * stiffness
-            add_vector(sums, spring_gradient, isotropic(stiffness), rows, changes, count)
+            offset, radius_m = terms[0] - load(problem.points, span.leg), legs[span.leg].radius_m
+            if radius_m > 0:
+                value, gradient, hessian = radius_merit(radius_m, offset, softness)
+                total += value
+            else:
+                centre = numbering.of_control[index - first + 2]
+                block = load(system.blocks, system.base[centre] + centre) + sums.cc[2 * POINTS + 2]
+                stiffness = WAYPOINT_STIFFNESS * (block.x.x + block.y.y + block.z.z)
+                gradient, hessian = offset * stiffness, isotropic(stiffness)
+            add_vector(sums, gradient, hessian, rows, changes, count)
         move_into(system, sums, numbering.of_control, index - first, duration_rows, count)
 
     for leg in range(window.first_leg, window.stop_leg):

@@ -3,11 +3,11 @@
 import math
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.compiled.algebra import zero
+from mfrl_planner.compiled.algebra import isotropic, outer, zero
 from mfrl_planner.compiled.jit import inlined, inner
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.compiled.vectors import Vec3, load, scratch
-from mfrl_planner.constraints.barrier import Barrier, Softness, soft_barrier
+from mfrl_planner.compiled.vectors import Mat3, Vec3, load, scratch
+from mfrl_planner.constraints.barrier import Barrier, Softness, ellipsoid_excess, soft_barrier
 from mfrl_planner.planning.methods.shaping.cost import ORDERS, local_merit
 from mfrl_planner.planning.methods.shaping.problem import (
     DEGREE,
@@ -30,6 +30,7 @@ from mfrl_planner.vehicle.physics import Physics
 NO_LEG = FIXED - 1
 KNOTS = 2 * POINTS
 DURATION_MARGIN = 1.02
+RADIUS_SHARE, RADIUS_WEIGHT_S = 0.98, 1.0
 
 
 @inlined
@@ -87,6 +88,19 @@ def duration_barrier(
     return value, barrier, -min_s * owned_s / total_s**2
 
 
+@inlined
+def radius_merit(radius_m: float, offset: Vec3, softness: Softness) -> tuple[float, Vec3, Mat3]:
+    """Return the barrier on the offset from a waypoint, with its gradient and Hessian."""
+    metric = isotropic(1 / (RADIUS_SHARE * radius_m) ** 2)
+    excess, gradient, hessian = ellipsoid_excess(offset, metric)
+    barrier = soft_barrier(excess, softness, RADIUS_WEIGHT_S)
+    return (
+        barrier.penalty - RADIUS_WEIGHT_S * softness.mu * math.log(barrier.slack),
+        gradient * barrier.derivative,
+        outer(gradient * barrier.second_derivative, gradient) + hessian * barrier.derivative,
+    )
+
+
 @inner
 def merit_of(
     physics: Physics, problem: ShapingProblem, spline: Spline, window: Window, softness: Softness
@@ -103,6 +117,9 @@ def merit_of(
         span_terms(control, index, basis, reach, terms)
         for end in range(1 + (index == len(spans) - 1)):
             total += snap_merit(span, snap_at(terms, end * span_s), softness)[0]
+        radius_m = legs[span.leg].radius_m
+        if index == problem.first_span[span.leg] and span.leg > window.first_leg and radius_m > 0:
+            total += radius_merit(radius_m, terms[0] - load(problem.points, span.leg), softness)[0]
         total += span_s * problem.price_w / problem.unit_w
         for node in range(RULE_SIZES[span.rule]):
             share = RULE_WEIGHTS[span.rule, node]

@@ -3,7 +3,7 @@
 import math
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.compiled.algebra import diagonal, isotropic, zero
+from mfrl_planner.compiled.algebra import TINY, diagonal, isotropic, norm, zero
 from mfrl_planner.compiled.jit import inner, kernel
 from mfrl_planner.compiled.vectors import load, scratch, store, vec
 from mfrl_planner.constraints.barrier import Softness
@@ -35,6 +35,7 @@ MAX_LOG_STEP = 0.5
 MIN_SPAN_S = 0.002
 SUFFICIENT_DECREASE = 0.05
 MAX_BACKTRACKS = 8
+MAX_RADIUS_SHARE = 0.999
 
 
 @kernel
@@ -177,4 +178,7 @@ def _move(
         for i in range(DEGREE):
             offset = load(problem.points, leg) - load(control, span + i)
             error += offset * basis[DEGREE * ROW + i]
+        radius_m = MAX_RADIUS_SHARE * problem.legs[leg].radius_m
+        if radius_m > 0:
+            error = error * max(1 - radius_m / (norm(error) + TINY), 0.0)
         accumulate(control, span + 2, error * (1 / basis[DEGREE * ROW + 2]))

@@ -83,7 +83,7 @@ def _set_span_targets(
             beside = legs[min(max(neighbour, 0), len(legs) - 1)]
             if span_s > VERY_LONG_SPAN_S:
                 span.rule = LONG_RULE
-            elif span_s > LONG_SPAN_S or beside.speed_mps > leg.speed_mps:
+            elif span_s > LONG_SPAN_S or beside.speed_mps > leg.speed_mps or leg.plane_count > 0:
                 span.rule = CLOSED_RULE
             else:
                 span.rule = EDGE_RULE if min(index, len(spans) - 1 - index) < 3 else SHORT_RULE
