@@ -49,7 +49,8 @@ def breaches(trajectory, **bounds):
     values |= {"top_rotor_thrust_n": 1e9, "min_rotor_thrust_n": -1e9} | bounds
     physics = physics_of(VEHICLE)
     physics.top_rotor_thrust_n = values["top_rotor_thrust_n"]
-    leg = Leg.of(start_m=(0, 0, 0), direction=(1, 0, 0), length_m=2, min_duration_s=0, **values)
+    unset = dict.fromkeys(("min_duration_s", "radius_m", "ceiling", "plane_count", "planes"), 0)
+    leg = Leg.of(start_m=(0, 0, 0), direction=(1, 0, 0), length_m=2, **unset | values)
     curve = trajectory.durations_s, trajectory.coefficients, np.zeros(1, np.int64)
     usage = usage_of(physics, limits_of(**values), np.array([leg], Leg.dtype), *curve)
     return [CONSTRAINTS[kind].name for kind in np.flatnonzero(~(usage[0] <= ALLOWED))]
