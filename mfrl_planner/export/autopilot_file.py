@@ -1,5 +1,6 @@
 """The user's own `.plan` or WPL file, with the best speed set for each leg."""
 
+import math
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,13 +9,21 @@ import numpy as np
 
 from mfrl_planner.errors import ExportError, MissionError
 from mfrl_planner.export.destination import PathLike, write_text
+from mfrl_planner.export.notes import firmware_notes, repair_notes, speed_notes
+from mfrl_planner.export.same_commands import difference
 from mfrl_planner.export.speed_commands import speed_commands
 from mfrl_planner.files import same_file
-from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, MavCommand
-from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
+from mfrl_planner.mission.mavlink.commands import MavCommand
+from mfrl_planner.mission.mavlink.feasibility import CAPACITY, rejection, repaired, with_positions
 from mfrl_planner.mission.mavlink.interpreter import MissionRun, interpret
-from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, MissionFile
-from mfrl_planner.mission.mavlink.writer import plan_text, speed_item, wpl_text
+from mfrl_planner.mission.mavlink.items import FirmwareKind, MissionFile
+from mfrl_planner.mission.mavlink.writer import (
+    Additions,
+    plan_text,
+    speed_item,
+    with_additions,
+    wpl_text,
+)
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.reader import parse_mavlink
 from mfrl_planner.mission.text import read_text
@@ -57,8 +66,9 @@ def export_mission(
     options: Options | None = None,
     as_wpl: bool | None = None,
     heights_above_home: bool = False,
+    capacity: int | None = None,
 ) -> AutopilotExport:
-    """Write a mission file again, with commands that set the best speed for each leg.
+    """Write a mission file again, with the fewest speed commands that give its saving.
 
     Args:
         source: A `.plan` or WPL file.
@@ -67,12 +77,14 @@ def export_mission(
         options: The wind, payload, charge and speed cap.
         as_wpl: Whether to write WPL. By default, it does so unless `path` ends in `.plan`.
         heights_above_home: Whether to read every height as above home, whatever its frame.
+        capacity: The number of items that the autopilot holds, if it is not the usual one.
 
     Returns:
         The speeds that were added, and the autopilot's forecasts before and after.
 
     Raises:
-        ExportError: The file cannot express the options or the route, or cannot be written.
+        ExportError: The firmware would reject the file, the file cannot express the options or the
+            route, or it cannot be written.
         MissionError: The source cannot be read.
         InfeasibleError: The aircraft cannot fly with this payload or in this wind.
     """
@@ -85,25 +97,44 @@ def export_mission(
     file = _parsed(text)
     run = interpret(file, vehicle.limits.return_height_m, heights_above_home)
     model = AutopilotModel(vehicle, run.mission, options)
-    speeds_mps = speed_commands(run, model)
+    firmware, capacity = model.firmware, capacity or CAPACITY[model.firmware]
+    accepted = repaired(run.file, firmware)
+    if firmware == "PX4" and run.mission.home is not None:
+        accepted = with_positions(accepted, run.mission.home)
+    waypoints = _take_off_waypoints(run) if as_wpl else {}
+    unchanged = with_additions(accepted, waypoints)
+    if cause := rejection(replace(accepted, items=unchanged), firmware, capacity):
+        raise ExportError(cause)
+    limit_mps = min(options.speed_mps or math.inf, vehicle.limits.speed_m_per_s or math.inf)
+    speeds_mps = speed_commands(run, model, limit_mps, capacity - len(unchanged))
 
     additions = {index: [speed_item(speed_mps)] for index, speed_mps in speeds_mps.items()}
+    for index, added in waypoints.items():
+        additions[index] = [*added, *additions.get(index, [])]
     if as_wpl:
-        for index, waypoint in _take_off_waypoints(run).items():
-            additions[index] = [waypoint, *additions.get(index, [])]
-        text = wpl_text(run.file, additions)
+        text = wpl_text(accepted, additions)
     else:
-        text = plan_text(replace(run.file, home=run.mission.home), additions, text)
-    written = _read_back(text, run, vehicle.limits.return_height_m)
-    as_written = without_caps(options)
+        text = plan_text(replace(accepted, home=run.mission.home), additions, text)
+    new = _read_back(text, run, vehicle.limits.return_height_m)
+    labels = [item.label for item in with_additions(accepted, additions)]
+    items = [item._replace(label=label) for item, label in zip(new.file.items, labels, strict=True)]
+    if cause := difference(unchanged, items, firmware):
+        raise ExportError(f"the export would not run its commands as the original does: {cause}")
+
+    written, as_written = _with_speeds_of(run.mission, new.mission), without_caps(options)
+    flight = fly_as_autopilot(vehicle, written, as_written)
     export = AutopilotExport(
         options=as_written,
         mission=written,
-        flight=fly_as_autopilot(vehicle, written, as_written),
+        flight=flight,
         own_flight=fly_as_autopilot(vehicle, run.mission, as_written),
         added_speeds_mps=[speeds_mps[index] for index in sorted(speeds_mps)],
-        items=len(file.items) + sum(map(len, additions.values())),
-        notes=_notes(file, run, bool(speeds_mps)),
+        items=len(items),
+        notes=[
+            *repair_notes(file, run.file, accepted, firmware),
+            *firmware_notes(run, new, firmware),
+            *speed_notes(run, flight, bool(speeds_mps)),
+        ],
     )
     write_text(path, [text])
     return export
@@ -126,46 +157,38 @@ def _parsed(text: str) -> MissionFile:
     return file
 
 
-def _take_off_waypoints(run: MissionRun) -> dict[int, Item]:
+def _take_off_waypoints(run: MissionRun) -> Additions:
     """PX4 flies on to a take-off's position. A WPL file needs a waypoint to say so."""
     if run.file.autopilot is not FirmwareKind.PX4:
         return {}
     return {
-        step.item + 1: item._replace(label="a waypoint", command=MavCommand.WAYPOINT, param1=0)
+        step.item + 1: [item._replace(label="a waypoint", command=MavCommand.WAYPOINT, param1=0)]
         for step in run.steps
         if (item := run.file.items[step.item]).command == MavCommand.TAKEOFF
         and np.diff(run.mission.positions_m[step.legs.start : step.legs.stop + 1, :2], axis=0).any()
     }
 
 
-def _read_back(text: str, run: MissionRun, return_height_m: float) -> Mission:
-    """The mission with the new text's speeds. Raises `ExportError` if its route has changed."""
+def _read_back(text: str, run: MissionRun, return_height_m: float) -> MissionRun:
+    """The new text as it runs. Raises `ExportError` if its route has changed."""
     advice = "export it in its own format"
     try:
-        new, old = interpret(_parsed(text), return_height_m).mission, run.mission
+        new_run = interpret(_parsed(text), return_height_m)
     except MissionError as error:
         raise ExportError(f"the export would not read back ({error}); {advice}") from error
+    new, old = new_run.mission, run.mission
     shared = min(len(new), len(old))
     moved = (np.abs(new.positions_m[:shared] - old.positions_m[:shared]) > 1e-6).any(axis=1)
     changed = np.flatnonzero(moved | (new.hold_s[:shared] != old.hold_s[:shared]))
-    if changed.size or len(new) != len(old) or new.orders is None or old.orders is None:
+    if changed.size or len(new) != len(old):
         where = old.describe(int(changed[0]) if changed.size else shared - 1)
         raise ExportError(f"the export would be flown differently at {where}; {advice}")
-    written = copy(old)
-    written.orders = old.orders._replace(level_mps=new.orders.level_mps)
+    return new_run
+
+
+def _with_speeds_of(original: Mission, exported: Mission) -> Mission:
+    """The original's labels and firmware, with the export's speeds."""
+    assert original.orders is not None and exported.orders is not None
+    written = copy(original)
+    written.orders = original.orders._replace(level_mps=exported.orders.level_mps, rejection=None)
     return written
-
-
-def _notes(file: MissionFile, run: MissionRun, changes_speeds: bool) -> list[str]:
-    kinds = {PASSIVE_COMMANDS.get(item.command) for item in file.items}
-    notes = []
-    if run.file.items != file.items:
-        notes.append(f"{CHECK_THE_HEIGHTS}: the export marks them as above home, as read.")
-    if changes_speeds and kinds & {"camera", "gripper, sprayer, winch or light", "command timing"}:
-        notes.append(
-            "Speed changes the blur and spacing of photos, the dose of a sprayer and where timed "
-            "commands run. If the payload needs a speed, cap it with --speed or in the file."
-        )
-    if any(item.command == MavCommand.RETURN_TO_LAUNCH for item in file.items):
-        notes.append("The return to launch keeps the autopilot's own speed.")
-    return notes

@@ -1,5 +1,7 @@
 """Crazyswarm's polynomial CSV, which the Crazyflie's high-level commander flies."""
 
+import math
+
 import numpy as np
 
 from mfrl_planner.export.destination import PathLike, write_text
@@ -20,6 +22,8 @@ def export_crazyswarm(trajectory: Trajectory, path: PathLike) -> list[str]:
     Raises:
         ExportError: The file cannot be written.
     """
+    if len(trajectory.durations_s) == 1:  # Crazyswarm's loader fails on a file with one row
+        trajectory = _halved(trajectory)
     durations_s, count = trajectory.durations_s, len(trajectory.durations_s)
     rows = np.column_stack([durations_s, trajectory.coefficients.reshape(count, AXES * TERMS)])
     write_text(path, (",".join(map(str, row)) + "\n" for row in [COLUMNS, *rows.tolist()]))
@@ -33,6 +37,16 @@ def export_crazyswarm(trajectory: Trajectory, path: PathLike) -> list[str]:
     if (error_m := single_precision_error_m(trajectory)) > MAX_UNREPORTED_ERROR_M:
         notes.append(f"The firmware's 32-bit numbers move it by up to {1000 * error_m:,.1f} mm.")
     return notes
+
+
+def _halved(trajectory: Trajectory) -> Trajectory:
+    """The same motion of one piece, in two."""
+    half_s, first = trajectory.duration_s / 2, trajectory.coefficients[0]
+    shift = [
+        [math.comb(old, new) * half_s ** max(old - new, 0) for new in range(TERMS)]
+        for old in range(TERMS)
+    ]
+    return Trajectory(np.full(2, half_s), np.stack([first, first @ np.array(shift)]))
 
 
 def single_precision_error_m(trajectory: Trajectory) -> float:

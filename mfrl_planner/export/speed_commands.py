@@ -1,128 +1,143 @@
-"""Which speed commands to add to a file, and where.
-
-A command is inserted in the gap before an item. Jumps keep their targets, so the command runs only
-when the mission falls through from the item above. The gap before a jump therefore sets the speed
-of the leg that the jump makes. Legs that share a gap get the speed that minimises their total
-energy.
-"""
+"""The fewest speed commands that give a file's saving."""
 
 import math
-from collections import defaultdict
+from bisect import bisect_left
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_planner.arrays import Floats
-from mfrl_planner.mission.mavlink.commands import (
-    CONDITION_DELAY,
-    CONDITION_DISTANCE,
-    CONDITION_GATE,
-    DESTINATION_COMMANDS,
-    JUMP_COMMANDS,
-    NAVIGATION_COMMANDS,
-    MavCommand,
+from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.errors import ExportError
+from mfrl_planner.export.leg_limits import (
+    above_caps_m,
+    approach,
+    commanded_legs,
+    file_caps_mps,
+    timed_legs,
 )
+from mfrl_planner.export.speed_selection import OWN, SpeedSelection
+from mfrl_planner.export.speed_slots import SpeedSlots, slot_choices
 from mfrl_planner.mission.mavlink.interpreter import MissionRun
-from mfrl_planner.mission.mavlink.items import Item
 from mfrl_planner.planning.autopilot import AutopilotModel
 
-SPEED_STEP_MPS = 0.25
-MIN_SAVING_SHARE = 0.002  # of a leg's energy; an autopilot has room for only so many items
-# A take-off, a circle and a return are flown at speeds of the autopilot's own.
-_SPEED_CONTROLLED = DESTINATION_COMMANDS - {MavCommand.TAKEOFF, MavCommand.LOITER_TURNS}
-# These hold back the commands after them.
-_CONDITIONS = (CONDITION_DELAY, CONDITION_DISTANCE, MavCommand.CONDITION_YAW, CONDITION_GATE)
+SPEED_STEP_MPS, SLOWEST_MPS = 0.25, 1.0
+ENERGY_TOLERANCE = 0.002  # the share of the flight's energy that fewer items may cost
+SLOWING_STEP_MPS = 0.5  # by which the approach to a capped leg is slowed in each round
+OVERRUN_TOLERANCE_M = 0.5
+COUNTS_TRIED = 10
 
 
-def speed_commands(run: MissionRun, model: AutopilotModel) -> dict[int, float]:
-    """Return each speed to add, in m/s, by the index of the item that it goes before."""
-    tops_mps = model.top_speeds_mps
-    legs_of_step = {
-        at: legs
-        for at, step in enumerate(run.steps)
-        if run.file.items[step.item].command in _SPEED_CONTROLLED
-        and (legs := [leg for leg in step.legs if model.level[leg]])
-    }
-    if not legs_of_step:
+class _Candidate(NamedTuple):
+    energy_j: float
+    added_mps: dict[int, float]
+    leg_speeds_mps: Floats
+
+
+def speed_commands(
+    run: MissionRun, model: AutopilotModel, limit_mps: float, room: int
+) -> dict[int, float]:
+    """Return each speed to add, in m/s, by the index of the item that it goes before.
+
+    Args:
+        run: The file and its route.
+        model: The autopilot's flight of that route.
+        limit_mps: A cap on every leg, besides the file's own.
+        room: The most items that may be added.
+
+    Raises:
+        ExportError: No speeds that fit in the file keep to the caps.
+    """
+    free = model.level & commanded_legs(run)
+    if not free.any():
         return {}
-    gap_of_step = {at: _gap_before(run, at) for at in legs_of_step}
-    fastest_mps = tops_mps[model.level].max()
-    for at, legs in legs_of_step.items():
-        tops_mps[legs] = np.minimum(tops_mps[legs], run.steps[at].cap_mps)
-    tried_mps = np.arange(1, math.ceil(fastest_mps / SPEED_STEP_MPS) + 1) * SPEED_STEP_MPS
-    tried_mps = np.minimum(tried_mps[:, None], _rounded_down(tops_mps))
-    energies_j = np.array([model.leg_energies_j(speeds_mps) for speeds_mps in tried_mps])
+    own_mps, file_mps = model.own_speeds_mps, file_caps_mps(run)
+    caps_mps = np.minimum(file_mps, limit_mps)
+    tops_mps = _rounded_down(np.minimum(model.top_speeds_mps, caps_mps))
+    timed = timed_legs(run, model.firmware, free)
+    for leg, item in timed.items():
+        if own_mps[leg] > caps_mps[leg]:
+            raise ExportError(
+                f"a cap of {caps_mps[leg]:g} m/s would change where {item.label} runs, since it "
+                "waits for a condition; set that speed in the file itself"
+            )
+    fixed = np.isin(np.arange(len(free)), list(timed))
+    tops_mps[fixed] = own_mps[fixed]
 
-    def energy_j(legs: list[int], speeds_mps: Floats | float) -> Floats:
-        return np.sum([np.interp(speeds_mps, tried_mps[:, n], energies_j[:, n]) for n in legs], 0)
+    speeds_mps = _speeds_to_try(tops_mps[free], [*caps_mps[free], *own_mps[free]])
+    tried_mps = np.where(free & ~fixed, np.minimum(speeds_mps[:, None], tops_mps), own_mps)
+    energies_j = np.transpose([model.leg_energies_j(row) for row in [own_mps, *tried_mps]])
+    energies_j[~free] = 0
+    energies_j[free & (own_mps > caps_mps), OWN] = math.inf
+    energies_j[:, 1:][fixed[:, None] & (speeds_mps < own_mps[:, None])] = math.inf
 
-    legs_of_gap: dict[int, list[int]] = defaultdict(list)
-    for at, gap in gap_of_step.items():
-        legs_of_gap[gap] += legs_of_step[at]
-    caps_mps, best_mps = _caps_in_gaps(run), {}
-    for gap, legs in legs_of_gap.items():
-        allowed_mps = np.minimum(tried_mps[:, legs].min(axis=1), caps_mps[gap])
-        totals_j = energy_j(legs, allowed_mps)
-        # A short leg never reaches its speed, and then has no reason to leave the file's own.
-        tied_mps = allowed_mps[totals_j <= (1 + 1e-6) * totals_j.min()]
-        best_mps[gap] = float(tied_mps[np.abs(tied_mps - model.own_speeds_mps[legs[0]]).argmin()])
+    choices = slot_choices(run, model.firmware, free)
+    allowed_m = above_caps_m(model.fly(), file_mps) + OVERRUN_TOLERANCE_M
+    while True:
+        energies_j[:, 1:][free[:, None] & (speeds_mps > tops_mps[:, None])] = math.inf
+        search = _CountSearch(model, free, speeds_mps, energies_j, room)
+        if (best := search.fewest(choices)) is None:
+            raise ExportError(
+                f"the speeds that would keep it within {caps_mps[free].min():g} m/s do not fit "
+                f"between its items, or in the autopilot, which has room for {room} more"
+            )
+        # An autopilot slows down only once a capped leg has begun, so it must not arrive faster.
+        chosen_mps, slowed = best.leg_speeds_mps, False
+        for capped in np.flatnonzero(above_caps_m(model.fly(chosen_mps), file_mps) > allowed_m):
+            before = approach(run.mission, int(capped))
+            for leg in [leg for leg in before if chosen_mps[leg] > own_mps[leg]][:1]:
+                tops_mps[leg], slowed = max(chosen_mps[leg] - SLOWING_STEP_MPS, own_mps[leg]), True
+        if not slowed:
+            return best.added_mps
 
-    def is_good_enough(at: int, speed_mps: float) -> bool:
-        legs, best = legs_of_step[at], best_mps[gap_of_step[at]]
-        return speed_mps == best or bool(
-            speed_mps <= tops_mps[legs].min()
-            and energy_j(legs, speed_mps) <= (1 + MIN_SAVING_SHARE) * energy_j(legs, best)
+
+class _CountSearch(NamedTuple):
+    """Compares numbers of items by whole flights, since each change of speed has a cost."""
+
+    model: AutopilotModel
+    free: Bools
+    speeds_mps: Floats
+    energies_j: Floats
+    room: int
+
+    def fewest(self, choices: list[SpeedSlots]) -> _Candidate | None:
+        """The fewest items whose energy is within the tolerance of the least that was found."""
+        selections = [
+            SpeedSelection(slots, self.speeds_mps, self.energies_j, self.room) for slots in choices
+        ]
+
+        @cache
+        def flown(count: int) -> _Candidate:
+            candidates = [self._flown(selection, count) for selection in selections]
+            return min(candidates, key=lambda candidate: candidate.energy_j)
+
+        most = max(int(selection.totals_j.argmin()) for selection in selections)
+        fewest = min(int(np.isfinite(selection.totals_j).argmax()) for selection in selections)
+        spans = np.geomspace(1, max(most - fewest, 0) + 1, COUNTS_TRIED)
+        counts = sorted({fewest - 1 + round(span) for span in spans.tolist()})
+        enough_j = (1 + ENERGY_TOLERANCE) * min(flown(count).energy_j for count in counts)
+        if enough_j == math.inf:
+            return None
+        high = next(count for count in counts if flown(count).energy_j <= enough_j)
+        low = max((count + 1 for count in counts if count < high), default=high)
+        return flown(
+            bisect_left(range(high), True, low, key=lambda at: flown(at).energy_j <= enough_j)
         )
 
-    # A command added for one leg also runs on other passes, so go through until none is added.
-    added: dict[int, float] = {}
-    count = -1
-    while count < len(added):
-        count, speed_mps = len(added), math.nan
-        for at, step in enumerate(run.steps):
-            if _falls_through(run, at):
-                speed_mps = added.get(step.item, speed_mps)
-            if at in gap_of_step and not is_good_enough(at, speed_mps):
-                speed_mps = added[gap_of_step[at]] = best_mps[gap_of_step[at]]
-            speed_mps = _speed_after(run.file.items[step.item], speed_mps)
-    return added
+    def _flown(self, selection: SpeedSelection, count: int) -> _Candidate:
+        own_mps = self.model.own_speeds_mps
+        if count >= len(selection.totals_j) or (found := selection.speeds(count)) is None:
+            return _Candidate(math.inf, {}, own_mps)
+        added_mps, legs_mps = found
+        legs_mps = np.where(self.free & ~np.isnan(legs_mps), legs_mps, own_mps)
+        return _Candidate(float(self.model.leg_energies_j(legs_mps).sum()), added_mps, legs_mps)
 
 
-def _falls_through(run: MissionRun, at: int) -> bool:
-    """Whether the mission comes to this step through the gap above it."""
-    return at > 0 and not run.steps[at - 1].jumps
-
-
-def _gap_before(run: MissionRun, at: int) -> int:
-    """The last gap on the way to a step, or an earlier one that no condition holds back."""
-    items, steps = run.file.items, run.steps
-    while not _falls_through(run, at):
-        at -= 1
-    gap = at
-    barriers = NAVIGATION_COMMANDS | JUMP_COMMANDS | {MavCommand.DO_CHANGE_SPEED}
-    while _falls_through(run, at) and items[steps[at - 1].item].command not in barriers:
-        at -= 1
-        if items[steps[at].item].command in _CONDITIONS and _falls_through(run, at):
-            gap = at
-    return steps[gap].item
-
-
-def _caps_in_gaps(run: MissionRun) -> dict[int, float]:
-    """The lowest speed that the file has set, on any pass through each gap."""
-    caps_mps: dict[int, float] = defaultdict(lambda: math.inf)
-    for at, step in enumerate(run.steps):
-        if _falls_through(run, at):
-            caps_mps[step.item] = min(caps_mps[step.item], step.cap_mps)
-    return caps_mps
-
-
-def _speed_after(item: Item, speed_mps: float) -> float:
-    """The commanded speed after an item. NaN where firmwares differ, so that it is set again.
-
-    PX4 takes a climb or descent speed for a horizontal one, and -1 for the default.
-    """
-    if item.command == MavCommand.DO_CHANGE_SPEED:
-        return item.param2 if item.param1 in (0, 1) and item.param2 > 0 else math.nan
-    return math.nan if item.command == MavCommand.TAKEOFF else speed_mps
+def _speeds_to_try(tops_mps: Floats, exact_mps: list[float]) -> Floats:
+    """Even steps, and the file's own speeds and caps, which may lie between them."""
+    steps_mps = np.arange(SLOWEST_MPS, tops_mps.max(), SPEED_STEP_MPS)
+    speeds_mps = np.unique([*steps_mps, tops_mps.min(), tops_mps.max(), *exact_mps])
+    return speeds_mps[speeds_mps <= tops_mps.max()]
 
 
 def _rounded_down(speeds_mps: Floats) -> Floats:

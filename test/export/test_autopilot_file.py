@@ -33,7 +33,8 @@ DRAGGY = X500.model_copy(
     update={"airframe": X500.airframe.model_copy(update={"body_drag_n_s2_per_m2": 0.09})}
 )
 WINDY = Options(wind_mps=(4, 0))
-OUT_AND_BACK = [takeoff(20), waypoint(600, 0, 20), waypoint(0, 5, 20), land()]
+TAKE_OFF = takeoff(20, at(0, 0))
+OUT_AND_BACK = [TAKE_OFF, waypoint(600, 0, 20), waypoint(0, 5, 20), land(at(0, 5))]
 PUBLISHED = [path for path in FILES if path.name not in REFUSALS and path.suffix != ".csv"]
 
 
@@ -89,9 +90,9 @@ def test_a_return_to_launch_is_forecast_at_the_autopilots_own_speed(tmp_path):
 
 
 def test_a_speed_goes_before_a_condition_that_would_hold_it_back(tmp_path):
-    rows = [takeoff(20), command(112, 500), command(183, 9, 1100), waypoint(600, 0, 20)]
+    rows = [takeoff(20), command(114, 50), command(183, 9, 1100), waypoint(600, 0, 20)]
     _, path, _ = exported(tmp_path, wpl(rows))
-    assert [row.command for row in rows_of(path)[1:]] == [22, 178, 112, 183, 16]
+    assert [row.command for row in rows_of(path)[1:]] == [22, 178, 114, 183, 16]
 
 
 def test_the_leg_of_a_jump_gets_its_own_speed(tmp_path):
@@ -122,7 +123,9 @@ def test_items_run_as_before_and_never_past_the_files_speed(
 ):
     for place, jump in jumps:
         middle.insert(place, jump)
-    rows = [takeoff(20), *middle, waypoint(250, 10, 20), land()]
+    if as_plan:  # PX4 has no conditions
+        middle = [command(206, 0) if row[1] in (112, 115) else row for row in middle]
+    rows = [TAKE_OFF, *middle, waypoint(250, 10, 20), land(at(250, 10))]
     if not as_plan:  # counts that start again can make two crossed jumps endless
         rows = [row for row in rows if row[1] != 177 or row is jumps[0][1]]
     source, path, export = exported(tmp_path_factory.mktemp("m"), (plan if as_plan else wpl)(rows))
@@ -134,7 +137,7 @@ def test_items_run_as_before_and_never_past_the_files_speed(
 
 
 def test_all_of_a_plan_but_its_speeds_and_numbers_is_kept(tmp_path):
-    content = plan([takeoff(20), command(177, 9, 0), RETURN])
+    content = plan([TAKE_OFF, command(177, 9, 0), RETURN])
     transects = [waypoint(20, 0, 20), command(206, 9), waypoint(500, 0, 20), waypoint(20, 9, 20)]
     survey = {
         "type": "ComplexItem",

@@ -9,14 +9,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.mission.mavlink.commands import (
+    DESTINATION_COMMANDS,
     HOME_FRAMES,
     NAV_ROI,
     SEA_LEVEL_FRAMES,
     TERRAIN_FRAMES,
     MavCommand,
 )
-from mfrl_planner.mission.mavlink.items import Item, MissionFile
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, MissionFile
+from mfrl_planner.mission.mavlink.jumps import running_order
 
 # The items that most boards hold. ArduPilot keeps one more place for home.
 CAPACITY = {"PX4": 500, "ArduPilot": 649}
@@ -77,6 +80,21 @@ def repaired(file: MissionFile, firmware: str) -> MissionFile:
     """Return the file with frames and unset values in the form that the firmware accepts."""
     repair = _px4_repair if firmware == "PX4" else _ardupilot_repair
     return replace(file, items=[repair(item) for item in file.items])
+
+
+def with_positions(file: MissionFile, home: Home) -> MissionFile:
+    """Return the file with each take-off and landing that has no position placed where it runs.
+
+    PX4 accepts such an item, but then flies off towards latitude and longitude 0.
+    """
+    items, latitude_deg, longitude_deg = list(file.items), home.latitude_deg, home.longitude_deg
+    for index in running_order(items, FirmwareKind.PX4).indices:
+        item = items[index]
+        if item.command in DESTINATION_COMMANDS and item.has_position:
+            latitude_deg, longitude_deg = item.latitude_deg, item.longitude_deg
+        elif item.command in (MavCommand.TAKEOFF, MavCommand.LAND):
+            items[index] = item._replace(latitude_deg=latitude_deg, longitude_deg=longitude_deg)
+    return replace(file, items=items)
 
 
 def _px4_faults(file: MissionFile) -> Iterator[tuple[Item, str]]:

@@ -7,7 +7,7 @@ from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, whole_number
 from mfrl_planner.mission.text import listed
 
 MAX_STEPS = 200_000
-_FOR_EVER = -1
+FOR_EVER = -1
 
 
 class ItemSequence(NamedTuple):
@@ -35,11 +35,11 @@ def running_order(items: list[Item], autopilot: FirmwareKind) -> ItemSequence:
             index += 1
             continue
         target, repeats = jumps[index]
-        if repeats == _FOR_EVER and target <= index:
+        if repeats == FOR_EVER and target <= index:
             raise items[index].refusal("an endless jump (repeat -1); give it a number of repeats")
         if index in finished and repeats > 0:
             reentered.add(index)
-        if repeats == _FOR_EVER or taken[index] < repeats:
+        if repeats == FOR_EVER or taken[index] < repeats:
             taken[index] += 1
             jump_steps.add(len(visited) - 1)
             last_jump, index = index, target
@@ -72,7 +72,7 @@ def resolve_jumps(items: list[Item]) -> dict[int, tuple[int, int]]:
             fault = "occurs more than once" if found else "is not in the mission"
             raise item.refusal(f"it jumps to {kind} {item.param1:g}, which {fault}")
         repeats = whole_number(item.param2, f"{item.label}: the jump's repeat count")
-        if repeats < _FOR_EVER:
+        if repeats < FOR_EVER:
             raise item.refusal(f"the jump's repeat count is {repeats}")
         jumps[index] = (found[0], repeats)
     return jumps

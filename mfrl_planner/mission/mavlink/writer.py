@@ -7,7 +7,8 @@ from typing import Any
 
 from mfrl_planner.errors import ExportError
 from mfrl_planner.mission.mavlink.commands import MavCommand
-from mfrl_planner.mission.mavlink.items import Item, MissionFile
+from mfrl_planner.mission.mavlink.feasibility import NO_FRAME
+from mfrl_planner.mission.mavlink.items import FirmwareKind, Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import resolve_jumps
 from mfrl_planner.mission.mavlink.plan_file import ARDUPILOT_FIRMWARE
 from mfrl_planner.mission.mavlink.wpl_file import home_row
@@ -16,14 +17,19 @@ from mfrl_planner.mission.mavlink.wpl_file import home_row
 Additions = Mapping[int, list[Item]]
 Entry = dict[str, Any]
 
-_GROUND_SPEED, _UNCHANGED_THROTTLE, _NO_FRAME = 1, -1, 2
-_QUADROTOR, _ABOVE_HOME_MODE = 2, 1
+_GROUND_SPEED, _UNCHANGED_THROTTLE = 1, -1
+_PX4_FIRMWARE, _QUADROTOR, _ABOVE_HOME_MODE = 12, 2, 1
 
 
 def speed_item(speed_mps: float) -> Item:
     """Return a DO_CHANGE_SPEED item. Both autopilots keep it as the horizontal speed."""
     parameters = _GROUND_SPEED, speed_mps, _UNCHANGED_THROTTLE, 0, 0, 0, 0
-    return Item(0, "a speed", MavCommand.DO_CHANGE_SPEED, _NO_FRAME, *parameters, True)
+    return Item(0, "a speed", MavCommand.DO_CHANGE_SPEED, NO_FRAME, *parameters, True)
+
+
+def with_additions(file: MissionFile, additions: Additions) -> list[Item]:
+    """Return the file's items and the added ones, numbered from 1."""
+    return _renumbered(file.items, file, additions, first=1)
 
 
 def wpl_text(file: MissionFile, additions: Additions) -> str:
@@ -48,7 +54,7 @@ def plan_text(file: MissionFile, additions: Additions, original: str) -> str:
     if file.rows:
         _refuse_to_lose_fences(file, ".waypoints")
     plan = _new_plan(file) if file.rows else json.loads(original)
-    items = iter(_renumbered(file.items, file, additions, first=1))
+    items = iter(with_additions(file, additions))
     labels = {item.label for item in file.items}
 
     def updated(entry: Entry) -> list[Entry]:
@@ -59,9 +65,16 @@ def plan_text(file: MissionFile, additions: Additions, original: str) -> str:
         entry["doJumpId"] = item.number
         if item.command == MavCommand.DO_JUMP:
             entry["params"][0] = int(item.param1)
+        for place, value in enumerate(_parameters(item)):
+            # Older plans keep the position apart.
+            key, at = (
+                ("params", place) if place < len(entry["params"]) else ("coordinate", place - 4)
+            )
+            if not math.isnan(value) and entry[key][at] != value:
+                entry[key][at] = value
         if entry["frame"] != item.frame:
             entry["frame"] = item.frame
-            if "AltitudeMode" in entry:
+            if "AltitudeMode" in entry and item.frame != NO_FRAME:
                 entry["AltitudeMode"] = _ABOVE_HOME_MODE
         return [*added, entry]
 
@@ -118,7 +131,9 @@ def _new_plan(file: MissionFile) -> Entry:
         "rallyPoints": {"points": [], "version": 2},
         "mission": {
             "version": 2,
-            "firmwareType": ARDUPILOT_FIRMWARE,
+            "firmwareType": _PX4_FIRMWARE
+            if file.autopilot is FirmwareKind.PX4
+            else ARDUPILOT_FIRMWARE,
             "vehicleType": _QUADROTOR,
             "plannedHomePosition": [home.latitude_deg, home.longitude_deg, home.altitude_m],
             "items": [_entry(item) for item in file.items],
