@@ -17,6 +17,7 @@ NAMES = (
     "simulator",
     "gazebo",
     "autopilots",
+    "exports",
     "models",
     "racing",
     "estimator",

@@ -1,5 +1,6 @@
 """Uploading mission files to real firmware, and seeing where it runs each of their items."""
 
+import os
 import re
 import tempfile
 from contextlib import contextmanager
@@ -61,13 +62,15 @@ def uploader(vehicle, program, site=FlightSite()):  # noqa: B008
         procedures.prepare()
 
         def refusal(items):
-            start_s = simulation.time_s
+            # PX4 only prints what its check of the whole mission finds.
+            output = simulation.process._output.fileno()
+            start = os.fstat(output).st_size
             numbered = numbered_for(simulation.firmware, items, site.home)
             upload = procedures.link.upload_mission(numbered)
             procedures.wait(lambda: upload.done, "take the mission", 30.0 + len(items))
             procedures.pause(CHECK_S)
-            texts = procedures.state.warnings_since(start_s)
-            return upload.error or next((text for text in texts if "rejected" in text), None)
+            printed = os.pread(output, 100_000, start).decode(errors="replace")
+            return upload.error or next(iter(re.findall("Mission rejected.*", printed)), None)
 
         yield refusal
 

@@ -3,7 +3,7 @@
 PX4 runs every item in turn. ArduPilot first searches for the next navigation item, counting the
 jumps on the way, and starts only the first command that it passes. It then finds the other commands
 in a second search, which sees the jumps' new counts. So after a command, a jump can lead the second
-search the wrong way: on its last repeat up to 4.6, and after that repeat from 4.7.
+search the wrong way: on its last repeat, and from 4.7 also on the pass after that.
 """
 
 from collections.abc import Iterator
