@@ -39,9 +39,11 @@ def _readable():
     for folder in ("data/missions", "cases"):
         for path in sorted((SHARED / folder).rglob("*.*")):
             try:
-                yield path, interpret(read_items(path), 30.0, path.name in MISMARKED)
+                run = interpret(read_items(path), 30.0, path.name in MISMARKED)
             except MfrlError:
                 continue
+            if len(run.mission) > 1:
+                yield path, run
 
 
 def _uploads(firmware, sources, folder):

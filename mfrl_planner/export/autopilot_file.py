@@ -96,6 +96,8 @@ def export_mission(
     text = read_text(Path(source))
     file = _parsed(text)
     run = interpret(file, vehicle.limits.return_height_m, heights_above_home)
+    if len(run.mission) < 2:
+        raise ExportError("it has only one waypoint, so there is no leg to give a speed")
     model = AutopilotModel(vehicle, run.mission, options)
     firmware, capacity = model.firmware, capacity or CAPACITY[model.firmware]
     accepted = repaired(run.file, firmware)

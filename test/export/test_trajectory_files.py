@@ -52,6 +52,18 @@ def test_crazyswarm_file_evaluates_to_the_plan(tmp_path, indoor, precision, erro
     np.testing.assert_allclose(flown, indoor.trajectory.sample(times_s), rtol=0, atol=error_m)
 
 
+def test_crazyswarm_gets_two_rows_for_a_plan_of_one_piece(tmp_path):
+    hop = Mission([(0, 0, 1), (0.5, 0, 1)], yaw_rad=[0, 1])
+    trajectory = Planner("crazyflie").plan(hop, method="policy").trajectory
+    assert len(trajectory.durations_s) == 1
+    export_crazyswarm(trajectory, tmp_path / "a.csv")
+    rows = np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1, usecols=range(33))
+    assert rows.shape == (2, 33)
+    times_s = np.linspace(0, trajectory.duration_s, 50)
+    flown = [firmware_at(rows, time_s) for time_s in times_s]
+    np.testing.assert_allclose(flown, trajectory.sample(times_s), rtol=0, atol=1e-9)
+
+
 @pytest.mark.skipif(not FIGURE_8.exists(), reason="../shared/data/missions is not present")
 def test_crazyswarm_columns_are_those_of_its_own_example(tmp_path, indoor):
     export_crazyswarm(indoor.trajectory, tmp_path / "a.csv")

@@ -20,6 +20,7 @@ from mfrl_planner.simulation.firmware.site import FlightSite, site_under
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 
 CAP_MARGIN_MPS = 0.5
+_STARTED = r"Mission: (\d+) (?!Jump \d)"
 
 
 class ItemRun(NamedTuple):
@@ -61,7 +62,16 @@ def uploader(vehicle, program, site=FlightSite()):  # noqa: B008
         procedures = FlightProcedures(simulation)
         procedures.prepare()
 
+        answers = {}
+
         def refusal(items):
+            # PX4 does not check a mission again if it holds the same one.
+            key = repr([item[2:12] for item in items])
+            if key not in answers:
+                answers[key] = answer(items)
+            return answers[key]
+
+        def answer(items):
             # PX4 only prints what its check of the whole mission finds.
             output = simulation.process._output.fileno()
             start = os.fstat(output).st_size
@@ -86,9 +96,11 @@ def observed_flight(vehicle, program, path, **conditions):
 
         def observe(message, now_s):
             kind = message.get_type()
-            if kind == "STATUSTEXT" and (found := re.match(r"Mission: (\d+) ", message.text)):
+            if kind == "STATUSTEXT" and (found := re.match(_STARTED, message.text)):
                 item = items[int(found[1])]
-                started.append((now_s, item.command, item[4:8]))
+                run = now_s, item.command, item[4:8]
+                if not (item.command == MavCommand.TAKEOFF and run in started):  # it starts twice
+                    started.append(run)
             elif kind == "LOCAL_POSITION_NED":
                 samples.append((now_s, np.hypot(*aircraft.velocity_mps[:2]), *aircraft.position_m))
             update(message, now_s)
