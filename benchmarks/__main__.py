@@ -18,6 +18,7 @@ NAMES = (
     "gazebo",
     "autopilots",
     "exports",
+    "mission_mode",
     "models",
     "racing",
     "estimator",
