@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mfrl_planner.autopilot.parameters import stated_firmware
 from mfrl_planner.errors import ExportError, MissionError
 from mfrl_planner.export.destination import PathLike, write_text
 from mfrl_planner.export.notes import firmware_notes, repair_notes, speed_notes
@@ -95,15 +96,17 @@ def export_mission(
     as_wpl = Path(path).suffix.lower() != ".plan" if as_wpl is None else as_wpl
     text = read_text(Path(source))
     file = _parsed(text)
-    run = interpret(file, vehicle.limits.return_height_m, heights_above_home)
+    stated = stated_firmware(vehicle)
+    run = interpret(file, vehicle.limits.return_height_m, heights_above_home, stated)
     if len(run.mission) < 2:
         raise ExportError("it has only one waypoint, so there is no leg to give a speed")
-    model = AutopilotModel(vehicle, run.mission, options)
+    as_written = without_caps(options)
+    model = AutopilotModel(vehicle, run.mission, as_written)
     firmware, capacity = model.firmware, capacity or CAPACITY[model.firmware]
     accepted = repaired(run.file, firmware)
     if firmware == "PX4" and run.mission.home is not None:
         accepted = with_positions(accepted, run.mission.home)
-    waypoints = _take_off_waypoints(run) if as_wpl else {}
+    waypoints = _take_off_waypoints(run) if as_wpl and stated is None else {}
     unchanged = with_additions(accepted, waypoints)
     if cause := rejection(replace(accepted, items=unchanged), firmware, capacity):
         raise ExportError(cause)
@@ -117,19 +120,19 @@ def export_mission(
         text = wpl_text(accepted, additions)
     else:
         text = plan_text(replace(accepted, home=run.mission.home), additions, text)
-    new = _read_back(text, run, vehicle.limits.return_height_m)
+    new = _read_back(text, run, vehicle)
     labels = [item.label for item in with_additions(accepted, additions)]
     items = [item._replace(label=label) for item, label in zip(new.file.items, labels, strict=True)]
     if cause := difference(unchanged, items, firmware):
         raise ExportError(f"the export would not run its commands as the original does: {cause}")
 
-    written, as_written = _with_speeds_of(run.mission, new.mission), without_caps(options)
+    written = _with_speeds_of(run.mission, new.mission)
     flight = fly_as_autopilot(vehicle, written, as_written)
     export = AutopilotExport(
         options=as_written,
         mission=written,
         flight=flight,
-        own_flight=fly_as_autopilot(vehicle, run.mission, as_written),
+        own_flight=model.fly(),
         added_speeds_mps=[speeds_mps[index] for index in sorted(speeds_mps)],
         items=len(items),
         notes=[
@@ -171,11 +174,13 @@ def _take_off_waypoints(run: MissionRun) -> Additions:
     }
 
 
-def _read_back(text: str, run: MissionRun, return_height_m: float) -> MissionRun:
+def _read_back(text: str, run: MissionRun, vehicle: Vehicle) -> MissionRun:
     """The new text as it runs. Raises `ExportError` if its route has changed."""
     advice = "export it in its own format"
     try:
-        new_run = interpret(_parsed(text), return_height_m)
+        new_run = interpret(
+            _parsed(text), vehicle.limits.return_height_m, False, stated_firmware(vehicle)
+        )
     except MissionError as error:
         raise ExportError(f"the export would not read back ({error}); {advice}") from error
     new, old = new_run.mission, run.mission
@@ -192,5 +197,7 @@ def _with_speeds_of(original: Mission, exported: Mission) -> Mission:
     """The original's labels and firmware, with the export's speeds."""
     assert original.orders is not None and exported.orders is not None
     written = copy(original)
-    written.orders = original.orders._replace(level_mps=exported.orders.level_mps, rejection=None)
+    written.orders = original.orders._replace(
+        level_mps=exported.orders.level_mps, late_speed=exported.orders.late_speed, rejection=None
+    )
     return written

@@ -19,6 +19,7 @@ from mfrl_planner.planning.autopilot import AutopilotFlight
 
 APPROACH_M = 100.0  # a speed has no effect further on than this
 CAP_MARGIN_MPS = 0.25
+OVERRUN_TOLERANCE_M, LONG_OVERRUN_M = 0.5, 10.0
 
 
 def commanded_legs(run: MissionRun) -> Bools:
@@ -46,7 +47,7 @@ def timed_legs(run: MissionRun, firmware: str, level: Bools) -> dict[int, Item]:
         for stage in stages(run.file.items, rules)
         if stage.goal is not None and (item := _waiting_command(stage.started))
     }
-    legs = {}
+    legs: dict[int, Item] = {}
     for step in run.steps:
         item = waiting.get(run.file.items[step.item].label)
         if item is None or not level[step.legs].any():
@@ -60,8 +61,9 @@ def timed_legs(run: MissionRun, firmware: str, level: Bools) -> dict[int, Item]:
 
 def approach(mission: Mission, leg: int, past_stops: bool = False) -> list[int]:
     """Return the legs that decide the speed at which a leg begins, nearest first."""
-    legs, distance_m = [], 0.0
-    while leg > 0 and distance_m < APPROACH_M and (past_stops or mission.hold_s[leg] == 0):
+    assert mission.orders is not None
+    legs, distance_m, stops = [], 0.0, mission.orders.stops | (mission.hold_s > 0)
+    while leg > 0 and distance_m < APPROACH_M and (past_stops or not stops[leg]):
         leg -= 1
         legs.append(leg)
         distance_m += math.dist(mission.positions_m[leg, :2], mission.positions_m[leg + 1, :2])
@@ -70,10 +72,26 @@ def approach(mission: Mission, leg: int, past_stops: bool = False) -> list[int]:
 
 def above_caps_m(flight: AutopilotFlight, caps_mps: Floats) -> Floats:
     """Return the distance that is flown above the cap, on each leg."""
-    steps_s, speeds_mps = flight.power.steps_s, flight.step_speeds_mps
-    legs = np.searchsorted(flight.waypoint_times_s[1:-1], steps_s.cumsum() - steps_s / 2)
-    is_above = speeds_mps > caps_mps[legs] + CAP_MARGIN_MPS
-    return np.bincount(legs, is_above * speeds_mps * steps_s, len(caps_mps))
+    track = flight.track
+    legs = np.maximum(track.waypoints[1:] - 1, 0)
+    speeds_mps = np.hypot(*track.velocities_mps[:, :2].T)
+    excess_mps = np.stack([speeds_mps[:-1], speeds_mps[1:]]) - caps_mps[legs].clip(max=1e3)
+    low_mps, high_mps = np.sort(excess_mps - CAP_MARGIN_MPS, axis=0)
+    # The speed changes evenly between two samples, which can be metres apart.
+    shares = (high_mps / np.maximum(high_mps - low_mps, 1e-9)).clip(0, 1)
+    steps_m = np.hypot(*np.diff(track.positions_m[:, :2], axis=0).T)
+    return np.bincount(legs, shares * steps_m, len(caps_mps)).astype(np.float64)
+
+
+def allowed_overruns_m(mission: Mission, own_flight: AutopilotFlight, caps_mps: Floats) -> Floats:
+    """Return how much of each leg may be flown above its cap, after a faster approach.
+
+    Once an overrun is long, the end of the leg limits it, and its length hides a higher speed.
+    """
+    own_m = above_caps_m(own_flight, caps_mps)
+    lengths_m = np.hypot(*np.diff(mission.positions_m[:, :2], axis=0).T)
+    is_long = own_m > np.minimum(LONG_OVERRUN_M, lengths_m / 2)
+    return np.where(is_long, 0.0, own_m + OVERRUN_TOLERANCE_M)
 
 
 def _waiting_command(commands: list[Item]) -> Item | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mfrl_planner.export.leg_limits import above_caps_m, file_caps_mps
+from mfrl_planner.export.leg_limits import LONG_OVERRUN_M, above_caps_m, file_caps_mps
 from mfrl_planner.export.same_commands import misplaced_commands
 from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, MavCommand
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
@@ -10,8 +10,6 @@ from mfrl_planner.mission.mavlink.interpreter import MissionRun
 from mfrl_planner.mission.mavlink.items import MissionFile
 from mfrl_planner.mission.text import listed
 from mfrl_planner.planning.autopilot import AutopilotFlight
-
-MAX_UNREPORTED_OVERRUN_M = 10.0
 
 
 def repair_notes(
@@ -53,7 +51,7 @@ def speed_notes(run: MissionRun, flight: AutopilotFlight, adds_speeds: bool) -> 
         )
     caps_mps = file_caps_mps(run)
     overruns_m = above_caps_m(flight, caps_mps)
-    if overruns_m.max(initial=0) > MAX_UNREPORTED_OVERRUN_M:
+    if overruns_m.max(initial=0) > LONG_OVERRUN_M:
         leg = int(overruns_m.argmax())
         yield (
             f"{flight.firmware} slows down late: it flies {overruns_m[leg]:.0f} m of the leg to "

@@ -11,6 +11,7 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.errors import ExportError
 from mfrl_planner.export.leg_limits import (
     above_caps_m,
+    allowed_overruns_m,
     approach,
     commanded_legs,
     file_caps_mps,
@@ -24,7 +25,6 @@ from mfrl_planner.planning.autopilot import AutopilotModel
 SPEED_STEP_MPS, SLOWEST_MPS = 0.25, 1.0
 ENERGY_TOLERANCE = 0.002  # the share of the flight's energy that fewer items may cost
 SLOWING_STEP_MPS = 0.5  # by which the approach to a capped leg is slowed in each round
-OVERRUN_TOLERANCE_M = 0.5
 COUNTS_TRIED = 10
 
 
@@ -72,7 +72,7 @@ def speed_commands(
     energies_j[:, 1:][fixed[:, None] & (speeds_mps < own_mps[:, None])] = math.inf
 
     choices = slot_choices(run, model.firmware, free)
-    allowed_m = above_caps_m(model.fly(), file_mps) + OVERRUN_TOLERANCE_M
+    allowed_m = allowed_overruns_m(run.mission, model.fly(), file_mps)
     while True:
         energies_j[:, 1:][free[:, None] & (speeds_mps > tops_mps[:, None])] = math.inf
         search = _CountSearch(model, free, speeds_mps, energies_j, room)

@@ -51,6 +51,8 @@ class SpeedSelection:
             if follows_own:
                 totals_j[:] = math.inf
                 totals_j[:, OWN], last_filled[:, OWN] = best_j, self._filled_before[slot]
+            if slot in slots.required:
+                totals_j[:] = math.inf
             filled_j = best_j[:-1, None] + self._over_cap_j(slot)
             last_filled[1:, 1:][filled_j < totals_j[1:, 1:]] = slot
             totals_j[1:, 1:] = np.minimum(totals_j[1:, 1:], filled_j)
@@ -91,5 +93,5 @@ class SpeedSelection:
     def _energies_by_slot_j(self, slot_of_leg: Ints) -> dict[int, Floats]:
         order = slot_of_leg.argsort(kind="stable")
         slots, starts = np.unique(slot_of_leg[order], return_index=True)
-        rows_j = np.add.reduceat(self._energies_j[order], starts) if len(slots) else []
+        rows_j = np.add.reduceat(self._energies_j[order], starts)
         return dict(zip(slots.tolist(), rows_j, strict=True))

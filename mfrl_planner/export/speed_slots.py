@@ -7,8 +7,12 @@ ArduPilot would then look ahead to the wrong waypoint, and fly towards it.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from mfrl_planner.arrays import Bools
 from mfrl_planner.export.same_commands import difference
@@ -39,27 +43,44 @@ class SpeedSlots(NamedTuple):
     caps_mps: dict[int, float]  # by slot: the lowest speed that the file has set, on any pass
     passes: list[int]  # the slots and `FILES_OWN`, as they run
     last_pass_of_leg: list[int]  # an index into `passes`
+    required: frozenset[int] = frozenset()  # the slots that must be filled
 
 
 def slot_choices(run: MissionRun, firmware: str, free: Bools) -> list[SpeedSlots]:
     """Return the sets of slots that are worth comparing, for the legs that are `free`.
 
-    On ArduPilot, a speed before a jump rules out one after it, so there is a set for each.
+    On ArduPilot, a speed before a jump rules out one after it, so there is a set for each. Where
+    two paths join, the speed in force depends on the pass, so another set requires a speed there.
     """
     file = run.file
     jumps = resolve_jumps(file.items)
     targets = {target for target, _ in jumps.values()}
     goals = {step.item for step in run.steps if free[step.legs].any()}
-    before_goals = {_slot_before(file.items, at, targets, firmware) for at in goals}
-    before_jumps = {
-        slot
-        for slot in (_slot_before(file.items, at, targets, firmware) for at in jumps)
-        if difference(file.items, _filled(file, [slot]), firmware) is None
-    }
+
+    def harmless_slots(ends: Iterable[int]) -> set[int]:
+        slots = {end: _slot_before(file.items, end, targets, firmware) for end in ends}
+        return {
+            slot
+            for end, slot in slots.items()
+            if not (end in jumps or slot - 1 in jumps)  # only next to a jump can it do harm
+            or difference(file.items, _filled(file, [slot]), firmware) is None
+        }
+
+    before_goals, before_jumps = harmless_slots(goals), harmless_slots(jumps)
     choices = [before_goals | before_jumps]
     if before_jumps and firmware != "PX4":
         choices.append(before_goals)
-    return [_as_passed(run, _reliable(file, slots, firmware), firmware) for slots in choices]
+    sets = [_as_passed(run, _reliable(file, slots, firmware), firmware) for slots in choices]
+    return sets + [
+        slots._replace(required=joins) for slots in sets if (joins := _joins(slots, free))
+    ]
+
+
+def _joins(slots: SpeedSlots, free: Bools) -> frozenset[int]:
+    """The slots that follow different ones on different passes."""
+    in_force = [slots.passes[at] for at in np.unique(np.compress(free, slots.last_pass_of_leg))]
+    counts = Counter(slot for _, slot in set(pairwise([FILES_OWN, *in_force])))
+    return frozenset(slot for slot, count in counts.items() if count > 1 and slot != FILES_OWN)
 
 
 def _slot_before(items: list[Item], end: int, targets: set[int], firmware: str) -> int:

@@ -152,5 +152,5 @@ def test_px4_gets_the_positions_that_it_would_take_for_latitude_0(tmp_path):
 
 def test_a_late_cap_is_reported(tmp_path):
     export = export_mission(CASES / "cap_after_fast_leg.waypoints", tmp_path / "a.txt", X500)
-    assert not export.added_speeds_mps or max(export.added_speeds_mps) < 10.6
+    assert export.added_speeds_mps == []
     assert any("slows down late" in note for note in export.notes)

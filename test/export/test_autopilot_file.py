@@ -253,8 +253,8 @@ def test_an_export_begins_with_the_home_row_that_ground_stations_skip(tmp_path):
     np.testing.assert_array_equal(read_mission(path).positions_m, read_mission(source).positions_m)
 
 
-@pytest.mark.parametrize(("hover_speed_mps", "flown_mps"), [(11, 5), (3, 3)])
-def test_a_hover_speed_does_not_hurry_the_autopilot(tmp_path, hover_speed_mps, flown_mps):
+@pytest.mark.parametrize("hover_speed_mps", [11, 3])
+def test_a_hover_speed_never_reaches_the_autopilot(tmp_path, hover_speed_mps):
     content = plan(OUT_AND_BACK)
     content["mission"]["hoverSpeed"] = hover_speed_mps
-    assert exported(tmp_path, content)[2].own_flight.speeds_mps.max() == flown_mps
+    assert exported(tmp_path, content)[2].own_flight.speeds_mps.max() == 5
