@@ -20,6 +20,7 @@ from mfrl_planner.simulation.firmware.site import FlightSite, site_under
 from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 
 CAP_MARGIN_MPS = 0.5
+SINGLE_PHOTO = 203  # which PX4 sends for a capture of one image
 _STARTED = r"Mission: (\d+) (?!Jump \d)"
 
 
@@ -143,13 +144,18 @@ def _started_by_px4(simulation, items):
     started = [
         (next(steps)[0], items[number].command, items[number][4:8])
         for number, steps in groupby(numbered, lambda step: step[1])
-        if items[number].command in DESTINATION_COMMANDS
+        if number < len(items) and items[number].command in DESTINATION_COMMANDS
     ]
-    others = {item.command for item in items} - DESTINATION_COMMANDS
+    others = {SINGLE_PHOTO, *(item.command for item in items)} - DESTINATION_COMMANDS
     started += [
         (sent["timestamp"][at] / 1e6, command, [sent[f"param{n}"][at] for n in (1, 2, 3, 4)])
         for at, command in enumerate(sent["command"].tolist())
         if command in others and not sent["from_external"][at]
     ]
+    # A return logs item numbers that mean nothing.
+    end_s = min(
+        (run[0] for run in started if run[1] == MavCommand.RETURN_TO_LAUNCH), default=np.inf
+    )
+    started = [run for run in started if run[0] <= end_s]
     # A command and the waypoint after it can have the same time.
     return sorted(started, key=lambda run: (run[0], run[1] in DESTINATION_COMMANDS))
