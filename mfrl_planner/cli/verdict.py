@@ -120,17 +120,17 @@ class Assessment:
         else:
             file = "the export" if self.judged.kind == "export" else "this file"
             subject = f" for {source.firmware} to fly {file}"
-        if not self.judged.forecast.enough_charge:
-            return f"Not enough charge{subject}"
         if self._failure:
             return "The simulated flight failed"
+        if not self.judged.forecast.enough_charge:
+            return f"Not enough charge{subject}"
         return f"Enough charge{subject}" + (f", but {self.caution}" if self.caution else "")
 
     @property
     def reason(self) -> str:
         """Why the headline holds, as a clause."""
         if not self.judged.forecast.enough_charge:
-            return _shortfall_text(self.judged)
+            return self._failure or _shortfall_text(self.judged)
         return self._failure or "the flight ends above the reserve and stays above the cut-off"
 
     @property
@@ -138,7 +138,7 @@ class Assessment:
         """Sentences that belong with the verdict."""
         remarks, orders = self._height_notes, self.plan.mission.orders
         if self._failure and not self.judged.forecast.enough_charge:
-            remarks.append(f"The simulated flight failed: {self._failure}.")
+            remarks.append(f"Not enough charge: {_shortfall_text(self.judged)}.")
         if self.exported and self.judged.kind == "export":
             remarks.append(f"This is about {self.exported.record['path']}, and not the original.")
         if orders and orders.rejection and self.judged.kind != "own_flight":

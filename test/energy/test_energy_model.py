@@ -71,3 +71,17 @@ def test_only_a_flight_from_the_ground_spins_up(height_m, spin_up_wh):
 
 def test_a_flight_of_no_duration_takes_no_energy():
     assert fly_as_autopilot(M100, Mission([[0, 0, 9], [0, 0, 9]])).forecast.energy_wh == 0
+
+
+def test_the_energys_interval_has_the_powers_uncertainty_and_not_the_capacitys():
+    def forecast(power_std, capacity_std):
+        changes = {
+            "power": UNFITTED.power.model_copy(update={"relative_std": power_std}),
+            "battery": UNFITTED.battery.model_copy(update={"capacity_relative_std": capacity_std}),
+        }
+        return Planner(UNFITTED.model_copy(update=changes)).plan(STRAIGHT_KM).forecast
+
+    usual = forecast(0.1, 0.01)
+    assert forecast(0.1, 0.2).energy_wh_interval == usual.energy_wh_interval
+    ends = np.log(np.array(usual.energy_wh_interval) / usual.energy_wh)
+    assert ends == pytest.approx([-0.1645, 0.1645], rel=0.02)

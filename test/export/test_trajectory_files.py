@@ -165,3 +165,13 @@ def test_a_later_version_is_refused_as_a_mission_too(tmp_path):
     (tmp_path / "a.json").write_text('{"format_version": 2}')
     with pytest.raises(MissionError, match="format_version is 2"):
         read_mission(tmp_path / "a.json")
+
+
+def test_a_plan_stored_without_the_energys_interval_opens(tmp_path, indoor):
+    export_json(indoor, tmp_path / "a.json")
+    document = json.loads((tmp_path / "a.json").read_text())
+    del document["energy_wh_interval"]
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    forecast = read_plan(tmp_path / "a.json").forecast
+    assert forecast.energy_wh == indoor.forecast.energy_wh
+    assert np.isnan(forecast.energy_wh_interval).all()

@@ -43,7 +43,8 @@ def test_it_gives_the_plan_and_its_flight_in_the_same_conditions(corner):
 
 def test_the_summary_opens_with_the_flight_s_verdict(corner):
     run = mfrl("simulate", corner, *FLAGS)
-    assert run.out.startswith("The simulated flight reached the last waypoint.")
+    assert run.out.startswith("Enough charge")
+    assert "The simulated flight reached the last waypoint." in run.out
     assert "% from the forecast" in run.out
     empty = mfrl("simulate", corner, "--vehicle", "x500", "--soc", "0.002")
     assert empty.status == 1

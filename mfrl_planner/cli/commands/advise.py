@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mfrl_planner.autopilot.parameter_file import write_parameters
-from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4, stated_firmware
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import PlanningFlags
 from mfrl_planner.cli.formatting import energy_text
@@ -28,7 +28,10 @@ def print_advice(
         vehicle = flags.checked_vehicle()
         refuse_overwriting("--out", [out] if out else [], [*paths, *flags.files()])
         height_m = vehicle.limits.return_height_m
-        missions = [read_mission(path, return_height_m=height_m) for path in paths]
+        firmware = None if flags.onboard else stated_firmware(vehicle)
+        missions = [
+            read_mission(path, return_height_m=height_m, firmware=firmware) for path in paths
+        ]
         mission_mode = _is_mission_mode(missions, as_file, flags.onboard)
         advice = advise(vehicle, missions, flags.options(), mission_mode)
         lines = _lines(vehicle.name, advice, mission_mode)

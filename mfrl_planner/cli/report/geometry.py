@@ -19,9 +19,7 @@ def flight_path(flight: ForecastFlight, times_s: Floats) -> tuple[Floats, Floats
     if isinstance(flight.source, Plan):
         times_s = _path_times_s(flight.source, times_s)
         return times_s, flight.source.trajectory.sample(times_s)[:, :3]
-    mission, arrivals_s = flight.mission, flight.waypoint_times_s
-    known_s = np.maximum.accumulate(np.ravel([arrivals_s, arrivals_s + mission.hold_s], "F"))
-    known_m = mission.positions_m.repeat(2, axis=0)
+    known_s, known_m = flight.source.track.times_s, flight.source.track.positions_m
     times_s = np.union1d(known_s, [flight.forecast.shortfall_time_s or 0.0])
     return times_s, np.column_stack([np.interp(times_s, known_s, axis) for axis in known_m.T])
 
