@@ -129,8 +129,6 @@ def _assess(
     exported = exporter.export(path, planner, plan) if exporter else None
     judged = judged_flight(planned, own if by_autopilot else None, exported, simulated)
     if exported and judged is exported.flight:
-        if cause := judged.mission.orders and judged.mission.orders.rejection:
-            raise MissionError(f"{exported.record['path']} was written, but {cause}")
         split = exported.record["split"]
     else:
         split = split_record(planner, judged)

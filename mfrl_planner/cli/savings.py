@@ -6,6 +6,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT
 from mfrl_planner.cli.flights import ForecastFlight, commanded_speeds_mps
 from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MIN_SPEED_MPS
 from mfrl_planner.planning.autopilot import AutopilotFlight, fly_as_autopilot
 from mfrl_planner.planning.options import Options
@@ -31,7 +32,7 @@ def plan_saving(vehicle: Vehicle, plan: Plan) -> str | None:
     """Compare a plan with mission mode at the same speed, or return None if they are unlike.
 
     Both keep the same caps and use the uncorrected power. The two take off and land differently,
-    so only the legs in the air count, and only those on which the autopilot takes that speed.
+    so only the legs in the air count, without a return to launch, which keeps its own speed.
     """
     if plan.autopilot == IDEAL_TEXT:
         return None
@@ -43,7 +44,9 @@ def plan_saving(vehicle: Vehicle, plan: Plan) -> str | None:
     except InfeasibleError:
         return None
     in_air = ~plan.mission.on_ground
-    alike = in_air[:-1] & in_air[1:] & np.isclose(flight.speeds_mps, speeds_mps)
+    alike = in_air[:-1] & in_air[1:]
+    if orders := plan.mission.orders:
+        alike &= orders.commands[1:] != MavCommand.RETURN_TO_LAUNCH
     plan_j, own_j = (float(_leg_energies_j(each)[alike].sum()) for each in (plan, flight))
     if not own_j:
         return None
