@@ -19,7 +19,7 @@ STEPS_ALONG = 120  # of a long leg, on the first lattice
 FINEST_GROUND_STEP_M = 2.0  # where there are no obstacles
 FIRST_GREED, LATER_GREED = 1.02, 1.5
 # These limit the time that a refusal takes. They count nodes, so that a result is repeatable.
-ATTEMPT_NODES, MAX_NODES, EDGES_PER_NODE = 100_000, 400_000, 100
+ATTEMPT_NODES, MAX_NODES, EDGES_PER_NODE = 50_000, 160_000, 100
 CIRCLE_EDGES = 64
 
 

@@ -161,6 +161,7 @@ def test_each_flaw_of_construction_is_found_on_its_leg(part, index, change, flaw
     durations_s = np.full(3, 2.0)
     parts = {
         "points": POINTS.copy(),
+        "radii": np.zeros(3),
         "start": np.zeros((4, 3)),
         "durations": durations_s,
         "coefficients": min_snap(POINTS, durations_s),
