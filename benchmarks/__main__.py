@@ -14,6 +14,7 @@ NAMES = (
     "start_up",
     "survey",
     "stress",
+    "environment",
     "simulator",
     "gazebo",
     "autopilots",

@@ -17,10 +17,12 @@ from mfrl_planner.routing.search import ENCLOSED, FOUND, SearchNode, SearchProbl
 COARSE_CLEARANCES, FINEST_CLEARANCES = 1.6, 0.25  # the lattice's step, in obstacle clearances
 STEPS_ALONG = 120  # of a long leg, on the first lattice
 FINEST_GROUND_STEP_M = 2.0  # where there are no obstacles
+COARSER = 3.0
 FIRST_GREED, LATER_GREED = 1.02, 1.5
 # These limit the time that a refusal takes. They count nodes, so that a result is repeatable.
 ATTEMPT_NODES, MAX_NODES, EDGES_PER_NODE = 50_000, 160_000, 100
 CIRCLE_EDGES = 64
+ONE_LEVEL_M = 1e7  # a vertical step that leaves the lattice a single level
 
 
 class TravelCosts(NamedTuple):
@@ -82,22 +84,23 @@ def find_detour(
         step_m = length_m / STEPS_ALONG
         finest_m = min(step_m / 4, FINEST_GROUND_STEP_M)
     low_m, high_m = _search_box_m(space, edges_m, ends_m, max(margins.wanted_m) + 3 * step_m)
+    only_fences = not len(space.cloud.points_m) and not environment.has_relief
 
     left = MAX_NODES // (1 + len(edges_m) // EDGES_PER_NODE)
-    backwards, is_first = False, True
+    backwards, is_first, wanted_m = False, True, margins.wanted_m
     while True:
         first, last = (1, 0) if backwards else (0, 1)
         problem = SearchProblem.of(
             start_m=ends_m[first],
             goal_m=ends_m[last],
             heading=(0.0, 0.0, 0.0) if backwards else heading,
-            margins_m=margins.wanted_m if is_first else margins.least_m,
+            margins_m=wanted_m,
             start_margins_m=at_ends_m[first],
             goal_margins_m=at_ends_m[last],
             low_m=low_m,
             high_m=high_m,
             step_m=step_m,
-            vertical_step_m=_vertical_step_m(space, step_m),
+            vertical_step_m=ONE_LEVEL_M if only_fences else _vertical_step_m(space, step_m),
             greed=FIRST_GREED if is_first else LATER_GREED,
             max_nodes=min(left, ATTEMPT_NODES),
             **costs._asdict(),
@@ -105,15 +108,21 @@ def find_detour(
         nodes = np.empty(problem.max_nodes + 32, SearchNode.dtype)
         outcome, used, path_m = search(problem, space, edges_m, nodes)
         if outcome == FOUND:
-            return path_m[::-1] if backwards else path_m
+            path_m = path_m[::-1].copy() if backwards else path_m
+            if only_fences:  # climb evenly
+                along_m = np.append(0, np.hypot(*np.diff(path_m[:, :2], axis=0).T).cumsum())
+                path_m[:, 2] = np.interp(along_m, along_m[[0, -1]], ends_m[:, 2])
+            return path_m
         left -= used
         if outcome == ENCLOSED and (step_m <= finest_m or left <= 0):
             raise InfeasibleError(f"there is no way through, on a grid of {step_m:.2g} m")
         if left <= 0:
             raise InfeasibleError("no way through was found; add a waypoint that shows the way")
-        # An enclosed end is soon searched again more finely. Otherwise the other end may be one.
-        step_m /= 2 if outcome == ENCLOSED or backwards else 1
-        backwards, is_first = backwards != (outcome != ENCLOSED), False
+        if outcome == ENCLOSED:  # a finer lattice, or less margin, may find a gap
+            step_m, wanted_m = step_m / 2, margins.least_m
+        else:  # the other end may be enclosed, and a long way round needs a coarser lattice
+            backwards, step_m = not backwards, step_m * (COARSER if is_first else 1)
+        is_first = False
 
 
 def _margins_at(
@@ -128,8 +137,10 @@ def _margins_at(
 
 
 def _vertical_step_m(space: FreeSpace, step_m: float) -> float:
-    fine_m = COARSE_CLEARANCES * space.clearance_m if len(space.cloud.points_m) else 0.0
-    return min(step_m, (space.highest_m - space.lowest_m) / 3, max(fine_m, step_m / 5))
+    band_m = space.highest_m - space.lowest_m
+    if len(space.cloud.points_m):
+        return min(step_m, band_m / 3, max(COARSE_CLEARANCES * space.clearance_m, step_m / 5))
+    return min(max(step_m / 5, min(band_m / 8, step_m)), band_m / 3)
 
 
 def _search_box_m(

@@ -1,5 +1,6 @@
 """Random worlds of obstacles and terrain, and a check of plans that shares no code with them."""
 
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -142,10 +143,11 @@ def world_of(kind, rng):
 
 
 def outcome_of(planner, world, **options):
-    """Return the least margin and the plan, or the text of a refusal and None."""
+    """Return the least margin and the plan, or a refusal's text and None; and the CPU time."""
+    environment, began_s = world.environment(), time.thread_time()
     try:
-        plan = planner.plan(world.mission, environment=world.environment(), reroute=True, **options)
+        plan = planner.plan(world.mission, environment=environment, reroute=True, **options)
     except InfeasibleError as error:
-        return str(error), None
-    step_m = SAMPLE_M * max(world.clearance_m, 1)
-    return world.worst_margin_m(path_of(plan.trajectory, step_m)), plan
+        return str(error), None, time.thread_time() - began_s
+    plan_s, step_m = time.thread_time() - began_s, SAMPLE_M * max(world.clearance_m, 1)
+    return world.worst_margin_m(path_of(plan.trajectory, step_m)), plan, plan_s
