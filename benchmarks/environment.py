@@ -12,10 +12,9 @@ from benchmarks.measure import SEED, paper_missions, seconds, table, yardstick_s
 from benchmarks.savings import BASELINE
 from mfrl_planner import Environment, Mission, Outcome, Planner
 from mfrl_planner.environment import index_cloud
-from support.logs import SHARED
 from support.worlds import KINDS, outcome_of, world_of
 
-WORLDS_SCRIPT = SHARED / "referee" / "worlds.py"
+WORLDS_SCRIPT = Path(__file__).parents[2] / "shared" / "referee" / "worlds.py"
 # The clearance and ceiling; then GCOPTER's energy in Wh with a 1 s search, and its time in
 # yardsticks with a 20 ms search, on the worlds of seed 1.
 FAMILIES = {

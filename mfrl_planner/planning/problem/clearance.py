@@ -158,7 +158,7 @@ def _refuse_skimming(route: Route, points_m: Floats, parents: Ints, error_m: flo
     An aircraft that is already hovering that low may go on at its own height.
     """
     heights_m = points_m[:, 2] + route.origin_m[2]
-    if heights_m.min() >= error_m:
+    if route.over_terrain or heights_m.min() >= error_m:
         return
     lowest_m = np.minimum(heights_m[1:], heights_m[:-1])
     aside_m = np.linalg.norm(np.diff(points_m[:, :2], axis=0), axis=1)

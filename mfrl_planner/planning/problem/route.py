@@ -57,6 +57,7 @@ class Route:
     drawn_legs: Table  # between those points, with the corridors that the aircraft keeps
     via: Sequence[ViaPoint] = ()
     least_clearance_m: float = MIN_CORRIDOR_M  # from a fence; a leg with less is refused
+    over_terrain: bool = False  # the ground is not the plane z = 0
     guides: GuidePoints = NO_GUIDES
     point_of_guide: Ints = field(default_factory=lambda: NO_GUIDES.legs)
 
@@ -137,6 +138,7 @@ def route_of(
     on_ground = _points_on_ground(mission, options, points, waypoints, len(lead_m))
     route = Route(
         *(mission, origin_m, points, legs, yaw_rad[:count], waypoints, lead_m, on_ground, legs),
+        over_terrain=options.environment is not None and options.environment.has_relief,
         guides=guides,
         point_of_guide=point_of_guide,
     )
@@ -144,8 +146,8 @@ def route_of(
         _set_radii(route, point_of_row)
     if len(guides.legs):
         _keep_whole_floors(route, point_of_row)
-    if options.environment is not None and options.environment.has_relief:
-        legs["floor_m"] = -math.inf  # z = 0 is not the ground
+    if route.over_terrain:
+        legs["floor_m"] = -math.inf
     if mission.fences:
         _keep_clear_of_fences(route)
     return route

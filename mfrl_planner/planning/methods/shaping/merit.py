@@ -30,7 +30,7 @@ from mfrl_planner.vehicle.physics import Physics
 NO_LEG = FIXED - 1
 KNOTS = 2 * POINTS
 DURATION_MARGIN = 1.02
-RADIUS_SHARE, RADIUS_WEIGHT_S = 0.98, 1.0
+RADIUS_SHARE, RADIUS_WEIGHT_S = 0.995, 1.0
 
 
 @inlined
