@@ -81,12 +81,47 @@ def _lower_case(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+MISSION_FEATURES = ("leg_m", "speed_m_per_s", "turn_rad", "slope")
+MotionRatio = Annotated[Number, Field(ge=0.2, le=5)]
+
+
+class LoggedMissions(VehicleSection):
+    """How logged missions were flown, against the autopilot's model. See docs/fitting.md."""
+
+    take_off_delay_s: Annotated[Number, Field(ge=0, le=600)]
+    corner_wait_s: Annotated[Number, Field(ge=0, le=600)]
+    mission_std: Annotated[Number, Field(ge=1e-4, le=2)]
+    route_std: Annotated[Number, Field(ge=0, le=2)]
+    length_scale: Positive
+    # Columns, with a value for each mission.
+    leg_m: tuple[Positive, ...]
+    speed_m_per_s: tuple[Positive, ...]
+    turn_rad: tuple[NonNegative, ...]
+    slope: tuple[NonNegative, ...]
+    power_ratio: tuple[MotionRatio, ...]
+    time_ratio: Annotated[
+        tuple[MotionRatio, ...], Field(min_length=1, max_length=MAX_STORED_FLIGHTS)
+    ]
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        _require_one_each(self, (*MISSION_FEATURES, "power_ratio"), "time_ratio")
+        return self
+
+
+def _require_one_each(section: VehicleSection, columns: tuple[str, ...], of: str) -> None:
+    for column in columns:
+        if len(getattr(section, column)) != len(getattr(section, of)):
+            raise ValueError(f"{column} needs one value for each of {of}")
+
+
 class AutopilotSection(VehicleSection):
     """The firmware that flies the plans. Parameters that are not listed have stock values."""
 
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
     parameters: dict[str, Number] = Field(default={})
     position_error_m: Annotated[Number, Field(ge=0, le=20)] | None = None  # at its greatest
+    missions: LoggedMissions | None = None
 
 
 # Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.
@@ -148,9 +183,7 @@ class Flights(VehicleSection):
 
     @model_validator(mode="after")
     def _columns_agree(self) -> Self:
-        for column in ("unix_day", *FLIGHT_FEATURES):
-            if len(getattr(self, column)) != len(self.energy_ratio):
-                raise ValueError(f"{column} needs one value for each of energy_ratio")
+        _require_one_each(self, ("unix_day", *FLIGHT_FEATURES), "energy_ratio")
         return self
 
 

@@ -1,0 +1,1 @@
+"""Learning from logs how the autopilot flies a mission: its firmware, parameters and habits."""
