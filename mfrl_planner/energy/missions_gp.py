@@ -63,13 +63,13 @@ class MissionsGp:
         self._missions = missions
         self._features = np.array([getattr(missions, key) for key in MISSION_FEATURES]).T
         noise = missions.mission_std**2 * np.eye(len(self._features))
-        self._precision = np.linalg.inv(self._covariance(self._features) + noise)
-        self._weights = self._precision @ np.log([missions.time_ratio, missions.power_ratio]).T
+        self.precision = np.linalg.inv(self._covariance(self._features) + noise)
+        self._weights = self.precision @ np.log([missions.time_ratio, missions.power_ratio]).T
 
     def predict(self, features: Floats) -> MotionCorrection:
         """Return a mission's correction. Unlike all logged ones, it gets none, and a wider std."""
         cross, missions = self._covariance(features[None])[0], self._missions
-        latent = max(missions.route_std**2 - cross @ self._precision @ cross, 0.0)
+        latent = max(missions.route_std**2 - cross @ self.precision @ cross, 0.0)
         time_ratio, power_ratio = np.exp(cross @ self._weights).tolist()
         return MotionCorrection(time_ratio, power_ratio, math.sqrt(latent + missions.mission_std**2))
 

@@ -8,10 +8,10 @@ from mfrl_planner.identification.editing import NOT_IDENTIFIED
 COLUMNS = ("Key", "Base", "Fitted", "Standard deviation")
 
 
-def parameter_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+def parameter_lines(rows: Sequence[Sequence[str]], header: Sequence[str] = COLUMNS) -> list[str]:
     """Return the header and the rows as aligned lines of text."""
-    width = max(len(row[0]) for row in (COLUMNS, *rows))
-    return [f"{key:<{width}}{base:>11}{fit:>11}  {std}" for key, base, fit, std in (COLUMNS, *rows)]
+    width = max(len(row[0]) for row in (header, *rows))
+    return [f"{key:<{width}}{base:>11}{fit:>11}  {std}" for key, base, fit, std in (header, *rows)]
 
 
 def parameter_section(rows: Sequence[Sequence[str]], notes: Sequence[str], *more: Block) -> Section:

@@ -16,6 +16,7 @@ MAX_DIP_SHARE = 0.25  # of a leg's top speed
 MIN_LEGS, MIN_REGULAR_SHARE = 2, 0.7
 CRUISE_SHARE, MIN_CRUISE_S = 0.94, 2.0  # a leg cruises if it keeps this share of its top speed
 NEW_SPEED_SHARE = 0.1
+SETTLING_S = 6.0  # on a longer leg, the very highest speed is an overshoot or a gust
 # People command round speeds: each step in m/s, and by what share a flown speed may miss it.
 ROUND_SPEEDS = (1.0, 0.045), (0.5, 0.03)
 
@@ -84,15 +85,15 @@ def _leg_motion(track: LoggedTrack, start: int, end: int, turn_rad: float) -> _L
         return _LegMotion(False, 0.0, False)
     velocity_mps = track.velocity_mps[middle, :2] @ (1, 1j)
     speed_mps, error_rad = np.abs(velocity_mps), np.angle(velocity_mps / (chord_m[:2] @ (1, 1j)))
-    top_mps = float(np.quantile(speed_mps, 0.9))
+    step_s = track.time_s[1] - track.time_s[0]
+    top_mps = float(np.quantile(speed_mps, 0.85 if len(middle) * step_s > SETTLING_S else 1.0))
     before, after = np.maximum.accumulate(speed_mps), np.maximum.accumulate(speed_mps[::-1])[::-1]
     is_even = (np.minimum(before, after) - speed_mps).max() < MAX_DIP_SHARE * top_mps
     allowed_rad = min(MAX_COURSE_ERROR_RAD, MAX_BEND_SHARE * turn_rad)
-    cruise_s = (speed_mps > CRUISE_SHARE * top_mps).sum() * (track.time_s[1] - track.time_s[0])
     return _LegMotion(
         bool(is_even and np.sqrt(np.mean(error_rad**2)) < allowed_rad),
         top_mps,
-        cruise_s >= MIN_CRUISE_S,
+        (speed_mps > CRUISE_SHARE * top_mps).sum() * step_s >= MIN_CRUISE_S,
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
+from scipy.interpolate import CubicHermiteSpline
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
@@ -36,6 +37,14 @@ def tracks_of(log: LoggedFlight) -> list[LoggedTrack]:
         kept = slice(None, None, max(round(STEP_S / samples.step_s[rows[0]]), 1))
         tracks.append(LoggedTrack(time_s[kept], position_m[kept], velocity_mps[kept]))
     return [track for track in tracks if len(track.time_s) > 2]
+
+
+def evenly_sampled(time_s: Floats, position_m: Floats, velocity_mps: Floats) -> LoggedTrack:
+    """Return the track through samples at uneven times, as the autopilot's model gives them."""
+    distinct = np.diff(time_s, append=np.inf) > 1e-6
+    curve = CubicHermiteSpline(time_s[distinct], position_m[distinct], velocity_mps[distinct])
+    even_s = np.append(np.arange(time_s[0], time_s[-1], STEP_S), time_s[-1])
+    return LoggedTrack(even_s, curve(even_s), curve(even_s, 1))
 
 
 def vertices_of(track: LoggedTrack) -> Ints:
