@@ -20,6 +20,7 @@ from mfrl_planner.energy.model import EnergyModel
 from mfrl_planner.errors import InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
+from mfrl_planner.planning.learned_motion import LearnedMotion
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
@@ -98,7 +99,8 @@ class AutopilotModel:
         chords_m = np.diff(mission.positions_m, axis=0)
         level_m, length_m = np.hypot(*chords_m[:, :2].T), np.linalg.norm(chords_m, axis=1)
         self.level = (level_m > MIN_LEVEL_SHARE * length_m) & (length_m >= SAME_PLACE_M)
-        self._targets = targets_of(mission, orders, self._section.firmware, tuning)
+        self._learned = LearnedMotion(self._section.missions, mission)
+        self._targets = targets_of(self._learned.mission, orders, self._section.firmware, tuning)
         self._returns = self._targets["command"] == MavCommand.RETURN_TO_LAUNCH
         speeds_mps = np.full(len(mission), tuning.return_mps)
         speeds_mps[self._targets["waypoint"]] = self._targets["level_mps"]
@@ -128,11 +130,13 @@ class AutopilotModel:
         """
         commanded_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
         targets, track = self._flown(commanded_mps)
+        learned = self._learned.correction(targets["position_m"], targets["level_mps"][1:])
+        real_s, power_factors = self._learned.retimed(track, learned)
         times_s = np.zeros(len(self._mission))
-        times_s[targets["waypoint"]] = targets["arrival_s"]
+        times_s[targets["waypoint"]] = np.interp(targets["arrival_s"], track.times_s, real_s)
         times_s = np.maximum.accumulate(times_s)
 
-        durations_s = np.diff(track.times_s)
+        durations_s = np.diff(real_s)
         parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
         parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
         steps_s = (durations_s / np.maximum(parts, 1)).repeat(parts)
@@ -140,17 +144,18 @@ class AutopilotModel:
         step_speeds_mps = np.linalg.norm(means_mps, axis=1).repeat(parts)
 
         def power_in(physics: Physics) -> PowerProfile:
-            power_w = track_power(physics, track.times_s, track.velocities_mps)
+            power_w = power_factors * track_power(physics, track.times_s, track.velocities_mps)
             return PowerProfile(steps_s, power_w.repeat(parts))
 
-        options, duration_s = self._options, float(track.times_s[-1])
+        options, duration_s = self._options, float(real_s[-1])
         power = power_in(self._envelope.physics)
-        mean_mps = float(steps_s @ step_speeds_mps) / (duration_s or 1.0)
+        mean_mps = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1)) / (duration_s or 1.0)
         motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         std = self._section.motion_relative_std
         if std is None:
             std = ASSUMED_PARAMETERS_STD if self._section.assumed else KNOWN_PARAMETERS_STD
+        std = math.hypot(std, learned.relative_std)
         forecast = self._energy_model.predict(
             FlightProfile(power, times_s, motion, conditions, motion_relative_std=std),
             Charge(options.soc, temperature_c=options.battery_temperature_c),
@@ -163,7 +168,7 @@ class AutopilotModel:
             commanded_mps,
             power,
             step_speeds_mps,
-            track,
+            track._replace(times_s=real_s),
         )
 
     def leg_energies_j(self, speeds_mps: ArrayLike) -> Floats:

@@ -56,7 +56,7 @@ def compare(vehicle: Vehicle, route: LoggedRoute, options: Options) -> Compariso
     def fly(points_m: Floats) -> tuple[AutopilotFlight, LoggedTrack, Floats]:
         mission = Mission(points_m, hold_s=holds_s)
         flight = fly_as_autopilot(vehicle, mission, options, route.speeds_mps)
-        track = evenly_sampled(*flight.track)
+        track = evenly_sampled(*flight.track[:3])
         return flight, track, apexes(track, corners_m, flight.waypoint_times_s)
 
     _, track, turns = fly(corners_m)
@@ -97,7 +97,7 @@ def take_off_delay_s(vehicle: Vehicle, route: LoggedRoute, options: Options) -> 
     flight = fly_as_autopilot(vehicle, Mission(points_m), options, route.speeds_mps[0])
     logged_turns_s = track.time_s[[start, route.vertices[1, 0]]]
     logged_s = _checkpoint_times_s(track, route.corners_m[:2], logged_turns_s) - track.time_s[0]
-    modelled = evenly_sampled(*flight.track)
+    modelled = evenly_sampled(*flight.track[:3])
     modelled_s = _checkpoint_times_s(modelled, points_m[1:], flight.waypoint_times_s[1:])
     return float((logged_s - modelled_s)[CHECKPOINTS // 2])
 

@@ -77,8 +77,11 @@ def replay(vehicle: Vehicle, log: LoggedFlight, route: LoggedRoute) -> ReplayedM
     return ReplayedMission(log.name, features, logged_s, modelled_s, power_ratio, delay_s, waits_s)
 
 
-def logged_missions(replayed: Sequence[ReplayedMission]) -> LoggedMissions:
-    """Return the section, with the covariance under which the missions are most probable."""
+def logged_missions(replayed: Sequence[ReplayedMission], min_route_std: float) -> LoggedMissions:
+    """Return the section, with the covariance under which the missions are most probable.
+
+    `min_route_std` is the least error to expect on a route unlike all of these.
+    """
     features = np.array([one.features for one in replayed])
     time_ratio, power_ratio = np.array([(one.time_ratio, one.power_ratio) for one in replayed]).T
     mission_std, route_std, length_scale = _covariance(features, np.log(time_ratio * power_ratio))
@@ -89,7 +92,7 @@ def logged_missions(replayed: Sequence[ReplayedMission]) -> LoggedMissions:
         "take_off_delay_s": round(np.clip(np.median(delays_s or 0.0), 0, MAX_WAIT_S), 1),
         "corner_wait_s": round(np.clip(np.nanmedian(waits_s if is_habit else 0), 0, MAX_WAIT_S), 1),
         "mission_std": mission_std,
-        "route_std": route_std,
+        "route_std": max(route_std, min_route_std),
         "length_scale": length_scale,
         **dict(zip(MISSION_FEATURES, features.T, strict=True)),
         "power_ratio": power_ratio,

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, PX4
 from mfrl_planner.autopilot.reader import read_autopilot
 from mfrl_planner.errors import InfeasibleError, MissionError, VehicleError
 from mfrl_planner.identification.autopilot.corrections import (
@@ -19,12 +19,13 @@ from mfrl_planner.identification.autopilot.tracks import tracks_of
 from mfrl_planner.identification.estimates import Estimates
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.parameters import LOG_READERS
+from mfrl_planner.planning.autopilot import ASSUMED_PARAMETERS_STD
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import MAX_STORED_FLIGHTS, AutopilotSection
 
 MIN_MISSIONS = 3  # fewer could be a pilot's straight lines
 FROM_MOTION = "fitted to the logged motion"
-UNCONFIRMED = "the base's; the logged motion does not confirm it"
+UNCONFIRMED = "a guess; the logged motion does not confirm it"
 
 
 @dataclass
@@ -78,8 +79,9 @@ def fit_autopilot(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> AutopilotFi
                 replayed.append(replay(vehicle.with_autopilot(own), log, route))
     missions = [one for one in replayed if one]
     fit.missions = missions if len(missions) >= MIN_MISSIONS else ()
+    route_std = ASSUMED_PARAMETERS_STD if fit.is_doubtful else 0.0
     learned = {
-        "missions": logged_missions(missions) if fit.missions else None,
+        "missions": logged_missions(missions, route_std) if fit.missions else None,
         "position_error_m": vehicle.autopilot and vehicle.autopilot.position_error_m,
     }
     fit.section = section.model_copy(update=learned)
@@ -123,8 +125,8 @@ def _from_motion(
         firmware, source, how = candidates[0], sources.get("firmware"), "as the base says"
     elif identified := identified_firmware(fits):
         firmware, source, how = identified, FROM_MOTION, "by the motion"
-    elif base:
-        firmware, source, how = base.firmware, UNCONFIRMED, "as the base assumes"
+    elif base or fits[PX4].reproduces:
+        firmware, source, how = base.firmware if base else PX4, UNCONFIRMED, "as a guess"
         fit.is_doubtful = True
         fit.notes.append(
             "The motion does not confirm this firmware, so the parameters only imitate it. If it "
@@ -136,10 +138,11 @@ def _from_motion(
             "has one of them, name it under autopilot.firmware in the base."
         )
         return None
-    section, fit.estimates, error_s, _ = fits[firmware]
+    section, speeds, turning = fits[firmware]
+    fit.estimates = speeds | turning.estimates
     fit.finding = (
         f"{FIRMWARE_NAMES[firmware]}, {how}, with parameters fitted to {len(routes)} flights. "
-        f"It times each part of a leg to {error_s:.2f} s rms."
+        f"It times each part of a leg to {turning.error_s:.2f} s rms."
     )
     sources = {"firmware": source or "named in the base", "parameters": FROM_MOTION}
     return section.model_copy(update={"sources": sources})

@@ -30,8 +30,9 @@ class TurningFit(NamedTuple):
     """How well one firmware explains the routes."""
 
     estimates: Estimates
-    error_s: float  # rms over the spans of a route; the median of the routes
+    error_s: float  # rms over the spans of a route; a third of the routes have less
     cost: float  # the negative log of the posterior, to compare firmwares
+    measurements: float  # the number of independent ones in that cost
 
 
 def fit_turning(vehicle: Vehicle, routes: Sequence[LoggedRoute]) -> TurningFit:
@@ -63,7 +64,8 @@ def fit_turning(vehicle: Vehicle, routes: Sequence[LoggedRoute]) -> TurningFit:
         )
         for known in [share < IDENTIFIED_SHARE]
     }
-    return TurningFit(estimates, float(np.median(_rms_s(errors_s))), _cost(errors_s, steps))
+    error_s = float(np.quantile(_rms_s(errors_s), 1 / 3))
+    return TurningFit(estimates, error_s, _cost(errors_s, steps), float(_counts(errors_s).sum()))
 
 
 def _excerpts(routes: Sequence[LoggedRoute]) -> list[LoggedRoute]:
