@@ -29,6 +29,7 @@ NAMES = (
     "refusals",
     "workers",
     "fitting",
+    "before_take_off",
     "growth",
     "latency",
 )

@@ -71,7 +71,9 @@ class MissionsGp:
         cross, missions = self._covariance(features[None])[0], self._missions
         latent = max(missions.route_std**2 - cross @ self.precision @ cross, 0.0)
         time_ratio, power_ratio = np.exp(cross @ self._weights).tolist()
-        return MotionCorrection(time_ratio, power_ratio, math.sqrt(latent + missions.mission_std**2))
+        return MotionCorrection(
+            time_ratio, power_ratio, math.sqrt(latent + missions.mission_std**2)
+        )
 
     def _covariance(self, features: Floats) -> Floats:
         missions = self._missions

@@ -35,6 +35,7 @@ class MotionSamples(NamedTuple):
     rotor_speeds_rad_per_s: Floats  # no columns where they were not logged
     payload_kg: Floats
     trusted: Bools  # away from the ground and from gaps, and so usable for fitting
+    position_m: Floats  # the integral of the velocity, where it was not logged
 
     def take(self, rows: Any) -> "MotionSamples":
         """Return the rows that an index array, mask or slice selects."""
@@ -133,6 +134,9 @@ def _resampled(
         return gaussian_filter1d(even, SMOOTHING_STEPS, mode="nearest").T
 
     (velocity_mps,) = map(smooth, log.require("velocity_mps"))
+    position_m = (
+        step_s * velocity_mps.cumsum(axis=0) if log.position_m is None else smooth(log.position_m)
+    )
     turned = np.tile(_LEVEL, (len(time_s), 1)) if attitude is None else smooth(attitude)
     turned /= np.linalg.norm(turned, axis=1, keepdims=True)
     rates = _body_rates(turned, np.gradient(turned, step_s, axis=0))
@@ -150,6 +154,7 @@ def _resampled(
         np.empty((len(time_s), 0)) if rotors is None else np.sqrt(smooth(rotors**2)),
         np.zeros(len(time_s)) if payload_kg is None else np.interp(time_s, log.time_s, payload_kg),
         (time_s > start_s + margin_s) & (time_s < end_s - last_margin_s),
+        position_m,
     ).take(slice(MARGIN_STEPS, -MARGIN_STEPS))
 
 

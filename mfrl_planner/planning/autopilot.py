@@ -134,7 +134,7 @@ class AutopilotModel:
         real_s, power_factors = self._learned.retimed(track, learned)
         times_s = np.zeros(len(self._mission))
         times_s[targets["waypoint"]] = np.interp(targets["arrival_s"], track.times_s, real_s)
-        times_s = np.maximum.accumulate(times_s)
+        times_s = np.maximum.accumulate(np.append(0.0, times_s[1:]))
 
         durations_s = np.diff(real_s)
         parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
@@ -149,7 +149,9 @@ class AutopilotModel:
 
         options, duration_s = self._options, float(real_s[-1])
         power = power_in(self._envelope.physics)
-        mean_mps = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1)) / (duration_s or 1.0)
+        mean_mps = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1)) / (
+            duration_s or 1.0
+        )
         motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         std = self._section.motion_relative_std

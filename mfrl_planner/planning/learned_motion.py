@@ -33,7 +33,9 @@ class LearnedMotion:
     def correction(self, points_m: Floats, speeds_mps: Floats) -> MotionCorrection:
         """Return the correction for a route through these points, with a speed for each leg."""
         features = mission_features(points_m, speeds_mps) if self._gp else None
-        return self._gp.predict(features) if self._gp and features is not None else MotionCorrection()
+        return (
+            self._gp.predict(features) if self._gp and features is not None else MotionCorrection()
+        )
 
     def retimed(self, track: FlightTrack, correction: MotionCorrection) -> tuple[Floats, Floats]:
         """Return the real time of each sample of a modelled track, and each step's power factor.

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from mfrl_planner.cli.fit.parameters import parameter_lines
-from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow
 from mfrl_planner.cli.fit.vehicle_page import dots
+from mfrl_planner.cli.report.page import Block, Bullets, Plot, Section, Table, TableRow
 from mfrl_planner.cli.report.style import BLUE, GREY, axes
 from mfrl_planner.identification.autopilot.corrections import held_out_errors
 from mfrl_planner.identification.autopilot.fit import AutopilotFit
@@ -16,13 +16,13 @@ from mfrl_planner.vehicle.description import LoggedMissions
 COLUMNS = ("Parameter", "Stock", "Used", "Estimate")
 
 
-def autopilot_text(fit: AutopilotFit) -> str:
+def autopilot_fit_text(fit: AutopilotFit) -> str:
     """Return what the command prints about the autopilot."""
     table = ["", *parameter_lines(_rows(fit), COLUMNS)] if fit.estimates else []
     return "\n".join([*_sentences(fit), *table])
 
 
-def autopilot_section(fit: AutopilotFit) -> Section:
+def autopilot_report(fit: AutopilotFit) -> Section:
     """Return the report's section."""
     blocks: list[Block] = [Bullets(_sentences(fit))]
     if missions := _learned_missions(fit):
@@ -59,7 +59,9 @@ def _sentences(fit: AutopilotFit) -> list[str]:
             f"average, and by {100 * after:.1f} % when the other missions correct it."
         )
         if missions.take_off_delay_s:
-            sentences.append(f"A take-off lasts {missions.take_off_delay_s:g} s longer than modelled.")
+            sentences.append(
+                f"A take-off lasts {missions.take_off_delay_s:g} s longer than modelled."
+            )
         if missions.corner_wait_s:
             sentences.append(f"The aircraft waits {missions.corner_wait_s:g} s at every corner.")
     return [*sentences, *fit.notes]

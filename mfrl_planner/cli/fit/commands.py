@@ -25,7 +25,7 @@ def fit_command(
         Path | None, typer.Option(metavar="FILE.html", help="By default, VEHICLE.fit.html.")
     ] = None,
 ) -> None:
-    """Fit a vehicle's power, drag and residual to its flights."""
+    """Fit a vehicle's power, drag, residual and autopilot to its flights."""
     from mfrl_planner.cli.fit.run import run_vehicle_fit
 
     _run(context, lambda: run_vehicle_fit(logs, base, mass, out, report))

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.fit import battery_summary, vehicle_summary
+from mfrl_planner.cli.fit.autopilot_summary import autopilot_fit_text, autopilot_report
 from mfrl_planner.cli.fit.battery_page import battery_page
 from mfrl_planner.cli.fit.vehicle_page import fit_page
 from mfrl_planner.cli.output import Status, show, tell
 from mfrl_planner.cli.report.page import Bullets, Page, Section, Tile, write_page
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.files import same_file
+from mfrl_planner.identification.autopilot.fit import fit_autopilot
 from mfrl_planner.identification.battery.fit import (
     identify_battery,
     read_battery_logs,
@@ -43,9 +45,11 @@ def run_vehicle_fit(
     fit = fit_vehicle(vehicle, logs, mass_is_known=mass_kg is not None)
     refusals += fit.messages.left_out
     summary = f"From {vehicle.name}, {fitted_to(len(logs) - len(fit.messages.left_out))}."
-    named = fit.vehicle.model_copy(update={"name": out.stem, "summary": summary})
-    page = fit_page(fit, out.stem)
-    return outputs.write(named, page, vehicle_summary.summary_text(fit), refusals)
+    autopilot = fit_autopilot(fit.vehicle, fit.powered or logs)
+    update = {"name": out.stem, "summary": summary, "autopilot": autopilot.section}
+    page = fit_page(fit, out.stem, autopilot_report(autopilot))
+    text = f"{vehicle_summary.summary_text(fit)}\n\n{autopilot_fit_text(autopilot)}"
+    return outputs.write(fit.vehicle.model_copy(update=update), page, text, refusals)
 
 
 def run_battery_fit(

@@ -37,9 +37,9 @@ LEVEL_MPS = 0.5
 MIN_WINDOWS = 3
 
 
-def fit_page(fit: VehicleFit, name: str) -> Page:
+def fit_page(fit: VehicleFit, name: str, autopilot: Section) -> Page:
     """Return the report on the logs that were used."""
-    sections = [parameter_section(parameter_rows(fit), fit.messages.notes)]
+    sections = [autopilot, parameter_section(parameter_rows(fit), fit.messages.notes)]
     if fit.loads:
         sections.insert(0, _loads(fit.loads))
     if fit.powered:
@@ -70,7 +70,8 @@ def _verdict(fit: VehicleFit) -> Verdict:
     return Verdict(tone, headline, [*verdict_lines(fit), *fit.messages.cautions], tiles)
 
 
-def _dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = ()) -> Trace:
+def dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = ()) -> Trace:
+    """Return a series of dots, each with an optional label."""
     marker = {"color": colour, "size": 7}
     return {"name": name, "x": x, "y": y, "mode": "markers", "marker": marker, "text": list(labels)}
 
@@ -87,7 +88,7 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
     def by_coverage(x: Floats, y: Floats) -> list[Trace]:
         kinds = ("Inside the interval", inside, BLUE), ("Outside it", ~inside, RED)
         return [
-            _dots(name, x[some], y[some], hue, names[some].tolist()) for name, some, hue in kinds
+            dots(name, x[some], y[some], hue, names[some].tolist()) for name, some, hue in kinds
         ]
 
     span_wh = np.array([measured_wh.min(), measured_wh.max()])
@@ -145,9 +146,9 @@ def _power_plots(fit: VehicleFit) -> list[Block]:
         columns = np.column_stack([x_mps, windows.measured_w, modelled_w])
         means = [columns[rows].mean(axis=0) for rows in groups if rows.sum() >= MIN_WINDOWS]
         x, measured, modelled = np.reshape(means, (-1, 3)).T
-        model = _dots("Model", x, modelled, BLUE) | {"mode": "lines"}
+        model = dots("Model", x, modelled, BLUE) | {"mode": "lines"}
         caption = "Means over the fitted logs, with their own payloads, winds and accelerations."
-        traces = [model, _dots("Measured", x, measured, INK)]
+        traces = [model, dots("Measured", x, measured, INK)]
         return Plot(title, traces, axes(x_title, "Power (W)"), caption)
 
     is_level = np.abs(climb_mps) < LEVEL_MPS

@@ -45,7 +45,7 @@ def fit_firmware(vehicle: Vehicle, firmware: str, routes: Sequence[LoggedRoute])
 
 
 def identified_firmware(fits: dict[str, FirmwareFit]) -> str | None:
-    """Return the firmware that reproduces the motion, if the other one clearly does so less well."""
+    """Return the firmware that reproduces the motion, if the other clearly does so less well."""
     best, other = sorted(fits.values(), key=lambda fit: fit.turning.cost)
     needed = max(MIN_MARGIN, MIN_MARGIN_EACH * best.turning.measurements)
     is_clear = other.turning.cost - best.turning.cost > needed

@@ -34,7 +34,6 @@ class AutopilotFit:
 
     section: AutopilotSection | None
     finding: str = ""  # a sentence on the firmware, and on how it is known
-    is_doubtful: bool = False  # whether the user should check the firmware
     estimates: Estimates = field(default_factory=dict)  # by the parameter's name
     missions: Sequence[ReplayedMission] = ()
     notes: list[str] = field(default_factory=list)
@@ -54,12 +53,16 @@ def fit_autopilot(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> AutopilotFi
         The fit. `vehicle.with_autopilot(fit.section)` forecasts with it, if there is a section.
     """
     fit, vehicle = AutopilotFit(vehicle.autopilot), vehicle.model_copy(update={"flights": None})
-    routes = [(log, route) for log in logs for route in map(route_of, tracks_of(log)) if route]
+    routes = [
+        (log, route) for log in logs for route in map(route_of, tracks_of(log.samples)) if route
+    ]
     routes = routes[-MAX_STORED_FLIGHTS:]
     logged = _logged_sections(logs, fit.notes)
     if logged:
         name, section = list(logged.items())[-1]
-        fit.finding = f"{FIRMWARE_NAMES[section.firmware]}, with the parameters in {Path(name).name}."
+        fit.finding = (
+            f"{FIRMWARE_NAMES[section.firmware]}, with the parameters in {Path(name).name}."
+        )
     elif len(routes) < MIN_MISSIONS:
         fit.finding = (
             f"It stays as it was: the logs hold no parameters, and only {len(routes)} of the "
@@ -79,7 +82,8 @@ def fit_autopilot(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> AutopilotFi
                 replayed.append(replay(vehicle.with_autopilot(own), log, route))
     missions = [one for one in replayed if one]
     fit.missions = missions if len(missions) >= MIN_MISSIONS else ()
-    route_std = ASSUMED_PARAMETERS_STD if fit.is_doubtful else 0.0
+    # Parameters that the motion gave are known to hold only for routes like the logged ones.
+    route_std = ASSUMED_PARAMETERS_STD if fit.estimates else 0.0
     learned = {
         "missions": logged_missions(missions, route_std) if fit.missions else None,
         "position_error_m": vehicle.autopilot and vehicle.autopilot.position_error_m,
@@ -111,7 +115,11 @@ def _from_motion(
     if base is not None and base.firmware not in FIRMWARE_NAMES:
         base = None
     sources = base.sources if base else {}
-    is_named = bool(base) and not base.assumed and sources.get("firmware") not in (FROM_MOTION, UNCONFIRMED)
+    is_named = (
+        bool(base)
+        and not base.assumed
+        and sources.get("firmware") not in (FROM_MOTION, UNCONFIRMED)
+    )
     if base and is_named and base.parameters and sources.get("parameters") != FROM_MOTION:
         fit.finding = f"{FIRMWARE_NAMES[base.firmware]}, with the base's parameters."
         return base.model_copy(update={"missions": None})
@@ -127,7 +135,6 @@ def _from_motion(
         firmware, source, how = identified, FROM_MOTION, "by the motion"
     elif base or fits[PX4].reproduces:
         firmware, source, how = base.firmware if base else PX4, UNCONFIRMED, "as a guess"
-        fit.is_doubtful = True
         fit.notes.append(
             "The motion does not confirm this firmware, so the parameters only imitate it. If it "
             "is wrong, correct autopilot.firmware in the base."

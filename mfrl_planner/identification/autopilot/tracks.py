@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicHermiteSpline
 
 from mfrl_planner.arrays import Floats, Ints
-from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
+from mfrl_planner.logs.motion import MotionSamples
 from mfrl_planner.logs.stillness import runs
 from mfrl_planner.trajectory.corners import MIN_TURN_RAD, turns_rad
 
@@ -24,18 +23,12 @@ class LoggedTrack(NamedTuple):
     velocity_mps: Floats
 
 
-def tracks_of(log: LoggedFlight) -> list[LoggedTrack]:
-    """Return a track for each take-off. A log without positions has its velocity integrated."""
-    samples, tracks = log.samples, []
+def tracks_of(samples: MotionSamples) -> list[LoggedTrack]:
+    """Return a track for each take-off in a log's motion."""
     landings = np.flatnonzero(np.diff(samples.time_s) > 2 * samples.step_s[1:]) + 1
-    for rows in np.split(np.arange(len(samples.time_s)), landings):
-        time_s, velocity_mps = samples.time_s[rows], samples.velocity_mps[rows]
-        if log.position_m is None:
-            position_m = cumulative_trapezoid(velocity_mps, time_s, axis=0, initial=0)
-        else:
-            position_m = log.position_m[rows]
-        kept = slice(None, None, max(round(STEP_S / samples.step_s[rows[0]]), 1))
-        tracks.append(LoggedTrack(time_s[kept], position_m[kept], velocity_mps[kept]))
+    flights = np.split(np.arange(len(samples.time_s)), landings)
+    thinned = (samples.take(rows).thinned(STEP_S) for rows in flights)
+    tracks = (LoggedTrack(one.time_s, one.position_m, one.velocity_mps) for one in thinned)
     return [track for track in tracks if len(track.time_s) > 2]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
-from scipy.interpolate import make_interp_spline
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
@@ -37,7 +36,6 @@ class LoggedFlight:
     motion: Motion
     measured: MeasuredPower | None
     wind_mps: Floats | None = None  # for each sample, once the drag is known
-    position_m: Floats | None = None  # at each sample, if it was logged
 
     @property
     def samples(self) -> MotionSamples:
@@ -80,11 +78,9 @@ def logged_flight_of(log: FlightLog) -> LoggedFlight:
     if not motion.has_attitude:
         _refuse_without_power(log)
     has_power = log.voltage_v is not None and log.current_a is not None
-    measured = _measured_power(log, motion.samples) if has_power else None
-    position_m = log.position_m
-    if position_m is not None:
-        position_m = make_interp_spline(log.time_s, position_m, k=1)(motion.samples.time_s)
-    return LoggedFlight(log.name, motion, measured, position_m=position_m)
+    return LoggedFlight(
+        log.name, motion, _measured_power(log, motion.samples) if has_power else None
+    )
 
 
 def read_flights(paths: Sequence[str]) -> tuple[list[LoggedFlight], list[str]]:
