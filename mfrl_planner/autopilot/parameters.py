@@ -167,7 +167,7 @@ def stated_firmware(vehicle: Vehicle) -> str | None:
     This goes before what the format of a mission file suggests.
     """
     section = vehicle.autopilot
-    return None if section is None or section.assumed else FIRMWARE_NAMES.get(section.firmware)
+    return None if section is None or section.is_unchecked else FIRMWARE_NAMES.get(section.firmware)
 
 
 def autopilots_of(vehicle: Vehicle) -> tuple[AutopilotSection, ...]:

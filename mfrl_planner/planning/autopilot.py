@@ -99,7 +99,7 @@ class AutopilotModel:
         chords_m = np.diff(mission.positions_m, axis=0)
         level_m, length_m = np.hypot(*chords_m[:, :2].T), np.linalg.norm(chords_m, axis=1)
         self.level = (level_m > MIN_LEVEL_SHARE * length_m) & (length_m >= SAME_PLACE_M)
-        self._learned = LearnedMotion(self._section.missions, mission)
+        self._learned = LearnedMotion(self._section.missions, mission, orders)
         self._targets = targets_of(self._learned.mission, orders, self._section.firmware, tuning)
         self._returns = self._targets["command"] == MavCommand.RETURN_TO_LAUNCH
         speeds_mps = np.full(len(mission), tuning.return_mps)
@@ -156,8 +156,10 @@ class AutopilotModel:
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         std = self._section.motion_relative_std
         if std is None:
-            std = ASSUMED_PARAMETERS_STD if self._section.assumed else KNOWN_PARAMETERS_STD
+            std = ASSUMED_PARAMETERS_STD if self._section.is_unchecked else KNOWN_PARAMETERS_STD
         std = max(std, learned.relative_std)  # two measures of the same error
+        if speeds_mps is None:
+            std = max(std, ASSUMED_PARAMETERS_STD * self._learned.guessed_share)
         std *= 1 - min(self._mission.hold_s.sum() / (duration_s or 1.0), 1.0)  # a hold is exact
         forecast = self._energy_model.predict(
             FlightProfile(power, times_s, motion, conditions, motion_relative_std=std),

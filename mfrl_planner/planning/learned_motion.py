@@ -7,7 +7,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.mission_mode.track import FlightTrack
 from mfrl_planner.energy.missions_gp import MissionsGp, MotionCorrection, mission_features
-from mfrl_planner.mission.mission import Mission
+from mfrl_planner.mission.mission import Mission, Orders
 from mfrl_planner.trajectory.corners import MIN_TURN_RAD, is_level, turns_rad
 from mfrl_planner.vehicle.description import LoggedMissions
 
@@ -19,11 +19,16 @@ class LearnedMotion:
 
     Attributes:
         mission: The mission, with the waits that the aircraft makes at its corners.
+        guessed_share: The share of its distance that is flown at a cruise speed that no log shows.
     """
 
-    def __init__(self, logged: LoggedMissions | None, mission: Mission) -> None:
+    def __init__(self, logged: LoggedMissions | None, mission: Mission, orders: Orders) -> None:
         self._gp, self.mission = logged and MissionsGp(logged), mission
         self._delay_s = logged.take_off_delay_s if logged and mission.on_ground[0] else 0.0
+        self.guessed_share = 0.0
+        if logged and not logged.cruise_is_known:
+            level_m = np.hypot(*np.diff(mission.positions_m[:, :2], axis=0).T)
+            self.guessed_share = level_m @ np.isinf(orders.level_mps[1:]) / (level_m.sum() or 1.0)
         if logged and logged.corner_wait_s and len(mission) > 2:
             level = is_level(np.diff(mission.positions_m, axis=0))
             corners = level[:-1] & level[1:] & (turns_rad(mission.positions_m) > MIN_TURN_RAD)

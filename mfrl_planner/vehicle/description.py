@@ -85,9 +85,10 @@ MISSION_FEATURES = ("leg_m", "speed_m_per_s", "turn_rad", "slope")
 MotionRatio = Annotated[Number, Field(ge=0.2, le=5)]
 
 
-class LoggedMissions(VehicleSection):
+class LoggedMissions(StrictModel):
     """How logged missions were flown, against the autopilot's model. See docs/fitting.md."""
 
+    cruise_is_known: bool  # whether the logs show the speed of a mission that commands none
     take_off_delay_s: Annotated[Number, Field(ge=0, le=600)]
     corner_wait_s: Annotated[Number, Field(ge=0, le=600)]
     mission_std: Annotated[Number, Field(ge=1e-4, le=2)]
@@ -109,7 +110,7 @@ class LoggedMissions(VehicleSection):
         return self
 
 
-def _require_one_each(section: VehicleSection, columns: tuple[str, ...], of: str) -> None:
+def _require_one_each(section: StrictModel, columns: tuple[str, ...], of: str) -> None:
     for column in columns:
         if len(getattr(section, column)) != len(getattr(section, of)):
             raise ValueError(f"{column} needs one value for each of {of}")
@@ -121,9 +122,14 @@ class AutopilotSection(VehicleSection):
     firmware: Annotated[Literal["px4", "ardupilot", "ideal"], BeforeValidator(_lower_case)]
     parameters: dict[str, Number] = Field(default={})
     position_error_m: Annotated[Number, Field(ge=0, le=20)] | None = None  # at its greatest
-    assumed: bool = False  # a guess, which gives way to a mission file made for another firmware
+    assumed: bool = False  # a guess; unless it has `missions`, a mission file's format goes first
     motion_relative_std: Annotated[Number, Field(ge=0, le=1)] | None = None  # in mission mode
     missions: LoggedMissions | None = None
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether it is a guess that no logged mission has corrected."""
+        return self.assumed and self.missions is None
 
 
 # Products of the airspeeds along the body's axes; `ww` is the mean rotor speed squared.

@@ -74,7 +74,7 @@ def _rows(fit: AutopilotFit) -> list[tuple[str, ...]]:
             name,
             f"{stock:g}",
             f"{used.get(name, stock):g}",
-            f"{value:g} +/- {std:.2g}" if identified else NOT_IDENTIFIED,
+            f"{value:g}" if identified else NOT_IDENTIFIED,
         )
-        for name, (stock, value, std, identified) in fit.estimates.items()
+        for name, (stock, value, _, identified) in fit.estimates.items()
     ]

@@ -22,7 +22,6 @@ from mfrl_planner.vehicle import Vehicle
 CHECKPOINT_SHARES, CHECKPOINT_M = np.array([0.12, 0.25, 0.38]), np.array([3.0, 10.0, 30.0])
 CHECKPOINTS = 2 * len(CHECKPOINT_SHARES) + 1
 CLEAR_OF_GROUND_M = 50.0
-STOP_HOLD_S = 0.1
 MAX_CUT_SHARE = 0.4  # of the shorter leg, by which a corner may be cut
 
 
@@ -51,7 +50,7 @@ def compare(vehicle: Vehicle, route: LoggedRoute, options: Options) -> Compariso
     """
     corners_m = route.corners_m
     lift_m = np.array([0, 0, CLEAR_OF_GROUND_M - corners_m[:, 2].min()])
-    corners_m, holds_s = corners_m + lift_m, STOP_HOLD_S * route.stops
+    corners_m, holds_s = corners_m + lift_m, route.still_s
 
     def fly(points_m: Floats) -> tuple[AutopilotFlight, LoggedTrack, Floats]:
         mission = Mission(points_m, hold_s=holds_s)
@@ -75,11 +74,10 @@ def compare(vehicle: Vehicle, route: LoggedRoute, options: Options) -> Compariso
     )
 
 
-def corner_spans(route: LoggedRoute) -> Bools:
-    """Return which spans hold a corner between two regular legs."""
-    spans = np.zeros(CHECKPOINTS * len(route.regular) - 1, bool)
-    spans[CHECKPOINTS - 1 :: CHECKPOINTS] = route.regular[1:] & route.regular[:-1]
-    return spans
+def corner_waits_s(route: LoggedRoute, compared: Comparison) -> Floats:
+    """Return the hold that explains each corner between regular legs, or NaN if it has no stop."""
+    still_s, errors_s = route.still_s[1:-1], compared.errors_s[CHECKPOINTS - 1 :: CHECKPOINTS]
+    return np.where(still_s > 0, still_s - errors_s, np.nan)[route.regular[1:] & route.regular[:-1]]
 
 
 def take_off_delay_s(vehicle: Vehicle, route: LoggedRoute, options: Options) -> float | None:
@@ -121,5 +119,5 @@ def _flown_spans(route: LoggedRoute) -> Bools:
     """Half a leg counts only if the leg beyond that end is regular too, since it sets the speed."""
     regular, half = np.pad(route.regular, 1), CHECKPOINTS // 2
     entered, left = regular[:-2] & route.regular, route.regular & regular[2:]
-    turned = left & ~route.stops[1:]
+    turned = left & (route.still_s[1:] == 0)
     return np.column_stack([entered] * half + [left] * half + [turned]).ravel()[:-1]

@@ -10,9 +10,8 @@ from scipy.stats import multivariate_normal
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.missions_gp import MissionsGp, mission_features, similarity
 from mfrl_planner.identification.autopilot.comparison import (
-    STOP_HOLD_S,
     compare,
-    corner_spans,
+    corner_waits_s,
     take_off_delay_s,
 )
 from mfrl_planner.identification.autopilot.routes import LoggedRoute
@@ -72,12 +71,14 @@ def replay(vehicle: Vehicle, log: LoggedFlight, route: LoggedRoute) -> ReplayedM
     power_ratio = logged_j / logged_s / (modelled_j / modelled_s)
     if not 1 / MAX_RATIO < power_ratio < MAX_RATIO:
         return None
-    waits_s = np.where(flown, np.nan, STOP_HOLD_S - compared.errors_s)[corner_spans(route)]
+    waits_s = corner_waits_s(route, compared)
     delay_s = take_off_delay_s(vehicle, route, options)
     return ReplayedMission(log.name, features, logged_s, modelled_s, power_ratio, delay_s, waits_s)
 
 
-def logged_missions(replayed: Sequence[ReplayedMission], min_route_std: float) -> LoggedMissions:
+def logged_missions(
+    replayed: Sequence[ReplayedMission], min_route_std: float, cruise_is_known: bool
+) -> LoggedMissions:
     """Return the section, with the covariance under which the missions are most probable.
 
     `min_route_std` is the least error to expect on a route unlike all of these.
@@ -98,7 +99,8 @@ def logged_missions(replayed: Sequence[ReplayedMission], min_route_std: float) -
         "power_ratio": power_ratio,
         "time_ratio": time_ratio,
     }
-    return LoggedMissions.model_validate({key: rounded(x, 4) for key, x in numbers.items()})
+    values = {key: rounded(value, 4) for key, value in numbers.items()}
+    return LoggedMissions(cruise_is_known=cruise_is_known, **values)
 
 
 def held_out_errors(missions: LoggedMissions) -> Floats:

@@ -49,7 +49,8 @@ def identified_firmware(fits: dict[str, FirmwareFit]) -> str | None:
     best, other = sorted(fits.values(), key=lambda fit: fit.turning.cost)
     needed = max(MIN_MARGIN, MIN_MARGIN_EACH * best.turning.measurements)
     is_clear = other.turning.cost - best.turning.cost > needed
-    return best.section.firmware if is_clear and best.reproduces else None
+    fits_well = best.reproduces and best.turning.is_plausible
+    return best.section.firmware if is_clear and fits_well else None
 
 
 def _changed(estimates: Estimates, share: float) -> dict[str, float]:

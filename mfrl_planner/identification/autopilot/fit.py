@@ -1,6 +1,6 @@
 """From logs to the vehicle's `autopilot` section: the firmware, its parameters and its habits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from mfrl_planner.identification.autopilot.corrections import (
 )
 from mfrl_planner.identification.autopilot.firmware import fit_firmware, identified_firmware
 from mfrl_planner.identification.autopilot.routes import LoggedRoute, route_of
+from mfrl_planner.identification.autopilot.speeds import cruise_name
 from mfrl_planner.identification.autopilot.tracks import tracks_of
 from mfrl_planner.identification.estimates import Estimates
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
@@ -25,7 +26,8 @@ from mfrl_planner.vehicle.description import MAX_STORED_FLIGHTS, AutopilotSectio
 
 MIN_MISSIONS = 3  # fewer could be a pilot's straight lines
 FROM_MOTION = "fitted to the logged motion"
-UNCONFIRMED = "a guess; the logged motion does not confirm it"
+NAME_IT = "If you know the firmware, name it in the base's autopilot section, and fit again."
+USERS_KEYS = "position_error_m", "motion_relative_std"  # no log shows them, so the base's stay
 
 
 @dataclass
@@ -74,22 +76,34 @@ def fit_autopilot(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> AutopilotFi
     else:
         return fit
 
-    replayed = []
-    for log, route in routes:
-        own = logged.get(log.name, section)  # the parameters may have changed since
-        with suppress(InfeasibleError, MissionError):
-            if own.firmware == section.firmware:
-                replayed.append(replay(vehicle.with_autopilot(own), log, route))
-    missions = [one for one in replayed if one]
-    fit.missions = missions if len(missions) >= MIN_MISSIONS else ()
-    # Parameters that the motion gave are known to hold only for routes like the logged ones.
-    route_std = ASSUMED_PARAMETERS_STD if fit.estimates else 0.0
-    learned = {
-        "missions": logged_missions(missions, route_std) if fit.missions else None,
-        "position_error_m": vehicle.autopilot and vehicle.autopilot.position_error_m,
-    }
-    fit.section = section.model_copy(update=learned)
+    missions = list(_replayed(vehicle, section, logged, routes))
+    if len(missions) >= MIN_MISSIONS:
+        # Parameters that the motion gave are known to hold only for routes like the logged ones.
+        route_std = ASSUMED_PARAMETERS_STD if fit.estimates else 0.0
+        cruise = fit.estimates.get(cruise_name(section.firmware))
+        learned = logged_missions(missions, route_std, cruise is None or cruise.identified)
+        section, fit.missions = section.model_copy(update={"missions": learned}), missions
+    elif fit.estimates:
+        return AutopilotFit(vehicle.autopilot, "It stays as it was: no model fits the motion.")
+    kept = {key: getattr(vehicle.autopilot, key, None) for key in USERS_KEYS}
+    fit.section = section.model_copy(update=kept)
     return fit
+
+
+def _replayed(
+    vehicle: Vehicle,
+    section: AutopilotSection,
+    logged: Mapping[str, AutopilotSection],
+    routes: Sequence[tuple[LoggedFlight, LoggedRoute]],
+) -> Iterator[ReplayedMission]:
+    """Each route is flown with its log's own parameters, which may have changed since."""
+    for log, route in routes:
+        own = logged.get(log.name, section)
+        with suppress(InfeasibleError, MissionError):
+            if own.firmware == section.firmware and (
+                mission := replay(vehicle.with_autopilot(own), log, route)
+            ):
+                yield mission
 
 
 def _logged_sections(logs: Sequence[LoggedFlight], notes: list[str]) -> dict[str, AutopilotSection]:
@@ -111,45 +125,34 @@ def _from_motion(
     vehicle: Vehicle, routes: Sequence[LoggedRoute], fit: AutopilotFit
 ) -> AutopilotSection | None:
     """The section that the base and the motion give, if any. It explains itself in `fit`."""
-    base = vehicle.autopilot
-    if base is not None and base.firmware not in FIRMWARE_NAMES:
-        base = None
-    sources = base.sources if base else {}
-    is_named = (
-        bool(base)
-        and not base.assumed
-        and sources.get("firmware") not in (FROM_MOTION, UNCONFIRMED)
-    )
-    if base and is_named and base.parameters and sources.get("parameters") != FROM_MOTION:
+    base = vehicle.autopilot or AutopilotSection(firmware="ideal")
+    has_firmware = base.firmware in FIRMWARE_NAMES
+    is_named = has_firmware and not base.assumed and base.sources.get("firmware") != FROM_MOTION
+    if is_named and base.parameters and base.sources.get("parameters") != FROM_MOTION:
         fit.finding = f"{FIRMWARE_NAMES[base.firmware]}, with the base's parameters."
         return base.model_copy(update={"missions": None})
     try:
-        candidates = [base.firmware] if base and is_named else list(FIRMWARE_NAMES)
+        candidates = [base.firmware] if is_named else list(FIRMWARE_NAMES)
         fits = {firmware: fit_firmware(vehicle, firmware, routes) for firmware in candidates}
     except (InfeasibleError, MissionError) as error:
         fit.finding = f"It stays as it was, since the logged routes cannot be modelled: {error}."
         return None
+
+    sources, is_guess = {"parameters": FROM_MOTION}, False
     if is_named:
-        firmware, source, how = candidates[0], sources.get("firmware"), "as the base says"
+        firmware, how = base.firmware, "as the base says"
     elif identified := identified_firmware(fits):
-        firmware, source, how = identified, FROM_MOTION, "by the motion"
-    elif base or fits[PX4].reproduces:
-        firmware, source, how = base.firmware if base else PX4, UNCONFIRMED, "as a guess"
-        fit.notes.append(
-            "The motion does not confirm this firmware, so the parameters only imitate it. If it "
-            "is wrong, correct autopilot.firmware in the base."
-        )
+        firmware, how, sources["firmware"] = identified, "by the motion", FROM_MOTION
+    elif has_firmware or fits[PX4].reproduces:
+        firmware, how, is_guess = base.firmware if has_firmware else PX4, "as a guess", True
+        fit.notes.append(f"The motion does not confirm this firmware. {NAME_IT}")
     else:
-        fit.finding = (
-            "It stays as it was: the motion is not clearly PX4's or ArduPilot's. If the aircraft "
-            "has one of them, name it under autopilot.firmware in the base."
-        )
+        fit.finding = f"It stays as it was: the motion is neither PX4's nor ArduPilot's. {NAME_IT}"
         return None
     section, speeds, turning = fits[firmware]
     fit.estimates = speeds | turning.estimates
     fit.finding = (
-        f"{FIRMWARE_NAMES[firmware]}, {how}, with parameters fitted to {len(routes)} flights. "
-        f"It times each part of a leg to {turning.error_s:.2f} s rms."
+        f"{FIRMWARE_NAMES[firmware]}, {how}, with parameters that imitate {len(routes)} flights. "
+        f"They time each part of a leg to {turning.error_s:.2f} s rms."
     )
-    sources = {"firmware": source or "named in the base", "parameters": FROM_MOTION}
-    return section.model_copy(update={"sources": sources})
+    return section.model_copy(update={"assumed": is_guess, "sources": sources})

@@ -35,9 +35,9 @@ class LoggedRoute(NamedTuple):
         return self.track.position_m[self.vertices[:, 0]]
 
     @property
-    def stops(self) -> Bools:
-        """Whether the aircraft stood still at each vertex."""
-        return self.vertices[:, 1] > self.vertices[:, 0]
+    def still_s(self) -> Floats:
+        """How long the aircraft stood still at each vertex."""
+        return np.diff(self.track.time_s[self.vertices]).ravel()
 
     def part(self, first: int, count: int) -> "LoggedRoute":
         """Return `count` legs from the leg `first`, or as many as there are."""

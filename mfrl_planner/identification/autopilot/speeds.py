@@ -14,6 +14,7 @@ from mfrl_planner.identification.estimates import Estimate, Estimates, robust_st
 STEADY_S, STEADY_SHARE, MIN_VERTICAL_MPS = 2.0, 0.1, 0.25
 VERTICAL_FLIGHT_MPS = 1.5  # the most over the ground
 HIGH_M = 12.0  # below this, a take-off or a landing has speeds of its own
+OVER_HOME_M = 5.0
 TOUCH_DOWN_M = 1.0, 4.5
 MIN_ROUTES, AGREEING_SHARE, SAME_SHARE = 2, 0.75, 0.08
 
@@ -27,10 +28,10 @@ NAMES = {
 def speed_estimates(firmware: str, routes: Sequence[LoggedRoute]) -> Estimates:
     """Estimate each speed on which the routes agree. Pilots and speed commands make them differ.
 
-    The cruise speed is that of the last leg, which is often the autopilot's own return.
+    The cruise speed is that of a last leg home, which is usually the autopilot's own return.
     """
     names, unit = NAMES[firmware]
-    columns = np.array([(route.speeds_mps[-1], *_vertical_mps(route.track)) for route in routes]).T
+    columns = np.array([(_return_mps(route), *_vertical_mps(route.track)) for route in routes]).T
     estimates = {}
     for name, column_mps in zip(names, columns, strict=True):
         stock, lowest, highest = PARAMETERS[firmware][name]
@@ -47,6 +48,11 @@ def speed_estimates(firmware: str, routes: Sequence[LoggedRoute]) -> Estimates:
     return estimates
 
 
+def cruise_name(firmware: str) -> str:
+    """Return the parameter for the speed of a mission that commands none."""
+    return NAMES[firmware][0][0]
+
+
 def px4_caps(values: dict[str, float], routes: Sequence[LoggedRoute]) -> dict[str, float]:
     """Return those of PX4's caps on speed that must be above stock for what was flown."""
     needed = {
@@ -61,6 +67,12 @@ def px4_caps(values: dict[str, float], routes: Sequence[LoggedRoute]) -> dict[st
         for name, value in needed.items()
         if value > specs[name].stock
     }
+
+
+def _return_mps(route: LoggedRoute) -> float:
+    """The speed of the last leg if it ends where the flight began, or else NaN."""
+    from_home_m = np.hypot(*(route.corners_m[-1] - route.track.position_m[0])[:2])
+    return float(route.speeds_mps[-1]) if from_home_m < OVER_HOME_M else np.nan
 
 
 def _vertical_mps(track: LoggedTrack) -> tuple[float, float, float]:

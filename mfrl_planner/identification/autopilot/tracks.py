@@ -12,6 +12,7 @@ from mfrl_planner.trajectory.corners import MIN_TURN_RAD, turns_rad
 
 STEP_S = 0.2
 STRAIGHT_M = 2.5  # how far an autopilot strays from a straight leg
+ROUNDED_M = 3.5  # the same, beside a corner that it cuts
 STILL_MPS, MIN_STOP_S = 0.4, 1.5
 
 
@@ -82,8 +83,14 @@ def _corners(path_m: Floats) -> list[int]:
         if distance_m > STRAIGHT_M:
             kept.append(corner)
             spans += [(start, corner), (corner, end)]
-    kept.sort()
-    # Where laps overlap, the furthest point may lie in the middle of a leg, or beside a corner.
+    kept = _with_rounded_corners_joined(path_m, _without_needless(path_m, sorted(kept)))
+    for index in range(1, len(kept) - 1):
+        kept[index] = _furthest(path_m, kept[index - 1], kept[index + 1])[0]
+    return kept[1:-1]
+
+
+def _without_needless(path_m: Floats, kept: list[int]) -> list[int]:
+    """Where laps overlap, the furthest point may lie in the middle of a leg."""
     while len(kept) > 2:
         spans = list(zip(kept, kept[2:], strict=False))
         distances_m = np.array([_furthest(path_m, *span)[1] for span in spans])
@@ -93,9 +100,19 @@ def _corners(path_m: Floats) -> list[int]:
             break
         for index in needless[np.diff(needless, prepend=-2) > 1][::-1]:  # never two neighbours
             del kept[index + 1]
-    for index in range(1, len(kept) - 1):
-        kept[index] = _furthest(path_m, kept[index - 1], kept[index + 1])[0]
-    return kept[1:-1]
+    return kept
+
+
+def _with_rounded_corners_joined(path_m: Floats, kept: list[int]) -> list[int]:
+    """A wide turn may have a vertex at each end, where one in its middle will do."""
+    for index in range(len(kept) - 3, 0, -1):
+        if index + 2 < len(kept):
+            before, first, second, after = kept[index - 1 : index + 3]
+            middle = (first + second) // 2
+            spans = (before, middle), (middle, after)
+            if max(_furthest(path_m, *span)[1] for span in spans) < ROUNDED_M:
+                kept[index : index + 2] = [middle]
+    return kept
 
 
 def _furthest(path_m: Floats, start: int, end: int) -> tuple[int, float]:

@@ -14,11 +14,13 @@ from mfrl_planner.planning.options import Options
 from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import AutopilotSection
 
-# Each parameter, and the std of its log around the stock value.
+# Each parameter, and the std of its log around the stock value. The jerk comes second.
 PRIOR_STDS = {
     PX4: {"MPC_ACC_HOR": 0.5, "MPC_JERK_AUTO": 0.6, "NAV_ACC_RAD": 0.6, "MPC_XY_TRAJ_P": 0.2},
-    ARDUPILOT: {"WPNAV_ACCEL": 0.5, "WPNAV_JERK": 0.6, "WPNAV_RADIUS": 0.6},
+    ARDUPILOT: {"WPNAV_ACCEL": 0.5, "WPNAV_JERK": 0.8, "WPNAV_RADIUS": 0.6},
 }
+SHARP_START_STDS = 2.0  # the cost has a second minimum at a high jerk, so a search starts there too
+PLAUSIBLE_STDS = 2.5
 MAX_ROUTES, MAX_LEGS = 16, 9  # more take time, and tell little more
 MAX_ITERATIONS, SETTLED_STDS, MAX_STEP_STDS = 8, 0.05, 1.0
 DIFFERENCE_STDS = 0.1  # wide, since the model's times move in small jumps
@@ -33,6 +35,7 @@ class TurningFit(NamedTuple):
     error_s: float  # rms over the spans of a route; a third of the routes have less
     cost: float  # the negative log of the posterior, to compare firmwares
     measurements: float  # the number of independent ones in that cost
+    is_plausible: bool  # whether people set such parameters
 
 
 def fit_turning(vehicle: Vehicle, routes: Sequence[LoggedRoute]) -> TurningFit:
@@ -55,7 +58,11 @@ def fit_turning(vehicle: Vehicle, routes: Sequence[LoggedRoute]) -> TurningFit:
         compared = (compare(vehicle.with_autopilot(tuned), part, Options()) for part in excerpts)
         return [one.errors_s[one.flown] for one in compared]
 
-    steps, errors_s, information = _solve(errors_at, len(names))
+    from_stock = _solve(errors_at, np.zeros(len(names)))
+    from_sharp = _solve(
+        errors_at, np.array([from_stock[0][0], SHARP_START_STDS, 0, 0][: len(names)])
+    )
+    steps, errors_s, information = min(from_stock, from_sharp, key=lambda x: _cost(x[1], x[0]))
     shares = np.sqrt(np.diag(np.linalg.inv(information)))
     estimates = {
         name: Estimate(prior, rounded(value, 3) if known else prior, value * std * share, known)
@@ -65,7 +72,8 @@ def fit_turning(vehicle: Vehicle, routes: Sequence[LoggedRoute]) -> TurningFit:
         for known in [share < IDENTIFIED_SHARE]
     }
     error_s = float(np.quantile(_rms_s(errors_s), 1 / 3))
-    return TurningFit(estimates, error_s, _cost(errors_s, steps), float(_counts(errors_s).sum()))
+    cost, count = _cost(errors_s, steps), float(_counts(errors_s).sum())
+    return TurningFit(estimates, error_s, cost, count, np.abs(steps).max() < PLAUSIBLE_STDS)
 
 
 def _excerpts(routes: Sequence[LoggedRoute]) -> list[LoggedRoute]:
@@ -90,11 +98,10 @@ def _cost(errors_s: Sequence[Floats], steps: Floats) -> float:
 
 
 def _solve(
-    errors_at: Callable[[Floats], list[Floats]], count: int
+    errors_at: Callable[[Floats], list[Floats]], steps: Floats
 ) -> tuple[Floats, list[Floats], Floats]:
-    """Return the best steps from the priors, in their stds, with the errors and the information."""
-    steps, unit = np.zeros(count), np.eye(count)
-    errors_s = errors_at(steps)
+    """Improve the steps from stock, in prior stds; return them, their errors and information."""
+    errors_s, unit = errors_at(steps), np.eye(len(steps))
     for _ in range(MAX_ITERATIONS):
         sizes, flat_s = [len(one) for one in errors_s if len(one)], np.concatenate(errors_s)
         weights = np.repeat(_counts(errors_s) / sizes / _rms_s(errors_s) ** 2, sizes)
