@@ -31,6 +31,7 @@ class Hyperparameters(NamedTuple):
     season_days: float
     trend_std: float
     local_std: float
+    payload_std: float  # for each unit of payload / total mass; a wrong mass causes this term
 
     @property
     def weather_variance(self) -> float:
@@ -44,6 +45,7 @@ class KernelTerms(NamedTuple):
     days_apart: Floats
     trend: Floats
     local: Floats
+    payload: Floats
 
     def covariance(self, hyper: Hyperparameters) -> Floats:
         """Return the covariance between the two sets, without each flight's own noise."""
@@ -53,6 +55,7 @@ class KernelTerms(NamedTuple):
             + hyper.season_std**2 * np.exp(-self.days_apart / hyper.season_days)
             + hyper.trend_std**2 * self.trend
             + hyper.local_std**2 * self.local
+            + hyper.payload_std**2 * self.payload
         )
 
 
@@ -62,6 +65,7 @@ class KnownFlights:
     def __init__(self, unix_days: Floats, features: Floats) -> None:
         self._days, self._centre = unix_days, features.mean(axis=0)
         self._points = self.scaled(features)
+        self._loads = self.loads(features)
         self._bounds = self._points.min(axis=0), self._points.max(axis=0)
         self._terms = self.kernel_terms(unix_days, features)
         np.fill_diagonal(self._terms.days_apart, 0.0)
@@ -69,6 +73,10 @@ class KnownFlights:
     def scaled(self, features: Floats) -> Floats:
         """Return the features centred on the logged flights, in FEATURE_UNITS."""
         return (features - self._centre) / FEATURE_UNITS
+
+    def loads(self, features: Floats) -> Floats:
+        """Return payload / total mass, less its value at the logged flights' mean payload."""
+        return 1 / (1 + self._centre[0]) - 1 / (1 + features[..., 0])
 
     def distance_outside(self, point: Floats) -> float:
         """Return the distance from a scaled point to the bounding box of the logged flights."""
@@ -82,6 +90,7 @@ class KnownFlights:
             np.where(np.isnan(days_apart), np.inf, days_apart),
             points[:, :TREND_FEATURES] @ self._points[:, :TREND_FEATURES].T,
             np.exp(-0.5 * squared / LOCAL_LENGTH_SCALE**2),
+            np.outer(self.loads(features), self._loads),
         )
 
     def covariance(self, hyper: Hyperparameters) -> Floats:
@@ -89,28 +98,42 @@ class KnownFlights:
         return self._terms.covariance(hyper) + hyper.flight_std**2 * np.eye(len(self._days))
 
 
+class ConditionedGp:
+    """The GP, given its hyperparameters and the log of each known flight's energy ratio."""
+
+    def __init__(self, hyper: Hyperparameters, known: KnownFlights, log_ratios: Floats) -> None:
+        self._hyper, self._known = hyper, known
+        self._precision = np.linalg.inv(known.covariance(hyper))
+        self._weights = self._precision @ log_ratios
+
+    def posterior(self, unix_day: float, features: Floats) -> tuple[float, float]:
+        """Return the mean and std of a new flight's log ratio. A day of NaN is an unknown date."""
+        hyper, known, point = self._hyper, self._known, self._known.scaled(features)
+        cross = known.kernel_terms(np.array([unix_day]), features[None]).covariance(hyper)[0]
+        prior = OFFSET_STD**2 + hyper.weather_variance + hyper.local_std**2
+        prior += hyper.trend_std**2 * float(point[:TREND_FEATURES] @ point[:TREND_FEATURES])
+        prior += float(hyper.payload_std * known.loads(features)) ** 2
+        latent = max(prior - cross @ self._precision @ cross, 0.0)
+        extrapolation = EXTRAPOLATION_STD * known.distance_outside(point)
+        std = math.sqrt(latent + hyper.flight_std**2 + extrapolation**2)
+        return float(cross @ self._weights), std
+
+
 class FlightsGp:
     """The GP, conditioned on the flights in a vehicle file."""
 
     def __init__(self, flights: Flights) -> None:
-        self._hyper = Hyperparameters(*(getattr(flights, key) for key in Hyperparameters._fields))
-        self._widening = flights.widening
+        hyper = Hyperparameters(*(getattr(flights, key) for key in Hyperparameters._fields))
         features = np.array([getattr(flights, key) for key in FLIGHT_FEATURES]).T
-        self._known = KnownFlights(np.array(flights.unix_day, np.float64), features)
-        self._precision = np.linalg.inv(self._known.covariance(self._hyper))
-        self._weights = self._precision @ np.log(flights.energy_ratio)
+        known = KnownFlights(np.array(flights.unix_day, np.float64), features)
+        self._gp = ConditionedGp(hyper, known, np.log(flights.energy_ratio))
+        self._widening = flights.widening
 
     def predict(self, unix_s: float | None, features: Floats) -> tuple[float, float]:
         """Return a flight's real energy over its modelled energy, and the std of that ratio's log.
 
         `unix_s` is when it starts, or None if unknown. `features` are its FLIGHT_FEATURES.
         """
-        hyper, point = self._hyper, self._known.scaled(features)
-        day = np.array([math.nan if unix_s is None else unix_s / SECONDS_A_DAY])
-        cross = self._known.kernel_terms(day, features[None]).covariance(hyper)[0]
-        prior = OFFSET_STD**2 + hyper.weather_variance + hyper.local_std**2
-        prior += hyper.trend_std**2 * float(point[:TREND_FEATURES] @ point[:TREND_FEATURES])
-        latent = max(prior - cross @ self._precision @ cross, 0.0)
-        extrapolation = EXTRAPOLATION_STD * self._known.distance_outside(point)
-        std = self._widening * math.sqrt(latent + hyper.flight_std**2 + extrapolation**2)
-        return math.exp(cross @ self._weights), std
+        day = math.nan if unix_s is None else unix_s / SECONDS_A_DAY
+        mean, std = self._gp.posterior(day, features)
+        return math.exp(mean), self._widening * std

@@ -51,6 +51,11 @@ def spin_up_wh(motion: Motion, take_off_wh: float, spin_up_w: float | None) -> f
     return spin_up_w * motion.spin_up_s / 3600
 
 
+def mean_speed_mps(samples: MotionSamples) -> float:
+    """Return the mean speed over the ground."""
+    return samples.mean(np.linalg.norm(samples.velocity_mps, axis=1))
+
+
 def summarise_motion(
     physics: Physics, samples: MotionSamples, wind_mps: Floats | None, usual_wind_mps: float
 ) -> FlightSummary:
@@ -69,7 +74,7 @@ def summarise_motion(
     else:
         wind_speed_mps = rms_speed(samples, wind_mps)
         energy_wh, std = energy_wh_in(wind_mps), 0.0
-    speed_mps = samples.mean(np.linalg.norm(samples.velocity_mps, axis=1))
+    speed_mps = mean_speed_mps(samples)
     airborne_s, payload_kg = float(samples.step_s.sum()), samples.mean(samples.payload_kg)
     return FlightSummary(energy_wh, airborne_s, payload_kg, wind_speed_mps, speed_mps, std)
 
@@ -87,12 +92,9 @@ class EnergyPredictor:
         Raises:
             LogError: The motion is unusable, or it or the payload is implausible for the vehicle.
         """
-        motion, flights, wind_mps = motion_of(log), self._vehicle.flights, None
+        motion = motion_of(log)
         check_payload(log.name, motion.samples, self._vehicle)
-        # The wind can be estimated from the tilt only if the drag was fitted.
-        if motion.has_attitude and flights and flights.level_rad:
-            wind_mps = wind_along(self._plant, flights.level_rad, motion.samples)
-        prediction = self.of_motion(motion, wind_mps)
+        prediction = self.of_motion(motion, self.wind_in(motion))
         low_wh, high_wh = prediction.energy_wh_interval
         if not high_wh < MAX_INTERVAL_RATIO * low_wh:
             raise LogError(
@@ -100,6 +102,13 @@ class EnergyPredictor:
                 "to; check the units of its time and velocity"
             )
         return prediction
+
+    def wind_in(self, motion: Motion) -> Floats | None:
+        """Return the wind at each sample. It is None without an attitude, or a fitted drag."""
+        flights = self._vehicle.flights
+        if motion.has_attitude and flights and flights.level_rad:
+            return wind_along(self._plant, flights.level_rad, motion.samples)
+        return None
 
     def of_motion(self, motion: Motion, wind_mps: Floats | None) -> EnergyPrediction:
         """Like `predict`, for extracted motion and the wind at each sample (None if unknown)."""

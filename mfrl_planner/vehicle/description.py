@@ -134,6 +134,7 @@ class Flights(VehicleSection):
     season_days: Positive
     trend_std: RelativeStd
     local_std: RelativeStd
+    payload_std: NonNegative = 0.0
     widening: Positive
     # Columns, with a value for each flight.
     unix_day: tuple[Number | None, ...]

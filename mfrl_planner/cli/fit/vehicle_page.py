@@ -28,7 +28,8 @@ from mfrl_planner.cli.report.page import (
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, ORANGE, RED, Trace, axes, band, line
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_planner.identification.vehicle.fit import HeldOutEnergy, VehicleFit
+from mfrl_planner.identification.vehicle.fit import VehicleFit
+from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
 from mfrl_planner.identification.vehicle.power import PowerWindows, window_means
 
 FEW_LOGS = 5

@@ -8,7 +8,8 @@ import numpy as np
 from mfrl_planner.cli.fit.parameters import parameter_lines
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_planner.identification.vehicle.fit import HeldOutEnergy, VehicleFit
+from mfrl_planner.identification.vehicle.fit import VehicleFit
+from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
 
 LOAD_MODELS = {"quadratic": "Quadratic", "with_drag": "With drag", "with_residual": "With residual"}
 

@@ -68,14 +68,14 @@ def fit_airframe(base: Vehicle, logs: Sequence[LoggedFlight]) -> FittedAirframe:
 
 
 def fit_aerodynamics(
-    base: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
+    base: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages, airframe: FittedAirframe
 ) -> tuple[FittedAirframe, list[HeldOutLoads]]:
-    """Fit drag, thrust and the residual, and return them with their held-out errors.
+    """Add the residual to the result of `fit_airframe`, and return it with its held-out errors.
 
     The residual's force and torque are each stored only if they reduce the held-out error. Notes
     for the user are added to `messages`.
     """
-    airframe, with_rotor_speeds = fit_airframe(base, logs), _with_rotor_speeds(logs)
+    with_rotor_speeds = _with_rotor_speeds(logs)
     if not with_rotor_speeds:
         return airframe, []
     vehicle, _, level_rad = airframe

@@ -5,11 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from mfrl_planner.errors import LogError
 from mfrl_planner.identification.editing import changed, with_estimates
-from mfrl_planner.identification.estimates import Estimates, Values, robust_std, values_of
+from mfrl_planner.identification.estimates import Estimate, Estimates, Values, rounded, values_of
 from mfrl_planner.identification.folds import folds
 from mfrl_planner.identification.vehicle.aerodynamics import (
     FittedAirframe,
@@ -26,34 +23,19 @@ from mfrl_planner.identification.vehicle.flight_corrections import with_flights
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.identification.vehicle.messages import FitMessages
 from mfrl_planner.identification.vehicle.power import MASS, PowerWindows
-from mfrl_planner.logs.prediction import EnergyPrediction, EnergyPredictor, check_payload
+from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
+from mfrl_planner.identification.vehicle.hyperparameters import KNOWN_MASS_STD
+from mfrl_planner.identification.vehicle.mass import mass_from_payloads, unweighed_payload_std
+from mfrl_planner.identification.vehicle.screening.outliers import outliers
+from mfrl_planner.identification.vehicle.screening.records import usable_logs
+from mfrl_planner.logs.prediction import EnergyPredictor
 from mfrl_planner.logs.wind import wind_along
 from mfrl_planner.simulation.physics.plant import plant_of
 from mfrl_planner.vehicle import Vehicle
 
-# A log whose power is this far from the others' is faulty.
-OUTLIER_SHARE, OUTLIER_LOG_STDS = 0.25, 6.0
-MIN_PAYLOAD_SHARE = 0.05  # of the mass, by which payloads must differ to estimate it
-WRONG_MASS_SHARE, WRONG_MASS_STDS = 0.15, 3.0
-MAX_MASS_ITERATIONS, SETTLED_SHARE = 10, 0.01
-
-
-class HeldOutEnergy(NamedTuple):
-    """A log, and its energy as predicted by a fit that was made without it."""
-
-    log: LoggedFlight
-    prediction: EnergyPrediction
-
-    @property
-    def error(self) -> float:
-        """The relative error: predicted energy / measured energy - 1."""
-        return self.prediction.energy_wh / self.log.power.energy_wh - 1
-
-    @property
-    def is_covered(self) -> bool:
-        """Whether the measured energy lies within the 90 % interval."""
-        low_wh, high_wh = self.prediction.energy_wh_interval
-        return low_wh <= self.log.power.energy_wh <= high_wh
+WRONG_MASS_SHARE, WRONG_MASS_STDS = 0.15, 2.0
+MAX_MASS_RELATIVE_STD = 0.3  # beyond this, the mass is not identified
+MAX_MASS_ITERATIONS, SETTLED_SHARE = 10, 0.02
 
 
 @dataclass(frozen=True)
@@ -90,17 +72,15 @@ def fit_vehicle(
         LogError: No log is usable, or no single aircraft explains the logs.
     """
     messages = FitMessages()
-    logs = sorted(logs, key=_time_order)
-    logs = _compatible_logs(base, logs, messages)
-    mass = {} if mass_is_known else _estimate_mass(base, logs)
-    if mass:
-        base = with_estimates(base, mass, len(logs))
-        messages.cautions.append(
-            "The payloads contradict the base's mass. Weigh it, and give --mass."
-        )
-    airframe, loads = fit_aerodynamics(base, logs, messages)
-    vehicle, estimates = airframe.vehicle, mass | airframe.estimates
-    powered = _powered(airframe, logs)
+    logs = usable_logs(base, sorted(logs, key=_time_order), messages)
+    logs, physics = _without_outliers(base, logs, messages)
+    mass: Estimates = {}
+    if physics.powered and not mass_is_known:
+        base, mass, physics = _with_mass(base, logs, physics, messages)
+    airframe, loads = fit_aerodynamics(base, logs, messages, physics.airframe)
+    if airframe.vehicle.residual != physics.vehicle.residual:
+        physics = _fit_physics(airframe, logs)
+    vehicle, powered = with_estimates(physics.vehicle, mass, len(physics.powered)), physics.powered
     energies: list[HeldOutEnergy] = []
     if not powered:
         messages.notes.append("No log has voltage and current, so the power model stays as it was.")
@@ -109,16 +89,12 @@ def fit_vehicle(
             messages.notes.append(
                 "The logs' attitude does not show the drag, so their wind is unknown."
             )
-            drag = PowerWindows(powered).excess_drag(vehicle)
-            vehicle, estimates = with_estimates(vehicle, drag, len(powered)), estimates | drag
-            airframe = airframe._replace(vehicle=vehicle)
-        powered = _without_outliers(vehicle, powered, messages)
-        vehicle, power = _fit_power(airframe, powered)
-        estimates |= power
+        payload_std = KNOWN_MASS_STD if mass_is_known else unweighed_payload_std(base, vehicle)
+        vehicle = with_flights(vehicle, powered, airframe.level_rad, payload_std)
         check_efficiency(vehicle, messages)
         if validate:
-            energies = list(_held_out(airframe, powered, values_of(power)))
-            energies.sort(key=lambda held: _time_order(held.log))
+            energies = sorted(_held_out(physics, payload_std), key=lambda it: _time_order(it.log))
+    estimates = mass | airframe.estimates | physics.estimates
     vehicle = with_logged_cells(within_logs(vehicle, powered or logs, messages), powered, messages)
     checked = Vehicle.model_validate(vehicle.model_dump())
     return VehicleFit(checked, estimates, powered, energies, loads, messages)
@@ -128,49 +104,78 @@ def _time_order(log: LoggedFlight) -> tuple[float, str]:
     return log.motion.start_unix_s or 0.0, log.name
 
 
-def _compatible_logs(
-    base: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
-) -> list[LoggedFlight]:
-    count, usable = len(base.rotors.layout), []
-    for log in logs:
-        try:
-            check_payload(log.name, log.samples, base)
-        except LogError as error:
-            messages.left_out.append(str(error))
-            continue
-        if log.rotor_count not in (0, count):
-            cause = f"{log.name}: it has {log.rotor_count} rotors, but the base has {count}"
-            if not log.measured:
-                messages.left_out.append(cause)
-                continue
-            messages.notes.append(f"{cause}, so their speeds are not used.")
-        usable.append(
-            log if log.rotor_count == count else log.with_samples(log.samples.with_rotors([]))
-        )
-    if not usable:
-        raise LogError("; ".join(messages.left_out) or "there is no log to fit")
-    return usable
+class _FittedPhysics(NamedTuple):
+    """A vehicle with fitted drag and power, but without the GP."""
+
+    airframe: FittedAirframe
+    prior: Vehicle  # of the power fit
+    vehicle: Vehicle
+    estimates: Estimates  # those that the measured power gave
+    powered: list[LoggedFlight]
 
 
-def _estimate_mass(base: Vehicle, logs: Sequence[LoggedFlight]) -> Estimates:
-    """Estimate the mass, but only if the effect of the payloads contradicts the base's.
+def _fit_physics(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> _FittedPhysics:
+    powered, prior = _powered(airframe, logs), airframe.vehicle
+    if not powered:
+        return _FittedPhysics(airframe, prior, prior, {}, [])
+    windows = PowerWindows(powered)
+    drag = windows.excess_drag(prior) if airframe.level_rad is None else {}
+    prior = with_estimates(prior, drag, len(powered))
+    power = windows.fit(prior)
+    vehicle = with_estimates(prior, power, len(powered))
+    return _FittedPhysics(airframe, prior, vehicle, drag | power, powered)
 
-    Drag and wind that were fitted at a wrong mass bias the estimate toward that mass, so the fits
-    are repeated until it converges.
+
+def _without_outliers(
+    base: Vehicle, logs: list[LoggedFlight], messages: FitMessages
+) -> tuple[list[LoggedFlight], _FittedPhysics]:
+    """Refit until no log contradicts the rest, so that a bad log leaves no trace in the fit."""
+    while True:
+        physics = _fit_physics(fit_airframe(base, logs), logs)
+        causes = outliers(physics.vehicle, physics.powered)
+        if not causes:
+            return logs, physics
+        bad = [physics.powered[index] for index in causes]
+        messages.left_out.extend(f"{physics.powered[i].name}: {why}" for i, why in causes.items())
+        logs = [log for log in logs if all(log.motion is not it.motion for it in bad)]
+
+
+def _with_mass(
+    base: Vehicle, logs: Sequence[LoggedFlight], physics: _FittedPhysics, messages: FitMessages
+) -> tuple[Vehicle, Estimates, _FittedPhysics]:
+    """Return the base, the mass's estimate and the fit, at the mass that the logs allow.
+
+    The base's mass may have been weighed, so it stays unless the payloads contradict it. Drag and
+    power that were fitted at a wrong mass bias the estimate, so they are refitted until it settles.
     """
-    base_kg = mass_kg = base.airframe.mass_kg
-    payloads_kg = [log.samples.mean(log.samples.payload_kg) for log in logs if log.measured]
-    if np.ptp(payloads_kg or 0.0) < MIN_PAYLOAD_SHARE * base_kg:
-        return {}
+    base_kg, trial = base.airframe.mass_kg, physics
+    mass_kg, relative_std = mass_from_payloads(physics.vehicle, physics.powered)
     for _ in range(MAX_MASS_ITERATIONS):
-        airframe = fit_airframe(changed(base, {MASS: mass_kg}), logs)
-        windows = PowerWindows(_powered(airframe, logs))
-        mass = windows.estimate_mass(airframe.vehicle, drag_is_known=airframe.level_rad is not None)
-        step_kg, mass_kg = mass.value - mass_kg, mass.value
-        if abs(step_kg) < SETTLED_SHARE * mass_kg:
+        step = abs(math.log(mass_kg / trial.vehicle.airframe.mass_kg))
+        if step < (WRONG_MASS_SHARE if trial is physics else SETTLED_SHARE) or relative_std > 1:
             break
-    margin_kg = max(WRONG_MASS_SHARE * base_kg, WRONG_MASS_STDS * mass.std)
-    return {MASS: mass._replace(prior=base_kg)} if abs(mass_kg - base_kg) > margin_kg else {}
+        trial = _fit_physics(fit_airframe(changed(base, {MASS: mass_kg}), logs), logs)
+        mass_kg, relative_std = mass_from_payloads(trial.vehicle, trial.powered)
+    if relative_std > MAX_MASS_RELATIVE_STD:
+        messages.notes.append(
+            "The logs do not identify the mass, so the base's stays, and a forecast with another "
+            "payload has a wider interval. Weigh the aircraft, and give --mass."
+        )
+        mass = {MASS: Estimate(base_kg, base_kg, math.inf, False)}
+    elif abs(math.log(mass_kg / base_kg)) > max(WRONG_MASS_SHARE, WRONG_MASS_STDS * relative_std):
+        messages.cautions.append(
+            "The payloads contradict the base's mass. Weigh it, and give --mass."
+        )
+        mass = {MASS: Estimate(base_kg, rounded(mass_kg), relative_std * mass_kg, True)}
+        base = changed(base, values_of(mass))
+        physics = _fit_physics(fit_airframe(base, logs), logs)
+    else:
+        messages.notes.append(
+            f"The payloads show a mass of {mass_kg:.3g} kg, with a standard deviation of "
+            f"{relative_std * mass_kg:.2g}. That agrees with the base's {base_kg:g} kg, which stays."
+        )
+        mass = {}
+    return base, mass, physics
 
 
 def _powered(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> list[LoggedFlight]:
@@ -185,36 +190,13 @@ def _powered(airframe: FittedAirframe, logs: Sequence[LoggedFlight]) -> list[Log
     ]
 
 
-def _without_outliers(
-    vehicle: Vehicle, logs: Sequence[LoggedFlight], messages: FitMessages
-) -> list[LoggedFlight]:
-    """Drop logs of another aircraft, or with a wrong payload or a failed sensor."""
-    windows = PowerWindows(logs)
-    fitted = with_estimates(vehicle, windows.fit(vehicle), len(logs))
-    offsets = windows.misfits(fitted)[-1].values
-    offsets = offsets - np.median(offsets)
-    outliers = np.abs(offsets) > max(OUTLIER_SHARE, OUTLIER_LOG_STDS * robust_std(offsets))
-    for index in np.flatnonzero(outliers).tolist():
-        messages.left_out.append(
-            f"{logs[index].name}: it draws {math.exp(offsets[index]):.2g} times the power of the "
-            "other logs for the same motion; check its aircraft, payload and current sensor"
-        )
-    return [log for log, is_outlier in zip(logs, outliers, strict=True) if not is_outlier]
-
-
-def _fit_power(
-    airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values | None = None
-) -> tuple[Vehicle, Estimates]:
-    power = PowerWindows(logs).fit(airframe.vehicle, start)
-    vehicle = with_estimates(airframe.vehicle, power, len(logs))
-    return with_flights(vehicle, logs, airframe.level_rad), power
-
-
-def _held_out(
-    airframe: FittedAirframe, logs: Sequence[LoggedFlight], start: Values
-) -> Iterator[HeldOutEnergy]:
+def _held_out(physics: _FittedPhysics, payload_std: float) -> Iterator[HeldOutEnergy]:
     """Cross-validate the power fit. The drag is not refitted, since it uses no battery data."""
-    for kept, held in folds(logs):
-        predictor = EnergyPredictor(_fit_power(airframe, kept, start)[0])
+    start: Values = values_of(physics.estimates)
+    for kept, held in folds(physics.powered):
+        power = PowerWindows(kept).fit(physics.prior, start)
+        vehicle = with_estimates(physics.prior, power, len(kept))
+        vehicle = with_flights(vehicle, kept, physics.airframe.level_rad, payload_std)
+        predictor = EnergyPredictor(vehicle)
         for log in held:
             yield HeldOutEnergy(log, predictor.of_motion(log.motion, log.wind_mps))

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 
+from typing import Any, NamedTuple
+
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize
 from scipy.stats import t as student
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, Hyperparameters, KnownFlights
+from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, ConditionedGp, Hyperparameters, KnownFlights
 from mfrl_planner.energy.forecast import NORMAL_90, hover_power
 from mfrl_planner.errors import LogError
 from mfrl_planner.identification.editing import changed, fitted_to
 from mfrl_planner.identification.estimates import rounded
+from mfrl_planner.identification.vehicle.hyperparameters import PRIOR_FLIGHTS, posterior_hyperparameters
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.prediction import spin_up_wh, summarise_motion
 from mfrl_planner.logs.wind import rms_speed
@@ -21,57 +22,76 @@ from mfrl_planner.vehicle import Vehicle
 from mfrl_planner.vehicle.description import FLIGHT_FEATURES, MAX_STORED_FLIGHTS, Flights
 from mfrl_planner.vehicle.physics import physics_of
 
-# Log-normal priors, which dominate while there are few flights.
-USUAL = Hyperparameters(
-    flight_std=0.02,
-    outing_std=0.015,
-    outing_days=0.125,
-    season_std=0.015,
-    season_days=40.0,
-    trend_std=0.005,
-    local_std=0.005,
-)
-LOG_PRIOR_STD = 0.7
-PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
 MAX_RELATIVE_STD = 0.5
 MAX_ENERGY_RATIO = 3.0
 MIN_SPIN_UP_S = 1.0  # if it seems shorter, the logs do not show it
 
 
-def with_flights(
-    vehicle: Vehicle, logs: Sequence[LoggedFlight], level_rad: tuple[float, float] | None
-) -> Vehicle:
-    """Return the vehicle with a `flights` section for the latest `logs`, given in time order.
+class FlightTable(NamedTuple):
+    """A row for each log: its Unix day or NaN, its FLIGHT_FEATURES and ln(measured / modelled)."""
 
-    Raises `LogError` if a log's energy is far from the model's.
-    """
+    days: Floats
+    features: Floats
+    log_ratios: Floats
+
+    def take(self, rows: Any) -> "FlightTable":
+        """Return the rows that an index array, mask or slice selects."""
+        return FlightTable(*(column[rows] for column in self))
+
+    @property
+    def known(self) -> KnownFlights:
+        """The flights, as the GP's inputs."""
+        return KnownFlights(self.days, self.features)
+
+    def gp(self, hyper: Hyperparameters) -> ConditionedGp:
+        """Return the GP that is conditioned on these flights."""
+        return ConditionedGp(hyper, self.known, self.log_ratios)
+
+
+def flight_table(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> FlightTable:
+    """Compare each log's whole energy with that of the vehicle's physics."""
     ground_w, take_off_wh, spin_up_w = _on_the_ground(logs)
-    winds = [rms_speed(log.samples, log.wind_mps) for log in logs if log.wind_mps is not None]
-    usual_wind_mps = math.sqrt(np.mean(np.square(winds))) if winds else 0.0
-    physics, rows, ratios = physics_of(vehicle), [], []
-    stored = logs[-MAX_STORED_FLIGHTS:]
-    for log in stored:
+    physics, usual_wind_mps, rows, ratios = physics_of(vehicle), _usual_wind_mps(logs), [], []
+    for log in logs:
         summary = summarise_motion(physics, log.samples, log.wind_mps, usual_wind_mps)
         rows.append(summary.features(vehicle, hover_power(physics_of(vehicle, summary.payload_kg))))
         ground_wh = ground_w * log.motion.ground_s / 3600 + spin_up_wh(
             log.motion, take_off_wh, spin_up_w
         )
         ratios.append(log.power.energy_wh / (summary.energy_wh + ground_wh))
-        if not 1 / MAX_ENERGY_RATIO < ratios[-1] < MAX_ENERGY_RATIO:
+    days = np.array([log.motion.start_unix_s for log in logs], np.float64) / SECONDS_A_DAY
+    return FlightTable(days, np.array(rows), np.log(ratios))
+
+
+def with_flights(
+    vehicle: Vehicle,
+    logs: Sequence[LoggedFlight],
+    level_rad: tuple[float, float] | None,
+    payload_std: float,
+) -> Vehicle:
+    """Return the vehicle with a `flights` section for the latest `logs`, given in time order.
+
+    `payload_std` is the median of that hyperparameter's prior. Raises `LogError` if a log's energy
+    is far from the model's.
+    """
+    ground_w, take_off_wh, spin_up_w = _on_the_ground(logs)
+    stored = logs[-MAX_STORED_FLIGHTS:]
+    table = flight_table(vehicle, logs).take(slice(-MAX_STORED_FLIGHTS, None))
+    days, features, ratios = table.days, table.features, np.exp(table.log_ratios)
+    for log, ratio in zip(stored, ratios, strict=True):
+        if not 1 / MAX_ENERGY_RATIO < ratio < MAX_ENERGY_RATIO:
             raise LogError(
-                f"no one aircraft fits these logs: {log.name} takes {ratios[-1]:.2g} times the "
+                f"no one aircraft fits these logs: {log.name} takes {ratio:.2g} times the "
                 "energy of the best fit; check each log's aircraft, payload and units"
             )
-    features = np.array(rows)
-    days = np.array([log.motion.start_unix_s for log in stored], np.float64) / SECONDS_A_DAY
-    hyper = _map_hyperparameters(KnownFlights(days, features), np.log(ratios))
+    hyper = posterior_hyperparameters(table.known, table.log_ratios, payload_std)
     widening = student.ppf(0.95, len(stored) + PRIOR_FLIGHTS) / NORMAL_90
     scatter = hyper.flight_std**2 + hyper.weather_variance + hyper.local_std**2
     new_day_std = min(widening * math.sqrt(scatter * (1 + 1 / len(stored))), MAX_RELATIVE_STD)
     numbers = {
         "ground_w": ground_w,
         "take_off_wh": take_off_wh,
-        "usual_wind_m_per_s": usual_wind_mps,
+        "usual_wind_m_per_s": _usual_wind_mps(logs),
         "fitted_relative_std": new_day_std,
         "widening": widening,
         "energy_ratio": ratios,
@@ -104,17 +124,6 @@ def _on_the_ground(logs: Sequence[LoggedFlight]) -> tuple[float, float, float | 
     return ground_w, float(np.median(each_wh or 0.0)), spin_up_w
 
 
-def _map_hyperparameters(known: KnownFlights, log_ratios: Floats) -> Hyperparameters:
-    def hyper_at(steps: Floats) -> Hyperparameters:
-        return Hyperparameters(*(np.array(USUAL) * np.exp(LOG_PRIOR_STD * steps)).tolist())
-
-    def negative_log_posterior(steps: Floats) -> float:
-        factor = cho_factor(known.covariance(hyper_at(steps)), check_finite=False)
-        misfit = log_ratios @ cho_solve(factor, log_ratios, check_finite=False)
-        return float(misfit / 2 + np.log(np.diag(factor[0])).sum() + steps @ steps / 2)
-
-    bounds = [(-4.0, 4.0)] * len(USUAL)
-    best = minimize(
-        negative_log_posterior, np.zeros(len(USUAL)), method="L-BFGS-B", bounds=bounds, tol=1e-5
-    )
-    return hyper_at(best.x)
+def _usual_wind_mps(logs: Sequence[LoggedFlight]) -> float:
+    winds = [rms_speed(log.samples, log.wind_mps) for log in logs if log.wind_mps is not None]
+    return math.sqrt(np.mean(np.square(winds))) if winds else 0.0

@@ -1,7 +1,7 @@
 """The motion and the measured power of each log, as the fit uses them."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
@@ -9,6 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
 from mfrl_planner.identification.reading import read_distinct
+from mfrl_planner.identification.vehicle.screening.symptoms import WALKING_MPS, constant_shares, crash_in, unpowered
 from mfrl_planner.logs import FlightLog
 from mfrl_planner.logs.battery import top_voltage_v
 from mfrl_planner.logs.motion import Motion, MotionSamples, motion_of
@@ -16,6 +17,7 @@ from mfrl_planner.logs.motion import Motion, MotionSamples, motion_of
 MIN_FLIGHT_S = 4.0
 MIN_SPEED_MPS = 1.5
 MIN_FLYING_W = 0.5  # far under the smallest multirotor's
+MAX_UNPOWERED_FAST_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class LoggedFlight:
     motion: Motion
     measured: MeasuredPower | None
     wind_mps: Floats | None = None  # for each sample, once the drag is known
+    fault: str | None = None  # why no fit may use it
+    constant_shares: Mapping[str, float] = field(default_factory=dict)  # by sensor
 
     @property
     def samples(self) -> MotionSamples:
@@ -77,10 +81,26 @@ def logged_flight_of(log: FlightLog) -> LoggedFlight:
         )
     if not motion.has_attitude:
         _refuse_without_power(log)
-    has_power = log.voltage_v is not None and log.current_a is not None
-    return LoggedFlight(
-        log.name, motion, _measured_power(log, motion.samples) if has_power else None
-    )
+    if log.voltage_v is None or log.current_a is None:
+        fault = crash_in(motion, np.zeros(len(motion.samples.time_s), bool))
+        return LoggedFlight(log.name, motion, None, None, fault, constant_shares(log, motion.samples))
+    return _powered_part(log, motion, _measured_power(log, motion.samples))
+
+
+def _powered_part(log: FlightLog, motion: Motion, measured: MeasuredPower) -> LoggedFlight:
+    """An aircraft that is carried with its motors off moves as if it flew, but is on the ground."""
+    samples = motion.samples
+    is_off = unpowered(samples, measured.power_w)
+    fault = crash_in(motion, is_off)
+    is_fast = np.linalg.norm(samples.velocity_mps, axis=1) > WALKING_MPS
+    if not fault and (fast_s := samples.step_s @ (is_off & is_fast)) > MAX_UNPOWERED_FAST_S:
+        fault = f"it draws almost no current for {fast_s:.0f} s at speed; check its current sensor"
+    if not fault and samples.step_s @ (samples.trusted & ~is_off) < MIN_FLIGHT_S:
+        fault = f"fitting needs {MIN_FLIGHT_S:g} s of flight with the motors running"
+    ground_s = motion.ground_s + float(samples.step_s @ is_off)
+    motion = motion._replace(samples=samples.take(~is_off), ground_s=ground_s)
+    measured = replace(measured, power_w=measured.power_w[~is_off])
+    return LoggedFlight(log.name, motion, measured, None, fault, constant_shares(log, motion.samples))
 
 
 def read_flights(paths: Sequence[str]) -> tuple[list[LoggedFlight], list[str]]:

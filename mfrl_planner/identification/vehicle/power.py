@@ -8,7 +8,6 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.identification.editing import changed, value_at
 from mfrl_planner.identification.estimates import (
-    Estimate,
     Estimates,
     FitParameter,
     Misfits,
@@ -16,7 +15,7 @@ from mfrl_planner.identification.estimates import (
     estimate,
     values_of,
 )
-from mfrl_planner.identification.vehicle.drag import BODY_DRAG, ROTOR_DRAG, drag_unknowns
+from mfrl_planner.identification.vehicle.drag import drag_unknowns
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.motion import MotionSamples, joined
 from mfrl_planner.logs.replay import modelled_power
@@ -29,6 +28,7 @@ SAMPLES_PER_WINDOW = 8
 MAX_WINDOWS = 20_000  # more would cost time without improving six parameters
 MIN_WINDOW_STD = 0.002
 EXCESS_STDS = 3.0
+PAYLOAD_STEP = 0.01
 FLIGHT_STD = 0.03  # the prior for the relative scatter between similar flights
 
 
@@ -85,20 +85,17 @@ class PowerWindows:
             if prior - found[key].value > stds * found[key].std
         }
 
-    def estimate_mass(self, vehicle: Vehicle, *, drag_is_known: bool) -> Estimate:
-        """Estimate the mass in kg, from the extra power that a payload takes."""
-        mass_kg, (unknowns, level) = vehicle.airframe.mass_kg, self._unknowns(vehicle)
+    def upper_quartile_errors(self, vehicle: Vehicle) -> list[float]:
+        """Return, for each log, the relative error that a quarter of its windows exceed."""
+        errors = np.abs(self.misfits(vehicle)[0].values)
+        return [float(np.percentile(errors[self._log == log], 75)) for log in np.unique(self._log)]
 
-        def misfit(values: Values) -> list[Misfits]:
-            if not drag_is_known:
-                return self.misfits(changed(vehicle, values))
-            unweighed = changed(vehicle, {**values, MASS: mass_kg})
-            return self.misfits(_with_mass(unweighed, values[MASS]))
-
-        unknowns.append(FitParameter(MASS, mass_kg, mass_kg, 0.05 * mass_kg))
-        if not drag_is_known:
-            unknowns += _at_most_the_bases(vehicle)
-        return estimate(misfit, unknowns, level)[MASS]
+    def payload_sensitivities(self, vehicle: Vehicle) -> Floats:
+        """Return d ln(mean power) / d ln(payload) for each log."""
+        heavier = self.samples._replace(payload_kg=(1 + PAYLOAD_STEP) * self.samples.payload_kg)
+        heavier_w = window_means(modelled_power(physics_of(vehicle), heavier, self._wind_mps))
+        after, before = (np.bincount(self._log, it) for it in (heavier_w, self.modelled_w(vehicle)))
+        return np.log(after / before) / PAYLOAD_STEP
 
     def _unknowns(self, vehicle: Vehicle) -> tuple[list[FitParameter], Values]:
         """Return priors wide enough for any multirotor, and a start with the right mean power."""
@@ -127,13 +124,6 @@ def _at_most_the_bases(vehicle: Vehicle) -> list[FitParameter]:
         for drag in drag_unknowns(vehicle)
         if drag.prior > 0
     ]
-
-
-def _with_mass(vehicle: Vehicle, mass_kg: float) -> Vehicle:
-    """Set the mass and scale the drag with it, since the tilt shows only drag / mass."""
-    share = mass_kg / vehicle.airframe.mass_kg
-    body, rotor = share * value_at(vehicle, BODY_DRAG), share**0.5 * value_at(vehicle, ROTOR_DRAG)
-    return changed(vehicle, {MASS: mass_kg, BODY_DRAG: body, ROTOR_DRAG: rotor})
 
 
 def window_means(column: Floats) -> Floats:
