@@ -29,6 +29,7 @@ NAMES = (
     "refusals",
     "workers",
     "fitting",
+    "fit_trust",
     "growth",
     "latency",
 )

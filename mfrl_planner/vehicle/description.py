@@ -137,7 +137,7 @@ class Flights(VehicleSection):
     trend_std: RelativeStd
     local_std: RelativeStd
     payload_std: NonNegative = 0.0
-    widening: Positive
+    widening: Positive = 1.0
     # Columns, with a value for each flight.
     unix_day: tuple[Number | None, ...]
     payload_share: tuple[NonNegative, ...]

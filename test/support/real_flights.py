@@ -10,6 +10,7 @@ from support.recheck import residual_loads
 
 FLIGHTS = Path(__file__).resolve().parents[3] / "shared/data/flights"
 M100_LOGS = sorted(FLIGHTS.glob("m100/*.csv"))
+AMOVFLY_LOGS = sorted(FLIGHTS.glob("amovfly/logs/*"))
 NEUROBEM_LOGS = sorted(FLIGHTS.glob("neurobem/*"))
 FAST_SEGMENTS = [path for path in NEUROBEM_LOGS if path.suffix == ".mat"]
 NEUROBEM_MASS_KG, NEUROBEM_THRUST = 0.772, 1.5625e-6

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from mfrl_planner.cli.output import Status, cause_of, tell
+from mfrl_planner.cli.output import Status, cause_of, refuse, tell
 
 
 def fit_command(
@@ -24,11 +24,12 @@ def fit_command(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="By default, VEHICLE.fit.html.")
     ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON.")] = False,
 ) -> None:
     """Fit a vehicle's power, drag and residual to its flights."""
     from mfrl_planner.cli.fit.run import run_vehicle_fit
 
-    _run(context, lambda: run_vehicle_fit(logs, base, mass, out, report))
+    _run(context, lambda: run_vehicle_fit(logs, base, mass, out, report, as_json), as_json)
 
 
 def fit_battery_command(
@@ -49,7 +50,7 @@ def fit_battery_command(
     _run(context, lambda: run_battery_fit(logs, base, cells, out, report))
 
 
-def _run(context: typer.Context, fit: Callable[[], Status]) -> None:
+def _run(context: typer.Context, fit: Callable[[], Status], as_json: bool = False) -> None:
     from mfrl_planner.cli.warm import announcing_compilation
 
     gc.enable()  # `mfrl` starts with the collector off, and a fit makes much garbage
@@ -59,6 +60,9 @@ def _run(context: typer.Context, fit: Callable[[], Status]) -> None:
     except OSError:  # each program's `main` reports a failed output
         raise
     except Exception as error:
-        tell(cause_of(error), context.find_root().info_name or "mfrl")
+        if as_json:
+            refuse([{}], cause_of(error), as_json)
+        else:
+            tell(cause_of(error), context.find_root().info_name or "mfrl")
         status = Status.REFUSED
     raise typer.Exit(status)

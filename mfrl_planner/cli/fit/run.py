@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.fit import battery_summary, vehicle_summary
 from mfrl_planner.cli.fit.battery_page import battery_page
 from mfrl_planner.cli.fit.vehicle_page import fit_page
-from mfrl_planner.cli.output import Status, show, tell
+from mfrl_planner.cli.output import Status, json_line, show, tell
 from mfrl_planner.cli.report.page import Bullets, Page, Section, Tile, write_page
 from mfrl_planner.errors import LogError, OptionError
 from mfrl_planner.files import same_file
@@ -19,6 +20,7 @@ from mfrl_planner.identification.battery.fit import (
 )
 from mfrl_planner.identification.editing import changed, fitted_to
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
+from mfrl_planner.identification.vehicle.held_out import compare_with_base
 from mfrl_planner.identification.vehicle.logged_flight import read_flights
 from mfrl_planner.identification.vehicle.power import MASS
 from mfrl_planner.vehicle import Vehicle, load_vehicle
@@ -26,14 +28,19 @@ from mfrl_planner.vehicle.saving import save_vehicle
 
 
 def run_vehicle_fit(
-    paths: Sequence[str], base: str, mass_kg: float | None, out: Path, report: Path | None
+    paths: Sequence[str],
+    base: str,
+    mass_kg: float | None,
+    out: Path,
+    report: Path | None,
+    as_json: bool = False,
 ) -> Status:
     """Fit the vehicle `base` to the logs, write `out` and `report`, and return the exit status.
 
-    Raises `MfrlError` for a bad option, or if no log can be used.
+    Raises `MfrlError` for a bad option, if no log can be used, or if the fit is worse than `base`.
     """
     outputs = _Outputs(out, report or out.with_suffix(".fit.html"), paths, base)
-    vehicle = load_vehicle(base)
+    vehicle = original = load_vehicle(base)
     if mass_kg is not None:
         if not 0.001 <= mass_kg <= 1000:
             raise OptionError(f"--mass is {mass_kg:g}, but must be in kg, from 0.001 to 1000")
@@ -42,10 +49,15 @@ def run_vehicle_fit(
     _require_logs(len(logs), refusals)
     fit = fit_vehicle(vehicle, logs, mass_is_known=mass_kg is not None)
     refusals += fit.messages.left_out
+    comparison = compare_with_base(original, fit.energies)
+    if comparison and comparison.fit_is_worse:
+        left_out = [f"left out {cause}" for cause in refusals]
+        raise LogError("\n".join([*left_out, vehicle_summary.worse_text(comparison, base)]))
+    record = vehicle_summary.fit_record(fit, comparison) if as_json else None
     summary = f"From {vehicle.name}, {fitted_to(len(logs) - len(fit.messages.left_out))}."
     named = fit.vehicle.model_copy(update={"name": out.stem, "summary": summary})
     page = fit_page(fit, out.stem)
-    return outputs.write(named, page, vehicle_summary.summary_text(fit), refusals)
+    return outputs.write(named, page, vehicle_summary.summary_text(fit), refusals, record)
 
 
 def run_battery_fit(
@@ -71,11 +83,22 @@ class _Outputs:
             raise OptionError("--report and --out name the same file")
         self._out, self._report = out, report
 
-    def write(self, vehicle: Vehicle, page: Page, summary: str, refusals: Sequence[str]) -> Status:
-        """Write both files, print the summary and the logs left out, and return the exit status."""
+    def write(
+        self,
+        vehicle: Vehicle,
+        page: Page,
+        summary: str,
+        refusals: Sequence[str],
+        record: dict[str, Any] | None = None,
+    ) -> Status:
+        """Write both files, print the summary or else `record`, and return the exit status."""
         save_vehicle(vehicle, self._out, overwrite=True)
         write_page(_with_left_out(page, refusals), self._report)
-        show(f"{summary}\n\nWrote {self._out} and {self._report}")
+        if record is None:
+            show(f"{summary}\n\nWrote {self._out} and {self._report}")
+        else:
+            files = {"vehicle": str(self._out), "report": str(self._report)}
+            show(json_line(files | record | {"left_out": list(refusals)}))
         for cause in refusals:
             tell(f"left out {cause}")
         return Status.REFUSED if refusals else Status.DONE

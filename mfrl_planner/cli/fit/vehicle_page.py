@@ -81,7 +81,7 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
     measured_wh = np.array([held.log.power.energy_wh for held in energies])
     predicted_wh = np.array([held.prediction.energy_wh for held in energies])
     intervals_wh = np.array([held.prediction.energy_wh_interval for held in energies])
-    ends = 100 * (intervals_wh.T / predicted_wh - 1)
+    ends = 100 * (predicted_wh / intervals_wh.T[::-1] - 1)
     inside = np.array([held.is_covered for held in energies])
     order = np.arange(1, len(names) + 1, dtype=np.float64)
 
@@ -106,10 +106,10 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
             "Error of each log",
             [
                 band("90 % interval", order, *ends),
-                *by_coverage(order, 100 * (measured_wh / predicted_wh - 1)),
+                *by_coverage(order, 100 * (predicted_wh / measured_wh - 1)),
             ],
-            axes("Log, in the order of time", "Over the forecast (%)"),
-            "Above zero, the flight took more than its forecast.",
+            axes("Log, in the order of time", "Error (%)"),
+            "Below zero, the flight took more than its forecast.",
         ),
     ]
 

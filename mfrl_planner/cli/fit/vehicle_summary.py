@@ -1,7 +1,8 @@
 """A fit's scores and numbers in words, for the terminal and the report."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from mfrl_planner.cli.fit.parameters import parameter_lines
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
 from mfrl_planner.identification.vehicle.fit import VehicleFit
-from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
+from mfrl_planner.identification.vehicle.held_out import BaseComparison, HeldOutEnergy
 
 LOAD_MODELS = {"quadratic": "Quadratic", "with_drag": "With drag", "with_residual": "With residual"}
+WORST_LOGS = 3
 
 
 class EnergyScores(NamedTuple):
@@ -54,6 +56,9 @@ def verdict_lines(fit: VehicleFit) -> list[str]:
             f"The energy of {len(fit.energies)} held-out logs is off by {mape_pct:.1f} % on "
             f"average. The 90 % interval is {width_pct:.1f} % wide and holds {coverage_pct:.0f} %."
         )
+        worst = sorted(fit.energies, key=lambda held: -abs(held.error))[:WORST_LOGS]
+        named = (f"{Path(held.log.name).name} ({100 * held.error:+.1f} %)" for held in worst)
+        lines.append(f"The forecast is furthest off for {', '.join(named)}.")
     elif fit.powered:
         lines.append("With one log, none can be held out: the forecast's interval is a prior.")
     if fit.loads:
@@ -68,6 +73,31 @@ def verdict_lines(fit: VehicleFit) -> list[str]:
 def load_errors(held_out: Sequence[HeldOutLoads], load: str) -> list[float]:
     """Return each model's rms error in `load`, which is "force_n" or "torque_n_m"."""
     return [pooled_rms(held_out, model, load) for model in LOAD_MODELS]
+
+
+def worse_text(comparison: BaseComparison, base: str) -> str:
+    """Return why a fit that is worse than its base was not written."""
+    return (
+        f"the fit is worse than its base, so nothing was written: on held-out logs its energy is "
+        f"off by {100 * comparison.fit_error:.1f} % on average, and that of {base} by "
+        f"{100 * comparison.base_error:.1f} %. Keep the base, or fit more logs of the same "
+        "aircraft, and check their payloads and --mass"
+    )
+
+
+def fit_record(fit: VehicleFit, comparison: BaseComparison | None) -> dict[str, Any]:
+    """Return the summary for `--json`. The std of a parameter that is not identified is None."""
+    held_out = None
+    if comparison:
+        held_out = scores_of(fit.energies)._asdict()
+        held_out |= {"logs": len(fit.energies), "base_mape_pct": 100 * comparison.base_error}
+    parameters = {
+        key: {"base": prior, "value": value, "std": std if identified else None}
+        for key, (prior, value, std, identified) in fit.estimates.items()
+        if "." in key
+    }
+    messages = {"notes": fit.messages.notes, "cautions": fit.messages.cautions}
+    return {"held_out": held_out, "parameters": parameters, **messages}
 
 
 def summary_text(fit: VehicleFit) -> str:

@@ -20,12 +20,12 @@ from mfrl_planner.identification.vehicle.envelope import (
     within_logs,
 )
 from mfrl_planner.identification.vehicle.flight_corrections import with_flights
-from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
-from mfrl_planner.identification.vehicle.messages import FitMessages
-from mfrl_planner.identification.vehicle.power import MASS, PowerWindows
 from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
 from mfrl_planner.identification.vehicle.hyperparameters import KNOWN_MASS_STD
+from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.identification.vehicle.mass import mass_from_payloads, unweighed_payload_std
+from mfrl_planner.identification.vehicle.messages import FitMessages
+from mfrl_planner.identification.vehicle.power import MASS, PowerWindows
 from mfrl_planner.identification.vehicle.screening.outliers import outliers
 from mfrl_planner.identification.vehicle.screening.records import usable_logs
 from mfrl_planner.logs.prediction import EnergyPredictor
@@ -172,7 +172,7 @@ def _with_mass(
     else:
         messages.notes.append(
             f"The payloads show a mass of {mass_kg:.3g} kg, with a standard deviation of "
-            f"{relative_std * mass_kg:.2g}. That agrees with the base's {base_kg:g} kg, which stays."
+            f"{relative_std * mass_kg:.2g}. The base's {base_kg:g} kg agrees, and stays."
         )
         mass = {}
     return base, mass, physics

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import t as student
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.energy.flights_gp import SECONDS_A_DAY, ConditionedGp, Hyperparameters, KnownFlights
-from mfrl_planner.energy.forecast import NORMAL_90, hover_power
+from mfrl_planner.energy.flights_gp import (
+    SECONDS_A_DAY,
+    ConditionedGp,
+    Hyperparameters,
+    KnownFlights,
+)
+from mfrl_planner.energy.forecast import hover_power
 from mfrl_planner.errors import LogError
 from mfrl_planner.identification.editing import changed, fitted_to
 from mfrl_planner.identification.estimates import rounded
-from mfrl_planner.identification.vehicle.hyperparameters import PRIOR_FLIGHTS, posterior_hyperparameters
+from mfrl_planner.identification.vehicle.hyperparameters import posterior_hyperparameters
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
 from mfrl_planner.logs.prediction import spin_up_wh, summarise_motion
 from mfrl_planner.logs.wind import rms_speed
@@ -85,15 +88,13 @@ def with_flights(
                 "energy of the best fit; check each log's aircraft, payload and units"
             )
     hyper = posterior_hyperparameters(table.known, table.log_ratios, payload_std)
-    widening = student.ppf(0.95, len(stored) + PRIOR_FLIGHTS) / NORMAL_90
     scatter = hyper.flight_std**2 + hyper.weather_variance + hyper.local_std**2
-    new_day_std = min(widening * math.sqrt(scatter * (1 + 1 / len(stored))), MAX_RELATIVE_STD)
+    new_day_std = min(math.sqrt(scatter * (1 + 1 / len(stored))), MAX_RELATIVE_STD)
     numbers = {
         "ground_w": ground_w,
         "take_off_wh": take_off_wh,
         "usual_wind_m_per_s": _usual_wind_mps(logs),
         "fitted_relative_std": new_day_std,
-        "widening": widening,
         "energy_ratio": ratios,
         **hyper._asdict(),
         **dict(zip(FLIGHT_FEATURES, features.T, strict=True)),

@@ -58,7 +58,9 @@ def compare_with_base(base: Vehicle, energies: Sequence[HeldOutEnergy]) -> BaseC
             errors.append(abs(HeldOutEnergy(log, prediction).error))
     if not errors:
         return None
-    return BaseComparison(float(np.mean([abs(it.error) for it in energies])), float(np.mean(errors)))
+    return BaseComparison(
+        float(np.mean([abs(it.error) for it in energies])), float(np.mean(errors))
+    )
 
 
 def _without_flights(base: Vehicle, logs: Sequence[LoggedFlight]) -> Vehicle:

@@ -16,16 +16,21 @@ from mfrl_planner.energy.flights_gp import Hyperparameters, KnownFlights
 USUAL = Hyperparameters(
     flight_std=0.02,
     outing_std=0.015,
-    outing_days=0.125,
-    season_std=0.015,
-    season_days=40.0,
+    outing_days=0.2,
+    season_std=0.012,
+    season_days=20.0,
     trend_std=0.005,
     local_std=0.005,
     payload_std=0.0,
 )
 KNOWN_MASS_STD, BASE_MASS_STD, ANY_MASS_STD = 0.07, 0.15, 0.7
 LOG_PRIOR_STD = 0.7
-PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
+# The priors' Cholesky factor, in logs. An aircraft whose flights scatter has outings that do too.
+# The season has the longest tail, as it stands for any change that the logged days have not seen.
+_PRIOR_ROOT = np.diag(
+    Hyperparameters(*[LOG_PRIOR_STD] * len(USUAL))._replace(outing_std=0.5, season_std=0.9)
+)
+_PRIOR_ROOT[USUAL._fields.index("outing_std"), USUAL._fields.index("flight_std")] = 0.6
 MAX_ITERATIONS, SETTLED_STEP, DIFFERENCE_STEP = 20, 0.05, 1e-4
 DRAWS, PROPOSAL_WIDENING = 256, 1.1
 _IS_STD = np.array([name.endswith("_std") for name in Hyperparameters._fields])
@@ -52,14 +57,14 @@ def posterior_hyperparameters(
 
 
 class _Posterior:
-    """The posterior in standardised variables: step = ln(value / median) / LOG_PRIOR_STD."""
+    """The posterior in variables, called steps, whose prior is the standard normal."""
 
     def __init__(self, known: KnownFlights, log_ratios: Floats, medians: Hyperparameters) -> None:
         self._known, self._log_ratios, self._medians = known, log_ratios, np.array(medians)
 
     def values(self, steps: Floats) -> Floats:
         """Return the hyperparameters at these steps."""
-        return self._medians * np.exp(LOG_PRIOR_STD * steps)
+        return self._medians * np.exp(steps @ _PRIOR_ROOT.T)
 
     def _covariance(self, steps: Floats) -> Floats:
         return self._known.covariance(Hyperparameters(*self.values(steps)))
@@ -76,7 +81,10 @@ class _Posterior:
         for _ in range(MAX_ITERATIONS):
             covariance = self._covariance(steps)
             shifted = np.array([self._covariance(steps + DIFFERENCE_STEP * it) for it in identity])
-            gradients, precision = (shifted - covariance) / DIFFERENCE_STEP, np.linalg.inv(covariance)
+            gradients, precision = (
+                (shifted - covariance) / DIFFERENCE_STEP,
+                np.linalg.inv(covariance),
+            )
             weights, relative = precision @ self._log_ratios, precision @ gradients
             score = (gradients @ weights @ weights - np.einsum("kii->k", relative)) / 2 - steps
             information = np.einsum("kij,lji->kl", relative, relative) / 2 + identity

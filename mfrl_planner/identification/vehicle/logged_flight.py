@@ -9,7 +9,12 @@ from scipy.integrate import cumulative_trapezoid
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import LogError
 from mfrl_planner.identification.reading import read_distinct
-from mfrl_planner.identification.vehicle.screening.symptoms import WALKING_MPS, constant_shares, crash_in, unpowered
+from mfrl_planner.identification.vehicle.screening.symptoms import (
+    WALKING_MPS,
+    constant_shares,
+    crash_in,
+    unpowered,
+)
 from mfrl_planner.logs import FlightLog
 from mfrl_planner.logs.battery import top_voltage_v
 from mfrl_planner.logs.motion import Motion, MotionSamples, motion_of
@@ -83,7 +88,9 @@ def logged_flight_of(log: FlightLog) -> LoggedFlight:
         _refuse_without_power(log)
     if log.voltage_v is None or log.current_a is None:
         fault = crash_in(motion, np.zeros(len(motion.samples.time_s), bool))
-        return LoggedFlight(log.name, motion, None, None, fault, constant_shares(log, motion.samples))
+        return LoggedFlight(
+            log.name, motion, None, None, fault, constant_shares(log, motion.samples)
+        )
     return _powered_part(log, motion, _measured_power(log, motion.samples))
 
 
@@ -100,7 +107,9 @@ def _powered_part(log: FlightLog, motion: Motion, measured: MeasuredPower) -> Lo
     ground_s = motion.ground_s + float(samples.step_s @ is_off)
     motion = motion._replace(samples=samples.take(~is_off), ground_s=ground_s)
     measured = replace(measured, power_w=measured.power_w[~is_off])
-    return LoggedFlight(log.name, motion, measured, None, fault, constant_shares(log, motion.samples))
+    return LoggedFlight(
+        log.name, motion, measured, None, fault, constant_shares(log, motion.samples)
+    )
 
 
 def read_flights(paths: Sequence[str]) -> tuple[list[LoggedFlight], list[str]]:

@@ -10,7 +10,6 @@ from mfrl_planner.identification.estimates import robust_std
 from mfrl_planner.identification.vehicle.flight_corrections import FlightTable, flight_table
 from mfrl_planner.identification.vehicle.hyperparameters import (
     ANY_MASS_STD,
-    PRIOR_FLIGHTS,
     posterior_hyperparameters,
 )
 from mfrl_planner.identification.vehicle.logged_flight import LoggedFlight
@@ -21,6 +20,7 @@ from mfrl_planner.vehicle.description import MAX_STORED_FLIGHTS
 
 MIN_OUTLIER_SHARE = 0.1  # of the energy; packs and weather alone can differ by less
 SUSPECT_STDS = 2.0
+PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
 FALSE_ALARM_RATE = 0.02  # the chance that a fit to good logs leaves any of them out
 SHAPE_SHARE, SHAPE_RATIO = 0.15, 4.0  # of the power, and over what is usual in the other logs
 
@@ -35,7 +35,7 @@ def outliers(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> dict[int, str]:
     errors = _level_outliers(flight_table(vehicle, logs))
     worst = max(map(abs, errors.values()), default=0.0)
     return {
-        index: f"it draws {math.exp(error):.3g} times the power of the other logs for the same "
+        index: f"it draws {round(math.exp(error), 2):.3g} times the power of the other logs for the same "
         "motion; check its aircraft, payload and current sensor"
         for index, error in errors.items()
         if abs(error) > worst / 2

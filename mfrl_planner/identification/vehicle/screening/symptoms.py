@@ -53,7 +53,9 @@ def crash_in(motion: Motion, is_unpowered: Bools) -> str | None:
     if at_s < samples.time_s[0] + CALM_S or samples.step_s @ flies_on > RECOVERED_S:
         return None
     what = next(name for name, rows in upsets.items() if rows[first])
-    return f"it ends in a crash: the aircraft {what} {at_s - samples.time_s[0]:.0f} s after take-off"
+    return (
+        f"it ends in a crash: the aircraft {what} {at_s - samples.time_s[0]:.0f} s after take-off"
+    )
 
 
 def constant_shares(log: FlightLog, samples: MotionSamples) -> dict[str, float]:
@@ -63,5 +65,7 @@ def constant_shares(log: FlightLog, samples: MotionSamples) -> dict[str, float]:
     for sensor, column in SENSORS.items():
         if (values := getattr(log, column)) is not None:
             repeats = ~np.diff(values[rows].reshape(len(rows), -1), axis=0).any(axis=1)
-            shares[sensor] = max((end - start for start, end in runs(repeats)), default=0) / len(rows)
+            shares[sensor] = max((end - start for start, end in runs(repeats)), default=0) / len(
+                rows
+            )
     return shares
