@@ -35,8 +35,8 @@ def outliers(vehicle: Vehicle, logs: Sequence[LoggedFlight]) -> dict[int, str]:
     errors = _level_outliers(flight_table(vehicle, logs))
     worst = max(map(abs, errors.values()), default=0.0)
     return {
-        index: f"it draws {round(math.exp(error), 2):.3g} times the power of the other logs for the same "
-        "motion; check its aircraft, payload and current sensor"
+        index: f"it draws {round(math.exp(error), 2):.3g} times the power of the other logs "
+        "for the same motion; check its aircraft, payload and current sensor"
         for index, error in errors.items()
         if abs(error) > worst / 2
     } or _shape_outliers(vehicle, logs)
