@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.measure import SEED, table
 from mfrl_planner import load_vehicle
+from mfrl_planner.errors import LogError
 from mfrl_planner.identification.vehicle.fit import fit_vehicle
 from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
 from mfrl_planner.identification.vehicle.logged_flight import logged_flight_of
@@ -66,7 +67,11 @@ def bad_logs(logs, flights):
         spoiled = rng.choice(laden)
         others = rng.choice(np.delete(np.arange(len(logs)), spoiled), GOOD_LOGS, replace=False)
         for name, fault in faults.items():
-            bad = logged_flight_of(replace(fault(logs[spoiled]), name="bad"))
+            try:
+                bad = logged_flight_of(replace(fault(logs[spoiled]), name="bad"))
+            except LogError:  # it is left out as soon as it is read
+                counts[name] += 1, 0
+                continue
             left_out = fitted([bad, *(flights[index] for index in others)]).messages.left_out
             found = sum(cause.startswith("bad:") for cause in left_out)
             counts[name] += found, len(left_out) - found
