@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.stats import norm
 
 from mfrl_planner.identification.estimates import robust_std
 from mfrl_planner.identification.vehicle.flight_corrections import FlightTable, flight_table
@@ -20,8 +20,7 @@ from mfrl_planner.vehicle.description import MAX_STORED_FLIGHTS
 
 MIN_OUTLIER_SHARE = 0.1  # of the energy; packs and weather alone can differ by less
 SUSPECT_STDS = 2.0
-PRIOR_FLIGHTS = 3  # the priors' weight, as a number of flights
-FALSE_ALARM_RATE = 0.02  # the chance that a fit to good logs leaves any of them out
+FALSE_ALARM_RATE = 0.05  # the chance that a fit to good logs leaves any of them out
 SHAPE_SHARE, SHAPE_RATIO = 0.15, 4.0  # of the power, and over what is usual in the other logs
 
 
@@ -51,10 +50,10 @@ def _level_outliers(table: FlightTable) -> dict[int, float]:
     offsets = table.log_ratios - np.median(table.log_ratios)
     limit = max(SUSPECT_STDS * robust_std(offsets), MIN_OUTLIER_SHARE / 2)
     suspect = np.abs(offsets) > limit
+    stds = norm.isf(FALSE_ALARM_RATE / 2 / len(offsets))
     while suspect.any():
         core = table.take(np.flatnonzero(~suspect)[-MAX_STORED_FLIGHTS:])
         gp = core.gp(posterior_hyperparameters(core.known, core.log_ratios, ANY_MASS_STD))
-        stds = student.isf(FALSE_ALARM_RATE / 2 / len(offsets), len(core.days) + PRIOR_FLIGHTS)
         errors = {}
         for index in np.flatnonzero(suspect).tolist():
             mean, std = gp.posterior(table.days[index], table.features[index])
