@@ -20,7 +20,7 @@ from mfrl_planner.vehicle.description import MAX_STORED_FLIGHTS
 
 MIN_OUTLIER_SHARE = 0.1  # of the energy; packs and weather alone can differ by less
 SUSPECT_STDS = 2.0
-FALSE_ALARM_RATE = 0.05  # the chance that a fit to good logs leaves any of them out
+FALSE_ALARM_RATE = 0.01  # the chance that a fit to good logs leaves any of them out
 SHAPE_SHARE, SHAPE_RATIO = 0.15, 4.0  # of the power, and over what is usual in the other logs
 
 
