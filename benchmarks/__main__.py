@@ -31,6 +31,7 @@ NAMES = (
     "workers",
     "fitting",
     "before_take_off",
+    "fit_trust",
     "growth",
     "latency",
 )

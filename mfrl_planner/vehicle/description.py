@@ -177,7 +177,8 @@ class Flights(VehicleSection):
     season_days: Positive
     trend_std: RelativeStd
     local_std: RelativeStd
-    widening: Positive
+    payload_std: NonNegative = 0.0
+    widening: Positive = 1.0
     # Columns, with a value for each flight.
     unix_day: tuple[Number | None, ...]
     payload_share: tuple[NonNegative, ...]

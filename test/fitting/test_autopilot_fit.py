@@ -88,7 +88,7 @@ def test_laps_along_one_line_are_all_found_with_their_speed():
 
 
 def test_changed_parameters_are_recovered():
-    true = {"WPNAV_ACCEL": 150, "WPNAV_JERK": 3, "WPNAV_SPEED": 700, "WPNAV_SPEED_UP": 150}
+    true = {"WPNAV_ACCEL": 400, "WPNAV_JERK": 2, "WPNAV_SPEED": 700, "WPNAV_SPEED_UP": 150}
     section = AutopilotSection(firmware="ardupilot", parameters=true)
     fit = fit_autopilot(UNNAMED, [flown(section, laps(width), None) for width in (60, 90, 130)])
     assert fit.section.firmware == "ardupilot"

@@ -1,6 +1,7 @@
 """What a fit learned about the autopilot, for the terminal and for the report."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,12 @@ def autopilot_fit_text(fit: AutopilotFit) -> str:
     """Return what the command prints about the autopilot."""
     table = ["", *parameter_lines(_rows(fit), COLUMNS)] if fit.estimates else []
     return "\n".join([*_sentences(fit), *table])
+
+
+def autopilot_record(fit: AutopilotFit) -> dict[str, Any]:
+    """Return the JSON object."""
+    section = fit.section and fit.section.model_dump(include={"firmware", "assumed", "parameters"})
+    return {"section": section, "missions": len(fit.missions), "notes": _sentences(fit)}
 
 
 def autopilot_report(fit: AutopilotFit) -> Section:
