@@ -87,12 +87,30 @@ def test_laps_along_one_line_are_all_found_with_their_speed():
     assert route.speeds_mps.tolist() == [6.0] * 7
 
 
-def test_changed_parameters_are_recovered():
+def test_changed_speeds_are_recovered_and_changed_turns_are_imitated():
     true = {"WPNAV_ACCEL": 400, "WPNAV_JERK": 2, "WPNAV_SPEED": 700, "WPNAV_SPEED_UP": 150}
     section = AutopilotSection(firmware="ardupilot", parameters=true)
     fit = fit_autopilot(UNNAMED, [flown(section, laps(width), None) for width in (60, 90, 130)])
     assert fit.section.firmware == "ardupilot"
-    assert {name: fit.section.parameters[name] for name in true} == pytest.approx(true, rel=0.15)
+    for name in "WPNAV_SPEED", "WPNAV_SPEED_UP":
+        assert fit.section.parameters[name] == pytest.approx(true[name], rel=0.02)
+    zigzag = Mission([(25 * step, 35 * (step % 2), 20) for step in range(8)])
+    true_s, uncorrected = (
+        duration_s(section, zigzag, 9),
+        fit.section.model_copy(update={"missions": None}),
+    )
+    assert duration_s("ardupilot", zigzag, 9) > 1.15 * true_s
+    assert duration_s(uncorrected, zigzag, 9) == pytest.approx(true_s, rel=0.04)
+
+
+def test_a_descent_speed_is_learned_from_the_slopes_that_it_holds_back():
+    true = AutopilotSection(firmware="px4", parameters={"MPC_Z_V_AUTO_DN": 1.0})
+    mission = Mission([(0, 0, 20), (50, 0, 35), (50, 40, 20), (0, 40, 35)] * 2)
+    logs = [flown(true, mission, speed) for speed in (4.0, 5.0, 6.0)]
+    section = fit_autopilot(X500.with_autopilot("px4"), logs).section
+    assert section.parameters["MPC_Z_V_AUTO_DN"] == pytest.approx(1.0, rel=0.05)
+    true_s = duration_s(true, mission, 7.0)
+    assert duration_s(section, mission, 7.0) == pytest.approx(true_s, rel=0.02)
 
 
 def test_waits_at_every_corner_are_learned_and_do_not_add_to_a_files_holds():

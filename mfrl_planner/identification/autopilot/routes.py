@@ -16,6 +16,8 @@ MAX_DIP_SHARE = 0.25  # of a leg's top speed
 MIN_LEGS, MIN_REGULAR_SHARE = 2, 0.7
 CRUISE_SHARE, MIN_CRUISE_S = 0.94, 2.0  # a leg cruises if it keeps this share of its top speed
 NEW_SPEED_SHARE = 0.1
+# A slope may be flown at the vertical limit if it has this share of the flight's highest rate.
+LIMIT_SHARE, MIN_VERTICAL_LIMIT_MPS = 0.7, 0.6
 SETTLING_S = 6.0  # on a longer leg, the very highest speed is an overshoot or a gust
 # People command round speeds: each step in m/s, and by what share a flown speed may miss it.
 ROUND_SPEEDS = (1.0, 0.045), (0.5, 0.03)
@@ -28,6 +30,7 @@ class LoggedRoute(NamedTuple):
     vertices: Ints  # the samples of the arrival and of the departure
     regular: Bools  # for each leg: whether it is straight, about level and evenly flown
     speeds_mps: Floats  # for each leg: the commanded horizontal speed
+    limits_mps: Floats  # for each leg: its rate of climb if that holds it back, and else 0
 
     @property
     def corners_m(self) -> Floats:
@@ -42,13 +45,17 @@ class LoggedRoute(NamedTuple):
     def part(self, first: int, count: int) -> "LoggedRoute":
         """Return `count` legs from the leg `first`, or as many as there are."""
         legs, vertices = slice(first, first + count), self.vertices[first : first + count + 1]
-        return LoggedRoute(self.track, vertices, self.regular[legs], self.speeds_mps[legs])
+        return LoggedRoute(self.track, vertices, *(column[legs] for column in self[2:]))
 
 
 class _LegMotion(NamedTuple):
     regular: bool
     top_mps: float  # horizontal
     cruises: bool  # whether it keeps that speed for a while
+    rise_mps: float  # at that speed
+
+
+_IRREGULAR = _LegMotion(False, 0.0, False, 0.0)
 
 
 def route_of(track: LoggedTrack) -> LoggedRoute | None:
@@ -65,12 +72,17 @@ def route_of(track: LoggedTrack) -> LoggedRoute | None:
         _leg_motion(track, vertices[leg, 1], vertices[leg + 1, 0], turns[leg : leg + 2].mean())
         for leg in range(len(vertices) - 1)
     ]
-    regular, _, cruises = map(np.array, zip(*legs, strict=True))
+    regular, top_mps, cruises, rise_mps = map(np.array, zip(*legs, strict=True))
     level_m = np.hypot(*np.diff(points_m, axis=0)[:, :2].T)
     if (regular & cruises).sum() < MIN_LEGS or level_m @ regular < MIN_REGULAR_SHARE * sum(level_m):
         return None
     first, last = np.flatnonzero(regular)[[0, -1]].tolist()
-    route = LoggedRoute(track, vertices, regular, _commanded_mps(legs))
+    lowest_mps, highest_mps = np.quantile(track.velocity_mps[:, 2], [0.02, 0.98])
+    fastest = np.abs(rise_mps) > LIMIT_SHARE * np.where(rise_mps > 0, highest_mps, -lowest_mps)
+    at_limit = fastest & (np.abs(rise_mps) > MIN_VERTICAL_LIMIT_MPS)
+    speeds_mps = _commanded_mps(legs, at_limit)
+    held_back = at_limit & regular & cruises & (top_mps < (1 - NEW_SPEED_SHARE) * speeds_mps)
+    route = LoggedRoute(track, vertices, regular, speeds_mps, held_back * rise_mps)
     return route.part(first, last + 1 - first)
 
 
@@ -78,11 +90,11 @@ def _leg_motion(track: LoggedTrack, start: int, end: int, turn_rad: float) -> _L
     chord_m = track.position_m[end] - track.position_m[start]
     length_m = float(np.linalg.norm(chord_m))
     if end <= start or length_m < MIN_LEG_M or not is_level(chord_m):
-        return _LegMotion(False, 0.0, False)
+        return _IRREGULAR
     along = (track.position_m[start:end] - track.position_m[start]) @ chord_m / length_m**2
     middle = start + np.flatnonzero((along > MIDDLE[0]) & (along < MIDDLE[1]))
     if len(middle) < 3:
-        return _LegMotion(False, 0.0, False)
+        return _IRREGULAR
     velocity_mps = track.velocity_mps[middle, :2] @ (1, 1j)
     speed_mps, error_rad = np.abs(velocity_mps), np.angle(velocity_mps / (chord_m[:2] @ (1, 1j)))
     step_s = track.time_s[1] - track.time_s[0]
@@ -94,14 +106,19 @@ def _leg_motion(track: LoggedTrack, start: int, end: int, turn_rad: float) -> _L
         bool(is_even and np.sqrt(np.mean(error_rad**2)) < allowed_rad),
         top_mps,
         (speed_mps > CRUISE_SHARE * top_mps).sum() * step_s >= MIN_CRUISE_S,
+        top_mps * chord_m[2] / np.hypot(*chord_m[:2]),
     )
 
 
-def _commanded_mps(legs: list[_LegMotion]) -> Floats:
-    """A command lasts until a leg is faster, or cruises more slowly. Short legs never reach it."""
+def _commanded_mps(legs: list[_LegMotion], at_limit: Bools) -> Floats:
+    """A command lasts until a leg is faster, or cruises more slowly.
+
+    Short legs never reach it, and nor may those that climb or descend `at_limit`.
+    """
     speeds_mps = np.empty(len(legs))
     start, cruises_mps, commanded_mps = 0, [], 0.0
-    for index, (regular, top_mps, cruises) in enumerate(legs):
+    for index, (regular, top_mps, cruises, _) in enumerate(legs):
+        cruises &= not (at_limit[index] and top_mps < (1 - NEW_SPEED_SHARE) * commanded_mps)
         change = top_mps / commanded_mps - 1 if cruises_mps else 0.0
         if regular and (abs(change) if cruises else change) > NEW_SPEED_SHARE:
             start, cruises_mps = index, []

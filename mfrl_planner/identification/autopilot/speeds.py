@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.autopilot.parameters import ARDUPILOT, PARAMETERS, PX4
 from mfrl_planner.identification.autopilot.routes import LoggedRoute, as_commanded
-from mfrl_planner.identification.autopilot.tracks import LoggedTrack
 from mfrl_planner.identification.estimates import Estimate, Estimates, robust_std, rounded
 
 STEADY_S, STEADY_SHARE, MIN_VERTICAL_MPS = 2.0, 0.1, 0.25
@@ -31,7 +30,7 @@ def speed_estimates(firmware: str, routes: Sequence[LoggedRoute]) -> Estimates:
     The cruise speed is that of a last leg home, which is usually the autopilot's own return.
     """
     names, unit = NAMES[firmware]
-    columns = np.array([(_return_mps(route), *_vertical_mps(route.track)) for route in routes]).T
+    columns = np.array([(_return_mps(route), *_vertical_mps(route)) for route in routes]).T
     estimates = {}
     for name, column_mps in zip(names, columns, strict=True):
         stock, lowest, highest = PARAMETERS[firmware][name]
@@ -75,17 +74,25 @@ def _return_mps(route: LoggedRoute) -> float:
     return float(route.speeds_mps[-1]) if from_home_m < OVER_HOME_M else np.nan
 
 
-def _vertical_mps(track: LoggedTrack) -> tuple[float, float, float]:
-    """The speeds of climb, descent and landing, or NaN for one that was not flown."""
-    rise_mps, height_m = track.velocity_mps[:, 2], track.position_m[:, 2]
+def _vertical_mps(route: LoggedRoute) -> tuple[float, float, float]:
+    """The speeds of climb, descent and landing, or NaN for one that was not flown.
+
+    Slopes that they held back go first, since a pilot may have flown the take-off and the landing.
+    """
+    track, limits_mps = route.track, route.limits_mps
+    height_m = track.position_m[:, 2]
+    rise_mps = np.gradient(height_m, track.time_s)  # an estimator's own rate may be biased
+    climbs_mps, descents_mps = limits_mps[limits_mps > 0], -limits_mps[limits_mps < 0]
     vertical = np.hypot(*track.velocity_mps[:, :2].T) < VERTICAL_FLIGHT_MPS
     count = round(STEADY_S / (track.time_s[1] - track.time_s[0]))
     over_end_m = height_m - height_m[-1]
     landing = (over_end_m > TOUCH_DOWN_M[0]) & (over_end_m < TOUCH_DOWN_M[1])
     landing &= track.time_s > track.time_s[over_end_m > TOUCH_DOWN_M[1]].max(initial=0.0)
+    climb_mps = _steady_mps(rise_mps, vertical & (height_m - height_m[0] > HIGH_M), count)
+    descent_mps = _steady_mps(-rise_mps, vertical & (over_end_m > HIGH_M), count)
     return (
-        _steady_mps(rise_mps, vertical & (height_m - height_m[0] > HIGH_M), count),
-        _steady_mps(-rise_mps, vertical & (over_end_m > HIGH_M), count),
+        float(np.median(climbs_mps)) if len(climbs_mps) else climb_mps,
+        float(np.median(descents_mps)) if len(descents_mps) else descent_mps,
         _steady_mps(-rise_mps, vertical & landing, count),
     )
 
