@@ -9,6 +9,8 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.compiled.jit import inlined
 
+TREND_SPAN_C = 15.0  # the coldest part of the table, whose trend goes on below it
+
 
 class Pack(NamedTuple):
     """A whole pack at one temperature."""
@@ -34,9 +36,7 @@ class Load(NamedTuple):
 def pack_of(battery: Battery, temperature_c: float | None = None) -> Pack:
     """Return the whole pack's circuit at a temperature, by default the file's."""
     temperature_c = battery.temperature_c if temperature_c is None else temperature_c
-    factor = float(
-        np.interp(temperature_c, battery.temperature_points_c, battery.resistance_factor)
-    )
+    factor = float(resistance_factor_at(battery, temperature_c))
     points = np.array(battery.soc_points)
     cell_v = np.array(battery.cell_open_circuit_v) + warming_v(battery, points, temperature_c)
     return Pack(
@@ -49,6 +49,17 @@ def pack_of(battery: Battery, temperature_c: float | None = None) -> Pack:
         battery.cells * factor * battery.cell_slow_resistance_ohm,
         battery.slow_time_constant_s,
     )
+
+
+def resistance_factor_at(battery: Battery, temperature_c: float | Floats) -> Floats:
+    """Return the factor on the resistances. Below its table, it goes on rising exponentially."""
+    points_c, factors = battery.temperature_points_c, battery.resistance_factor
+    inside = np.interp(temperature_c, points_c, factors)
+    if len(points_c) == 1:
+        return inside
+    warmer = np.interp(points_c[0] + TREND_SPAN_C, points_c, factors)
+    per_c = max(math.log(factors[0] / warmer), 0.0) / TREND_SPAN_C
+    return inside * np.exp(per_c * np.maximum(points_c[0] - temperature_c, 0.0))
 
 
 def warming_v(battery: Battery, soc: Floats, temperature_c: float | Floats) -> Floats:

@@ -30,6 +30,7 @@ MISSED_STEP_STD_SCALE = 0.25  # on the resistance's prior, so that a cold pack r
 EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = 0.15, 5.0  # the expected load's varying error
 UNMEASURED_C_RATE = 10.0  # the std of an unmeasured load's change between readings, in C
 MAX_GAP_S = 30.0  # after it, this may be another pack
+REST_C_RATE, REST_VOLTAGE_SHARE = 0.01, 0.0015  # unless it rests at the same voltage
 MAX_OUTLIERS, MIN_OUTLIER_SPAN_S = 3, 0.5
 
 
@@ -102,7 +103,7 @@ class Estimator:
             (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
         )
         bank, explained = self._bank, False
-        if bank is not None and step_s <= MAX_GAP_S:
+        if bank is not None and (step_s <= MAX_GAP_S or self._has_rested(voltage_v, current_a)):
             advance_bank(bank, self._pack, (given_a + self._given_a) / 2, step_s)
             self._predict_unmeasured_load(
                 bank.beliefs, current_a, expected_power_w, given_a, step_s
@@ -168,6 +169,13 @@ class Estimator:
         if bank.log_weights[: len(self._gain_priors)].max() > WRONG_CELLS_LOG_WEIGHT:
             return self._battery.cells
         return round(self._battery.cells * float(bank.voltage_scales[bank.log_weights.argmax()]))
+
+    def _has_rested(self, voltage_v: float, current_a: float | None) -> bool:
+        """Return whether the pack is at rest as at the last reading. Testers log rests slowly."""
+        if current_a is None:
+            return False
+        is_idle = max(abs(current_a), abs(self._given_a)) < REST_C_RATE * self._battery.capacity_ah
+        return is_idle and abs(voltage_v - self._voltage_v) < REST_VOLTAGE_SHARE * voltage_v
 
     def _central(self) -> tuple[FilterBank, int]:
         if self._bank is None:

@@ -12,7 +12,15 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack
-from mfrl_planner.battery.kalman import ERROR_V, VARIANCE_V2, Belief, advance, correct
+from mfrl_planner.battery.kalman import (
+    ERROR_V,
+    NONLINEAR_V,
+    OFFSET_SHARE,
+    VARIANCE_V2,
+    Belief,
+    advance,
+    correct,
+)
 from mfrl_planner.compiled.jit import inlined, inner, kernel
 
 # A circuit's errors last for many readings, so each counts for less than an independent one.
@@ -64,23 +72,26 @@ def correct_bank(
             fits = correct(_member(bank, row), pack, scaled_v, given_a, change_a, step_s, gate_stds)
             explained |= fits and bank.log_weights[row] > CREDIBLE_LOG_WEIGHT
     if explained:
-        _reweigh(bank)
+        _reweigh(bank, OFFSET_SHARE * pack.open_circuit_v[-1])
     return explained
 
 
 @inner
-def _reweigh(bank: FilterBank) -> None:
+def _reweigh(bank: FilterBank, table_std_v: float) -> None:
     """Update the weights with one shared variance, or noise would favour the least sure filter."""
     log_weights, residuals = bank.log_weights, bank.beliefs.residual
-    total = precision = 0.0
+    total = precision = nonlinear_v = 0.0
     for row in range(len(log_weights)):
         if log_weights[row] > -math.inf:
             total += math.exp(log_weights[row])
             precision += math.exp(log_weights[row]) / residuals[row, VARIANCE_V2]
+            nonlinear_v += math.exp(log_weights[row]) * residuals[row, NONLINEAR_V]
+    # The gains differ by the curve's shape, which a larger error of the circuit hides.
+    evidence = EVIDENCE_SHARE / (1 + (nonlinear_v / total / table_std_v) ** 2)
     best = -math.inf
     for row in range(len(log_weights)):
         squared = residuals[row, ERROR_V] ** 2 * precision / total
-        log_weights[row] -= 0.5 * EVIDENCE_SHARE * min(squared, MAX_SQUARED_RESIDUAL)
+        log_weights[row] -= 0.5 * evidence * min(squared, MAX_SQUARED_RESIDUAL)
         best = max(best, log_weights[row])
     for row in range(len(log_weights)):
         if log_weights[row] > -math.inf:

@@ -10,7 +10,19 @@ from mfrl_planner.battery.cell_count import FULL_VOLTAGE_SPREAD
 from mfrl_planner.battery.circuit import Pack
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.battery.filter_bank import CREDIBLE_LOG_WEIGHT
-from mfrl_planner.battery.kalman import CREEP, DRAIN, HISTORY, OFFSET, SAG, SOC, STATES, Belief
+from mfrl_planner.battery.kalman import (
+    ACTIVATION,
+    CREEP,
+    DIFFUSION,
+    DRAIN,
+    HISTORY,
+    OFFSET,
+    SAG,
+    SOC,
+    STATES,
+    Belief,
+)
+from mfrl_planner.battery.polarisation import load_share, nonlinear_std_v
 
 UNKNOWN_SOC_STD = 0.3
 REPORTED_SOC_STD = 0.03
@@ -50,6 +62,12 @@ def first_belief(
     mean[DRAIN] = mean[SAG] = 1.0
     # Past the table's ends, as a high-voltage cell is, the rest is the table's error.
     mean[OFFSET] = voltage_v - np.interp(mean[SOC], pack.soc_points, loaded_v)
+    # Under load, the nonlinear drop explains a part of that first.
+    explained_v = (
+        AGREEMENT * nonlinear_std_v(pack, 0.5, 1 + SAG_STD) * abs(load_share(pack, given_a))
+    )
+    mean[OFFSET] -= np.clip(mean[OFFSET], -explained_v, explained_v)
+    std[ACTIVATION] = std[DIFFUSION] = 1.0
     std[SOC], std[SAG], std[CREEP] = UNKNOWN_SOC_STD, std_scale * SAG_STD, std_scale * CREEP_STD
     std[DRAIN] = math.hypot(battery.capacity_relative_std, WEAR_STD, CURRENT_GAIN_STD)
     std[OFFSET] = math.hypot(kalman.OFFSET_SHARE * pack.open_circuit_v[-1], mean[OFFSET])
@@ -57,8 +75,8 @@ def first_belief(
     std[HISTORY] = math.hypot(
         CREEP_STD * pack.resistance_ohm[-1] * given_a, pack.slow_resistance_ohm * earlier_std_a
     )
-    lagged = np.array([rc_v, slow_v, earlier_a, 2 * rc_v])
-    return Belief(mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES), np.zeros(2))
+    lagged = np.array([rc_v, slow_v, earlier_a, 2 * (abs(rc_v) + explained_v), earlier_a])
+    return Belief(mean, np.diag(std**2), lagged, np.zeros(STATES), np.zeros(STATES), np.zeros(3))
 
 
 def weigh_report(mean: Floats, covariance: Floats, reported_soc: float) -> None:

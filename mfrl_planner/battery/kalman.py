@@ -4,6 +4,7 @@ With I the given current:
 
     voltage = open_circuit(SOC) + OFFSET + HISTORY
               - SAG (R I + rc(I) + slow(I)) - CREEP R lag(I) - settled resistance * UNMEASURED
+              - nonlinear std * (ACTIVATION asinh(I) + DIFFUSION asinh(long lag(I)))
     d SOC / dt = -DRAIN (I + UNMEASURED) / capacity
 """
 
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.circuit import Pack, rc_voltage_after, slow_voltage_after, source_at
+from mfrl_planner.battery.polarisation import DIFFUSION_TIME_S, load_share, nonlinear_std_v
 from mfrl_planner.compiled.jit import inlined, inner
 
 SOC = 0
@@ -21,16 +23,18 @@ CREEP = 3  # slow polarisation that the circuit lacks, as a share of the series 
 OFFSET = 4  # error of the open-circuit table, V
 UNMEASURED = 5  # current that no sensor shows, A
 HISTORY = 6  # polarisation from before the first reading, and what the slow branch misses, V
-STATES = 7
+ACTIVATION, DIFFUSION = 7, 8  # the drops of `polarisation`, in its standard deviations
+STATES = 9
 
 # Indices of `Belief.lagged`: the deterministic states, driven by the past load.
-RC_V, SLOW_V, LAGGED_A, RC_STD_V = range(4)
-# Indices of `Belief.residual`: the last innovation and its variance.
-ERROR_V, VARIANCE_V2 = range(2)
+RC_V, SLOW_V, LAGGED_A, RC_STD_V, LONG_LAGGED_A = range(5)
+# Indices of `Belief.residual`: the last innovation, its variance, and the nonlinear drop's std.
+ERROR_V, VARIANCE_V2, NONLINEAR_V = range(3)
 
 CREEP_TIME_S = 60.0
 OFFSET_SHARE = 0.002  # of a full pack's voltage: 8 mV a cell
 OFFSET_SPAN_SOC = 0.5  # the correlation length of the table's error
+NONLINEAR_SPAN_SOC = 1.0  # the same for the nonlinear drops
 NOISE_SHARE = 0.001  # of a full pack's voltage
 SAG_NOISE_SHARE = 0.05  # of the drop under load
 CURVE_NOISE_SOC = 0.01  # which counts at the knee, where the table is coarsest
@@ -56,36 +60,44 @@ class Belief(NamedTuple):
 
 
 @inner
+def _decay(belief: Belief, state: int, spans: float, std: float) -> None:
+    """Advance a Gauss-Markov state by `spans` correlation lengths. It settles at `std`."""
+    kept = math.exp(-spans)
+    belief.mean[state] *= kept
+    for other in range(STATES):
+        belief.covariance[state, other] *= kept
+        belief.covariance[other, state] *= kept
+    belief.covariance[state, state] += std**2 * (1 - kept**2)
+
+
+@inner
 def advance(belief: Belief, pack: Pack, given_a: float, step_s: float) -> None:
     """Run the prediction step in place, for `step_s` at the current `given_a`."""
     mean, covariance, lagged = belief.mean, belief.covariance, belief.lagged
     current_a = given_a + mean[UNMEASURED]
     drawn = current_a * step_s / pack.capacity_as
     by_drain, by_unmeasured = -drawn, -mean[DRAIN] * step_s / pack.capacity_as
-    kept = math.exp(-abs(drawn) / OFFSET_SPAN_SOC)
-    slow_s = pack.slow_time_constant_s if pack.slow_resistance_ohm else 0.0
-    remembered = math.exp(-step_s / max(CREEP_TIME_S, slow_s))
     mean[SOC] -= mean[DRAIN] * drawn
-    mean[OFFSET] *= kept
-    mean[HISTORY] *= remembered
     for row in range(STATES):
         covariance[row, SOC] += (
             by_drain * covariance[row, DRAIN] + by_unmeasured * covariance[row, UNMEASURED]
         )
-        covariance[row, OFFSET] *= kept
-        covariance[row, HISTORY] *= remembered
     for column in range(STATES):
         covariance[SOC, column] += (
             by_drain * covariance[DRAIN, column] + by_unmeasured * covariance[UNMEASURED, column]
         )
-        covariance[OFFSET, column] *= kept
-        covariance[HISTORY, column] *= remembered
     covariance[SOC, SOC] += SOC_DRIFT_PER_ROOT_S**2 * step_s
     covariance[SOC, SOC] += UNMEASURED_DRIFT**2 * abs(by_unmeasured * mean[UNMEASURED])
     covariance[SAG, SAG] += (SAG_DRIFT * mean[SAG]) ** 2 * abs(drawn)
-    covariance[OFFSET, OFFSET] += (OFFSET_SHARE * pack.open_circuit_v[-1]) ** 2 * (1 - kept**2)
+    _decay(belief, OFFSET, abs(drawn) / OFFSET_SPAN_SOC, OFFSET_SHARE * pack.open_circuit_v[-1])
+    slow_s = pack.slow_time_constant_s if pack.slow_resistance_ohm else 0.0
     missed_v = SLOW_NOISE_SHARE * pack.slow_resistance_ohm * given_a
-    covariance[HISTORY, HISTORY] += missed_v**2 * (1 - remembered**2)
+    _decay(belief, HISTORY, step_s / max(CREEP_TIME_S, slow_s), missed_v)
+    _decay(belief, ACTIVATION, abs(drawn) / NONLINEAR_SPAN_SOC, 1.0)
+    _decay(belief, DIFFUSION, abs(drawn) / NONLINEAR_SPAN_SOC, 1.0)
+    lagged[LONG_LAGGED_A] -= (given_a - lagged[LONG_LAGGED_A]) * math.expm1(
+        -step_s / DIFFUSION_TIME_S
+    )
     lagged[RC_V] = rc_voltage_after(pack, lagged[RC_V], given_a, step_s)
     lagged[SLOW_V] = slow_voltage_after(pack, lagged[SLOW_V], given_a, step_s)
     lagged[LAGGED_A] += (given_a - lagged[LAGGED_A]) * (1 - math.exp(-step_s / CREEP_TIME_S))
@@ -171,6 +183,12 @@ def correct(
     gradient[CREEP] = -ohms * lagged[LAGGED_A]
     gradient[OFFSET] = gradient[HISTORY] = 1.0
     gradient[UNMEASURED] = -_settled_ohm(belief, pack, ohms)
+    # Charge transfer changes little with the charge, but diffusion slows as the cell empties.
+    high_sag = mean[SAG] + math.sqrt(max(covariance[SAG, SAG], 0.0))
+    residual[NONLINEAR_V] = nonlinear_std_v(pack, 0.5, high_sag)
+    diffusion_v = nonlinear_std_v(pack, soc, high_sag)
+    gradient[ACTIVATION] = -residual[NONLINEAR_V] * load_share(pack, given_a)
+    gradient[DIFFUSION] = -diffusion_v * load_share(pack, lagged[LONG_LAGGED_A])
 
     state_v2 = 0.0
     for row in range(STATES):
@@ -183,8 +201,10 @@ def correct(
         + (SAG_NOISE_SHARE * mean[SAG] * gradient[SAG]) ** 2
         + (0.5 * mean[SAG] * ohms * change_a) ** 2
         + lagged[RC_STD_V] ** 2
+        + diffusion_v**2
     )
     error_v = voltage_v - _expected_v(belief, pack, soc, given_a)
+    error_v -= gradient[ACTIVATION] * mean[ACTIVATION] + gradient[DIFFUSION] * mean[DIFFUSION]
     # A load that is only guessed gets no tolerance: its peaks would be learnt as resistance.
     tolerance_v = (
         0.0

@@ -20,7 +20,7 @@ INDUCED_SHARE = 0.7
 POSSIBLE_EFFICIENCIES = (0.05, 0.8)
 MAX_PACK_WH_PER_KG = 350.0
 OWNER = "given by the owner"
-_LI_ION_V = (2.9, 3.15, 3.3, 3.45, 3.55, 3.64, 3.73, 3.82, 3.92, 4.02, 4.08, 4.2)
+LI_ION_V = (2.9, 3.15, 3.3, 3.45, 3.55, 3.64, 3.73, 3.82, 3.92, 4.02, 4.08, 4.2)
 
 Sourced = dict[str, tuple[Any, str]]  # by key, a value and where it comes from
 
@@ -219,7 +219,7 @@ def _typical_battery(given: Specification) -> Sourced:
         "capacity_relative_std": _estimate(0.05, "for a pack in good health"),
         **{key: _estimate(getattr(usual, key), typical) for key in shared},
         "cell_open_circuit_v": _estimate(
-            usual.cell_open_circuit_v if is_lipo else _LI_ION_V, typical
+            usual.cell_open_circuit_v if is_lipo else LI_ION_V, typical
         ),
         "cell_resistance_ohm": _estimate([scale * r for r in usual.cell_resistance_ohm], scaled),
         "cell_rc_resistance_ohm": _estimate(scale * usual.cell_rc_resistance_ohm, scaled),

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.arrays import Floats
+from mfrl_planner.battery.circuit import resistance_factor_at
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.identification.battery.readings import Readings
 from mfrl_planner.identification.battery.voltage import (
@@ -21,6 +22,8 @@ MAX_INSTANT_S = 5.0
 MIN_SWING_SOC = 0.05
 NEAR_END_SOC = 0.04
 IDLE_C_RATE = 0.1
+COLD_C = 15.0
+AT_END_SHARE = 0.998  # of the charge that a run draws
 # With a thermometer, and without one.
 LOG_RESISTANCE_STD, WARMING_STD = (0.03, 0.25), (0.03, 1.0)
 
@@ -48,8 +51,7 @@ def initial_guess(base: Battery, readings: Readings, *, known: bool = False) -> 
     """Return initial values. With `known`, only each run's initial state is left free."""
     run, measured = readings.run, ~np.isnan(readings.temperature_c)
     logged_c = np.where(measured, readings.temperature_c, base.temperature_c)
-    factor = np.interp(logged_c, base.temperature_points_c, base.resistance_factor)
-    load_a = factor * readings.current_a
+    load_a = resistance_factor_at(base, logged_c) * readings.current_a
     ohms = float(np.interp(0.5, base.soc_points, base.cell_resistance_ohm))
     if not known and (seen := instant_ohm(readings.step_s, readings.cell_v, load_a) or 0) > 0:
         ohms = seen
@@ -64,7 +66,7 @@ def initial_guess(base: Battery, readings: Readings, *, known: bool = False) -> 
             capacity_ah = 1 / per_ah
         capacity_ah = max(capacity_ah, float(np.ptp(readings.drawn_ah)))
     starts = readings.starts
-    whole_ah = [] if known else _whole_discharges_ah(readings.drawn_ah, soc, starts)
+    whole_ah = [] if known else _whole_discharges_ah(readings, soc)
     capacity_ah = float(np.median(whole_ah)) if whole_ah else capacity_ah
 
     own, own_std = (
@@ -82,12 +84,17 @@ def initial_guess(base: Battery, readings: Readings, *, known: bool = False) -> 
     return InitialGuess(ohms, capacity_ah, bool(whole_ah), own, own_std)
 
 
-def _whole_discharges_ah(drawn_ah: Floats, soc: Floats, starts: Ints) -> list[float]:
+def _whole_discharges_ah(readings: Readings, soc: Floats) -> list[float]:
     """Return the capacity by each run that reaches both the full and the empty voltage."""
-    found, run_socs = [], np.split(soc, starts[1:])
-    for run_ah, run_soc in zip(np.split(drawn_ah, starts[1:]), run_socs, strict=True):
-        ends = [run_ah.argmin(), run_ah.argmax()]
-        full, empty = median_filter(run_soc, 3, mode="nearest")[ends]
+    found = []
+    for rows in np.split(np.arange(len(soc)), readings.starts[1:]):
+        run_ah, run_soc = readings.drawn_ah[rows], median_filter(soc[rows], 3, mode="nearest")
+        full, empty = run_soc[[run_ah.argmin(), run_ah.argmax()]]
+        # A cold cell sags to the empty voltage with much charge left, so only a rest shows it.
+        if np.median(readings.temperature_c[rows]) < COLD_C:
+            at_end = run_ah >= AT_END_SHARE * run_ah.max()
+            is_resting = np.abs(readings.current_a[rows]) < IDLE_C_RATE * np.ptp(run_ah)
+            empty = max(run_soc[at_end & is_resting], default=1.0)
         if full > 1 - NEAR_END_SOC and empty < NEAR_END_SOC / 2:
             found.append(float(np.ptp(run_ah) / (full - empty)))
     return found

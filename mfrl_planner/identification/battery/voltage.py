@@ -7,6 +7,7 @@ from mfrl_planner.battery.circuit import (
     Pack,
     pack_of,
     rc_voltage_after,
+    resistance_factor_at,
     slow_voltage_after,
     source_at,
     warming_v,
@@ -72,12 +73,10 @@ class VoltageModel:
 
     def _factor(self, cell: Battery, own: Floats) -> Floats:
         """Return the factor on the file's resistances. Scaling the current is equivalent."""
-        table = cell.temperature_points_c, cell.resistance_factor
         warmth = own[self.run, WARMING] * self._from_middle_ah / cell.capacity_ah
+        by_cold = resistance_factor_at(cell, self._logged_c(cell))
         by_run = np.exp(own[self.run, LOG_RESISTANCE] - warmth)
-        return (
-            by_run * np.interp(self._logged_c(cell), *table) / np.interp(cell.temperature_c, *table)
-        )
+        return by_run * by_cold / resistance_factor_at(cell, cell.temperature_c)
 
 
 def _slopes_v(cell: Battery) -> Floats:
