@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.simulation.control.controller import outer_stride
-from mfrl_planner.simulation.control.controller_model import ControllerModel
+from mfrl_planner.simulation.control.controller_model import ControllerModel, demand_by_model
 from mfrl_planner.simulation.fleet import Fleet
 from mfrl_planner.simulation.gazebo import exchange
 from mfrl_planner.simulation.gazebo.airframe import GazeboAirframe
@@ -104,7 +104,7 @@ class GazeboFleet(Fleet):
     def _fly_model(
         self, model: ControllerModel, setpoint: Floats, errors: Floats, steps: int, step_s: float
     ) -> None:
-        demand = partial(exchange.demand_model, model, self.setting, self._one, setpoint, errors)
+        demand = partial(demand_by_model, model, self.setting, self._one, setpoint, errors)
         if steps:
             self._steer(steps, step_s, demand)
         else:  # to load the code
