@@ -1,4 +1,4 @@
-"""A real LiPo cell, fitted to its pulse tests and run on its drive cycles"""
+"""Real cells, fitted to their pulse tests and run on their drive cycles"""
 
 import os
 from functools import partial
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
+from benchmarks import cold_cell
 from benchmarks.measure import table
 from mfrl_planner.battery.replay import replay
 from mfrl_planner.identification.battery.fit import identify_battery, predicted_v
@@ -22,6 +23,11 @@ PX4_EMPTY_V, PX4_FULL_V, PX4_RATE_HZ = 3.6, 4.05, 100
 
 
 def run():
+    _lipo()
+    cold_cell.run()
+
+
+def _lipo():
     folder = Path(os.environ.get("MFRL_CELL_TESTS", DATA))
     pulses = [read_log(path) for path in sorted(folder.glob("*HPPC*.mat"))]
     if not pulses:

@@ -145,7 +145,11 @@ class Estimator:
         """
         (soc, soc_std), (bank, row) = self.soc(), self._central()
         mean, scale = bank.beliefs.mean[row].tolist(), float(bank.voltage_scales[row])
+        # The nonlinear drop that was found is counted as at 1C, and only where it is a loss.
+        nonlinear = max(mean[kalman.ACTIVATION] + mean[kalman.DIFFUSION], 0.0)
+        lost_v = nonlinear * float(bank.beliefs.residual[row, kalman.NONLINEAR_V])
         pack = self._pack._replace(
+            open_circuit_v=self._pack.open_circuit_v - lost_v,
             resistance_ohm=max(mean[SAG] + mean[CREEP], 0.1) * self._pack.resistance_ohm,
             rc_resistance_ohm=mean[SAG] * self._pack.rc_resistance_ohm,
             capacity_as=self._pack.capacity_as / mean[DRAIN],

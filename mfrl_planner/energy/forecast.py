@@ -9,6 +9,7 @@ import numpy as np
 from mfrl_planner.arrays import Floats
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import Pack, draw_power
+from mfrl_planner.battery.polarisation import bounding_packs
 from mfrl_planner.compiled.algebra import zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.vectors import scratch
@@ -174,14 +175,25 @@ def corrected_discharge(
     )
     if correction.model == REAL_FLIGHTS:  # logs measure power, so scale it before the discharge
         power_w = correction.ratio * profile.power_w
-        drawn = discharge(pack, profile.steps_s, power_w, float(soc), spread)
+        drawn = _bounded_discharge(pack, profile.steps_s, power_w, float(soc), spread)
     else:
-        drawn = discharge(pack, *profile, float(soc), spread)
+        drawn = _bounded_discharge(pack, *profile, float(soc), spread)
         drawn.soc[:] = soc - correction.ratio * (soc - drawn.soc)
     if total_spread > spread:
         extra_spread = total_spread / spread
         drawn.soc[:, LIGHT] = soc - (soc - drawn.soc[:, LIGHT]) / extra_spread
         _lower_heavy(drawn, pack, soc - (soc - drawn.soc[:, HEAVY]) * extra_spread)
+    return drawn
+
+
+def _bounded_discharge(
+    pack: Pack, steps_s: Floats, power_w: Floats, soc: float, spread: float
+) -> Discharge:
+    """Run `discharge`, with the uncertain sag of a cold pack in both ends of the interval."""
+    drawn = discharge(pack, steps_s, power_w, soc, spread)
+    for column, bound in zip((HEAVY, LIGHT), bounding_packs(pack, NORMAL_90) or (), strict=False):
+        socs, volts = discharge(bound, steps_s, power_w, soc, spread)
+        drawn.soc[:, column], drawn.voltage_v[:, column] = socs[:, column], volts[:, column]
     return drawn
 
 

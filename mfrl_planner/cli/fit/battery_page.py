@@ -5,7 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mfrl_planner.cli.fit.battery_summary import error_mv, notes, parameter_rows, verdict_line
+from mfrl_planner.cli.fit.battery_summary import (
+    cautions,
+    error_mv,
+    notes,
+    parameter_rows,
+    verdict_line,
+)
 from mfrl_planner.cli.fit.parameters import parameter_section
 from mfrl_planner.cli.report.page import (
     Block,
@@ -40,6 +46,8 @@ def _verdict(fit: BatteryFit) -> Verdict:
     headline = "The battery is fitted, and checked on held-out logs"
     if not fit.are_held_out:
         tone, headline = "caution", "The battery is fitted, but a second log is needed to check it"
+    if cautions(fit):
+        tone, headline = "caution", "The battery is fitted, but its capacity is not settled"
     if mv > POOR_MV:
         tone, headline = "bad", "The battery is fitted, but it predicts the voltage poorly"
     capacity = "the base's" if "capacity_ah" in fit.found.as_base else "fitted"
@@ -48,7 +56,7 @@ def _verdict(fit: BatteryFit) -> Verdict:
         Tile("Capacity", f"{battery.capacity_ah:.3g} Ah", capacity),
         Tile("Cells in series", str(battery.cells)),
     ]
-    return Verdict(tone, headline, [verdict_line(fit)], tiles)
+    return Verdict(tone, headline, [verdict_line(fit), *cautions(fit)], tiles)
 
 
 def _voltage_plots(fit: BatteryFit) -> list[Block]:

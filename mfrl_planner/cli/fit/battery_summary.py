@@ -4,11 +4,13 @@ import numpy as np
 
 from mfrl_planner.battery.description import Battery
 from mfrl_planner.cli.fit.parameters import parameter_lines
+from mfrl_planner.errors import LogError
 from mfrl_planner.identification.battery.fit import BatteryFit
 from mfrl_planner.identification.battery.section import spreads
 from mfrl_planner.identification.editing import NOT_IDENTIFIED
 
 COLD_C = 0.0
+LOOSE_CAPACITY_STD = 0.08
 
 
 def error_mv(fit: BatteryFit, *, of_base: bool = False) -> float:
@@ -25,6 +27,31 @@ def verdict_line(fit: BatteryFit) -> str:
     if fit.are_held_out:
         return f"In the median of {len(fit.log_names)} held-out logs, the voltage is {errors}."
     return f"No log could be held out. Where it was fitted, the voltage is {errors}."
+
+
+def refuse_if_worse(fit: BatteryFit) -> None:
+    """Raise `LogError` if the fit predicts the voltage worse than its base, in whole millivolts."""
+    if round(error_mv(fit)) > round(error_mv(fit, of_base=True)):
+        raise LogError(
+            f"the fit is worse than its base, so nothing was written. {verdict_line(fit)} "
+            "Keep the base, or give more logs, all of one kind of pack."
+        )
+
+
+def cautions(fit: BatteryFit) -> list[str]:
+    """Return a sentence if the logs leave the capacity loose, since every forecast rests on it."""
+    battery = fit.vehicle.battery
+    advice = "Add a log of a discharge from full to nearly empty, or enter the pack's capacity."
+    if "capacity_ah" in fit.found.as_base:
+        cause = (
+            f"The logs do not settle the capacity, so it is the base's {battery.capacity_ah:.3g} Ah"
+        )
+    elif battery.capacity_relative_std >= LOOSE_CAPACITY_STD:
+        cause = f"The capacity of {battery.capacity_ah:.3g} Ah is only loosely known"
+    else:
+        return []
+    percent = 100 * battery.capacity_relative_std
+    return [f"{cause}, with a standard deviation of {percent:.0f} %. {advice}"]
 
 
 def parameter_rows(fit: BatteryFit) -> list[tuple[str, ...]]:
@@ -58,9 +85,11 @@ def notes(fit: BatteryFit) -> list[str]:
             "base has; --cells 1 gives a pack of one."
         )
     if "capacity_ah" in found.as_base and (std := found.std["capacity_ah"][0]) < 0.3:
+        lines.append(f"The logs suggest {found.best_fit_ah:.2g} Ah, but only to {100 * std:.0f} %.")
+    if (empty_v := fit.prior.cell_open_circuit_v[0]) != fit.base.cell_open_circuit_v[0]:
         lines.append(
-            f"The logs suggest {found.best_fit_ah:.2g} Ah, but only to {100 * std:.0f} %. "
-            "A discharge from full to nearly empty would settle it."
+            f"The logs are of another chemistry than the base's, and empty now means {empty_v:g} V "
+            f"a cell. Check cell_cutoff_v, which is still {battery.cell_cutoff_v:g} V."
         )
     if abs((full_v := battery.cell_open_circuit_v[-1]) - fit.base.cell_open_circuit_v[-1]) > 1e-5:
         lines.append(f"Full now means {full_v:.3f} V a cell, as the logs show.")
@@ -75,4 +104,5 @@ def notes(fit: BatteryFit) -> list[str]:
 def summary_text(fit: BatteryFit) -> str:
     """Return what the command prints: the error, the parameters and the notes."""
     table = parameter_lines(parameter_rows(fit))
-    return "\n".join([verdict_line(fit), "", *table, "", *notes(fit)])
+    warned = [f"Caution: {line}" for line in cautions(fit)]
+    return "\n".join([verdict_line(fit), *warned, "", *table, "", *notes(fit)])

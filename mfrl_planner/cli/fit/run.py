@@ -57,6 +57,7 @@ def run_battery_fit(
     logs, refusals = read_battery_logs(paths, vehicle.battery)
     _require_logs(len(logs), refusals)
     fit = with_predictions(identify_battery(vehicle, logs, cells))
+    battery_summary.refuse_if_worse(fit)
     page = battery_page(fit, out.stem)
     return outputs.write(fit.vehicle, page, battery_summary.summary_text(fit), refusals)
 
