@@ -30,8 +30,14 @@ from mfrl_planner.vehicle import load_vehicle
 
 VARIABLE = "MFRL_COLD_CELL_TESTS"
 RATED_AH = 2.9  # the true charge is the tester's count over this
-CHAMBERS = {"0degC": "0", "n10degC": "-10", "n20degC": "-20", "n20degC_trise": "-20, rising"}
-# The estimator's constants were chosen on the other cycles: Cycle_1, US06 and HWFET.
+CHAMBERS = {
+    "10degC": "10",
+    "0degC": "0",
+    "n10degC": "-10",
+    "n20degC": "-20",
+    "n20degC_trise": "-20, rising",
+}
+# Cycle_1, US06 and HWFET are left out, because the estimator was developed on them.
 CYCLE = re.compile(rf" ({'|'.join(CHAMBERS)})_(Cycle_[234]|LA92|UDDS|NN)_Pan")
 STEP_S = 1.0
 

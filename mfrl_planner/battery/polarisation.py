@@ -14,9 +14,10 @@ from mfrl_planner.battery.circuit import Pack, source_at, with_resistance
 from mfrl_planner.compiled.jit import inner, kernel
 
 LINEAR_SHARE = 0.018  # of a full pack's voltage: the drop at 1C is linear up to 75 mV a cell
-NONLINEAR_STD = 0.3  # of the drop beyond that; from a Panasonic 18650PF at -20 to 25 deg C
+NONLINEAR_STD = 0.4  # of the drop beyond that; from a Panasonic 18650PF at -20 to 25 deg C
 KNEE_C_RATE = 0.05  # where the asinh turns from linear to logarithmic
 DIFFUSION_TIME_S = 200.0
+MIN_RESISTANCE_SHARE = 0.2  # about a very cold cell's once it is warm
 
 
 @inner
@@ -53,4 +54,4 @@ def bounding_packs(pack: Pack, stds: float) -> tuple[Pack, Pack] | None:
     more_v = stds * np.hypot(middle_v, [nonlinear_std_v(pack, soc) for soc in pack.soc_points])
     less_share = stds * math.sqrt(2) * middle_v / _drop_at_1c_v(pack, 0.5)
     weak = pack._replace(open_circuit_v=pack.open_circuit_v - more_v)
-    return weak, with_resistance(pack, 1 - less_share)
+    return weak, with_resistance(pack, max(1 - less_share, MIN_RESISTANCE_SHARE))
