@@ -25,6 +25,8 @@ NOMINAL_GAIN_ODDS = 50.0  # against each other gain, for the estimate and not fo
 WRONG_CELLS_LOG_WEIGHT = -6.0
 START_SOC_STD = 0.015
 TABLE_SOC_STD = 0.01  # of where the table puts the knee, which no voltage can show
+# Slow diffusion brings the knee early, which looks just like a smaller capacity.
+KNEE_STD_PER_SHARE, MAX_KNEE_STD = 4.0, 0.05  # per nonlinear drop over the full voltage
 GATE_STDS, START_GATE_STDS = 6.0, 3.0  # innovation gates
 MISSED_STEP_STD_SCALE = 0.25  # on the resistance's prior, so that a cold pack reads as emptier
 EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = 0.15, 5.0  # the expected load's varying error
@@ -136,7 +138,11 @@ class Estimator:
         bank, row = self._central()
         soc = float(bank.beliefs.mean[row, SOC])
         std = covering_std(bank, len(self._gain_priors), SOC, soc)
-        return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD)
+        nonlinear_share = (
+            bank.beliefs.residual[row, kalman.NONLINEAR_V] / self._pack.open_circuit_v[-1]
+        )
+        knee_std = (1 - soc) * min(KNEE_STD_PER_SHARE * nonlinear_share, MAX_KNEE_STD)
+        return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD, knee_std)
 
     def charge(self) -> Charge:
         """Return the whole estimate. Raises `ValueError` before the first reading.
