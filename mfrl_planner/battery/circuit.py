@@ -56,7 +56,7 @@ def resistance_factor_at(battery: Battery, temperature_c: float | Floats) -> Flo
     points_c, factors = battery.temperature_points_c, battery.resistance_factor
     inside = np.interp(temperature_c, points_c, factors)
     if len(points_c) == 1:
-        return inside
+        return np.asarray(inside)
     warmer = np.interp(points_c[0] + TREND_SPAN_C, points_c, factors)
     per_c = max(math.log(factors[0] / warmer), 0.0) / TREND_SPAN_C
     return inside * np.exp(per_c * np.maximum(points_c[0] - temperature_c, 0.0))
