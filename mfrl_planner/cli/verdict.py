@@ -14,6 +14,7 @@ from mfrl_planner.cli.formatting import (
 from mfrl_planner.cli.output import Status
 from mfrl_planner.cli.split import SplitRecord
 from mfrl_planner.mission.ground import is_above_ground
+from mfrl_planner.mission.mavlink.feasibility import UPLOAD_AN_EXPORT
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -107,6 +108,8 @@ class Assessment:
         """What to check even if the charge is enough."""
         if self._height_notes:
             return "check the heights"
+        if self._export_notes:
+            return "upload an export of it"
         if self.judged.is_plan and self.plan.options.unconstrained:
             return "the plan is unconstrained"
         return None
@@ -136,7 +139,7 @@ class Assessment:
     @property
     def remarks(self) -> list[str]:
         """Sentences that belong with the verdict."""
-        remarks, orders = self._height_notes, self.plan.mission.orders
+        remarks, orders = self._height_notes + self._export_notes, self.plan.mission.orders
         if self._failure and not self.judged.forecast.enough_charge:
             remarks.append(f"Not enough charge: {_shortfall_text(self.judged)}.")
         if self.exported and self.judged.kind == "export":
@@ -169,6 +172,11 @@ class Assessment:
     @property
     def _height_notes(self) -> list[str]:
         return [note for note in self.plan.mission.notes if note.startswith(CHECK_THE_HEIGHTS)]
+
+    @property
+    def _export_notes(self) -> list[str]:
+        notes = self.plan.mission.notes if self.judged.kind == "own_flight" else ()
+        return [note for note in notes if note.startswith(UPLOAD_AN_EXPORT)]
 
     def _unheeded_flags(self) -> list[str]:
         """The flags that shape the plan, but not the judged flight."""

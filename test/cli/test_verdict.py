@@ -11,7 +11,7 @@ from cli.command import mfrl, written
 from cli.report.pages import Report
 from mfrl_planner import Planner
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
-from mission.mission_files import RETURN, at, plan, takeoff, waypoint
+from mission.mission_files import RETURN, at, command, plan, takeoff, waypoint, wpl
 
 ITEMS = [takeoff(20), waypoint(600, 0, 20), waypoint(0, 10, 20), RETURN]
 X500 = "--vehicle", "x500"
@@ -109,6 +109,18 @@ def test_a_file_that_the_firmware_rejects_is_refused_unless_it_is_not_what_flies
     run = mfrl("plan", "a.plan", *X500, "--onboard")
     assert (run.status, "PX4 will reject this file" in run.out) == (0, True)
     assert record("a.plan", "--export", "o.plan")[0] == record("o.plan")[0] == 0
+
+
+def test_a_file_for_another_firmware_that_an_export_repairs_is_forecast_with_a_caution():
+    lines = wpl([takeoff(20), command(178, 1, 6), waypoint(200, 0, 20)]).splitlines()
+    cells = lines[3].split()
+    lines[3] = "\t".join([*cells[:2], "3", *cells[3:]])  # PX4 needs frame 2 for a speed
+    path = written(Path("a.waypoints"), "\n".join(lines))
+    status, found = record(path, "--autopilot", "px4")
+    assert (status, found["verdict"]["headline"].endswith("upload an export of it")) == (0, True)
+    assert "PX4 will reject this file" in mfrl("plan", path, *X500, "--autopilot", "px4").out
+    assert record(path, "--autopilot", "px4", "--export", "o.plan")[0] == 0
+    assert "upload" not in record("o.plan", "--autopilot", "px4")[1]["verdict"]["headline"]
 
 
 def test_a_refusal_by_the_planner_still_gives_the_autopilots_forecast():

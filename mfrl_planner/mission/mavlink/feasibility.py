@@ -24,6 +24,7 @@ from mfrl_planner.mission.mavlink.jumps import running_order
 # The items that most boards hold. ArduPilot keeps one more place for home.
 CAPACITY = {"PX4": 500, "ArduPilot": 649}
 NO_FRAME = 2  # MAV_FRAME_MISSION
+UPLOAD_AN_EXPORT = "Upload the file that --export writes, which flies the same"
 
 _DO_SET_ROI = 201
 _ROI_COMMANDS = (NAV_ROI, _DO_SET_ROI)
@@ -80,6 +81,14 @@ def repaired(file: MissionFile, firmware: str) -> MissionFile:
     """Return the file with frames and unset values in the form that the firmware accepts."""
     repair = _px4_repair if firmware == "PX4" else _ardupilot_repair
     return replace(file, items=[repair(item) for item in file.items])
+
+
+def converted(file: MissionFile, firmware: str) -> MissionFile:
+    """Return a file that was made for another firmware, repaired with a note if that is enough."""
+    fault, mended = rejection(file, firmware), repaired(file, firmware)
+    if fault is None or rejection(mended, firmware):
+        return file
+    return replace(mended, notes=[*file.notes, f"{UPLOAD_AN_EXPORT}. As it is, {fault}."])
 
 
 def with_positions(file: MissionFile, home: Home) -> MissionFile:

@@ -23,7 +23,7 @@ from mfrl_planner.mission.mavlink.commands import (
     MavCommand,
     check_flyable,
 )
-from mfrl_planner.mission.mavlink.feasibility import rejection
+from mfrl_planner.mission.mavlink.feasibility import converted, rejection
 from mfrl_planner.mission.mavlink.heights import with_corrected_frames
 from mfrl_planner.mission.mavlink.items import (
     MAX_ITEMS,
@@ -73,6 +73,7 @@ def interpret(
     if firmware is not None and (firmware == "PX4") != (file.autopilot is FirmwareKind.PX4):
         note = f"The file was not made for {firmware}, but is read as {firmware} will fly it."
         file = replace(file, autopilot=FirmwareKind[firmware.upper()], notes=[*file.notes, note])
+        file = converted(file, firmware)
     order, jump_steps, jump_notes = running_order(file.items, file.autopilot)
     file = with_corrected_frames(file, order, heights_above_home)
     items = [file.items[index] for index in dict.fromkeys(order)]
