@@ -32,6 +32,7 @@ class _Candidate(NamedTuple):
     energy_j: float
     added_mps: dict[int, float]
     leg_speeds_mps: Floats
+    selection: SpeedSelection
 
 
 def speed_commands(
@@ -108,7 +109,7 @@ class _CountSearch(NamedTuple):
 
         @cache
         def flown(count: int) -> _Candidate:
-            candidates = [self._flown(selection, count) for selection in selections]
+            candidates = [self._flown(each, each.best_slots(count)) for each in selections]
             return min(candidates, key=lambda candidate: candidate.energy_j)
 
         most = max(int(selection.totals_j.argmin()) for selection in selections)
@@ -120,17 +121,23 @@ class _CountSearch(NamedTuple):
             return None
         high = next(count for count in counts if flown(count).energy_j <= enough_j)
         low = max((count + 1 for count in counts if count < high), default=high)
-        return flown(
+        best = flown(
             bisect_left(range(high), True, low, key=lambda at: flown(at).energy_j <= enough_j)
         )
+        # The selection sees each leg alone, so a whole flight may show that an item is not needed.
+        for slot in list(best.added_mps):
+            fewer = self._flown(best.selection, [kept for kept in best.added_mps if kept != slot])
+            best = fewer if fewer.energy_j <= enough_j else best
+        return best
 
-    def _flown(self, selection: SpeedSelection, count: int) -> _Candidate:
+    def _flown(self, selection: SpeedSelection, filled: list[int] | None) -> _Candidate:
         own_mps = self.model.own_speeds_mps
-        if count >= len(selection.totals_j) or (found := selection.speeds(count)) is None:
-            return _Candidate(math.inf, {}, own_mps)
+        if filled is None or (found := selection.speeds(filled)) is None:
+            return _Candidate(math.inf, {}, own_mps, selection)
         added_mps, legs_mps = found
         legs_mps = np.where(self.free & ~np.isnan(legs_mps), legs_mps, own_mps)
-        return _Candidate(float(self.model.leg_energies_j(legs_mps).sum()), added_mps, legs_mps)
+        energy_j = float(self.model.leg_energies_j(legs_mps).sum())
+        return _Candidate(energy_j, added_mps, legs_mps, selection)
 
 
 def _speeds_to_try(tops_mps: Floats, exact_mps: list[float]) -> Floats:

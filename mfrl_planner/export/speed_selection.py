@@ -61,17 +61,21 @@ class SpeedSelection:
         best = counts, totals_j.argmin(axis=1)
         self.totals_j, self._last_filled = totals_j[best], last_filled[best]
 
-    def speeds(self, count: int) -> tuple[dict[int, float], Floats] | None:
-        """Return the speed of each of `count` slots, and of each leg, or `None` if none will do.
-
-        A leg that keeps the file's own speed has NaN.
-        """
-        if self.totals_j[count] == math.inf:
+    def best_slots(self, count: int) -> list[int] | None:
+        """Return the best `count` slots to fill, or `None` if that many cannot keep the caps."""
+        if count >= len(self.totals_j) or self.totals_j[count] == math.inf:
             return None
         filled, slot = [], int(self._last_filled[count])
         for earlier in reversed(range(count)):
             filled.append(slot)
             slot = int(self._filled_before[slot][earlier])
+        return filled
+
+    def speeds(self, filled: list[int]) -> tuple[dict[int, float], Floats] | None:
+        """Return the best speed for each slot, and that of each leg, or `None` if none will do.
+
+        A leg that keeps the file's own speed has NaN.
+        """
         slot_of_leg = self._slot_of_leg(filled)
         added_mps = {}
         for slot, row_j in self._energies_by_slot_j(slot_of_leg).items():

@@ -118,7 +118,7 @@ def test_each_count_gets_the_best_of_all_placements(seed, follows_own):
         least_j = min(map(best_j, combinations(legs, count)))
         assert selection.totals_j[count] == pytest.approx(least_j)
         if least_j < math.inf:
-            added_mps, legs_mps = selection.speeds(count)
+            added_mps, legs_mps = selection.speeds(selection.best_slots(count))
             assert len(added_mps) == count
             columns = np.nan_to_num(legs_mps).astype(int)
             assert energies_j[legs, columns].sum() == pytest.approx(least_j)

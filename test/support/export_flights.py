@@ -11,7 +11,11 @@ import numpy as np
 from pyulog import ULog
 
 from mfrl_planner.mission import read_mission
-from mfrl_planner.mission.mavlink.commands import DESTINATION_COMMANDS, MavCommand
+from mfrl_planner.mission.mavlink.commands import (
+    DESTINATION_COMMANDS,
+    NAVIGATION_COMMANDS,
+    MavCommand,
+)
 from mfrl_planner.simulation.disturbances import Disturbances
 from mfrl_planner.simulation.firmware.mission_items import numbered_for, read_items
 from mfrl_planner.simulation.firmware.mission_mode import CHECK_S, fly_items
@@ -40,8 +44,12 @@ class ObservedFlight(NamedTuple):
     energy_wh: float
 
     def commands(self):
-        """The runs of every item but the speeds."""
-        return [run for run in self.runs if run.command != MavCommand.DO_CHANGE_SPEED]
+        """The runs of the commands but the speeds, and then those of the navigation items.
+
+        They are apart because ArduPilot starts a waypoint among its commands, within 5 ms.
+        """
+        runs = [run for run in self.runs if run.command != MavCommand.DO_CHANGE_SPEED]
+        return sorted(runs, key=lambda run: run.command in NAVIGATION_COMMANDS)
 
     def above_cap_m(self, cap_mps):
         """The distance flown above a speed, after the last item that set it."""
