@@ -23,7 +23,7 @@ from mfrl_planner.mission.mavlink.interpreter import MissionRun
 from mfrl_planner.planning.autopilot import AutopilotModel
 
 SPEED_STEP_MPS, SLOWEST_MPS = 0.25, 1.0
-ENERGY_TOLERANCE = 0.002  # the share of the flight's energy that fewer items may cost
+ENERGY_TOLERANCE = 0.001  # the share of the flight's energy that fewer items may cost
 SLOWING_STEP_MPS = 0.5  # by which the approach to a capped leg is slowed in each round
 COUNTS_TRIED = 10
 
