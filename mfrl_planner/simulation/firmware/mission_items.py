@@ -8,6 +8,7 @@ from mfrl_planner.autopilot.parameters import ARDUPILOT, PX4, parameter_values
 from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.geodesy import Home, yaw_from_heading
 from mfrl_planner.mission.mavlink.commands import JUMP_COMMANDS, NAVIGATION_COMMANDS, MavCommand
+from mfrl_planner.mission.mavlink.feasibility import NO_FRAME
 from mfrl_planner.mission.mavlink.items import Item, MissionFile
 from mfrl_planner.mission.mavlink.jumps import resolve_jumps
 from mfrl_planner.mission.mavlink.wpl_file import home_row
@@ -21,7 +22,7 @@ from mfrl_planner.vehicle.description import AutopilotSection
 
 TAKE_OFF_M = 2.0  # before a first leg that is not vertical
 SAME_PLACE_M = 0.1
-_NO_FRAME, _ABOVE_HOME = 2, 3
+_ABOVE_HOME = 3
 _HORIZONTAL_SPEED_TYPES, _DEFAULT_SPEED = (0, 1), -2
 
 
@@ -118,5 +119,5 @@ def items_of(
 def _heading_item(yaw_rad: float) -> Item:
     heading_deg = math.degrees(yaw_from_heading(yaw_rad)) % 360
     return Item(
-        0, "a heading", MavCommand.CONDITION_YAW, _NO_FRAME, heading_deg, 0, 0, 0, 0, 0, 0, True
+        0, "a heading", MavCommand.CONDITION_YAW, NO_FRAME, heading_deg, 0, 0, 0, 0, 0, 0, True
     )
