@@ -30,6 +30,7 @@ NAMES = (
     "refusals",
     "workers",
     "fitting",
+    "fit_trust",
     "growth",
     "latency",
 )
