@@ -41,7 +41,7 @@ def test_the_logged_flights_decide_an_exports_verdict(tmp_path):
     options = Options(soc=M100.battery.reserve_soc + 1.25 * needed_soc)
     usual, hungry = (
         export_mission(STRAIGHT_KM, tmp_path / "out.plan", vehicle, options).flight
-        for vehicle in (UNFITTED, HUNGRY)
+        for vehicle in (UNFITTED.with_autopilot("px4"), HUNGRY.with_autopilot("px4"))
     )
     assert usual.forecast.enough_charge and not hungry.forecast.enough_charge
 
