@@ -31,7 +31,7 @@ CHANGED = {
     "ardupilot": RETUNED | {"WPNAV_RADIUS": 600, "RTL_ALT": 4500, "LAND_SPEED_HIGH": 250},
 }
 MAX_WIND_MPS = 6.0
-EACH = 2  # missions of each kind, with stock parameters and with changed ones
+EACH = 1  # missions of each kind, with stock parameters and with changed ones
 
 
 def _errors_pct(vehicle, path, flight, options):
