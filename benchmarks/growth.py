@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.measure import command_cost, duration, table
 from cli.report.pages import survey_m
 from mfrl_planner.logs import read_log, write_log
-from mission.mission_files import RETURN, plan, takeoff, waypoint
+from mission.mission_files import RETURN, at, plan, takeoff, waypoint
 from support.logs import SORTIE, flight
 from support.real_flights import M100_LOGS
 
@@ -18,7 +18,7 @@ X500 = "--vehicle", "x500"
 def survey(folder, count):
     points = [waypoint(*point) for point in survey_m(count, spacing_m=2000 / count)]
     path = folder / f"survey_{count}.plan"
-    path.write_text(json.dumps(plan([takeoff(40), *points, RETURN])))
+    path.write_text(json.dumps(plan([takeoff(40, at(0, 0)), *points, RETURN])))
     return path
 
 

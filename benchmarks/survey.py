@@ -7,14 +7,16 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import duration, median_seconds, table
-from mission.mission_files import RETURN, plan, takeoff, waypoint
+from mission.mission_files import RETURN, at, plan, takeoff, waypoint
 
 
 def run():
     ends_m = [(20, 170), (170, 20)]
     points = [waypoint(x_m, 4 * row, 40) for row in range(225) for x_m in ends_m[row % 2]]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.plan").write_text(json.dumps(plan([takeoff(40), *points, RETURN])))
+        Path(folder, "in.plan").write_text(
+            json.dumps(plan([takeoff(40, at(0, 0)), *points, RETURN]))
+        )
         words = [sys.executable, "-m", "mfrl_planner.cli", "plan", "in.plan", "--vehicle", "x500"]
 
         def command(*flags):

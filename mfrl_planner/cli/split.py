@@ -36,7 +36,9 @@ def split_record(planner: Planner, flight: ForecastFlight) -> SplitRecord | None
             split = split_autopilot_flight(planner.vehicle, flight.mission, flight.options, source)
     except MfrlError as error:
         return {"error": str(error)}
-    return split and {
+    if split is None:
+        return None
+    return {
         "flights": list(map(_record, split.flights)),
         "unreachable": split.unreachable,
     }

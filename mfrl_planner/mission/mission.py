@@ -37,7 +37,7 @@ class Orders(NamedTuple):
     radius_m: Floats  # its own acceptance radius, or that of its circle; 0 if it has none
     stops: Bools  # whether another item follows in the same place
     late_speed: Bools  # whether the speed command waits behind another command
-    rejection: str | None = None  # why the firmware will not accept the file
+    rejection: str | None = None  # why the firmware will not accept the file, or not fly it
 
     @classmethod
     def of(cls, firmware: str, count: int, **given: Any) -> "Orders":

@@ -172,7 +172,8 @@ class AutopilotModel:
         _, track = self._flown(self._checked(speeds_mps))
         power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
         energies_j = power_w * np.diff(track.times_s)
-        return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:]
+        sums_j = np.bincount(track.waypoints[1:], energies_j, len(self._mission))
+        return sums_j[1:].astype(np.float64)
 
     def _checked(self, speeds_mps: ArrayLike) -> Floats:
         given, count = np.asarray(speeds_mps, dtype=np.float64), len(self.level)

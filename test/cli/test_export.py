@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from cli.command import mfrl, plan_json, written
-from mission.mission_files import RETURN, plan, takeoff, waypoint
+from mission.mission_files import RETURN, at, plan, takeoff, waypoint
 
-SHORT = json.dumps(plan([takeoff(20), waypoint(200, 0, 20), RETURN]))
+SHORT = json.dumps(plan([takeoff(20, at(0, 0)), waypoint(200, 0, 20), RETURN]))
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +68,9 @@ def test_a_refusal_leaves_every_file_as_it_was(arguments, cause):
 
 
 def test_a_file_that_its_autopilot_cannot_finish_fails_though_the_plan_can():
-    written(Path("a.plan"), json.dumps(plan([takeoff(30), waypoint(2500, 0, 30), RETURN])))
+    written(
+        Path("a.plan"), json.dumps(plan([takeoff(30, at(0, 0)), waypoint(2500, 0, 30), RETURN]))
+    )
     arguments = "plan", "a.plan", "--vehicle", "x500"
     assert mfrl(*arguments, "--onboard").status == 0
     run = mfrl(*arguments, "--export", "o.plan")

@@ -13,7 +13,7 @@ from mfrl_planner import Planner
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mission.mission_files import RETURN, at, plan, takeoff, waypoint
 
-ITEMS = [takeoff(20), waypoint(600, 0, 20), waypoint(0, 10, 20), RETURN]
+ITEMS = [takeoff(20, at(0, 0)), waypoint(600, 0, 20), waypoint(0, 10, 20), RETURN]
 X500 = "--vehicle", "x500"
 
 
@@ -76,7 +76,7 @@ def test_every_output_gives_the_verdict_of_the_judged_flight(flags, judged, stat
     ],
 )
 def test_a_plan_that_runs_short_is_judged_only_if_it_is_used(command, flags, judged):
-    written(Path("a.plan"), json.dumps(plan([takeoff(5), waypoint(150, 0, 5)])))
+    written(Path("a.plan"), json.dumps(plan([takeoff(5, at(0, 0)), waypoint(150, 0, 5)])))
     full = record("a.plan", "--speed", "1.5")[1]
     flags += ("--speed", "1.5", "--soc", soc_between(full["own_flight"], full))
     status, found = record("a.plan", *flags, command=command)

@@ -11,7 +11,7 @@ from mfrl_planner.mission.mavlink.feasibility import rejection, repaired
 from mfrl_planner.mission.mavlink.sequencing import Sequencing, stages
 from mfrl_planner.mission.mavlink.wpl_file import parse_wpl
 from mfrl_planner.mission.mavlink.writer import speed_item, with_additions
-from mission.mission_files import NAN, RETURN, command, land, plan, read, takeoff, waypoint, wpl
+from mission.mission_files import NAN, RETURN, at, command, land, plan, read, takeoff, waypoint, wpl
 
 OUT, BACK, GRIPPER = waypoint(200, 0, 20), waypoint(0, 0, 20), command(211, 1, 0)
 LAPS = [takeoff(20), BACK, OUT, command(177, 2, 1), GRIPPER, waypoint(400, 0, 20)]
@@ -87,3 +87,8 @@ def test_a_mission_carries_the_rejection_by_its_own_firmware(tmp_path):
     rows = [takeoff(20), command(115, 90), OUT, RETURN]
     assert "item 2 is CONDITION_YAW" in read(tmp_path, plan(rows)).orders.rejection
     assert read(tmp_path, wpl(rows)).orders.rejection is None
+
+
+def test_a_px4_take_off_with_no_position_is_a_flyaway(tmp_path):
+    assert "fly off towards" in read(tmp_path, plan([takeoff(20)])).orders.rejection
+    assert read(tmp_path, plan([takeoff(20, at(0, 0))])).orders.rejection is None

@@ -82,6 +82,17 @@ def repaired(file: MissionFile, firmware: str) -> MissionFile:
     return replace(file, items=[repair(item) for item in file.items])
 
 
+def flyaway(file: MissionFile, firmware: str) -> str | None:
+    """Return why the firmware would fly away with a file that it accepts, or None."""
+    for item in file.items if firmware == "PX4" else ():
+        if item.command in (MavCommand.TAKEOFF, MavCommand.LAND) and not item.has_position:
+            return (
+                f"PX4 will fly off towards latitude and longitude 0: {item.label} has no position. "
+                "An export gives it one"
+            )
+    return None
+
+
 def with_positions(file: MissionFile, home: Home) -> MissionFile:
     """Return the file with each take-off and landing that has no position placed where it runs.
 

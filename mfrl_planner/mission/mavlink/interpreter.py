@@ -23,7 +23,7 @@ from mfrl_planner.mission.mavlink.commands import (
     MavCommand,
     check_flyable,
 )
-from mfrl_planner.mission.mavlink.feasibility import rejection
+from mfrl_planner.mission.mavlink.feasibility import flyaway, rejection
 from mfrl_planner.mission.mavlink.heights import with_corrected_frames
 from mfrl_planner.mission.mavlink.items import (
     MAX_ITEMS,
@@ -132,7 +132,7 @@ def _orders(waypoints: list[Waypoint], file: MissionFile) -> Orders:
         radius_m=np.array([waypoint.radius_m for waypoint in waypoints]),
         stops=np.array([waypoint.stops for waypoint in waypoints]),
         late_speed=np.array([waypoint.late_speed for waypoint in waypoints]),
-        rejection=rejection(file, firmware),
+        rejection=rejection(file, firmware) or flyaway(file, firmware),
     )
 
 

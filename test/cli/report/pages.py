@@ -17,7 +17,7 @@ FENCE_CORNERS_M = [(-40, -30), (200, -20), (210, 160), (-30, 170)]
 def fenced_mission(folder: Path) -> str:
     """A ring with a hold, inside one fence and around another."""
     ring = [(60, 20, 30), (160, 20, 45, 10), (170, 120, 45), (40, 140, 25), (-10, 70, 25)]
-    content = plan([takeoff(30), *(waypoint(*point) for point in ring), RETURN])
+    content = plan([takeoff(30, at(0, 0)), *(waypoint(*point) for point in ring), RETURN])
     content["geoFence"] = {
         "version": 2,
         "circles": [{"inclusion": False, "circle": {"center": at(90, 75), "radius": 30}}],
