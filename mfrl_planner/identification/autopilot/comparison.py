@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.identification.autopilot.routes import LoggedRoute
 from mfrl_planner.identification.autopilot.tracks import (
     STRAIGHT_M,
@@ -52,7 +52,7 @@ def compare(vehicle: Vehicle, route: LoggedRoute, options: Options) -> Compariso
     lift_m = np.array([0, 0, CLEAR_OF_GROUND_M - corners_m[:, 2].min()])
     corners_m, holds_s = corners_m + lift_m, route.still_s
 
-    def fly(points_m: Floats) -> tuple[AutopilotFlight, LoggedTrack, Floats]:
+    def fly(points_m: Floats) -> tuple[AutopilotFlight, LoggedTrack, Ints]:
         mission = Mission(points_m, hold_s=holds_s)
         flight = fly_as_autopilot(vehicle, mission, options, route.speeds_mps)
         track = evenly_sampled(*flight.track[:3])

@@ -138,6 +138,7 @@ def _from_motion(
         fit.finding = f"It stays as it was, since the logged routes cannot be modelled: {error}."
         return None
 
+    firmware: str
     sources, is_guess = {"parameters": FROM_MOTION}, False
     if is_named:
         firmware, how = base.firmware, "as the base says"

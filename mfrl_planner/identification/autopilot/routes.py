@@ -45,7 +45,8 @@ class LoggedRoute(NamedTuple):
     def part(self, first: int, count: int) -> "LoggedRoute":
         """Return `count` legs from the leg `first`, or as many as there are."""
         legs, vertices = slice(first, first + count), self.vertices[first : first + count + 1]
-        return LoggedRoute(self.track, vertices, *(column[legs] for column in self[2:]))
+        speeds_mps, limits_mps = self.speeds_mps[legs], self.limits_mps[legs]
+        return LoggedRoute(self.track, vertices, self.regular[legs], speeds_mps, limits_mps)
 
 
 class _LegMotion(NamedTuple):
@@ -116,7 +117,8 @@ def _commanded_mps(legs: list[_LegMotion], at_limit: Bools) -> Floats:
     Short legs never reach it, and nor may those that climb or descend `at_limit`.
     """
     speeds_mps = np.empty(len(legs))
-    start, cruises_mps, commanded_mps = 0, [], 0.0
+    cruises_mps: list[float] = []
+    start, commanded_mps = 0, 0.0
     for index, (regular, top_mps, cruises, _) in enumerate(legs):
         cruises &= not (at_limit[index] and top_mps < (1 - NEW_SPEED_SHARE) * commanded_mps)
         change = top_mps / commanded_mps - 1 if cruises_mps else 0.0
