@@ -31,6 +31,8 @@ NAMES = (
     "refusals",
     "workers",
     "fitting",
+    "before_take_off",
+    "fit_trust",
     "growth",
     "latency",
 )

@@ -11,9 +11,9 @@ from cli.command import mfrl, written
 from cli.report.pages import Report
 from mfrl_planner import Planner
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
-from mission.mission_files import RETURN, at, plan, takeoff, waypoint
+from mission.mission_files import RETURN, at, command, plan, takeoff, waypoint, wpl
 
-ITEMS = [takeoff(20), waypoint(600, 0, 20), waypoint(0, 10, 20), RETURN]
+ITEMS = [takeoff(20, at(0, 0)), waypoint(600, 0, 20), waypoint(0, 10, 20), RETURN]
 X500 = "--vehicle", "x500"
 
 
@@ -76,7 +76,7 @@ def test_every_output_gives_the_verdict_of_the_judged_flight(flags, judged, stat
     ],
 )
 def test_a_plan_that_runs_short_is_judged_only_if_it_is_used(command, flags, judged):
-    written(Path("a.plan"), json.dumps(plan([takeoff(5), waypoint(150, 0, 5)])))
+    written(Path("a.plan"), json.dumps(plan([takeoff(5, at(0, 0)), waypoint(150, 0, 5)])))
     full = record("a.plan", "--speed", "1.5")[1]
     flags += ("--speed", "1.5", "--soc", soc_between(full["own_flight"], full))
     status, found = record("a.plan", *flags, command=command)
@@ -109,6 +109,18 @@ def test_a_file_that_the_firmware_rejects_is_refused_unless_it_is_not_what_flies
     run = mfrl("plan", "a.plan", *X500, "--onboard")
     assert (run.status, "PX4 will reject this file" in run.out) == (0, True)
     assert record("a.plan", "--export", "o.plan")[0] == record("o.plan")[0] == 0
+
+
+def test_a_file_for_another_firmware_that_an_export_repairs_is_forecast_with_a_caution():
+    lines = wpl([takeoff(20, at(0, 0)), command(178, 1, 6), waypoint(200, 0, 20)]).splitlines()
+    cells = lines[3].split()
+    lines[3] = "\t".join([*cells[:2], "3", *cells[3:]])  # PX4 needs frame 2 for a speed
+    path = written(Path("a.waypoints"), "\n".join(lines))
+    status, found = record(path, "--autopilot", "px4")
+    assert (status, found["verdict"]["headline"].endswith("upload an export of it")) == (0, True)
+    assert "PX4 will reject this file" in mfrl("plan", path, *X500, "--autopilot", "px4").out
+    assert record(path, "--autopilot", "px4", "--export", "o.plan")[0] == 0
+    assert "upload" not in record("o.plan", "--autopilot", "px4")[1]["verdict"]["headline"]
 
 
 def test_a_refusal_by_the_planner_still_gives_the_autopilots_forecast():
