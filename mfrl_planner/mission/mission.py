@@ -37,6 +37,7 @@ class Orders(NamedTuple):
     radius_m: Floats  # its own acceptance radius, or that of its circle; 0 if it has none
     stops: Bools  # whether another item follows in the same place
     late_speed: Bools  # whether the speed command waits behind another command
+    above_ground: Bools  # whether the leg follows the terrain
     rejection: str | None = None  # why the firmware will not accept the file
 
     @classmethod
@@ -48,7 +49,7 @@ class Orders(NamedTuple):
 
 UNSET_ORDERS = {
     **dict.fromkeys(("level_mps", "climb_mps", "descent_mps"), np.inf),
-    **dict.fromkeys(("lands", "stops", "late_speed"), False),
+    **dict.fromkeys(("lands", "stops", "late_speed", "above_ground"), False),
     "commands": 16,  # a plain waypoint
     "radius_m": 0.0,
 }

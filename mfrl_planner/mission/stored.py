@@ -46,6 +46,7 @@ class _Orders(Stored):
     radius_m: list[float] | None = None
     stops: list[bool] | None = None
     late_speed: list[bool] | None = None
+    above_ground: list[bool] | None = None
     rejection: str | None = None
 
 

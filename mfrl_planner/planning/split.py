@@ -7,9 +7,11 @@ from itertools import count
 import numpy as np
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.mission_mode.clearance import track_errors_m
 from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.energy.model import EnergyModel
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.autopilot import AutopilotFlight, AutopilotModel
@@ -44,7 +46,7 @@ def split_plan(planner: Planner, plan: Plan) -> Split | None:
 
     Raises:
         OptionError: The plan starts in flight.
-        InfeasibleError: A part cannot be planned, or the fences leave no path home.
+        InfeasibleError: A part cannot be planned, or there is no path home.
     """
     if plan.forecast.enough_charge:
         return None
@@ -88,11 +90,15 @@ class _Splitter:
         whole: Plan | AutopilotFlight,
         forecast_of: MissionForecaster,
     ) -> None:
+        environment = options.environment or (Environment() if options.reroute else None)
+        mission = environment.grounded(mission) if environment else mission
         self._mission, self._forecast_of, self._first_soc = mission, forecast_of, options.soc
         limits, battery = vehicle.limits, vehicle.battery
         self._reserve_soc = battery.reserve_soc
         clearance_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
-        self._builder = SubMissionBuilder(mission, limits.return_height_m, clearance_m)
+        if environment and not isinstance(whole, Plan):
+            clearance_m = max(track_errors_m(vehicle))
+        self._builder = SubMissionBuilder(mission, limits.return_height_m, clearance_m, environment)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))
         self._spent_j = np.interp(whole.waypoint_times_s, np.append(0, steps_s.cumsum()), spent_j)

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from mfrl_planner.arrays import Floats, Ints
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import CircleFence, Fence, Mission
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
+from mfrl_planner.routing.clear_path import VERTICAL_M, PathClearer
+from mfrl_planner.routing.detour import DetourMargins
 
 MARGIN_M = 2.0  # a leg nearer to a fence costs `NEAR_FENCE_COST` times its length
 CORNER_MARGIN_M = 1.5 * MARGIN_M
@@ -18,6 +22,7 @@ NEAR_FENCE_COST = 3.0
 CIRCLE_CORNERS = 12
 MAX_CORNERS, MAX_TRAIL_HUBS = 120, 30
 BATCH = 32
+LEAST_MARGIN_FACTOR = 1.6  # over the least clearance, since the error in height is the greater
 MIN_CLIMB_SHARE = 0.1  # of the height; a plan deviates from its legs by about as much
 
 
@@ -31,7 +36,9 @@ class ReturnPathPlanner:
         trail_m: Rows of x, y, z, starting at home, along legs that may be flown backwards.
         fences: The fences that the path must satisfy.
         min_height_m: The lowest z at which to cross.
-        least_clearance_m: The smallest distance allowed from a fence.
+        least_clearance_m: The smallest distance allowed from a fence, or from another limit.
+        environment: The terrain and obstacles, whose clearance and ceiling the path keeps. A
+            blocked path then takes a search, so do not ask for one in a control loop.
     """
 
     def __init__(
@@ -40,7 +47,9 @@ class ReturnPathPlanner:
         fences: Sequence[Fence],
         min_height_m: float = -math.inf,
         least_clearance_m: float = MIN_CORRIDOR_M,
+        environment: Environment | None = None,
     ) -> None:
+        self._environment = environment
         self._min_height_m, self._min_clearance_m = min_height_m, least_clearance_m
         self.home_m, self.fences = trail_m[0].copy(), tuple(fences)
         trail = trail_m[:, :2] if fences else trail_m[:1, :2]
@@ -92,20 +101,46 @@ class ReturnPathPlanner:
         """Return rows of x, y, z that climb to `highest_m`, cross to home, and descend.
 
         Only heights already flown are known to be above the terrain. Near home, the climb is no
-        greater than the remaining distance. Raises `InfeasibleError` if no path exists.
+        greater than the remaining distance. Where the terrain is known, the path keeps its
+        clearance in place of that climb. Raises `InfeasibleError` if no path exists.
         """
         ground_m = self.ground_path_m(position_m)
         length_m = np.linalg.norm(np.diff(ground_m, axis=0), axis=1).sum()
-        level_m = max(position_m[2], self.home_m[2])
+        level_m, environment = max(position_m[2], self.home_m[2]), self._environment
+        if environment is not None and environment.has_relief:
+            highest_m = -math.inf
         climb_m = min(max(highest_m, self._min_height_m) - level_m, length_m)
         if climb_m > MIN_CLIMB_SHARE * abs(level_m):
             level_m += climb_m
-        return np.vstack([np.insert(ground_m, 2, level_m, axis=1), self.home_m])
+        crossing_m = np.insert(ground_m, 2, level_m, axis=1)
+        if environment is not None and length_m >= VERTICAL_M:
+            crossing_m = self._cleared(environment, position_m, crossing_m)
+        return np.vstack([crossing_m, self.home_m])
 
     def mission(self, position_m: Floats, highest_m: float) -> Mission:
         """Return `waypoints_m` as a mission that ends with a landing."""
         path = Mission(self.waypoints_m(position_m, highest_m), fences=self.fences)
         return path.ending_on_ground()
+
+    def _cleared(self, environment: Environment, position_m: Floats, crossing_m: Floats) -> Floats:
+        """The crossing within the clearance and the ceiling, with a detour where it is blocked."""
+        least_m = LEAST_MARGIN_FACTOR * self._min_clearance_m + MIN_CORRIDOR_M
+        wanted_m = self._min_clearance_m + MARGIN_M
+        margins = DetourMargins((wanted_m,) * 3, (least_m, least_m, self._min_clearance_m))
+        clearer = PathClearer(environment, self.fences, margins)
+        turns_m = clearer.within_heights(crossing_m[:-1])
+        is_on_ground = environment.is_on_ground(position_m)[0]
+        start_m = clearer.above(position_m, crossing_m[0, 2]) if is_on_ground else position_m
+        turns_m = turns_m[int(is_on_ground) :]
+        over_home_m = clearer.above(self.home_m, crossing_m[-1, 2])
+        path_m = [start_m] if is_on_ground else []
+        try:
+            for ends_m in pairwise([start_m, *turns_m[clearer.is_free(turns_m)], over_home_m]):
+                path_m += [*clearer.corners_m(*ends_m), ends_m[1]]
+        except InfeasibleError as error:
+            here = f"({position_m[0]:.1f}, {position_m[1]:.1f})"
+            raise InfeasibleError(f"the way home from {here} is blocked, and {error}") from None
+        return np.array(path_m)
 
     def _clearances_m(self, starts_m: Floats, ends_m: Floats) -> Floats:
         each = [fence.clearances_m(starts_m, ends_m) for fence in self.fences if len(starts_m)]

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import Forecast
+from mfrl_planner.environment import Environment
 from mfrl_planner.mission.mission import UNSET_ORDERS, Mission, Orders
 from mfrl_planner.routing.return_path import ReturnPathPlanner
 
@@ -22,7 +24,7 @@ class SubMission:
 
     first_waypoint: int
     last_waypoint: int
-    bends_out_m: list[list[float]]  # x, y of each turn that a fence forces on the way from home
+    bends_out_m: list[list[float]]  # x, y of each turn that is forced on the way from home
     bends_home_m: list[list[float]]
     via_out: list[int]  # the waypoints among those
     via_home: list[int]
@@ -35,23 +37,32 @@ class SubMissionBuilder:
     """Joins consecutive legs of a mission to home, at the mission's greatest height or more.
 
     Home is the origin of a mission that has geographic coordinates. Otherwise it is the ground
-    under the first waypoint.
+    under the first waypoint. With an environment, the ways keep its clearance and ceiling.
     """
 
-    def __init__(self, whole: Mission, return_height_m: float, least_clearance_m: float) -> None:
+    def __init__(
+        self,
+        whole: Mission,
+        return_height_m: float,
+        least_clearance_m: float,
+        environment: Environment | None = None,
+    ) -> None:
         points_m = whole.positions_m
         home_m = np.zeros(3) if whole.home else np.append(points_m[0, :2], min(points_m[0, 2], 0))
+        if environment is not None and environment.has_relief and not whole.home:
+            home_m[2] = environment.ground_m(home_m)[0]
         self.straight_m = np.linalg.norm((points_m - home_m)[:, :2], axis=1)
-        self._whole, self._highest_m = whole, points_m[:, 2].max()
+        self._whole, highest_m = whole, points_m[:, 2].max()
         trail_m = np.vstack([home_m, points_m])
-        self._return_paths = ReturnPathPlanner(
-            trail_m, whole.fences, home_m[2] + return_height_m, least_clearance_m
+        paths = ReturnPathPlanner(
+            trail_m, whole.fences, home_m[2] + return_height_m, least_clearance_m, environment
         )
+        self._way_home_m = cache(lambda waypoint: paths.waypoints_m(points_m[waypoint], highest_m))
 
     def build(self, first: int, last: int, predict: MissionForecaster, soc: float) -> SubMission:
         """Return the flight over the waypoints `first` to `last`, forecast from the charge `soc`.
 
-        Raises `InfeasibleError` if the fences leave no path between those waypoints and home.
+        Raises `InfeasibleError` if there is no path between those waypoints and home.
         """
         mission = self._mission(first, last)
         out_m = self._turns_m(first)[::-1]
@@ -65,9 +76,7 @@ class SubMissionBuilder:
         return SubMission(first, last, *turns_m, via_out, via_home, mission, *predict(mission, soc))
 
     def _mission(self, first: int, last: int) -> Mission:
-        whole, return_paths = self._whole, self._return_paths
-        out_m = return_paths.waypoints_m(whole.positions_m[first], self._highest_m)[::-1]
-        back_m = return_paths.waypoints_m(whole.positions_m[last], self._highest_m)
+        whole, out_m, back_m = self._whole, self._way_home_m(first)[::-1], self._way_home_m(last)
         count = 0 if self._has_landed(last) else len(back_m)
 
         def padded(column: Any, unset: Any, keeps_first: bool = False) -> Any:
@@ -100,9 +109,11 @@ class SubMissionBuilder:
         ).ending_on_ground()
 
     def _turns_m(self, waypoint: int) -> Floats:
-        return self._return_paths.ground_path_m(self._whole.positions_m[waypoint])[1:-1]
+        way_m = self._way_home_m(waypoint)[:, :2]
+        ends_m = self._whole.positions_m[waypoint, :2], way_m[-1]
+        return np.array(way_m[(way_m[:, None] != ends_m).any(axis=2).all(axis=1)])
 
     def _has_landed(self, last: int) -> bool:
         whole = self._whole
-        lands = whole.orders.lands[-1] if whole.orders else whole.positions_m[-1, 2] == 0
+        lands = whole.orders.lands[-1] if whole.orders else whole.on_ground[-1]
         return last == len(whole) - 1 and bool(lands)

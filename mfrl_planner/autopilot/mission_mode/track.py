@@ -35,6 +35,21 @@ class FlightTrack(NamedTuple):
     velocities_mps: Floats
     waypoints: Ints  # the index of the waypoint that the aircraft was flying to, or holding at
 
+    def subdivided(self, parts: Ints) -> "FlightTrack":
+        """Return the track with each step cut into this many, at a constant acceleration."""
+        steps = np.arange(len(parts)).repeat(parts)
+        shares = (np.arange(len(steps)) + 1 - (parts.cumsum() - parts)[steps]) / parts[steps]
+        durations_s, column = np.diff(self.times_s)[steps], shares[:, None]
+        changes_mps = np.diff(self.velocities_mps, axis=0)[steps]
+        positions_m = self.positions_m[steps] + np.diff(self.positions_m, axis=0)[steps] * column
+        later = (
+            np.minimum(self.times_s[steps] + durations_s * shares, self.times_s[steps + 1]),
+            positions_m - changes_mps * durations_s[:, None] * column * (1 - column) / 2,
+            self.velocities_mps[steps] + changes_mps * column,
+            self.waypoints[steps + 1],
+        )
+        return FlightTrack(*(np.concatenate([a[:1], b]) for a, b in zip(self, later, strict=True)))
+
 
 def fly_targets(physics: Physics, firmware: str, tuning: Tuning, targets: Table) -> FlightTrack:
     """Fly the targets as "px4" or "ardupilot" does, and set their `arrival_s`.

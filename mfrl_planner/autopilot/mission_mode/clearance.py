@@ -1,0 +1,62 @@
+"""Where the modelled track of a flight in mission mode breaks a limit of its environment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.mission_mode.targets import LAND, TAKE_OFF
+from mfrl_planner.autopilot.mission_mode.track import FlightTrack
+from mfrl_planner.autopilot.tracking_error import VERTICAL_ERROR_FACTOR, position_error_m
+from mfrl_planner.compiled.records import Table
+from mfrl_planner.environment import Environment
+from mfrl_planner.environment.free_space import margins_of
+from mfrl_planner.mission.fence import Fence, leg_clearances_m
+from mfrl_planner.mission.mission import MIN_CORRIDOR_M
+from mfrl_planner.vehicle.description import Vehicle
+
+# How far real firmware flies from its model's track. docs/mission_mode.md gives their source.
+MODEL_ERROR_M, MODEL_VERTICAL_ERROR_M = 1.0, 0.5
+CHORDS = 4  # for each step of a track, which may be curved
+
+
+def track_errors_m(vehicle: Vehicle) -> Floats:
+    """Return how far the aircraft may be from the track, towards obstacles, terrain and ceiling."""
+    error_m = position_error_m(vehicle)
+    vertical_m = MODEL_VERTICAL_ERROR_M + VERTICAL_ERROR_FACTOR * error_m
+    return np.array([max(MODEL_ERROR_M + error_m, vertical_m), vertical_m, vertical_m])
+
+
+def track_breaches(
+    environment: Environment,
+    fences: Sequence[Fence],
+    targets: Table,
+    track: FlightTrack,
+    errors_m: Floats,
+) -> dict[int, str]:
+    """Describe the worst breach on the way to each waypoint that has one, in flying order.
+
+    The ground is no limit for a vertical take-off or landing.
+    """
+    fine = track.subdivided(np.full(len(track.times_s) - 1, CHORDS))
+    vertical = targets[np.isin(targets["kind"], (TAKE_OFF, LAND))]
+    grounded_waypoints = np.append(vertical["waypoint"], 0)  # the start is on the first leg too
+    aloft = ~np.isin(fine.waypoints[1:], grounded_waypoints)
+    waypoints = np.append(fine.waypoints[1:][aloft], vertical["waypoint"])
+    starts_m = np.vstack([fine.positions_m[:-1][aloft], vertical["start_m"]])
+    ends_m = np.vstack([fine.positions_m[1:][aloft], vertical["position_m"]])
+    grounded = np.arange(len(waypoints)) >= aloft.sum()
+    margins_m = margins_of(environment.free_space, starts_m, ends_m, grounded, errors_m[0] + 1)
+    spare_m = (margins_m - errors_m).min(axis=1)
+
+    breaches: dict[int, str] = {}
+    broken = np.flatnonzero(~(spare_m >= 0))
+    broken = broken[spare_m[broken].argsort()]
+    for line in broken[np.unique(waypoints[broken], return_index=True)[1]]:
+        breaches[int(waypoints[line])] = str(environment.fault(margins_m[line], errors_m))
+    clearances_m, nearest = leg_clearances_m(fine.positions_m, fences)
+    for line in np.flatnonzero(clearances_m < MIN_CORRIDOR_M):
+        fault = "leaves inclusion" if fences[nearest[line]].inclusion else "enters exclusion"
+        waypoint = max(int(fine.waypoints[line + 1]), 1)
+        breaches.setdefault(waypoint, f"{fault} fence {nearest[line] + 1}")
+    return dict(sorted(breaches.items()))
