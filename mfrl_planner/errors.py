@@ -37,6 +37,10 @@ class InfeasibleError(MfrlError):
     """The input is well formed, but no trajectory was found that satisfies every limit."""
 
 
+class ClearanceError(InfeasibleError):
+    """The autopilot's own flight would break the clearance, the ceiling or a fence."""
+
+
 class DeadlineError(InfeasibleError):
     """No plan arrives by the deadline."""
 

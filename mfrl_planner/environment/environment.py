@@ -14,6 +14,7 @@ from mfrl_planner.environment.free_space import FreeSpace, margins_of
 from mfrl_planner.environment.point_cloud import PointCloud, index_cloud
 from mfrl_planner.environment.terrain import FLAT, Terrain, heights_at
 from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.above_ground import TerrainLoader
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M, is_on_ground
 from mfrl_planner.mission.mission import Mission
 
@@ -78,6 +79,11 @@ class Environment:
     def has_relief(self) -> bool:
         """Whether the ground is anything but the plane z = 0."""
         return self.terrain is not None and self.terrain is not FLAT
+
+    @property
+    def terrain_loader(self) -> TerrainLoader | None:
+        """The terrain as `read_mission` takes it, for a file whose home is this frame's origin."""
+        return None if self.terrain is None else lambda *_: self.ground_m
 
     @cached_property
     def free_space(self) -> FreeSpace:

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
+from mfrl_planner.autopilot.mission_mode.clearance import track_breaches, track_errors_m
 from mfrl_planner.autopilot.mission_mode.targets import targets_of
+from mfrl_planner.autopilot.mission_mode.terrain_following import fly_over_terrain
 from mfrl_planner.autopilot.mission_mode.track import FlightTrack, fly_targets, track_power
 from mfrl_planner.autopilot.mission_mode.tuning import tuning_of
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL, PX4, stated_firmware
@@ -17,7 +19,8 @@ from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile, GroundMotion
 from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile
 from mfrl_planner.energy.model import EnergyModel
-from mfrl_planner.errors import InfeasibleError, OptionError
+from mfrl_planner.environment import Environment
+from mfrl_planner.errors import ClearanceError, InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
 from mfrl_planner.planning.options import Options
@@ -59,8 +62,9 @@ class AutopilotModel:
     Args:
         vehicle: The aircraft.
         mission: The route and its speed commands.
-        options: The wind, payload, charge and speed caps.
+        options: The wind, payload, charge, speed caps and environment.
         energy_model: The vehicle's model, if the caller has one already.
+        checked: Whether `fly` refuses a flight that has `breaches`.
 
     Attributes:
         own_speeds_mps: For each leg, the file's command, or else the firmware's own speed.
@@ -76,12 +80,16 @@ class AutopilotModel:
         mission: Mission,
         options: Options | None = None,
         energy_model: EnergyModel | None = None,
+        checked: bool = True,
     ) -> None:
-        self._energy_model = energy_model or EnergyModel(vehicle)
-        self._vehicle, self._mission, self._options = vehicle, mission, options or Options()
+        self._energy_model, self._checks = energy_model or EnergyModel(vehicle), checked
+        self._vehicle, self._options = vehicle, options or Options()
+        self._environment = self._options.environment or Environment()
+        self._mission = mission = self._environment.grounded(mission)
         orders = mission.orders or _orders_of_table(mission, vehicle)
         self.firmware = stated_firmware(vehicle) or orders.firmware
         self._section = _section_of(vehicle, self.firmware.lower())
+        self._follows = orders.above_ground & (self._section.firmware != PX4)
         self._tuning = tuning = tuning_of(self._section)
         if vehicle.limits.return_height_m != USUAL_RETURN_HEIGHT_M and not any(
             name.upper() in ("RTL_ALT", "RTL_ALT_M", "RTL_RETURN_ALT")
@@ -125,9 +133,16 @@ class AutopilotModel:
         Raises:
             OptionError: The speeds are too low, or their number is wrong.
             InfeasibleError: The aircraft makes no progress against the wind.
+            ClearanceError: The flight has `breaches`.
         """
         commanded_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
         targets, track = self._flown(commanded_mps)
+        for waypoint, fault in self._breaches(targets, track).items() if self._checks else ():
+            returns = self._returns[targets["waypoint"] == waypoint].any()
+            way = "its return to launch" if returns else "its way"
+            raise ClearanceError(
+                f"on {way} to {self._mission.describe(waypoint)}, {self.firmware} {fault}"
+            )
         times_s = np.zeros(len(self._mission))
         times_s[targets["waypoint"]] = targets["arrival_s"]
         times_s = np.maximum.accumulate(times_s)
@@ -167,12 +182,27 @@ class AutopilotModel:
             track,
         )
 
+    def breaches(self, speeds_mps: ArrayLike | None = None) -> dict[int, str]:
+        """Describe each limit of the environment that the flight breaks, by the waypoint ahead.
+
+        With `reroute`, fences count too, since a plan that goes round them proves nothing.
+        """
+        commanded_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
+        return self._breaches(*self._flown(commanded_mps))
+
     def leg_energies_j(self, speeds_mps: ArrayLike) -> Floats:
         """Return each leg's uncorrected energy at these speeds, including the hold at its end."""
         _, track = self._flown(self._checked(speeds_mps))
         power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
         energies_j = power_w * np.diff(track.times_s)
         return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:]
+
+    def _breaches(self, targets: Table, track: FlightTrack) -> dict[int, str]:
+        if self._options.environment is None and not self._options.reroute:
+            return {}
+        fences = self._mission.fences if self._options.reroute else ()
+        errors_m = track_errors_m(self._vehicle)
+        return track_breaches(self._environment, fences, targets, track, errors_m)
 
     def _checked(self, speeds_mps: ArrayLike) -> Floats:
         given, count = np.asarray(speeds_mps, dtype=np.float64), len(self.level)
@@ -188,7 +218,11 @@ class AutopilotModel:
         commanded_mps = speeds_mps[np.maximum(targets["waypoint"] - 1, 0)]
         level_mps = np.where(self._returns, targets["level_mps"], commanded_mps)
         targets["level_mps"] = np.minimum(level_mps, self._level_caps_mps)
-        track = fly_targets(self._envelope.physics, self._section.firmware, self._tuning, targets)
+        physics, tuning, environment = self._envelope.physics, self._tuning, self._environment
+        if environment.has_relief and self._follows.any():
+            track = fly_over_terrain(physics, tuning, targets, self._follows, environment)
+        else:
+            track = fly_targets(physics, self._section.firmware, tuning, targets)
         for target in targets[targets["arrival_s"] == math.inf][:1]:
             raise InfeasibleError(
                 f"{self.firmware} makes no progress towards "
@@ -228,7 +262,7 @@ def fly_as_autopilot(
     Args:
         vehicle: The aircraft.
         mission: The route and its speed commands.
-        options: The wind, payload, charge and speed caps.
+        options: The wind, payload, charge, speed caps and environment.
         speeds_mps: One horizontal speed, or one for each leg. By default, the file's own.
 
     Returns:
@@ -237,6 +271,7 @@ def fly_as_autopilot(
     Raises:
         OptionError: The speeds are too low, or their number is wrong.
         InfeasibleError: The aircraft cannot fly with this payload or in this wind.
+        ClearanceError: The flight would break a limit of the environment.
     """
     return AutopilotModel(vehicle, mission, options).fly(speeds_mps)
 

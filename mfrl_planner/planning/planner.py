@@ -85,11 +85,16 @@ class Planner:
             InfeasibleError: No trajectory was found that satisfies the limits.
             DeadlineError: No trajectory was found that ends by `deadline_s`.
         """
+        refuse_unknown(options)
         if isinstance(mission, str | Path):
-            mission = read_mission(mission, return_height_m=self.vehicle.limits.return_height_m)
+            environment = Options(**options).environment
+            mission = read_mission(
+                mission,
+                return_height_m=self.vehicle.limits.return_height_m,
+                terrain=environment.terrain_loader if environment else None,
+            )
         elif not isinstance(mission, Mission):
             mission = Mission(mission)
-        refuse_unknown(options)
 
         # Find what the vehicle can do in this wind and with this payload.
         problem = self._problem(Options(**options))

@@ -223,7 +223,7 @@ def _fly_chord(
 
 
 @inlined
-def _approach_mps(distance_m: float, gain: float, max_mps2: float) -> float:
+def approach_mps(distance_m: float, gain: float, max_mps2: float) -> float:
     """The speed that is proportional to a short distance, and brakes evenly over a long one."""
     linear_m = max_mps2 / gain**2
     if distance_m <= linear_m:
@@ -242,7 +242,7 @@ def _fly_vertically(
         left_m = abs(end.z - state.position_m)
         if target.kind == LAND:
             high_mps = tuning.approach_mps if tuning.approach_mps > 0 else target.descent_mps
-            slowing_mps = _approach_mps(left_m - tuning.landing_height_m, HEIGHT_GAIN, max_mps2)
+            slowing_mps = approach_mps(left_m - tuning.landing_height_m, HEIGHT_GAIN, max_mps2)
             wanted_mps = -max(min(slowing_mps, high_mps), tuning.landing_mps)
             free_m = (
                 left_m - tuning.landing_height_m if left_m > tuning.landing_height_m else left_m
@@ -251,7 +251,7 @@ def _fly_vertically(
                 break
         else:
             gain = jerk_mps3 / (2 * max_mps2)
-            wanted_mps = min(_approach_mps(left_m, gain / 2, max_mps2 / 2), target.climb_mps)
+            wanted_mps = min(approach_mps(left_m, gain / 2, max_mps2 / 2), target.climb_mps)
             free_m, end_mps = left_m, TAKE_OFF_END_SHARE * target.climb_mps
             if state.position_m >= end.z or (wanted_mps < end_mps and state.velocity_mps < end_mps):
                 break

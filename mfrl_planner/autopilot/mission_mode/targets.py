@@ -66,6 +66,8 @@ def targets_of(mission: Mission, orders: Orders, firmware: str, tuning: Tuning) 
         targets[name] = np.where(given_mps < math.inf, given_mps, stock_mps)
     targets["kind"] = _kinds(mission, orders, firmware)
     targets["passes"] = ~orders.stops & (mission.hold_s == 0)
+    # ArduPilot stops where it begins or ceases to follow the terrain.
+    targets["passes"][:-1] &= orders.above_ground[:-1] == orders.above_ground[1:]
     if targets[-1]["command"] == MavCommand.RETURN_TO_LAUNCH and targets[-1]["kind"] == LAND:
         targets = _with_own_return(targets, firmware, tuning)
     _link(targets, firmware)

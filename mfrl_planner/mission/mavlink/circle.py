@@ -1,10 +1,11 @@
 """LOITER_TURNS as ArduPilot flies it: to the circle's nearest point, then round, facing inward."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from mfrl_planner.mission.mavlink.items import FirmwareKind, Item
-from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Point, RouteBuilder
+from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, RouteBuilder
 
 RATE_DEG_PER_S = 20.0  # the default of CIRCLE_RATE, which no mission file records
 CHORDS_PER_TURN = 24
@@ -16,7 +17,11 @@ CIRCLE_NOTE = (
 
 
 def fly_circle(
-    route: RouteBuilder, item: Item, centre_m: Point, autopilot: FirmwareKind
+    route: RouteBuilder,
+    item: Item,
+    centre_m: tuple[float, float],
+    z_at: Callable[[tuple[float, float]], float],
+    autopilot: FirmwareKind,
 ) -> list[str]:
     """Add a LOITER_TURNS circle to `route`, and return notes on it. Raises `MissionError`."""
     turns, radius_m, notes = item.param1, abs(item.param3), [CIRCLE_NOTE]
@@ -30,7 +35,7 @@ def fly_circle(
     if not (math.isclose(stored[0], turns, abs_tol=0.01) and stored[1] == radius_m):
         notes.append("ArduPilot rounds a circle's turns and radius down, and so does the plan")
     turns, radius_m = stored
-    x_m, y_m, z_m = centre_m
+    x_m, y_m = centre_m
     east_m, north_m = (route.here_m[0] - x_m, route.here_m[1] - y_m) if route.waypoints else (0, 0)
     if math.hypot(east_m, north_m) > SAME_PLACE_M:
         first_rad = math.atan2(north_m, east_m)
@@ -42,9 +47,9 @@ def fly_circle(
     circling = replace(caps, cruise_mps=min(caps.cruise_mps, top_mps))
     for chord in range(chords + 1):
         angle_rad = first_rad + chord * step_rad
-        edge_m = x_m + radius_m * math.cos(angle_rad), y_m + radius_m * math.sin(angle_rad), z_m
+        edge_m = x_m + radius_m * math.cos(angle_rad), y_m + radius_m * math.sin(angle_rad)
         route.next_yaw_rad = math.remainder(angle_rad + math.pi, math.tau)
-        route.fly_to(edge_m, item.label)
+        route.fly_to((*edge_m, z_at(edge_m)), item.label)
         route.caps, route.radius_m = circling, radius_m
     route.caps = caps
     return notes

@@ -74,11 +74,8 @@ def check_flyable(item: Item) -> None:
         raise item.refusal(f"command {item.command} is unknown here, and may move the aircraft")
     if item.command not in DESTINATION_COMMANDS:
         return
-    if item.frame in TERRAIN_FRAMES:
-        raise item.refusal(
-            f"its altitude is above terrain (frame {item.frame}), and the planner has no terrain "
-            "map; give it above home or above sea level"
-        )
     uses_frame = item.has_position or is_stated(item.altitude_m)
-    if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES:
-        raise item.refusal(f"frame {item.frame} is not above home (3, 6) or above sea level (0, 5)")
+    if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES + TERRAIN_FRAMES:
+        raise item.refusal(
+            f"frame {item.frame} is not above home (3, 6), sea level (0, 5) or terrain (10, 11)"
+        )

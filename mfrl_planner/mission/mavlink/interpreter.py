@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mfrl_planner.errors import MissionError
+from mfrl_planner.mission.above_ground import GroundHeights, TerrainLoader
 from mfrl_planner.mission.fence import (
     MAX_FENCE_VERTICES,
     MAX_FENCES,
@@ -15,6 +17,7 @@ from mfrl_planner.mission.fence import (
     PolygonFence,
 )
 from mfrl_planner.mission.geodesy import Home, east_north_m
+from mfrl_planner.mission.mavlink.altitudes import Altitudes, Ground
 from mfrl_planner.mission.mavlink.commands import (
     DESTINATION_COMMANDS,
     PASSIVE_COMMANDS,
@@ -33,7 +36,7 @@ from mfrl_planner.mission.mavlink.items import (
     MissionFile,
 )
 from mfrl_planner.mission.mavlink.jumps import running_order
-from mfrl_planner.mission.mavlink.navigation import Ground, Navigation
+from mfrl_planner.mission.mavlink.navigation import Navigation
 from mfrl_planner.mission.mavlink.payload_schedule import PayloadSchedule
 from mfrl_planner.mission.mavlink.route import Waypoint
 from mfrl_planner.mission.mission import Mission, Orders
@@ -63,6 +66,7 @@ def interpret(
     return_height_m: float,
     heights_above_home: bool = False,
     firmware: str | None = None,
+    terrain: TerrainLoader | None = None,
 ) -> MissionRun:
     """Run a file's items as an autopilot would. The options are those of `read_mission`.
 
@@ -84,10 +88,11 @@ def interpret(
         raise MissionError(f"it has {held}no waypoints")
     home = file.home or Home(placed[0].latitude_deg, placed[0].longitude_deg)
 
-    navigation = Navigation(file.autopilot, home.altitude_m, return_height_m)
+    grounds_m = _grounds_m(placed, home)
+    altitudes = Altitudes(home.altitude_m, terrain and _when_needed(terrain, home, grounds_m))
+    navigation = Navigation(file.autopilot, altitudes, return_height_m)
     if file.home is None:
         navigation.remark(placed[0], "With no home in the file, home is under the first position")
-    grounds_m = _grounds_m(placed, home)
     route = navigation.route
     schedule = PayloadSchedule(route, home.altitude_m)
     steps: list[ExecutedItem] = []
@@ -103,6 +108,7 @@ def interpret(
 
     waypoints = route.waypoints
     remarks = [f"{note}: {listed(list(labels))}." for note, labels in navigation.remarks.items()]
+    depth_notes = [] if terrain else _depth_notes(waypoints, placed, home)
     mission = Mission(
         [waypoint.position_m for waypoint in waypoints],
         yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
@@ -111,7 +117,7 @@ def interpret(
         radius_m=[waypoint.acceptance_m for waypoint in waypoints],
         labels=[waypoint.label for waypoint in waypoints],
         fences=[_fence(outline, home) for outline in file.fences],
-        notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],
+        notes=[*depth_notes, *file.notes, *jump_notes, *remarks],
         home=home,
         autopilot_speed_mps=file.autopilot_speed_mps,
         orders=_orders(waypoints, file),
@@ -133,6 +139,7 @@ def _orders(waypoints: list[Waypoint], file: MissionFile) -> Orders:
         radius_m=np.array([waypoint.radius_m for waypoint in waypoints]),
         stops=np.array([waypoint.stops for waypoint in waypoints]),
         late_speed=np.array([waypoint.late_speed for waypoint in waypoints]),
+        above_ground=np.array([waypoint.above_ground for waypoint in waypoints]),
         rejection=rejection(file, firmware),
     )
 
@@ -157,6 +164,13 @@ def _grounds_m(placed: list[Item], home: Home) -> dict[str, Ground]:
     coordinates_deg = [(item.latitude_deg, item.longitude_deg) for item in placed]
     rows_m = east_north_m(home, coordinates_deg, labels).tolist()
     return {label: (x_m, y_m) for label, (x_m, y_m) in zip(labels, rows_m, strict=True)}
+
+
+def _when_needed(terrain: TerrainLoader, home: Home, grounds_m: dict[str, Ground]) -> GroundHeights:
+    """Most files need no height of the ground, so it is loaded on the first use."""
+    sites_m = np.array([(*site_m, 0.0) for site_m in [(0.0, 0.0), *grounds_m.values()]])
+    loaded = cache(lambda: terrain(home, sites_m))
+    return lambda positions_m: loaded()(positions_m)
 
 
 def _note_ignored_items(navigation: Navigation, items: list[Item], has_rally_points: bool) -> None:

@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from mfrl_planner.mission.geodesy import yaw_from_heading
+from mfrl_planner.mission.mavlink.altitudes import Altitudes, Ground
 from mfrl_planner.mission.mavlink.circle import fly_circle
 from mfrl_planner.mission.mavlink.commands import (
+    DESTINATION_COMMANDS,
     JUMP_COMMANDS,
     NAVIGATION_COMMANDS,
     SEA_LEVEL_FRAMES,
+    TERRAIN_FRAMES,
     WAYPOINT_COMMANDS,
     MavCommand,
 )
@@ -21,17 +25,15 @@ _CAP_BY_SPEED_TYPE = {0.0: "cruise_mps", 1.0: "cruise_mps", 2.0: "climb_mps", 3.
 _WITH_RADIUS = MavCommand.WAYPOINT, MavCommand.LOITER_TO_ALT  # as their second parameter
 _UNCHANGED_SPEED, _DEFAULT_SPEED = -1, -2
 
-Ground = tuple[float, float]
-
 
 class Navigation:
     """Runs commands one by one. `route` is the result; `remarks` maps a note to its items."""
 
-    def __init__(self, autopilot: FirmwareKind, home_altitude_m: float, return_height_m: float):
+    def __init__(self, autopilot: FirmwareKind, altitudes: Altitudes, return_height_m: float):
         self.route = RouteBuilder()
         self.remarks: dict[str, dict[str, None]] = {}
         self._autopilot = autopilot
-        self._home_altitude_m = home_altitude_m
+        self._altitudes = altitudes
         self._return_height_m = return_height_m
         self._landing: Item | None = None  # the item that put the aircraft on the ground
         self._loiter: Item | None = None  # the item that it never leaves
@@ -47,6 +49,8 @@ class Navigation:
             has_radius = item.command in _WITH_RADIUS and abs(item.param2) > 0
             self.route.command, self._queued = item.command, 0
             self.route.radius_m = abs(item.param2) if has_radius else 0.0
+            has_frame = item.command in DESTINATION_COMMANDS
+            self.route.above_ground = has_frame and item.frame in TERRAIN_FRAMES
         elif item.command not in JUMP_COMMANDS:
             self._queued += 1
         if item.command in WAYPOINT_COMMANDS:
@@ -88,9 +92,11 @@ class Navigation:
                 raise item.refusal("it keeps the last position or altitude, but is the first")
             self.remark(item, "With no take-off, the plan starts in the air at the first waypoint")
         x_m, y_m = ground_m or self.route.here_m[:2]
-        z_m = self.route.here_m[2] if keeps_height else self._height_m(item)
+        z_at = partial(self._altitudes.z_m, item)
+        if keeps_height:
+            z_at = partial(self._altitudes.kept_z_m, item, self.route.here_m)
         if item.command == MavCommand.LOITER_TURNS:
-            for note in fly_circle(self.route, item, (x_m, y_m, z_m), self._autopilot):
+            for note in fly_circle(self.route, item, (x_m, y_m), z_at, self._autopilot):
                 self.remark(item, note)
             return
         if item.command == MavCommand.LOITER_UNLIM:
@@ -108,7 +114,7 @@ class Navigation:
         if not standard and hold_s % 1 > 0:
             hold_s -= hold_s % 1
             self.remark(item, "A hold is rounded down to whole seconds, as on ArduPilot")
-        self.route.fly_to((x_m, y_m, z_m), item.label, hold_s)
+        self.route.fly_to((x_m, y_m, z_at((x_m, y_m))), item.label, hold_s)
 
     def _take_off(self, item: Item, ground_m: Ground | None) -> None:
         if self._landing is not None and self._landing.command == MavCommand.RETURN_TO_LAUNCH:
@@ -117,17 +123,18 @@ class Navigation:
         if not airborne:
             self._stand_on_ground(item)
         x_m, y_m, start_m = self.route.here_m
-        top_m = self._height_m(item)
+        top_m = self._altitudes.z_m(item, (x_m, y_m))
         if not (top_m > start_m or (airborne and top_m <= start_m)):
-            datum = f": it counts from sea level, and home is at {self._home_altitude_m:g} m"
+            datum = f": it counts from sea level, and home is at {self._altitudes.home_m:g} m"
+            there = f", which is {start_m:.1f} m above home there" if start_m else ""
             raise item.refusal(
                 f"the take-off altitude of {item.altitude_m:g} m is not above the ground"
-                + (datum if item.frame in SEA_LEVEL_FRAMES else "")
+                + (datum if item.frame in SEA_LEVEL_FRAMES else there)
             )
         self._face_heading(item)
         self.route.fly_to((x_m, y_m, max(top_m, start_m)), item.label)
         if ground_m is not None and self._autopilot is FirmwareKind.PX4:
-            self.route.fly_to((*ground_m, top_m), item.label)
+            self.route.fly_to((*ground_m, self._altitudes.z_m(item, ground_m)), item.label)
         elif ground_m is not None and math.dist(ground_m, (x_m, y_m)) > 1:
             self.remark(item, "A take-off climbs straight up, as on ArduPilot, not to its position")
 
@@ -150,27 +157,38 @@ class Navigation:
         x_m, y_m, z_m = self.route.here_m
         if item.command == MavCommand.LAND:
             self._face_heading(item)
-            site_m, level_m = ground_m or (x_m, y_m), self._landing_level_m(item)
+            site_m = ground_m or (x_m, y_m)
+            z_m = self._altitudes.kept_z_m(item, self.route.here_m, site_m)
+            level_m = self._landing_level_m(item, site_m)
         else:
             site_m, level_m = (0.0, 0.0), 0.0
             if math.hypot(x_m, y_m) > SAME_PLACE_M and z_m < self._return_height_m:
                 z_m = self._return_height_m
                 self.route.fly_to((x_m, y_m, z_m), item.label)
                 self.remark(item, f"The return first climbs to the return height of {z_m:g} m")
+        if z_m < level_m and self._altitudes.has_terrain:
+            raise item.refusal(
+                f"the approach to the landing is {level_m - z_m:.1f} m under the terrain there; "
+                "add a waypoint above it"
+            )
         if z_m < level_m:
             raise item.refusal("it lands from below home's level, on ground of unknown height")
         self.route.fly_to((*site_m, z_m), item.label)
+        self.route.above_ground = False
         self.route.fly_to((*site_m, level_m), item.label)
         self.route.waypoints[-1].lands = True
         self._landing = item
 
-    def _landing_level_m(self, item: Item) -> float:
+    def _landing_level_m(self, item: Item, site_m: Ground) -> float:
         """MAVLink defines a landing altitude as the ground level, but ArduPilot ignores it."""
+        if self._altitudes.has_terrain:
+            return self._altitudes.ground_m(item, site_m)
         if not is_stated(item.altitude_m):
             return 0.0
-        if self._autopilot is FirmwareKind.PX4 and self._height_m(item) < self.route.here_m[2]:
+        is_px4 = self._autopilot is FirmwareKind.PX4
+        if is_px4 and (level_m := self._altitudes.z_m(item, site_m)) < self.route.here_m[2]:
             self.remark(item, "A landing's altitude is taken as the level of the ground there")
-            return self._height_m(item)
+            return level_m
         self.remark(item, "A landing descends to home's level, whatever its own altitude")
         return 0.0
 
@@ -222,16 +240,6 @@ class Navigation:
             raise item.refusal(f"the speed is {item.param2:g} m/s")
         cap_mps = math.inf if item.param2 == _DEFAULT_SPEED else item.param2
         self.route.caps = replace(self.route.caps, **{cap: cap_mps})
-
-    def _height_m(self, item: Item) -> float:
-        if item.frame not in SEA_LEVEL_FRAMES:
-            return item.altitude_m
-        if math.isnan(self._home_altitude_m):
-            raise item.refusal(
-                f"its altitude is above sea level (frame {item.frame}), but home's altitude is "
-                "missing or 0, so its height is unknown; give home's altitude, or use frame 3"
-            )
-        return item.altitude_m - self._home_altitude_m
 
 
 def _hold_s(item: Item) -> float:

@@ -42,11 +42,12 @@ class Waypoint:
     hold_s: float = 0.0
     caps: SpeedCaps = SpeedCaps()
     lands: bool = False
-    # `Orders` describes these four.
+    # `Orders` describes these five.
     command: int = MavCommand.WAYPOINT
     radius_m: float = 0.0
     stops: bool = False
     late_speed: bool = False
+    above_ground: bool = False
 
     @property
     def acceptance_m(self) -> float:
@@ -65,9 +66,10 @@ class RouteBuilder:
     def __init__(self) -> None:
         self.waypoints: list[Waypoint] = []
         self.caps = SpeedCaps()
-        self.command: int = MavCommand.WAYPOINT  # this and the next two go on each new waypoint
+        self.command: int = MavCommand.WAYPOINT  # this and the next three go on each new waypoint
         self.radius_m = 0.0
         self.late_speed = False
+        self.above_ground = False
         self.next_yaw_rad = math.nan
         self.facing_rad = math.nan  # the last yaw asked for, else the direction of the last leg
 
@@ -108,5 +110,6 @@ class RouteBuilder:
                 f"{MAX_WAYPOINTS:,} waypoints"
             )
         waypoint.command, waypoint.radius_m = self.command, self.radius_m
+        waypoint.above_ground = self.above_ground
         waypoint.late_speed, self.late_speed = self.late_speed, False
         self.waypoints.append(waypoint)

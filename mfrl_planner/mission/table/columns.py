@@ -42,7 +42,7 @@ OPTIONAL = ("yaw", "heading", "hold", "speed", "corridor", "radius")
 POSITIONAL = ("x", "y", "z", "lat", "lon", "alt")
 
 
-def choose_columns(titles: list[str]) -> dict[str, TableColumn]:
+def choose_columns(titles: list[str], needs_height: bool = True) -> dict[str, TableColumn]:
     """Return the columns by quantity: x, y, z or lat, lon, alt, and the optional ones.
 
     Raises:
@@ -63,7 +63,11 @@ def choose_columns(titles: list[str]) -> dict[str, TableColumn]:
         found = [column for column in found if column.scale or not _DERIVED.search(column.unit)]
         if found:
             chosen[quantity] = _only_column(found)
-        elif quantity in required:
+        elif quantity == required[2] and needs_height:
+            raise MissionError(
+                f"it has no {quantity} column; add one, or give every row a height with --height M"
+            )
+        elif quantity in required[:2]:
             raise MissionError(f"it has no {quantity} column; it needs x, y, z or lat, lon, alt")
     if "heading" in chosen and (is_local or "yaw" in chosen):
         if "yaw" not in chosen:
@@ -72,7 +76,7 @@ def choose_columns(titles: list[str]) -> dict[str, TableColumn]:
                 "give yaw or yaw_deg, counter-clockwise from east"
             )
         del chosen["heading"]
-    _check_units_in_headings(titles, [chosen[axis] for axis in required if axis in "xyz"])
+    _check_units_in_headings(titles, [chosen[axis] for axis in "xyz" if axis in chosen])
     return chosen
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import MissionError
 from mfrl_planner.mission.table.cells import read_numbers
 from mfrl_planner.mission.table.layout import MissionTable
 from mfrl_planner.mission.text import listed
@@ -23,7 +22,10 @@ def is_litchi(titles: list[str]) -> bool:
 
 
 def apply_litchi(table: MissionTable, values: dict[str, Floats]) -> list[str]:
-    """Convert Litchi's speeds and actions in `values` in place, and return notes for the user."""
+    """Convert Litchi's speeds and actions in `values` in place, and return notes for the user.
+
+    `values` gains "above_ground", which is not 0 where a row's height is above the terrain.
+    """
     places = {plain(title): place for place, title in enumerate(table.titles)}
     wanted = {name: place for name, place in places.items() if name.startswith("action")}
     if "altitudemode" in places:
@@ -32,11 +34,7 @@ def apply_litchi(table: MissionTable, values: dict[str, Floats]) -> list[str]:
     own = {name: by_place[place] for name, place in wanted.items()}
     unset = np.full(len(table.rows), np.nan)
 
-    if above_ground := np.flatnonzero(np.nan_to_num(own.get("altitudemode", unset))).tolist():
-        raise MissionError(
-            f"line {table.rows[above_ground[0]].line}: Litchi's altitudemode is above terrain, "
-            "and the planner has no terrain map; give heights above the take-off point"
-        )
+    values["above_ground"] = np.nan_to_num(own.get("altitudemode", unset))
     # Litchi's speed is that of the leg which starts at its row, and 0 leaves it unset.
     speeds_mps = np.roll(values.get("speed", unset), 1)
     speeds_mps[0] = 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError, quoted
+from mfrl_planner.mission.above_ground import NEEDS_TERRAIN, NO_DATA, TerrainLoader
 from mfrl_planner.mission.degrees import spans_like_degrees
 from mfrl_planner.mission.geodesy import Home, east_north_m, yaw_from_heading
 from mfrl_planner.mission.mission import Mission
@@ -22,16 +23,29 @@ from mfrl_planner.mission.table.unread import unread_notes
 from mfrl_planner.tables.headings import TableColumn
 
 _GEODETIC_NOTE = "The origin is on the ground under the first row, and alt is the height above it."
+OWN_HEIGHTS_NOTE = "The file has its own heights, so --height is not used."
 
 
-def parse_table(text: str) -> Mission:
-    """Return the mission in a table's text. Raise `MissionError` with the line at fault."""
-    table, columns = _with_columns(find_table(text))
+def parse_table(
+    text: str, terrain: TerrainLoader | None = None, height_m: float | None = None
+) -> Mission:
+    """Return the mission in a table's text. The options are those of `read_mission`.
+
+    Raises `MissionError` with the line at fault.
+    """
+    table, columns = _with_columns(find_table(text), needs_height=height_m is None)
     if not table.rows:
         raise MissionError(f"it has no waypoints under the header on line {table.header_line}")
     values = _si_values(table, columns)
     labels = [f"line {row.line}" for row in table.rows]
     notes = apply_litchi(table, values) if is_litchi(table.titles) else unread_notes(table, columns)
+
+    above_ground = values.get("above_ground", np.zeros(len(labels))) != 0
+    if height_m is not None and {"z", "alt"}.isdisjoint(values):
+        values["z"] = values["alt"] = np.full(len(labels), height_m)
+        above_ground[:] = terrain is not None
+    elif height_m is not None:
+        notes.append(OWN_HEIGHTS_NOTE)
 
     home = None
     if "lat" in values:
@@ -43,6 +57,9 @@ def parse_table(text: str) -> Mission:
         positions_m = np.column_stack([values["x"], values["y"], values["z"]])
         if not columns["x"].unit:
             _check_not_coordinates(positions_m[:, :2])
+    if above_ground.any():
+        lines = [labels[row] for row in np.flatnonzero(above_ground)]
+        positions_m[above_ground, 2] += _ground_m(terrain, home, positions_m[above_ground], lines)
     if "heading" in values:
         values["yaw"] = np.array([yaw_from_heading(h) for h in values["heading"].tolist()])
     elif "yaw" in values and not columns["yaw"].unit:
@@ -60,15 +77,28 @@ def parse_table(text: str) -> Mission:
     )
 
 
-def _with_columns(table: MissionTable) -> tuple[MissionTable, dict[str, TableColumn]]:
+def _ground_m(
+    terrain: TerrainLoader | None, home: Home | None, positions_m: Floats, labels: list[str]
+) -> Floats:
+    if terrain is None:
+        raise MissionError(f"{labels[0]}: Litchi's altitudemode is above terrain{NEEDS_TERRAIN}")
+    ground_m = terrain(home, positions_m)(positions_m)
+    for row in np.flatnonzero(np.isnan(ground_m))[:1]:
+        raise MissionError(f"{labels[row]}: {NO_DATA}")
+    return ground_m
+
+
+def _with_columns(
+    table: MissionTable, needs_height: bool
+) -> tuple[MissionTable, dict[str, TableColumn]]:
     """Choose the columns, joining a row of units under the header to their titles."""
     try:
-        columns = choose_columns(table.titles)
+        columns = choose_columns(table.titles, needs_height)
         if table.rows and _is_units(table.rows[0].cells, columns):
             pairs = zip(table.titles, table.rows[0].cells, strict=True)
             titles = [_with_unit(title, unit) for title, unit in pairs]
             table = table._replace(titles=titles, rows=table.rows[1:])
-            columns = choose_columns(titles)
+            columns = choose_columns(titles, needs_height)
     except MissionError as error:
         raise MissionError(f"line {table.header_line}: {error}") from error
     return table, columns

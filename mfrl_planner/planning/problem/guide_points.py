@@ -24,6 +24,7 @@ from mfrl_planner.planning.problem.free_space import least_errors_m, vertical_on
 from mfrl_planner.planning.problem.route import FENCE_SHARE, GuidePoints
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
 from mfrl_planner.routing.detour import DetourMargins, TravelCosts, find_detour
+from mfrl_planner.routing.terrain_following import following_path_m
 from mfrl_planner.vehicle.power import steady_powers
 
 SHORTEST_PART_S = 0.6  # at the cruise speed, for a body of sluggishness 1
@@ -60,9 +61,16 @@ def guide_points(
 
     detoured = np.zeros(len(positions_m) - 1, bool)
     paths_m = list(np.stack([positions_m[:-1], positions_m[1:]], axis=1))
+    if mission.orders and environment.has_relief:
+        for leg in (np.flatnonzero(mission.orders.above_ground[1:]) + len(lead_m)).tolist():
+            paths_m[leg] = following_path_m(environment, paths_m[leg])
     if options.reroute:
         margins = _detour_margins(environment, envelope)
         detoured = _blocked(mission, environment, margins, rows)
+        for leg, path_m in enumerate(paths_m):
+            if len(path_m) > 2:  # it follows the terrain
+                parts = _Rows(path_m, np.zeros(len(path_m), bool), 0)
+                detoured[leg] = _blocked(mission, environment, margins, parts).any()
         costs = _travel_costs(envelope) if detoured.any() else TravelCosts()
         for leg in np.flatnonzero(detoured).tolist():
             heading = np.zeros(3)
