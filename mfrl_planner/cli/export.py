@@ -88,6 +88,7 @@ class Exporter:
         record |= {
             "firmware": written.flight.firmware,
             "added_speeds_mps": written.added_speeds_mps,
+            "added_waypoints": written.added_waypoints,
             "items": written.items,
             "flight": flight.record(),
             "own_flight": own.record(),

@@ -12,9 +12,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import OptionError
-from mfrl_planner.mission.geodesy import Home
+from mfrl_planner.mission.geodesy import Home, latitudes_longitudes_deg
 
-EARTH_RADIUS_M = 6.371e6
 FilePath = str | os.PathLike[str]
 
 
@@ -67,12 +66,7 @@ class Georeference:
 
     def to_file(self, x_m: Floats, y_m: Floats) -> tuple[Floats, Floats]:
         """Return the file's easting and northing, or its longitude and latitude."""
-        import pymap3d
-
-        up_m = -(x_m**2 + y_m**2) / (2 * EARTH_RADIUS_M)
-        for _ in range(2):
-            latitude, longitude, altitude_m = pymap3d.enu2geodetic(x_m, y_m, up_m, *self._origin)
-            up_m = up_m + self._origin[2] - altitude_m
+        latitude, longitude = latitudes_longitudes_deg(Home(*self._origin), x_m, y_m)
         easting, northing = self._to_file.transform(longitude, latitude)
         return np.asarray(easting), np.asarray(northing)
 

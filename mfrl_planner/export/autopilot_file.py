@@ -1,16 +1,19 @@
 """The user's own `.plan` or WPL file, with the best speed set for each leg."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mfrl_planner.autopilot.parameters import stated_firmware
 from mfrl_planner.errors import ExportError, MissionError
+from mfrl_planner.export.added_waypoints import added_waypoints, combined
 from mfrl_planner.export.destination import PathLike, write_text
-from mfrl_planner.export.notes import firmware_notes, repair_notes, speed_notes
+from mfrl_planner.export.notes import detour_notes, firmware_notes, repair_notes, speed_notes
 from mfrl_planner.export.same_commands import difference
 from mfrl_planner.export.speed_commands import speed_commands
 from mfrl_planner.files import same_file
@@ -31,7 +34,6 @@ from mfrl_planner.mission.text import read_text
 from mfrl_planner.planning.autopilot import (
     AutopilotFlight,
     AutopilotModel,
-    fly_as_autopilot,
     without_caps,
 )
 from mfrl_planner.planning.options import Options
@@ -51,11 +53,12 @@ _UNSUPPORTED_OPTIONS = {
 class AutopilotExport:
     """What `export_mission` wrote, with forecasts for the new file and the original."""
 
-    mission: Mission  # with the speeds that were written, in its `orders`
+    mission: Mission  # with any added waypoints, and the speeds that were written in its `orders`
     options: Options
     flight: AutopilotFlight  # of the written file
-    own_flight: AutopilotFlight  # of the file as it was
+    own_flight: AutopilotFlight  # of the file as it was, even if that flight is blocked
     added_speeds_mps: list[float]
+    added_waypoints: int
     items: int
     notes: list[str]
 
@@ -71,11 +74,13 @@ def export_mission(
 ) -> AutopilotExport:
     """Write a mission file again, with the fewest speed commands that give its saving.
 
+    With `reroute`, it also gains the waypoints that keep its flight within the environment.
+
     Args:
         source: A `.plan` or WPL file.
         path: The file to write. It must not be `source`.
         vehicle: The aircraft.
-        options: The wind, payload, charge and speed cap.
+        options: The wind, payload, charge, speed cap and environment.
         as_wpl: Whether to write WPL. By default, it does so unless `path` ends in `.plan`.
         heights_above_home: Whether to read every height as above home, whatever its frame.
         capacity: The number of items that the autopilot holds, if it is not the usual one.
@@ -88,6 +93,7 @@ def export_mission(
             route, or it cannot be written.
         MissionError: The source cannot be read.
         InfeasibleError: The aircraft cannot fly with this payload or in this wind.
+        ClearanceError: The export's flight would break a limit of the environment.
     """
     options = options or Options()
     check_options(options)
@@ -97,51 +103,69 @@ def export_mission(
     text = read_text(Path(source))
     file = _parsed(text)
     stated = stated_firmware(vehicle)
-    run = interpret(file, vehicle.limits.return_height_m, heights_above_home, stated)
-    if len(run.mission) < 2:
+    interpreted = partial(
+        interpret,
+        return_height_m=vehicle.limits.return_height_m,
+        firmware=stated,
+        terrain=options.environment.terrain_loader if options.environment else None,
+    )
+    original = interpreted(file, heights_above_home=heights_above_home)
+    if len(original.mission) < 2:
         raise ExportError("it has only one waypoint, so there is no leg to give a speed")
     as_written = without_caps(options)
-    model = AutopilotModel(vehicle, run.mission, as_written)
+    own_flight = AutopilotModel(vehicle, original.mission, as_written, checked=False).fly()
+    detours: Additions = {}
+    run, count = original, len(original.file.items)
+    if options.reroute:
+        detours, run = added_waypoints(original, vehicle, as_written, interpreted)
+    model = AutopilotModel(vehicle, run.mission, as_written, checked=False)
     firmware, capacity = model.firmware, capacity or CAPACITY[model.firmware]
-    accepted = repaired(run.file, firmware)
+    accepted = repaired(original.file, firmware)
     if firmware == "PX4" and run.mission.home is not None:
         accepted = with_positions(accepted, run.mission.home)
     waypoints = _take_off_waypoints(run) if as_wpl and stated is None else {}
-    unchanged = with_additions(accepted, waypoints)
+    unchanged = with_additions(accepted, combined(detours, count, waypoints))
     if cause := rejection(replace(accepted, items=unchanged), firmware, capacity):
         raise ExportError(cause)
     limit_mps = min(options.speed_mps or math.inf, vehicle.limits.speed_m_per_s or math.inf)
-    speeds_mps = speed_commands(run, model, limit_mps, capacity - len(unchanged))
 
-    additions = {index: [speed_item(speed_mps)] for index, speed_mps in speeds_mps.items()}
-    for index, added in waypoints.items():
-        additions[index] = [*added, *additions.get(index, [])]
-    if as_wpl:
-        text = wpl_text(accepted, additions)
-    else:
-        text = plan_text(replace(accepted, home=run.mission.home), additions, text)
-    new = _read_back(text, run, vehicle)
+    # Higher speeds change the track. If that breaks a limit, the file's own top speed is the cap.
+    for cap_mps in (limit_mps, min(limit_mps, model.own_speeds_mps.max())):
+        speeds_mps = speed_commands(run, model, cap_mps, capacity - len(unchanged))
+        added = {index: [speed_item(speed_mps)] for index, speed_mps in speeds_mps.items()}
+        for index, first in waypoints.items():
+            added[index] = [*first, *added.get(index, [])]
+        additions = combined(detours, count, added)
+        if as_wpl:
+            new_text = wpl_text(accepted, additions)
+        else:
+            new_text = plan_text(replace(accepted, home=run.mission.home), additions, text)
+        new = _read_back(new_text, run, interpreted)
+        written = _with_speeds_of(run.mission, new.mission)
+        if not (new_model := AutopilotModel(vehicle, written, as_written)).breaches():
+            break
     labels = [item.label for item in with_additions(accepted, additions)]
     items = [item._replace(label=label) for item, label in zip(new.file.items, labels, strict=True)]
     if cause := difference(unchanged, items, firmware):
         raise ExportError(f"the export would not run its commands as the original does: {cause}")
 
-    written = _with_speeds_of(run.mission, new.mission)
-    flight = fly_as_autopilot(vehicle, written, as_written)
+    flight = new_model.fly()
     export = AutopilotExport(
         options=as_written,
         mission=written,
         flight=flight,
-        own_flight=model.fly(),
+        own_flight=own_flight,
         added_speeds_mps=[speeds_mps[index] for index in sorted(speeds_mps)],
+        added_waypoints=sum(map(len, detours.values())),
         items=len(items),
         notes=[
-            *repair_notes(file, run.file, accepted, firmware),
+            *repair_notes(file, original.file, accepted, firmware),
+            *detour_notes(original.file, detours),
             *firmware_notes(run, new, firmware),
             *speed_notes(run, flight, bool(speeds_mps)),
         ],
     )
-    write_text(path, [text])
+    write_text(path, [new_text])
     return export
 
 
@@ -174,13 +198,13 @@ def _take_off_waypoints(run: MissionRun) -> Additions:
     }
 
 
-def _read_back(text: str, run: MissionRun, vehicle: Vehicle) -> MissionRun:
+def _read_back(
+    text: str, run: MissionRun, interpreted: Callable[[MissionFile], MissionRun]
+) -> MissionRun:
     """The new text as it runs. Raises `ExportError` if its route has changed."""
     advice = "export it in its own format"
     try:
-        new_run = interpret(
-            _parsed(text), vehicle.limits.return_height_m, False, stated_firmware(vehicle)
-        )
+        new_run = interpreted(_parsed(text))
     except MissionError as error:
         raise ExportError(f"the export would not read back ({error}); {advice}") from error
     new, old = new_run.mission, run.mission

@@ -8,6 +8,7 @@ from mfrl_planner.mission.mavlink.commands import PASSIVE_COMMANDS, MavCommand
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS
 from mfrl_planner.mission.mavlink.interpreter import MissionRun
 from mfrl_planner.mission.mavlink.items import MissionFile
+from mfrl_planner.mission.mavlink.writer import Additions
 from mfrl_planner.mission.text import listed
 from mfrl_planner.planning.autopilot import AutopilotFlight
 
@@ -29,6 +30,20 @@ def repair_notes(
         )
     if labels := [old.label for old, _ in changes if old.label not in placed]:
         yield f"Frames or unset values are corrected, as {firmware} needs: {listed(labels)}."
+
+
+def detour_notes(original: MissionFile, detours: Additions) -> Iterator[str]:
+    """Yield a note on the waypoints that were added to clear blocked legs."""
+    places = [
+        f"{len(added)} before {original.items[index].label}"
+        for index, added in sorted(detours.items())
+        if added
+    ]
+    if places:
+        yield (
+            "DO NOT FLY THE ORIGINAL: it comes too near the terrain, an obstacle, a fence or the "
+            f"ceiling. The export adds waypoints: {listed(places)}."
+        )
 
 
 def firmware_notes(original: MissionRun, exported: MissionRun, firmware: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.errors import MissionError
 
+EARTH_RADIUS_M = 6.371e6
 MAX_RANGE_M = 200_000.0
 MAX_HOME_ALTITUDE_M = 10_000.0
 
@@ -50,6 +51,18 @@ def east_north_m(home: Home, coordinates_deg: ArrayLike, labels: Sequence[str]) 
             f"past the limit of {MAX_RANGE_M / 1000:.0f} km"
         )
     return np.column_stack([east, north])
+
+
+def latitudes_longitudes_deg(home: Home, x_m: Floats, y_m: Floats) -> tuple[Floats, Floats]:
+    """Return the latitudes and longitudes that `east_north_m` projects to these x and y."""
+    import pymap3d
+
+    level_m = 0.0 if math.isnan(home.altitude_m) else home.altitude_m
+    up_m = -(x_m**2 + y_m**2) / (2 * EARTH_RADIUS_M)
+    for _ in range(2):
+        latitude, longitude, altitude_m = pymap3d.enu2geodetic(x_m, y_m, up_m, *home[:2], level_m)
+        up_m = up_m + level_m - altitude_m
+    return latitude, longitude
 
 
 def yaw_from_heading(heading_rad: float) -> float:

@@ -201,7 +201,7 @@ class AutopilotModel:
         if self._options.environment is None and not self._options.reroute:
             return {}
         fences = self._mission.fences if self._options.reroute else ()
-        errors_m = track_errors_m(self._vehicle)
+        errors_m = track_errors_m(self._vehicle, self.firmware)
         return track_breaches(self._environment, fences, targets, track, errors_m)
 
     def _checked(self, speeds_mps: ArrayLike) -> Floats:

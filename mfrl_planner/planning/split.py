@@ -97,7 +97,7 @@ class _Splitter:
         self._reserve_soc = battery.reserve_soc
         clearance_m = whole.route.least_clearance_m if isinstance(whole, Plan) else MIN_CORRIDOR_M
         if environment and not isinstance(whole, Plan):
-            clearance_m = max(track_errors_m(vehicle))
+            clearance_m = max(track_errors_m(vehicle, whole.firmware))
         self._builder = SubMissionBuilder(mission, limits.return_height_m, clearance_m, environment)
         steps_s, power_w = whole.power
         spent_j = np.append(0, np.cumsum(steps_s * power_w))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -9,10 +10,13 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.environment import Environment
 from mfrl_planner.environment.environment import OBSTACLE
 from mfrl_planner.mission.fence import Fence, leg_clearances_m
+from mfrl_planner.mission.mavlink.commands import MavCommand
+from mfrl_planner.mission.mission import Mission
 from mfrl_planner.routing.detour import DetourMargins, find_detour
 
 VERTICAL_M = 0.1  # a leg is vertical if it moves less than this over the ground
 HEIGHTS_TRIED = 8
+APPROACH_MARGIN_M = 2.0
 
 
 class PathClearer:
@@ -72,3 +76,22 @@ class PathClearer:
             self._environment, self._fences, ends_m, self._margins, floor_m=floor_m
         )
         return path_m[1:-1]
+
+
+def with_approaches_in_limits(mission: Mission, environment: Environment) -> Mission:
+    """Return the mission with its returns and landing approaches between clearance and ceiling.
+
+    The autopilot chooses those heights, so they are not the user's own waypoints.
+    """
+    if mission.orders is None:
+        return mission
+    chosen = np.isin(mission.orders.commands, (MavCommand.RETURN_TO_LAUNCH, MavCommand.LAND))
+    chosen &= ~mission.on_ground
+    margins_m = (APPROACH_MARGIN_M,) * 3
+    clearer, moved = (
+        PathClearer(environment, (), DetourMargins(margins_m, margins_m)),
+        copy(mission),
+    )
+    moved.positions_m = mission.positions_m.copy()
+    moved.positions_m[chosen] = clearer.within_heights(mission.positions_m[chosen])
+    return moved

@@ -10,21 +10,24 @@ from mfrl_planner.autopilot.mission_mode.track import FlightTrack
 from mfrl_planner.autopilot.tracking_error import VERTICAL_ERROR_FACTOR, position_error_m
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.environment import Environment
+from mfrl_planner.environment.environment import OBSTACLE
 from mfrl_planner.environment.free_space import margins_of
 from mfrl_planner.mission.fence import Fence, leg_clearances_m
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.vehicle.description import Vehicle
 
-# How far real firmware flies from its model's track. docs/mission_mode.md gives their source.
-MODEL_ERROR_M, MODEL_VERTICAL_ERROR_M = 1.0, 0.5
+# How far real firmware may be from its model's track: in any direction, under it and over it.
+# docs/mission_mode.md gives their source.
+MODEL_ERRORS_M = {"PX4": (2.5, 1.75, 0.5), "ArduPilot": (1.0, 0.5, 0.5)}
 CHORDS = 4  # for each step of a track, which may be curved
 
 
-def track_errors_m(vehicle: Vehicle) -> Floats:
+def track_errors_m(vehicle: Vehicle, firmware: str) -> Floats:
     """Return how far the aircraft may be from the track, towards obstacles, terrain and ceiling."""
-    error_m = position_error_m(vehicle)
-    vertical_m = MODEL_VERTICAL_ERROR_M + VERTICAL_ERROR_FACTOR * error_m
-    return np.array([max(MODEL_ERROR_M + error_m, vertical_m), vertical_m, vertical_m])
+    errors_m = np.array(MODEL_ERRORS_M[firmware])
+    errors_m += position_error_m(vehicle) * np.array([1, *[VERTICAL_ERROR_FACTOR] * 2])
+    errors_m[OBSTACLE] = errors_m.max()
+    return errors_m
 
 
 def track_breaches(
@@ -46,7 +49,7 @@ def track_breaches(
     starts_m = np.vstack([fine.positions_m[:-1][aloft], vertical["start_m"]])
     ends_m = np.vstack([fine.positions_m[1:][aloft], vertical["position_m"]])
     grounded = np.arange(len(waypoints)) >= aloft.sum()
-    margins_m = margins_of(environment.free_space, starts_m, ends_m, grounded, errors_m[0] + 1)
+    margins_m = margins_of(environment.free_space, starts_m, ends_m, grounded, errors_m.max() + 1)
     spare_m = (margins_m - errors_m).min(axis=1)
 
     breaches: dict[int, str] = {}

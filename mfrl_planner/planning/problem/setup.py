@@ -67,9 +67,12 @@ class PlanningProblem:
             within_free_space,
         )
         from mfrl_planner.planning.problem.guide_points import guide_points
+        from mfrl_planner.routing.clear_path import with_approaches_in_limits
 
         environment = environment or Environment()
         mission = environment.grounded(mission)
+        if options.reroute:
+            mission = with_approaches_in_limits(mission, environment)
         guides = guides or guide_points(mission, options, envelope, lead_m)
         drawn = route_of(mission, options, *limits, lead_m, guides)
         route = with_clearances(slowed_near_obstacles(drawn, environment, envelope), envelope, via)
