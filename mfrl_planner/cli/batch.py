@@ -28,6 +28,7 @@ from mfrl_planner.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from mfrl_planner.cli.export import Exporter
+    from mfrl_planner.cli.maps import Maps
     from mfrl_planner.cli.report.reports import Reports
 
 Simulate = Callable[[str, Vehicle, Plan, ForecastFlight], Simulated]
@@ -50,6 +51,7 @@ def answer_each(
         with refusing([{"mission": path} for path in paths], as_json):
             options, vehicle = flags.options(), flags.checked_vehicle()
             check_own_flags(vehicle)
+            maps = _maps(flags)
             exporter, reports = _exporter(flags, paths), _reports(flags, paths)
         # Built for the first readable mission, so that a refusal compiles nothing.
         get_planner = cache(partial(Planner, vehicle, flags.models))
@@ -62,18 +64,20 @@ def answer_each(
                     heights_above_home=flags.heights_above_home,
                     firmware=None if flags.onboard else stated_firmware(vehicle),
                 )
+                placed = maps.around(path, mission, options) if maps else (mission, options)
                 planner = get_planner()
-                assessment = _assess(path, planner, mission, options, flags, exporter, simulate)
+                assessment = _assess(path, planner, *placed, flags, exporter, simulate)
                 page = reports and reports.add(path, planner, assessment)
                 if as_json:
-                    written = {"report": page} if page else {}
-                    text = json_line({"mission": path, **assessment.record(), **written})
+                    record = {"mission": path, **assessment.record()}
+                    record |= {"map_ms": maps.files.map_ms} if maps else {}
+                    text = json_line(record | ({"report": page} if page else {}))
                 else:
                     text = summary_text(assessment)
                     text += f"\n\nWrote the report to {page}." if page else ""
                     text = f"{path}\n{text}\n" if len(paths) > 1 else text
             except Exception as error:
-                cause = cause_of(error)
+                cause = cause_of(error).replace(", or reroute", ", or add --reroute")
                 named = isinstance(error, MissionError) and cause.startswith(f"{path}: ")
                 status = refuse(
                     [{"mission": path}], cause if named else f"{path}: {cause}", as_json
@@ -143,6 +147,14 @@ def _plan(planner: Planner, mission: Mission, options: Options) -> Plan:
         if not gc.isenabled():  # `main` turned it off for the start-up
             gc.freeze()  # scanning the objects of the start-up would pause a later plan
             gc.enable()
+
+
+def _maps(flags: PlanningFlags) -> "Maps | None":
+    if not flags.has_environment:
+        return None
+    from mfrl_planner.cli.maps import Maps
+
+    return Maps(flags)
 
 
 def _exporter(flags: PlanningFlags, paths: Sequence[str]) -> "Exporter | None":

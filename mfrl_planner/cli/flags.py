@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from mfrl_planner.autopilot_override import override_autopilot
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.model_files import load_models
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
@@ -88,6 +89,22 @@ class PlanningFlags:
     budget_ms: Annotated[Text, value_option("MS", "Stop optimising a mission after this long.")] = (
         None
     )
+    terrain: Annotated[
+        Text, value_option("FILE|flat", "The ground: a GeoTIFF or an SRTM tile.")
+    ] = None
+    obstacles: Annotated[Text, value_option("FILE", "A point cloud: PLY, PCD, LAS or LAZ.")] = None
+    clearance: Annotated[
+        Text, value_option("M", "Default: 2 from obstacles, and 5 over a terrain file.")
+    ] = None
+    ceiling: Annotated[
+        Text, value_option("M", "The greatest height over the terrain, or over z = 0.")
+    ] = None
+    reroute: Annotated[
+        bool, Option("--reroute", help="Go round or over what blocks a leg, at least energy.")
+    ] = False
+    home: Annotated[
+        Text, value_option("LAT,LON[,ALT]", "Where a table of x, y, z lies on the maps.")
+    ] = None
     heights_above_home: Annotated[
         bool,
         Option("--heights-above-home", help="Read low sea-level altitudes as above home."),
@@ -121,10 +138,27 @@ class PlanningFlags:
 
     def files(self) -> list[str]:
         """The inputs besides the missions, which no output may overwrite."""
-        return [name for name in (self.vehicle, self.autopilot) if name]
+        names = self.vehicle, self.autopilot, self.terrain, self.obstacles
+        return [name for name in names if name]
+
+    @property
+    def has_environment(self) -> bool:
+        """Whether a flag gives a map or a limit in one."""
+        given = self.terrain, self.obstacles, self.clearance, self.ceiling
+        return any(value is not None for value in given)
+
+    def limits(self) -> Environment:
+        """Return the clearance and the ceiling, with no map. Raise `OptionError` if bad."""
+        if self.clearance is not None and self.terrain is None and self.obstacles is None:
+            raise OptionError("--clearance needs --terrain FILE, --terrain flat or --obstacles")
+        return self.parsed(Environment, {"clearance": "clearance_m", "ceiling": "ceiling_m"})
 
     def options(self) -> Options:
         """Return the planning options. Raise `OptionError`, which names the flag at fault."""
+        if self.unconstrained and (self.has_environment or self.reroute):
+            raise OptionError("--unconstrained cannot keep to a map or a ceiling, nor --reroute")
+        if self.home is not None and self.terrain is None and self.obstacles is None:
+            raise OptionError("--home places a mission on a map; add --terrain or --obstacles")
         return self.parsed(
             Options,
             _OPTION_OF_NUMBER,
@@ -132,6 +166,7 @@ class PlanningFlags:
             yaw=self.yaw,
             unconstrained=self.unconstrained,
             fastest=self.fastest,
+            reroute=self.reroute,
             wind_mps=None if self.wind is None else _wind_mps(self.wind),
         )
 

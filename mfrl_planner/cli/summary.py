@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mfrl_planner.cli.clearance import environment_facts
 from mfrl_planner.cli.flights import ForecastFlight
 from mfrl_planner.cli.formatting import (
     charge_text,
@@ -64,6 +65,7 @@ def _facts(assessment: Assessment) -> list[tuple[str, str]]:
         ("Duration", duration_text(judged.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
+        *environment_facts(plan),
         ("Flown by", judged.flown_by),
         *[("Method", _method(plan))] * judged.is_plan,
         *(("Note", note) for note in plan.mission.notes),

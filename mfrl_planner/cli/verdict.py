@@ -45,7 +45,7 @@ class Simulated(NamedTuple):
     @property
     def summary(self) -> str:
         """How the flight ended, in a sentence."""
-        end = "ended early" if self.failure else "reached the last waypoint"
+        end = "reached the last waypoint" if self.record["completed"] else "ended early"
         return f"The simulated flight {end}."
 
 
@@ -208,12 +208,17 @@ def not_counted(plan: Plan) -> list[str]:
     warnings = []
     first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
     orders = plan.mission.orders
-    if is_above_ground(first_m[2]):
-        warnings.append(f"It starts {distance_text(first_m[2])} up: no take-off is counted.")
-    if is_above_ground(last_m[2]) and not (orders and orders.lands[-1]):
+    first_up_m, last_up_m = first_m[2], last_m[2]
+    if environment := plan.options.environment:
+        ends_m = plan.waypoints_m[[0, -1]]
+        heights_m = ends_m[:, 2] - environment.ground_m(ends_m)
+        first_up_m, last_up_m = heights_m * ~plan.mission.on_ground[[0, -1]]
+    if is_above_ground(first_up_m):
+        warnings.append(f"It starts {distance_text(first_up_m)} up: no take-off is counted.")
+    if is_above_ground(last_up_m) and not (orders and orders.lands[-1]):
         away = distance_text(math.dist(first_m[:2], last_m[:2]))
         warnings.append(
-            f"It ends {distance_text(last_m[2])} up and {away} from the start: "
+            f"It ends {distance_text(last_up_m)} up and {away} from the start: "
             "no return or landing is counted."
         )
     return warnings

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, autopilots_of
+from mfrl_planner.cli.clearance import clearances_of
 from mfrl_planner.cli.destinations import refuse_overwriting
 from mfrl_planner.cli.flags import SimulationFlags
 from mfrl_planner.cli.flights import ForecastFlight, is_ground_station_file
@@ -20,7 +21,7 @@ from mfrl_planner.planning.plan import Plan
 from mfrl_planner.simulation import STEP_S, Disturbances, FlightResult, simulate
 from mfrl_planner.simulation.gazebo.flight import simulate_in_gazebo
 from mfrl_planner.simulation.gazebo.server import bindings
-from mfrl_planner.simulation.result import TRACK_COLUMNS
+from mfrl_planner.simulation.result import POSITION, TIME, TRACK_COLUMNS
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle import Vehicle
 
@@ -111,10 +112,24 @@ def simulate_mission(
         ),
         ("Steps", f"{flight.steps:,} ({simulate_ms:.1f} ms)"),
     ]
+    failure = _failure(flight)
+    if environment := plan.options.environment:
+        flown = clearances_of(environment, plan.mission, flight.track[:, POSITION])
+        record |= {
+            "flown_clearance_m": flown.least_m,
+            "flown_obstacle_clearance_m": flown.obstacle_m,
+            "flown_terrain_clearance_m": flown.terrain_m,
+            "flown_highest_m": flown.highest_m,
+        }
+        facts.insert(-1, ("Clearance", flown.text))
+        if flown.fault and not failure:
+            time_s = float(flight.track[flown.fault_row, TIME])
+            record |= {"failure": "clearance", "failure_time_s": time_s}
+            failure = f"{duration_text(time_s)} into the flight, the aircraft {flown.fault}"
     if stem := _kept_stem(flags, path):
         _write_truth(flight, Path(f"{stem}.truth.csv"))
         facts.append(("Kept", f"{stem}.*"))
-    return Simulated(_failure(flight), facts, record, expected)
+    return Simulated(failure, facts, record, expected)
 
 
 def _timed_flight(

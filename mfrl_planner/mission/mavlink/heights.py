@@ -65,6 +65,11 @@ def with_corrected_frames(file: MissionFile, order: list[int], above_home: bool)
     return replace(file, items=items, notes=[note, *file.notes])
 
 
+def states_sea_level(file: MissionFile) -> bool:
+    """Return whether the file flies to any altitude above sea level."""
+    return any(_is_above_the_sea(item) and is_stated(item.altitude_m) for item in file.items)
+
+
 def _is_above_the_sea(item: Item) -> bool:
     return item.command in DESTINATION_COMMANDS and item.frame in SEA_LEVEL_FRAMES
 
