@@ -19,7 +19,7 @@ from mfrl_planner.cli.summary import summary_text
 from mfrl_planner.cli.verdict import Assessment, Simulated, judged_flight, unplanned_text
 from mfrl_planner.cli.warm import announcing_compilation
 from mfrl_planner.compiled.clock import excluding_load_time
-from mfrl_planner.errors import InfeasibleError, MissionError, OptionError
+from mfrl_planner.errors import ClearanceError, InfeasibleError, MissionError, OptionError
 from mfrl_planner.mission import Mission, read_mission
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -51,7 +51,7 @@ def answer_each(
         with refusing([{"mission": path} for path in paths], as_json):
             options, vehicle = flags.options(), flags.checked_vehicle()
             check_own_flags(vehicle)
-            maps = _maps(flags)
+            maps, height_m = _maps(flags), flags.height_m()
             exporter, reports = _exporter(flags, paths), _reports(flags, paths)
         # Built for the first readable mission, so that a refusal compiles nothing.
         get_planner = cache(partial(Planner, vehicle, flags.models))
@@ -63,6 +63,8 @@ def answer_each(
                     return_height_m=vehicle.limits.return_height_m,
                     heights_above_home=flags.heights_above_home,
                     firmware=None if flags.onboard else stated_firmware(vehicle),
+                    terrain=maps.ground_around if maps and flags.terrain else None,
+                    height_m=height_m,
                 )
                 placed = maps.around(path, mission, options) if maps else (mission, options)
                 planner = get_planner()
@@ -117,6 +119,9 @@ def _assess(
     try:
         if mission.orders or as_file:
             own = own_flight(vehicle, mission, options, options.speed_mps if as_file else None)
+    except ClearanceError as error:
+        if as_file or (by_autopilot and not (options.reroute and rewritten)):
+            raise ClearanceError(f"{error}. {_blocked_advice(options, as_file)}") from error
     except InfeasibleError as error:
         grounded = error
     try:
@@ -131,12 +136,23 @@ def _assess(
     planned = planned_flight(plan)
     simulated = simulate and simulate(path, vehicle, plan, own if own and as_file else planned)
     exported = exporter.export(path, planner, plan) if exporter else None
-    judged = judged_flight(planned, own if by_autopilot else None, exported, simulated)
+    uploaded = own or (exported.flight if exported else None)
+    judged = judged_flight(planned, uploaded if by_autopilot else None, exported, simulated)
     if exported and judged is exported.flight:
         split = exported.record["split"]
     else:
         split = split_record(planner, judged)
     return Assessment(plan, judged, own, split, exported, simulated)
+
+
+def _blocked_advice(options: Options, as_file: bool) -> str:
+    if as_file:
+        return "--as-file uploads it unchanged; mfrl plan --reroute --export writes a clear file"
+    flags = "--export FILE.plan or FILE.waypoints"
+    return (
+        f"The autopilot flies the file as it is: add {'' if options.reroute else '--reroute and '}"
+        f"{flags} for one that keeps clear, or --onboard if a computer on board flies the plan"
+    )
 
 
 def _plan(planner: Planner, mission: Mission, options: Options) -> Plan:

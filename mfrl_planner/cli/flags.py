@@ -105,6 +105,9 @@ class PlanningFlags:
     home: Annotated[
         Text, value_option("LAT,LON[,ALT]", "Where a table of x, y, z lies on the maps.")
     ] = None
+    height: Annotated[
+        Text, value_option("M", "Above the ground, for a table that has no heights.")
+    ] = None
     heights_above_home: Annotated[
         bool,
         Option("--heights-above-home", help="Read low sea-level altitudes as above home."),
@@ -146,6 +149,10 @@ class PlanningFlags:
         """Whether a flag gives a map or a limit in one."""
         given = self.terrain, self.obstacles, self.clearance, self.ceiling
         return any(value is not None for value in given)
+
+    def height_m(self) -> float | None:
+        """Return `--height`. Raise `OptionError` if it is not a number."""
+        return None if self.height is None else number_of(self.height, "--height")
 
     def limits(self) -> Environment:
         """Return the clearance and the ceiling, with no map. Raise `OptionError` if bad."""

@@ -5,12 +5,16 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.flags import PlanningFlags
 from mfrl_planner.compiled.clock import excluding_load_time
+from mfrl_planner.environment import FLAT, Environment
 from mfrl_planner.environment.loading import MapFiles
 from mfrl_planner.environment.map_files import reading
+from mfrl_planner.environment.terrain_reader import read_terrain
 from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission import Mission
+from mfrl_planner.mission.above_ground import GroundHeights
 from mfrl_planner.mission.geodesy import MAX_HOME_ALTITUDE_M, Home, east_north_m
 from mfrl_planner.mission.mavlink.heights import CHECK_THE_HEIGHTS, states_sea_level
 from mfrl_planner.mission.reader import parse_mavlink
@@ -36,6 +40,13 @@ class Maps:
             clearance_m=limits.clearance_m,
             ceiling_m=limits.ceiling_m,
         )
+
+    def ground_around(self, home: Home | None, positions_m: Floats) -> GroundHeights:
+        """The `terrain` of `read_mission`, for a command that has `--terrain`."""
+        path, terrain = self.files.terrain, FLAT
+        if path is not None and path != "flat":
+            terrain = read_terrain(path, home or self._home, positions_m)
+        return Environment(terrain=terrain).ground_m
 
     def around(self, path: str, mission: Mission, options: Options) -> tuple[Mission, Options]:
         """Return the mission that was read from `path`, and the options with its environment."""

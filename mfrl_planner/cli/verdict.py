@@ -199,7 +199,7 @@ def unplanned_text(own: ForecastFlight) -> str:
     end = "the charge lasts" if forecast.enough_charge else _shortfall_text(own)
     return (
         f"Flown by {own.flown_by}, the file takes {energy_text(forecast.energy_wh)} (90 % interval "
-        f"{energy_interval_text(forecast)}), and {end}; that forecast checks no fence or clearance"
+        f"{energy_interval_text(forecast)}), and {end}; that forecast checks no fence or corridor"
     )
 
 

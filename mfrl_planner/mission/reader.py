@@ -54,7 +54,9 @@ def read_mission(
     if firmware not in (None, "PX4", "ArduPilot"):
         raise MissionError(f'the firmware is {firmware!r}, but must be "PX4" or "ArduPilot"')
     if height_m is not None and not 0 < height_m <= MAX_HEIGHT_M:
-        raise MissionError(f"the height is {height_m}, but must be above 0, to {MAX_HEIGHT_M:g} m")
+        raise MissionError(
+            f"the height is {height_m}, but must be over 0 and at most {MAX_HEIGHT_M:g} m"
+        )
     try:
         text = _checked_text(Path(path))
         if file := parse_mavlink(text):

@@ -108,7 +108,6 @@ def interpret(
 
     waypoints = route.waypoints
     remarks = [f"{note}: {listed(list(labels))}." for note, labels in navigation.remarks.items()]
-    depth_notes = [] if terrain else _depth_notes(waypoints, placed, home)
     mission = Mission(
         [waypoint.position_m for waypoint in waypoints],
         yaw_rad=[waypoint.yaw_rad for waypoint in waypoints],
@@ -117,7 +116,7 @@ def interpret(
         radius_m=[waypoint.acceptance_m for waypoint in waypoints],
         labels=[waypoint.label for waypoint in waypoints],
         fences=[_fence(outline, home) for outline in file.fences],
-        notes=[*depth_notes, *file.notes, *jump_notes, *remarks],
+        notes=[*_depth_notes(waypoints, placed, home), *file.notes, *jump_notes, *remarks],
         home=home,
         autopilot_speed_mps=file.autopilot_speed_mps,
         orders=_orders(waypoints, file),
