@@ -65,6 +65,7 @@ nav:
       - ROS 2: tutorial_ros.md
   - Planning:
       - Missions: missions.md
+      - Heights above ground: heights_above_ground.md
       - Planning from Python: planning.md
       - Mission mode: mission_mode.md
       - Command line: command_line.md

@@ -89,7 +89,8 @@ class AutopilotModel:
         orders = mission.orders or _orders_of_table(mission, vehicle)
         self.firmware = stated_firmware(vehicle) or orders.firmware
         self._section = _section_of(vehicle, self.firmware.lower())
-        self._follows = orders.above_ground & (self._section.firmware != PX4)
+        can_follow = self._section.firmware != PX4 and self._environment.has_relief
+        self._follows = orders.above_ground & can_follow
         self._tuning = tuning = tuning_of(self._section)
         if vehicle.limits.return_height_m != USUAL_RETURN_HEIGHT_M and not any(
             name.upper() in ("RTL_ALT", "RTL_ALT_M", "RTL_RETURN_ALT")
@@ -202,7 +203,7 @@ class AutopilotModel:
             return {}
         fences = self._mission.fences if self._options.reroute else ()
         errors_m = track_errors_m(self._vehicle, self.firmware)
-        return track_breaches(self._environment, fences, targets, track, errors_m)
+        return track_breaches(self._environment, fences, targets, track, errors_m, self._follows)
 
     def _checked(self, speeds_mps: ArrayLike) -> Floats:
         given, count = np.asarray(speeds_mps, dtype=np.float64), len(self.level)
@@ -219,7 +220,7 @@ class AutopilotModel:
         level_mps = np.where(self._returns, targets["level_mps"], commanded_mps)
         targets["level_mps"] = np.minimum(level_mps, self._level_caps_mps)
         physics, tuning, environment = self._envelope.physics, self._tuning, self._environment
-        if environment.has_relief and self._follows.any():
+        if self._follows.any():
             track = fly_over_terrain(physics, tuning, targets, self._follows, environment)
         else:
             track = fly_targets(physics, self._section.firmware, tuning, targets)

@@ -132,6 +132,8 @@ def simulate_mission_mode(
         raise MissionError("a mission needs at least two waypoints")
     if speed_mps is not None and not MIN_SPEED_MPS <= speed_mps < math.inf:
         raise OptionError(f"speed_mps is {speed_mps!r}, but must be at least {MIN_SPEED_MPS:g}")
+    if file is not None and mission.orders and mission.orders.above_ground.any():
+        raise MissionError("the simulated firmware gets no terrain data to fly heights above it")
     yaw_rad, from_home = _first_yaw_rad(mission), file is not None
     site = site_under(mission.positions_m, yaw_rad, mission.home, from_home, mission.on_ground)
     if file is None:
