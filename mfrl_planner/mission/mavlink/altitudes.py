@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mfrl_planner.mission.above_ground import NEEDS_TERRAIN, NO_DATA, GroundHeights
+from mfrl_planner.mission.above_ground import NO_DATA, GroundHeights
 from mfrl_planner.mission.mavlink.commands import SEA_LEVEL_FRAMES, TERRAIN_FRAMES
 from mfrl_planner.mission.mavlink.items import Item
 from mfrl_planner.mission.mavlink.route import SAME_PLACE_M, Point
@@ -38,9 +38,8 @@ class Altitudes:
         return start_m[2] - self.ground_m(item, start_m[:2]) + self.ground_m(item, site_m)
 
     def ground_m(self, item: Item, site_m: Ground) -> float:
-        """Return the ground's z at this x, y. Raise `MissionError` if it is not known."""
-        if self._terrain is None:
-            raise item.refusal(f"its altitude is above terrain (frame {item.frame}){NEEDS_TERRAIN}")
+        """Return the ground's z at this x, y. Raise `MissionError` where data is missing."""
+        assert self._terrain is not None
         if math.hypot(*site_m) <= SAME_PLACE_M:  # home is on the ground, whatever the data says
             return 0.0
         if math.isnan(ground_m := float(self._terrain(np.array([[*site_m, 0.0]]))[0])):

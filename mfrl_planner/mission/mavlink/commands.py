@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from mfrl_planner.mission.above_ground import NEEDS_TERRAIN
 from mfrl_planner.mission.mavlink.items import Item, is_stated
 from mfrl_planner.mission.payload import PAYLOAD_KINDS
 
@@ -66,7 +67,7 @@ _REFUSED_COMMANDS = {
 }
 
 
-def check_flyable(item: Item) -> None:
+def check_flyable(item: Item, has_terrain: bool) -> None:
     """Refuse an item whose command or frame cannot be flown as meant."""
     if item.command in _REFUSED_COMMANDS:
         raise item.refusal(_REFUSED_COMMANDS[item.command])
@@ -74,6 +75,8 @@ def check_flyable(item: Item) -> None:
         raise item.refusal(f"command {item.command} is unknown here, and may move the aircraft")
     if item.command not in DESTINATION_COMMANDS:
         return
+    if item.frame in TERRAIN_FRAMES and not has_terrain:
+        raise item.refusal(f"its altitude is above terrain (frame {item.frame}){NEEDS_TERRAIN}")
     uses_frame = item.has_position or is_stated(item.altitude_m)
     if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES + TERRAIN_FRAMES:
         raise item.refusal(

@@ -81,7 +81,7 @@ def interpret(
     file = with_corrected_frames(file, order, heights_above_home)
     items = [file.items[index] for index in dict.fromkeys(order)]
     for item in items:
-        check_flyable(item)
+        check_flyable(item, terrain is not None)
     placed = [item for item in items if item.command in DESTINATION_COMMANDS and item.has_position]
     if not placed and (file.home is None or not _takes_off(items)):
         held = "only a geofence and " if file.fences else ""
