@@ -196,7 +196,9 @@ class AutopilotModel:
         _, track = self._flown(self._checked(speeds_mps))
         power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
         energies_j = power_w * np.diff(track.times_s)
-        return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:]
+        return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:].astype(
+            np.float64
+        )
 
     def _breaches(self, targets: Table, track: FlightTrack) -> dict[int, str]:
         if self._options.environment is None and not self._options.reroute:
