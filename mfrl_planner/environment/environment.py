@@ -21,6 +21,7 @@ USUAL_OBSTACLE_CLEARANCE_M = 2.0
 USUAL_TERRAIN_CLEARANCE_M = 5.0  # about the error of SRTM's heights
 MIN_CLEARANCE_M, MAX_CLEARANCE_M, MAX_CEILING_M = 0.01, 5000.0, 20_000.0
 HOME_M = 2.0  # from the origin
+MAX_GROUND_ERROR_M = 1.0  # or a coarse terrain would make a landing of a low waypoint
 OBSTACLE, TERRAIN, CEILING = range(3)  # the columns of `Environment.margins_m`
 
 
@@ -94,7 +95,7 @@ class Environment:
     def is_on_ground(self, positions_m: ArrayLike) -> Bools:
         """Return which rows of x, y, z are on the ground, within the terrain's own error."""
         rows = _rows(positions_m)
-        tolerance_m = GROUND_TOLERANCE_M + (self.terrain or FLAT).error_m
+        tolerance_m = GROUND_TOLERANCE_M + min((self.terrain or FLAT).error_m, MAX_GROUND_ERROR_M)
         return np.asarray(is_on_ground(rows[:, 2] - self.ground_m(rows), tolerance_m))
 
     def grounded(self, mission: Mission) -> Mission:

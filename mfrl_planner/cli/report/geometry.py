@@ -87,6 +87,7 @@ def fence_cage_m(fence: Fence, low_m: float, high_m: float) -> Floats:
 def _corridors(plan: Plan) -> tuple[Floats, Floats, Floats]:
     """The two ends and the radius of each leg that has a length and a corridor."""
     legs = plan.route.drawn_legs
-    legs = legs[(legs["length_m"] > 0) & np.isfinite(legs["corridor_m"])]
+    has_detours = plan.route.guides.detoured.any()  # which keep to the free space, and no tube
+    legs = legs[(legs["length_m"] > 0) & np.isfinite(legs["corridor_m"]) & ~has_detours]
     starts_m = legs["start_m"] + plan.route.origin_m
     return starts_m, starts_m + legs["direction"] * legs["length_m"][:, None], legs["corridor_m"]

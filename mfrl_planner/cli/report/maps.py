@@ -23,6 +23,7 @@ from mfrl_planner.cli.report.style import (
     Trace,
     map_axes,
 )
+from mfrl_planner.cli.report.surroundings import Surroundings, surroundings_of
 from mfrl_planner.cli.split import SplitRecord
 from mfrl_planner.mission.fence import Fence
 from mfrl_planner.planning.plan import Plan
@@ -43,16 +44,22 @@ def route_section(flight: ForecastFlight, history: History, split: SplitRecord |
             (name, path_m[times_s <= shortfall_s], BLUE),
             ("Charge not assured", path_m[times_s >= shortfall_s], RED),
         ]
-    return Section("Route", [_from_above(flight, paths, split), _in_3d(flight, paths, path_m)])
+    if flight.options.reroute:
+        paths.insert(0, ("Straight legs", flight.mission.positions_m, GREY))
+    around = surroundings_of(flight.options.environment, path_m)
+    plots = [_from_above(flight, paths, split, around), _in_3d(flight, paths, path_m, around)]
+    return Section("Route", plots)
 
 
 def _from_above(
-    flight: ForecastFlight, paths: list[tuple[str, Floats, str]], split: SplitRecord | None
+    flight: ForecastFlight, paths: list[tuple[str, Floats, str]], split: SplitRecord | None, around: Surroundings
 ) -> Plot:
-    traces, plan = [_fence_from_above(fence) for fence in flight.mission.fences], flight.source
+    traces, plan = around.contours(), flight.source
+    traces += [_fence_from_above(fence) for fence in flight.mission.fences]
     if isinstance(plan, Plan) and len(outline_m := geometry.corridor_outline_m(plan)):
         filled = {"mode": "none", "fill": "toself", "fillcolor": PALE_BLUE}
         traces.append(_path("Corridor", outline_m, PALE_BLUE) | filled)
+    traces += around.obstacles_from_above()
     traces += [_path(name, points_m[:, :2], colour) for name, points_m, colour in paths]
     traces += _waypoints(flight, 2)
     if ends := [part["last_waypoint"] for part in (split or {}).get("flights", [])[:-1]]:
@@ -60,19 +67,22 @@ def _from_above(
         look = {"mode": "markers", "marker": marker, "hoverinfo": "skip"}
         traces.append({"name": "Split here", **_at(flight.mission.positions_m[ends, :2]), **look})
     caption = "Drag to zoom in, and double-click to zoom out."
+    if around.environment.obstacles:
+        caption = f"Obstacles are thinned, and only those at the flight's heights show. {caption}"
     if home := flight.mission.home:
         caption = f"Home, at 0, 0, is {home.latitude_deg:.6f}, {home.longitude_deg:.6f}. {caption}"
     return Plot("From above", _named_once(traces), map_axes(), caption, tall=True)
 
 
-def _in_3d(flight: ForecastFlight, paths: list[tuple[str, Floats, str]], path_m: Floats) -> Plot:
+def _in_3d(flight: ForecastFlight, paths: list[tuple[str, Floats, str]], path_m: Floats, around: Surroundings) -> Plot:
     vertices_m, triangles = np.empty((0, 3)), np.empty((0, 3), np.int64)
     if isinstance(flight.source, Plan):  # an autopilot keeps no corridor by itself
         vertices_m, triangles = geometry.corridor_tubes(flight.source)
-    shown_m = np.vstack([path_m, vertices_m])
-    ground_m, top_m = min(shown_m[:, 2].min(), 0.0), shown_m[:, 2].max()
+    traces, around_m = around.in_3d()
+    shown_m = np.vstack([path_m, vertices_m, around_m])
+    ground_m, top_m = min(np.nanmin(shown_m[:, 2]), 0.0), np.nanmax(shown_m[:, 2])
     cages_m = [geometry.fence_cage_m(fence, ground_m, top_m) for fence in flight.mission.fences]
-    traces = [
+    traces += [
         _path(_fence_name(fence), cage_m, GREEN if fence.inclusion else RED, 2)
         for fence, cage_m in zip(flight.mission.fences, cages_m, strict=True)
     ]
@@ -81,7 +91,8 @@ def _in_3d(flight: ForecastFlight, paths: list[tuple[str, Floats, str]], path_m:
         look = {"color": BLUE, "opacity": 0.15, "hoverinfo": "skip", "showlegend": True}
         traces.append({"name": "Corridor", **_at(vertices_m), "type": "mesh3d", **corners, **look})
     shadow_m = np.insert(flight.mission.positions_m[:, :2], 2, ground_m, axis=1)
-    traces.append(_path("Ground track", shadow_m, GREY, 1))
+    if around.ground_m is None:
+        traces.append(_path("Ground track", shadow_m, GREY, 1))
     traces += [_path(name, points_m, colour, 4) for name, points_m, colour in paths]
     traces += _waypoints(flight, 3)
     scene, exaggeration = _scene(np.vstack([shown_m, shadow_m, *cages_m]))
@@ -181,6 +192,6 @@ def _named_once(traces: list[Trace]) -> list[Trace]:
     """Fences of one kind share an entry in the legend."""
     names = [trace["name"] for trace in traces]
     return [
-        trace | {"legendgroup": name, "showlegend": names.index(name) == index}
+        trace | {"legendgroup": name, "showlegend": names.index(name) == index and name != "Ground"}
         for index, (name, trace) in enumerate(zip(names, traces, strict=True))
     ]

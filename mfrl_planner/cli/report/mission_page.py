@@ -3,6 +3,7 @@
 import math
 
 from mfrl_planner.cli.report.charts import over_time
+from mfrl_planner.cli.report.clearance import clearance_section
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
 from mfrl_planner.cli.report.legs import legs_section
@@ -13,6 +14,7 @@ from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.summary import outcome_text
 from mfrl_planner.cli.verdict import Assessment
 from mfrl_planner.energy.forecast import power_std
+from mfrl_planner.environment import Environment
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
@@ -42,6 +44,7 @@ def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
         ),
         split_section(judged.mission, split),
         route_section(judged, history, split),
+        clearance_section(assessment.plan, judged, history),
         over_time(judged, history, vehicle.battery),
         comparison_section(planner, assessment),
         Section("Notes", [Bullets(notes)]) if notes else None,
@@ -78,6 +81,13 @@ def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
         ),
         ("Flown by", judged.flown_by),
         ("The plan", f"{plan.options.method}: {outcome_text(plan)}"),
-        ("Not known", "Terrain, obstacles, gusts, and any change in the wind"),
+        ("Not known", _not_known(plan)),
     ]
     return Section("Basis", [Facts(facts)])
+
+
+def _not_known(plan: Plan) -> str:
+    environment = plan.options.environment or Environment()
+    terrain = "errors in the terrain's data, " if environment.has_relief else "terrain, "
+    obstacles = "obstacles that the cloud lacks" if environment.obstacles else "obstacles"
+    return f"{terrain}{obstacles}, gusts, and any change in the wind".capitalize()

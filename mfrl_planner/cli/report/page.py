@@ -168,7 +168,9 @@ def _typed_array(values: np.ndarray) -> dict[str, str]:
     """plotly's binary form, in which NaN breaks a line."""
     is_small = not (np.abs(values) > MILLIMETRE_IN_FLOAT32).any()
     kind = "i4" if values.dtype.kind == "i" else "f4" if is_small else "f8"
-    return {"dtype": kind, "bdata": base64.b64encode(values.astype(f"<{kind}").tobytes()).decode()}
+    data = base64.b64encode(values.astype(f"<{kind}").tobytes()).decode()
+    shape = {"shape": ",".join(map(str, values.shape))} if values.ndim > 1 else {}
+    return {"dtype": kind, "bdata": data, **shape}
 
 
 _TEMPLATES = jinja2.Environment(
