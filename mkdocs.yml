@@ -66,6 +66,7 @@ nav:
   - Planning:
       - Missions: missions.md
       - Planning from Python: planning.md
+      - Terrain and obstacles: environment.md
       - Mission mode: mission_mode.md
       - Command line: command_line.md
       - Report: report.md

@@ -15,6 +15,7 @@ NAMES = (
     "survey",
     "stress",
     "environment",
+    "maps",
     "simulator",
     "gazebo",
     "autopilots",

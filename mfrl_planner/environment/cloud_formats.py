@@ -68,7 +68,9 @@ def read_pcd(file: BinaryIO) -> Floats:
         columns = zip(header["fields"], header["type"], header["size"], repeats, strict=True)
         row = np.dtype(
             [
-                (name, f"<{kind}{size}") if name in "xyz" else (f"{at}", f"<u{size}", int(repeat))
+                (name, f"<{kind}{size}")
+                if name in {*"xyz"}
+                else (f"{at}", f"<u{size}", int(repeat))
                 for at, (name, kind, size, repeat) in enumerate(columns)
             ]
         )

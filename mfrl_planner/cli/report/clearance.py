@@ -1,6 +1,7 @@
 """The ground under a flight, and its distance from obstacles."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.cli.clearance import REACH_M, clearances_of, environment_facts, margins_along
@@ -9,11 +10,11 @@ from mfrl_planner.cli.report import geometry
 from mfrl_planner.cli.report.history import History
 from mfrl_planner.cli.report.page import Block, Facts, Plot, Section
 from mfrl_planner.cli.report.style import BLUE, ORANGE, RED, Trace, axes, limit, line
-from mfrl_planner.cli.report.surroundings import GROUND
+from mfrl_planner.cli.report.surroundings import GROUND, dots, surroundings_of, thinned
 from mfrl_planner.environment.environment import OBSTACLE, Environment
 from mfrl_planner.planning.plan import Plan
 
-SAMPLES = 4000
+SAMPLES, MAX_DOTS = 4000, 2000
 SHOWN_CLEARANCES = 6  # the top of the plot of distances
 
 
@@ -23,9 +24,9 @@ def clearance_section(plan: Plan, flight: ForecastFlight, history: History) -> S
         return None
     along_m, path_m = _evenly_spaced(geometry.flight_path(flight, history.times_s)[1])
     mission = environment.grounded(flight.mission)
-    extremes = (flight.name, clearances_of(environment, mission, path_m).text)
+    extremes = ("Extremes", clearances_of(environment, mission, path_m).text)
     unit_m, unit = (1000, "km") if along_m[-1] >= 2000 else (1, "m")
-    along, x_title = along_m / unit_m, f"Along the path ({unit})"
+    along, x_title = along_m / unit_m, f"Along the ground track ({unit})"
 
     def plot(title: str, traces: list[Trace], y_title: str, caption: str) -> Plot:
         layout = axes(x_title, y_title) | {"hovermode": "x unified"}
@@ -33,10 +34,13 @@ def clearance_section(plan: Plan, flight: ForecastFlight, history: History) -> S
         layout["yaxis"] |= {"hoverformat": ".2f"}
         return Plot(title, traces, layout, caption, group="path")
 
-    caption = "Up counts from the ground at home."
+    caption, profile = "Up counts from the ground at home.", _profile(environment, along, path_m)
+    if environment.obstacles:
+        caption += " The dots are obstacles under or over the path."
+        profile.insert(0, _under_and_over(environment, along, path_m))
     blocks: list[Block] = [
         Facts([*environment_facts(plan), extremes]),
-        plot("Height", _profile(environment, along, path_m), "Up (m)", caption),
+        plot("Height", profile, "Up (m)", caption),
     ]
     if environment.obstacles:
         clearance_m = environment.obstacle_clearance_m
@@ -53,9 +57,20 @@ def clearance_section(plan: Plan, flight: ForecastFlight, history: History) -> S
 
 def _evenly_spaced(path_m: Floats) -> tuple[Floats, Floats]:
     """The distance along a path, and points on it close enough to show the ground between."""
-    known_m = np.append(0, np.linalg.norm(np.diff(path_m, axis=0), axis=1).cumsum())
+    steps_m = np.diff(path_m, axis=0) * (1, 1, 0.001)  # so that a vertical leg has some length
+    known_m = np.append(0, np.linalg.norm(steps_m, axis=1).cumsum())
     along_m = np.union1d(known_m, np.linspace(0, max(known_m[-1], 0.01), SAMPLES))
     return along_m, np.column_stack([np.interp(along_m, known_m, axis) for axis in path_m.T])
+
+
+def _under_and_over(environment: Environment, along: Floats, path_m: Floats) -> Trace:
+    points_m = surroundings_of(environment, path_m).obstacles_m
+    reach_m = environment.obstacle_clearance_m
+    aside_m, rows = KDTree(path_m[:, :2]).query(points_m[:, :2], distance_upper_bound=reach_m)
+    near = aside_m < reach_m
+    scale = np.array([along[-1], max(np.ptp(path_m[:, 2]), 10.0)])
+    places = np.column_stack([along[rows[near]], points_m[near, 2]])
+    return dots(thinned(places / scale, MAX_DOTS) * scale)
 
 
 def _profile(environment: Environment, along: Floats, path_m: Floats) -> list[Trace]:

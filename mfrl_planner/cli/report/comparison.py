@@ -1,7 +1,5 @@
 """The judged flight beside the other ways to fly the mission, and beside the paper's MinSnap."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from mfrl_planner.cli.flights import ForecastFlight, own_flight, planned_flight
@@ -41,13 +39,17 @@ _COLOURS = (BLUE, ORANGE, GREEN)
 def comparison_section(planner: Planner, assessment: Assessment) -> Section:
     """Return the section with a row for each flight, and the savings that are like for like."""
     plan, vehicle, flights = assessment.plan, planner.vehicle, assessment.flights
+    left_out = "Within the vehicle's limits, the autopilot alone cannot fly it in this wind."
     if assessment.own is None:
-        with suppress(InfeasibleError):
+        try:
             flights.append(own_flight(vehicle, plan.mission, plan.options))
+        except InfeasibleError as error:
+            if plan.options.environment or plan.options.reroute:
+                left_out = f"The autopilot alone cannot fly it: {error}."
     rows = [(each.name, colour, each) for each, colour in zip(flights, _COLOURS, strict=False)]
     notes = [f"{each.name} is flown by {each.flown_by}." for each in flights]
     if len(flights) == 1:
-        notes.append("Within the vehicle's limits, the autopilot alone cannot fly it in this wind.")
+        notes.append(left_out)
     savings = [plan_saving(vehicle, plan)]
     try:
         baseline = _papers_baseline(planner, plan)
@@ -58,6 +60,8 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
         notes.append(
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
             f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
+            + " It ignores the terrain and the obstacles."
+            * bool(plan.options.environment)
         )
         savings.append(minsnap_saving(plan, baseline))
     blocks: list[Block] = [

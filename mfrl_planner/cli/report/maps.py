@@ -52,7 +52,10 @@ def route_section(flight: ForecastFlight, history: History, split: SplitRecord |
 
 
 def _from_above(
-    flight: ForecastFlight, paths: list[tuple[str, Floats, str]], split: SplitRecord | None, around: Surroundings
+    flight: ForecastFlight,
+    paths: list[tuple[str, Floats, str]],
+    split: SplitRecord | None,
+    around: Surroundings,
 ) -> Plot:
     traces, plan = around.contours(), flight.source
     traces += [_fence_from_above(fence) for fence in flight.mission.fences]
@@ -74,7 +77,12 @@ def _from_above(
     return Plot("From above", _named_once(traces), map_axes(), caption, tall=True)
 
 
-def _in_3d(flight: ForecastFlight, paths: list[tuple[str, Floats, str]], path_m: Floats, around: Surroundings) -> Plot:
+def _in_3d(
+    flight: ForecastFlight,
+    paths: list[tuple[str, Floats, str]],
+    path_m: Floats,
+    around: Surroundings,
+) -> Plot:
     vertices_m, triangles = np.empty((0, 3)), np.empty((0, 3), np.int64)
     if isinstance(flight.source, Plan):  # an autopilot keeps no corridor by itself
         vertices_m, triangles = geometry.corridor_tubes(flight.source)

@@ -88,6 +88,6 @@ def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
 
 def _not_known(plan: Plan) -> str:
     environment = plan.options.environment or Environment()
-    terrain = "errors in the terrain's data, " if environment.has_relief else "terrain, "
+    terrain = "the terrain between its samples, " if environment.has_relief else "terrain, "
     obstacles = "obstacles that the cloud lacks" if environment.obstacles else "obstacles"
     return f"{terrain}{obstacles}, gusts, and any change in the wind".capitalize()

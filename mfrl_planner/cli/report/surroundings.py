@@ -12,7 +12,8 @@ from mfrl_planner.environment import Environment
 MAX_POINTS_2D, MAX_POINTS_3D, MAX_POINTS_THINNED = 6000, 15_000, 400_000
 GROUND_NODES = 90  # along each side
 BORDER_SHARE, MIN_BORDER_M = 0.15, 10.0
-GROUND, OBSTACLE = "#d9cdb4", "#6b5d45"
+GROUND, OBSTACLE = "#d9cdb4", "#a3957b"
+_HEIGHT_SCALE = [[0, "#e2dccd"], [1, "#5a4c34"]]
 _GROUND_SCALE = [[0, "#f4f6ec"], [0.5, "#ddd5b5"], [1, "#b39b76"]]
 
 
@@ -38,12 +39,13 @@ class Surroundings(NamedTuple):
             return []
         heights_m = self.obstacles_m[:, 2] - self.environment.ground_m(self.obstacles_m)
         in_band = ~((heights_m < self.band_m[0]) | (heights_m > self.band_m[1]))
-        return [dots(thinned(self.obstacles_m[in_band, :2], MAX_POINTS_2D), 3)]
+        return [dots(thinned(self.obstacles_m[in_band, :2], MAX_POINTS_2D))]
 
     def in_3d(self) -> tuple[list[Trace], Floats]:
         """Return the traces, and the points that they show."""
         points_m = thinned(self.obstacles_m, MAX_POINTS_3D)
-        traces = [dots(points_m, 1.2)] if len(points_m) else []
+        shaded = {"size": 1.2, "color": points_m[:, 2], "colorscale": _HEIGHT_SCALE, "opacity": 0.6}
+        traces = [dots(points_m) | {"marker": shaded}] if len(points_m) else []
         if self.ground_m is None:
             return traces, points_m
         surface = self._ground("surface", self.ground_m) | {"showscale": False}
@@ -88,8 +90,8 @@ def thinned(points_m: Floats, most: int) -> Floats:
     return points_m
 
 
-def dots(points_m: Floats, size: float) -> Trace:
+def dots(points_m: Floats) -> Trace:
     """Return a trace of obstacle points in two or three dimensions."""
     kind = "scatter" if points_m.shape[1] == 2 else "scatter3d"
-    look = {"mode": "markers", "marker": {"color": OBSTACLE, "size": size}, "hoverinfo": "skip"}
+    look = {"mode": "markers", "marker": {"color": OBSTACLE, "size": 3}, "hoverinfo": "skip"}
     return {"name": "Obstacles", "type": kind, **dict(zip("xyz", points_m.T, strict=False)), **look}
