@@ -54,7 +54,9 @@ def run():
         folder = Path(name)
         ply = write_ply(folder / "a.ply", _forest())
         rows = [_row("10 million points, PLY", folder, across, "--obstacles", ply)]
-        laz = write_las(folder / "a.laz", _forest() + (*projected(UTM), HOME.altitude_m), UTM)
+        laz = write_las(
+            folder / "a.laz", np.add(_forest(), (*projected(UTM), HOME.altitude_m)), UTM
+        )
         rows.append(_row("The same as LAZ, in UTM", folder, across, "--obstacles", laz))
         tiff = _hills(folder / "a.tif")
         rows.append(_row("GeoTIFF of 1 m pixels; a 10 km leg", folder, far, "--terrain", tiff))

@@ -75,7 +75,7 @@ def test_lzf_copies_overlap_and_stay_within_the_buffers():
     ],
 )
 def test_a_las_file_is_placed_by_its_reference_system(tmp_path, crs, home, unit_m):
-    points = np.vstack([[0, 0, 0], POINTS_M + 200]) + (*projected(crs, home), 403 / unit_m)
+    points = np.add([[0, 0, 0], *(POINTS_M + 200)], (*projected(crs, home), 403 / unit_m))
     east, north = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(*points.T[:2])
     places_m = east_north_m(home, np.column_stack([north, east]), [])
     for classes, ground_m in ((1, 400), ([2] + 50 * [1], 403)):  # its own ground comes first

@@ -70,7 +70,9 @@ def test_voids_and_the_outside_are_missing(tmp_path, monkeypatch, void, declared
     values[17, 44] = void
     path = write_tiff(tmp_path / "a.tif", values, nodata=declared)
     terrain = read_terrain(path, HOME, [[0, 0]], 500)
-    places_m, _ = sampled(path, HOME, np.random.default_rng(1).uniform(-1, 1, (999, 2)) + (17, 44))
+    places_m, _ = sampled(
+        path, HOME, np.random.default_rng(1).uniform((16, 43), (18, 45), (999, 2))
+    )
     assert np.isnan(ground_m(terrain, [*places_m, [320, 0]])).all()
     assert np.nanmax(np.abs(terrain.heights_m)) < 1e-6
 
