@@ -67,6 +67,7 @@ nav:
       - Missions: missions.md
       - Heights above ground: heights_above_ground.md
       - Planning from Python: planning.md
+      - Terrain and obstacles: environment.md
       - Mission mode: mission_mode.md
       - Command line: command_line.md
       - Report: report.md
