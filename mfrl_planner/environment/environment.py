@@ -14,6 +14,7 @@ from mfrl_planner.environment.free_space import FreeSpace, margins_of
 from mfrl_planner.environment.point_cloud import PointCloud, index_cloud
 from mfrl_planner.environment.terrain import FLAT, Terrain, heights_at
 from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.above_ground import TerrainLoader
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M, is_on_ground
 from mfrl_planner.mission.mission import Mission
 
@@ -21,6 +22,7 @@ USUAL_OBSTACLE_CLEARANCE_M = 2.0
 USUAL_TERRAIN_CLEARANCE_M = 5.0  # about the error of SRTM's heights
 MIN_CLEARANCE_M, MAX_CLEARANCE_M, MAX_CEILING_M = 0.01, 5000.0, 20_000.0
 HOME_M = 2.0  # from the origin
+MAX_GROUND_ERROR_M = 1.0  # or a coarse terrain would make a landing of a low waypoint
 OBSTACLE, TERRAIN, CEILING = range(3)  # the columns of `Environment.margins_m`
 
 
@@ -79,6 +81,11 @@ class Environment:
         """Whether the ground is anything but the plane z = 0."""
         return self.terrain is not None and self.terrain is not FLAT
 
+    @property
+    def terrain_loader(self) -> TerrainLoader | None:
+        """The terrain as `read_mission` takes it, for a file whose home is this frame's origin."""
+        return None if self.terrain is None else lambda *_: self.ground_m
+
     @cached_property
     def free_space(self) -> FreeSpace:
         """The same limits, in the form that kernels take."""
@@ -94,7 +101,7 @@ class Environment:
     def is_on_ground(self, positions_m: ArrayLike) -> Bools:
         """Return which rows of x, y, z are on the ground, within the terrain's own error."""
         rows = _rows(positions_m)
-        tolerance_m = GROUND_TOLERANCE_M + (self.terrain or FLAT).error_m
+        tolerance_m = GROUND_TOLERANCE_M + min((self.terrain or FLAT).error_m, MAX_GROUND_ERROR_M)
         return np.asarray(is_on_ground(rows[:, 2] - self.ground_m(rows), tolerance_m))
 
     def grounded(self, mission: Mission) -> Mission:

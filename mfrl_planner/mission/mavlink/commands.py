@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from mfrl_planner.mission.above_ground import NEEDS_TERRAIN
 from mfrl_planner.mission.mavlink.items import Item, is_stated
 from mfrl_planner.mission.payload import PAYLOAD_KINDS
 
@@ -66,7 +67,7 @@ _REFUSED_COMMANDS = {
 }
 
 
-def check_flyable(item: Item) -> None:
+def check_flyable(item: Item, has_terrain: bool) -> None:
     """Refuse an item whose command or frame cannot be flown as meant."""
     if item.command in _REFUSED_COMMANDS:
         raise item.refusal(_REFUSED_COMMANDS[item.command])
@@ -74,11 +75,10 @@ def check_flyable(item: Item) -> None:
         raise item.refusal(f"command {item.command} is unknown here, and may move the aircraft")
     if item.command not in DESTINATION_COMMANDS:
         return
-    if item.frame in TERRAIN_FRAMES:
-        raise item.refusal(
-            f"its altitude is above terrain (frame {item.frame}), and the planner has no terrain "
-            "map; give it above home or above sea level"
-        )
+    if item.frame in TERRAIN_FRAMES and not has_terrain:
+        raise item.refusal(f"its altitude is above terrain (frame {item.frame}){NEEDS_TERRAIN}")
     uses_frame = item.has_position or is_stated(item.altitude_m)
-    if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES:
-        raise item.refusal(f"frame {item.frame} is not above home (3, 6) or above sea level (0, 5)")
+    if uses_frame and item.frame not in SEA_LEVEL_FRAMES + HOME_FRAMES + TERRAIN_FRAMES:
+        raise item.refusal(
+            f"frame {item.frame} is not above home (3, 6), sea level (0, 5) or terrain (10, 11)"
+        )
