@@ -28,7 +28,8 @@ from mfrl_planner.cli.report.page import (
 )
 from mfrl_planner.cli.report.style import BLUE, GREY, INK, ORANGE, RED, Trace, axes, band, line
 from mfrl_planner.identification.vehicle.aerodynamics import HeldOutLoads, pooled_rms
-from mfrl_planner.identification.vehicle.fit import HeldOutEnergy, VehicleFit
+from mfrl_planner.identification.vehicle.fit import VehicleFit
+from mfrl_planner.identification.vehicle.held_out import HeldOutEnergy
 from mfrl_planner.identification.vehicle.power import PowerWindows, window_means
 
 FEW_LOGS = 5
@@ -37,9 +38,9 @@ LEVEL_MPS = 0.5
 MIN_WINDOWS = 3
 
 
-def fit_page(fit: VehicleFit, name: str) -> Page:
+def fit_page(fit: VehicleFit, name: str, autopilot: Section) -> Page:
     """Return the report on the logs that were used."""
-    sections = [parameter_section(parameter_rows(fit), fit.messages.notes)]
+    sections = [autopilot, parameter_section(parameter_rows(fit), fit.messages.notes)]
     if fit.loads:
         sections.insert(0, _loads(fit.loads))
     if fit.powered:
@@ -70,7 +71,8 @@ def _verdict(fit: VehicleFit) -> Verdict:
     return Verdict(tone, headline, [*verdict_lines(fit), *fit.messages.cautions], tiles)
 
 
-def _dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = ()) -> Trace:
+def dots(name: str, x: Floats, y: Floats, colour: str, labels: Sequence[str] = ()) -> Trace:
+    """Return a series of dots, each with an optional label."""
     marker = {"color": colour, "size": 7}
     return {"name": name, "x": x, "y": y, "mode": "markers", "marker": marker, "text": list(labels)}
 
@@ -80,14 +82,14 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
     measured_wh = np.array([held.log.power.energy_wh for held in energies])
     predicted_wh = np.array([held.prediction.energy_wh for held in energies])
     intervals_wh = np.array([held.prediction.energy_wh_interval for held in energies])
-    ends = 100 * (intervals_wh.T / predicted_wh - 1)
+    ends = 100 * (predicted_wh / intervals_wh.T[::-1] - 1)
     inside = np.array([held.is_covered for held in energies])
     order = np.arange(1, len(names) + 1, dtype=np.float64)
 
     def by_coverage(x: Floats, y: Floats) -> list[Trace]:
         kinds = ("Inside the interval", inside, BLUE), ("Outside it", ~inside, RED)
         return [
-            _dots(name, x[some], y[some], hue, names[some].tolist()) for name, some, hue in kinds
+            dots(name, x[some], y[some], hue, names[some].tolist()) for name, some, hue in kinds
         ]
 
     span_wh = np.array([measured_wh.min(), measured_wh.max()])
@@ -105,10 +107,10 @@ def _energy_plots(energies: Sequence[HeldOutEnergy]) -> list[Block]:
             "Error of each log",
             [
                 band("90 % interval", order, *ends),
-                *by_coverage(order, 100 * (measured_wh / predicted_wh - 1)),
+                *by_coverage(order, 100 * (predicted_wh / measured_wh - 1)),
             ],
-            axes("Log, in the order of time", "Over the forecast (%)"),
-            "Above zero, the flight took more than its forecast.",
+            axes("Log, in the order of time", "Error (%)"),
+            "Below zero, the flight took more than its forecast.",
         ),
     ]
 
@@ -145,9 +147,9 @@ def _power_plots(fit: VehicleFit) -> list[Block]:
         columns = np.column_stack([x_mps, windows.measured_w, modelled_w])
         means = [columns[rows].mean(axis=0) for rows in groups if rows.sum() >= MIN_WINDOWS]
         x, measured, modelled = np.reshape(means, (-1, 3)).T
-        model = _dots("Model", x, modelled, BLUE) | {"mode": "lines"}
+        model = dots("Model", x, modelled, BLUE) | {"mode": "lines"}
         caption = "Means over the fitted logs, with their own payloads, winds and accelerations."
-        traces = [model, _dots("Measured", x, measured, INK)]
+        traces = [model, dots("Measured", x, measured, INK)]
         return Plot(title, traces, axes(x_title, "Power (W)"), caption)
 
     is_level = np.abs(climb_mps) < LEVEL_MPS
