@@ -4,17 +4,24 @@ import json
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import pymap3d
+from scipy.interpolate import RegularGridInterpolator
 
 from benchmarks.measure import SEED, paper_missions, seconds, table, yardstick_s
 from benchmarks.savings import BASELINE
 from mfrl_planner import Environment, Mission, Outcome, Planner
 from mfrl_planner.environment import index_cloud
-from support.worlds import KINDS, outcome_of, world_of
+from mfrl_planner.environment.loading import MapFiles
+from mfrl_planner.mission.geodesy import Home
+from support.worlds import KINDS, outcome_of, path_of, world_of
 
-WORLDS_SCRIPT = Path(__file__).parents[2] / "shared" / "referee" / "worlds.py"
+SHARED = Path(__file__).parents[2] / "shared"
+WORLDS_SCRIPT, TILE = SHARED / "referee" / "worlds.py", SHARED / "data/terrain/S36E149.hgt.zip"
+TERRAIN_MISSIONS, TERRAIN_LEG_M, CLEARANCE_M, CEILING_M = 10, 10_000, 30, 120
 # The clearance and ceiling; then GCOPTER's energy in Wh with a 1 s search, and its time in
 # yardsticks with a 20 ms search, on the worlds of seed 1.
 FAMILIES = {
@@ -85,6 +92,41 @@ def random_worlds(planner, total=RANDOM_WORLDS):
     table([*header, "Longest, s of CPU"], rows)
 
 
+def _sampled_heights_m(home, path_m):
+    """Heights over the tile's own bilinear surface, by another library's geodesy."""
+    with zipfile.ZipFile(TILE) as archive:
+        tile = np.frombuffer(archive.read(archive.namelist()[0]), ">i2")
+    side = round(len(tile) ** 0.5)
+    axes = np.linspace(-36, -35, side), np.linspace(149, 150, side)
+    surface = RegularGridInterpolator(axes, tile.reshape(side, side)[::-1].astype(float))
+    latitudes, longitudes, _ = pymap3d.enu2geodetic(*path_m[:, :2].T, 0, *home[:2], 0)
+    return path_m[:, 2] + surface(home[:2]) - surface((latitudes, longitudes))
+
+
+def over_terrain():
+    if not TILE.exists():
+        print(f"The terrain is skipped: there is no {TILE}.\n")
+        return
+    rng, rows = np.random.default_rng(SEED), {"reference": [], "x500": []}
+    planners = {name: Planner(name) for name in rows}
+    maps = MapFiles(terrain=TILE, clearance_m=CLEARANCE_M, ceiling_m=CEILING_M)
+    for _ in range(TERRAIN_MISSIONS):
+        home, turn = Home(rng.uniform(-35.8, -35.2), rng.uniform(149.2, 149.8)), rng.uniform(0, 6.3)
+        ends_m = np.array([(0, 0, 0), (np.cos(turn), np.sin(turn), 0)]) * TERRAIN_LEG_M
+        _, world = maps.around(Mission(ends_m, home=home))
+        ends_m[:, 2] = world.ground_m(ends_m) + 60
+        for name, planner in planners.items():
+            plans = [planner.plan(ends_m, environment=world, reroute=True) for _ in range(2)]
+            heights_m = _sampled_heights_m(home, path_of(plans[0].trajectory, 1))
+            rows[name].append((plans[1].solve_ms, heights_m.min(), heights_m.max()))
+    cells = []
+    for name, figures in rows.items():
+        times_ms, lows_m, highs_m = np.transpose(figures)
+        numbers = np.median(times_ms), times_ms.max(), lows_m.min(), highs_m.max()
+        cells.append([f"`{name}`", *(f"{number:.0f}" for number in numbers)])
+    table(["Vehicle", "Median plan, ms", "Longest, ms", "Lowest, m", "Highest, m"], cells)
+
+
 def radii(planner):
     missions, rows = paper_missions(RADIUS_MISSIONS), []
     baseline = np.array([planner.plan(one, **BASELINE).forecast.soc_needed for one in missions])
@@ -99,5 +141,6 @@ def radii(planner):
 def run():
     planner = Planner("reference")
     cluttered(planner)
+    over_terrain()
     radii(planner)
     random_worlds(planner)

@@ -49,9 +49,8 @@ class Environment:
     def __post_init__(self) -> None:
         for name, most_m in (("clearance_m", MAX_CLEARANCE_M), ("ceiling_m", MAX_CEILING_M)):
             value = getattr(self, name)
-            if not (
-                value is None or (isinstance(value, Real) and MIN_CLEARANCE_M <= value <= most_m)
-            ):
+            is_number = isinstance(value, Real)
+            if value is not None and not (is_number and MIN_CLEARANCE_M <= value <= most_m):
                 raise OptionError(
                     f"{name} is {value!r}, but must be from {MIN_CLEARANCE_M} to {most_m:g} m"
                 )

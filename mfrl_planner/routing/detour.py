@@ -15,10 +15,11 @@ from mfrl_planner.mission.fence import CircleFence, Fence, leg_clearances_m
 from mfrl_planner.routing.search import ENCLOSED, FOUND, SearchNode, SearchProblem, search
 
 COARSE_CLEARANCES, FINEST_CLEARANCES = 1.6, 0.25  # the lattice's step, in obstacle clearances
-STEPS_ALONG = 120  # of a long leg, on the first lattice
+STEPS_ALONG = 100  # of a long leg, on the first lattice
 FINEST_GROUND_STEP_M = 2.0  # where there are no obstacles
 COARSER = 3.0
-FIRST_GREED, LATER_GREED = 1.02, 1.5
+# The heuristic's weight. Over terrain many paths cost about the same, so it can be higher.
+OBSTACLE_GREED, GROUND_GREED, LATER_GREED = 1.02, 1.25, 1.5
 # These limit the time that a refusal takes. They count nodes, so that a result is repeatable.
 ATTEMPT_NODES, MAX_NODES, EDGES_PER_NODE = 50_000, 160_000, 100
 CIRCLE_EDGES = 64
@@ -86,6 +87,7 @@ def find_detour(
     low_m, high_m = _search_box_m(space, edges_m, ends_m, max(margins.wanted_m) + 3 * step_m)
     only_fences = not len(space.cloud.points_m) and not environment.has_relief
 
+    first_greed = GROUND_GREED if environment.has_relief else OBSTACLE_GREED
     left = MAX_NODES // (1 + len(edges_m) // EDGES_PER_NODE)
     backwards, is_first, wanted_m = False, True, margins.wanted_m
     while True:
@@ -101,7 +103,7 @@ def find_detour(
             high_m=high_m,
             step_m=step_m,
             vertical_step_m=ONE_LEVEL_M if only_fences else _vertical_step_m(space, step_m),
-            greed=FIRST_GREED if is_first else LATER_GREED,
+            greed=first_greed if is_first else LATER_GREED,
             max_nodes=min(left, ATTEMPT_NODES),
             **costs._asdict(),
         )
