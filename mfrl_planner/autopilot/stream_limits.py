@@ -11,6 +11,7 @@ from mfrl_planner.autopilot.ardupilot import ardupilot_controller
 from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.parameters import PX4, autopilots_of, parameter_values
 from mfrl_planner.autopilot.px4 import px4_controller
+from mfrl_planner.autopilot.tracking_error import GUST_SHARE
 from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import GRAVITY_MPS2
 
@@ -19,6 +20,7 @@ SPEED_SHARE, VERTICAL_SPEED_SHARE, RATE_SHARE, JERK_SHARE = 0.97, 0.95, 0.8, 0.9
 UNNAMED_SPEED_SHARE = 0.88  # PX4 lags more without a feed-forward of its own
 TILT_SHARE, DEMAND_SHARE = 0.92, 0.965  # of the tangent: as declared, and with more drag
 GUST_RESERVE, GUSTY_WIND_MPS = 0.08, 5.0  # a further share of the tangent, from this wind on
+MAX_GUST_RESERVE = 0.24  # a stated gust takes its share in proportion, up to this
 MASS_FACTOR = 1.15  # the true mass, over the declared one, that the thrust must allow for
 LOAD_SHARE, TILT_LOAD_SHARE, MIN_LOAD, AMPLE_LOAD = 0.98, 0.99, 1.04, 1.15
 UPWARD_SHARE, DOWNWARD_SHARE = 0.5, 0.3  # of the acceleration that the range of thrust gives
@@ -58,12 +60,19 @@ def controllers_of(vehicle: Vehicle) -> list[ControllerParameters]:
 
 
 def stream_limits(
-    controllers: list[ControllerParameters], top_load: float, wind_mps: float
+    controllers: list[ControllerParameters],
+    top_load: float,
+    wind_mps: float,
+    gust_excess_mps: float | None = None,
 ) -> StreamLimits:
     """Return the tightest limits over the controllers. `top_load` is full thrust over weight."""
+    reserve = GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
+    if gust_excess_mps is not None:
+        usual_mps = GUST_SHARE * GUSTY_WIND_MPS
+        reserve = min(GUST_RESERVE * gust_excess_mps / usual_mps, MAX_GUST_RESERVE)
     each = [
         StreamLimits(),
-        *(_limits_for(controller, top_load, wind_mps) for controller in controllers),
+        *(_limits_for(controller, top_load, reserve) for controller in controllers),
     ]
     limits = StreamLimits(*(float(min(values)) for values in zip(*each, strict=True)))
     if len(controllers) > 1:
@@ -71,7 +80,9 @@ def stream_limits(
     return limits
 
 
-def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: float) -> StreamLimits:
+def _limits_for(
+    controller: ControllerParameters, top_load: float, gust_reserve: float
+) -> StreamLimits:
     usable_load = controller.max_throttle * top_load
     # An aircraft with little thrust to spare keeps half of it for more mass, and half to tilt.
     mass_factor = max(min(MASS_FACTOR, (1 + usable_load) / 2), 1.0)
@@ -79,7 +90,7 @@ def _limits_for(controller: ControllerParameters, top_load: float, wind_mps: flo
     ample_load = max(1 / math.cos(TILT_LOAD_SHARE * controller.tilt_rad), AMPLE_LOAD)
     load = min(max(LOAD_SHARE * usable_load / mass_factor, MIN_LOAD), ample_load)
     tangent = math.tan(min(controller.tilt_rad, math.acos(1 / load)))
-    tangent *= 1 - GUST_RESERVE * min(wind_mps / GUSTY_WIND_MPS, 1.0)
+    tangent *= 1 - gust_reserve
     min_load = min(controller.min_throttle * top_load, 0.9)
     lag_jerk_mps3 = GRAVITY_MPS2 * ATTITUDE_ERROR_RAD / controller.attitude_lag_s
     jerk_mps3 = min(JERK_SHARE * controller.jerk_mps3, lag_jerk_mps3)

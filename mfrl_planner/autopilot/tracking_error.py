@@ -22,7 +22,7 @@ PRECISE_CORRIDOR_M = 0.5  # a vehicle with a narrower one cannot be flying on pl
 DRAG_ERROR = 0.45
 # Under an unnamed autopilot, PX4 gets only a part of the feed-forward for its drag and its lag.
 UNNAMED_DRAG_ERROR, UNNAMED_LAG_M, UNNAMED_LAG_FROM_MPS = 0.7, 0.3, 5.0
-GUST_SHARE = 0.6  # the strongest gust, over the mean wind
+GUST_SHARE = 0.6  # the strongest gust's excess, over the mean wind, unless a gust is stated
 SLOWEST_MPS = 1.0
 _RESPONSE_TIMES_S = np.geomspace(0.1, 60, 120)
 
@@ -51,10 +51,15 @@ def position_error_m(vehicle: Vehicle) -> float:
 
 
 def tracking_error_of(
-    vehicle: Vehicle, controllers: list[ControllerParameters], physics: Physics, top_mps: float
+    vehicle: Vehicle,
+    controllers: list[ControllerParameters],
+    physics: Physics,
+    top_mps: float,
+    gust_excess_mps: float | None = None,
 ) -> TrackingError:
     """Return the worst error over the controllers, up to `top_mps`, in the wind of `physics`."""
     wind_mps = math.hypot(*physics.wind_mps)
+    excess_mps = GUST_SHARE * wind_mps if gust_excess_mps is None else gust_excess_mps
     speeds_mps = np.linspace(min(SLOWEST_MPS, top_mps / 2), top_mps, 24)
 
     def drag_mps2(airspeed_mps: Floats | float) -> Floats | float:
@@ -65,7 +70,7 @@ def tracking_error_of(
     airspeeds_mps = speeds_mps + wind_mps
     drag_error = UNNAMED_DRAG_ERROR if len(controllers) > 1 else DRAG_ERROR
     wrong_drag_mps2 = drag_error * (drag_mps2(airspeeds_mps) - drag_mps2(wind_mps))
-    gust_mps2 = drag_mps2(airspeeds_mps + GUST_SHARE * wind_mps) - drag_mps2(airspeeds_mps)
+    gust_mps2 = drag_mps2(airspeeds_mps + excess_mps) - drag_mps2(airspeeds_mps)
     compliance_s2 = max(map(_peak_response_s2, controllers))
     estimate_m = position_error_m(vehicle)
     errors_m = estimate_m + compliance_s2 * np.maximum(wrong_drag_mps2, gust_mps2)

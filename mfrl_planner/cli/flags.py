@@ -9,6 +9,8 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from mfrl_planner.autopilot_override import override_autopilot
+from mfrl_planner.cli.weather import parsed_wind
+from mfrl_planner.environment import Air, Environment, WindProfile
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.model_files import load_models
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
@@ -31,6 +33,8 @@ _OPTION_OF_NUMBER = {
     "deadline": "deadline_s",
     "budget_ms": "budget_ms",
 }
+_WIND_OF_NUMBER = {"wind_exponent": "exponent", "wind_roughness": "roughness_m"}
+_AIR_OF_NUMBER = {"altitude": "altitude_m", "temperature": "temperature_c"}
 
 Settings = TypeVar("Settings")
 
@@ -44,6 +48,13 @@ AUTOPILOT_OPTION = value_option(
     "px4|ardupilot|ideal|FILE",
     "Override the vehicle's autopilot with a stock firmware, a parameter file or a flight log.",
 )
+WIND_OPTION = value_option(
+    "EAST,NORTH|FORECAST",
+    "Air velocity in m/s: 5,0 blows toward the east. Or the wind at 10 m, by where it comes from: "
+    "270@15kt, 'NW 8 m/s' or 27015G25KT.",
+)
+ALTITUDE_OPTION = value_option("M", "Of home, above sea level, for the air's density.")
+TEMPERATURE_OPTION = value_option("DEG_C", "Of the air at home. Default: the standard atmosphere.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +74,15 @@ class PlanningFlags:
     soc: Annotated[
         Text, value_option("F", f"Charge at the start, 0 to 1. Default: {Options.soc:g}.")
     ] = None
-    wind: Annotated[
-        Text, value_option("EAST,NORTH", "Air velocity, m/s: 5,0 blows toward the east.")
+    wind: Annotated[Text, WIND_OPTION] = None
+    wind_exponent: Annotated[
+        Text, value_option("A", "A forecast's wind grows as height^A. Default: 1/7.")
     ] = None
+    wind_roughness: Annotated[
+        Text, value_option("M", "Use the log law in its place, with this roughness length.")
+    ] = None
+    altitude: Annotated[Text, ALTITUDE_OPTION] = None
+    temperature: Annotated[Text, TEMPERATURE_OPTION] = None
     payload: Annotated[Text, value_option("KG", "Mass added to the vehicle's.")] = None
     battery_temperature: Annotated[Text, value_option("DEG_C", "Default: the vehicle's.")] = None
     corridor: Annotated[
@@ -125,6 +142,7 @@ class PlanningFlags:
 
     def options(self) -> Options:
         """Return the planning options. Raise `OptionError`, which names the flag at fault."""
+        wind = None if self.wind is None else parsed_wind(self.wind)
         return self.parsed(
             Options,
             _OPTION_OF_NUMBER,
@@ -132,8 +150,21 @@ class PlanningFlags:
             yaw=self.yaw,
             unconstrained=self.unconstrained,
             fastest=self.fastest,
-            wind_mps=None if self.wind is None else _wind_mps(self.wind),
+            wind_mps=None if isinstance(wind, WindProfile) else wind,
+            environment=self._weather(wind if isinstance(wind, WindProfile) else None),
         )
+
+    def _weather(self, wind: WindProfile | None) -> Environment | None:
+        if wind:
+            wind = self.parsed(WindProfile, _WIND_OF_NUMBER, **vars(wind))
+        elif (self.wind_exponent, self.wind_roughness) != (None, None):
+            raise OptionError(
+                "--wind-exponent and --wind-roughness are for a forecast, such as --wind 270@15kt; "
+                "EAST,NORTH is the same at every height"
+            )
+        air = self.parsed(Air, _AIR_OF_NUMBER)
+        stated = None if air == Air() else air
+        return Environment(wind=wind, air=stated) if wind or stated else None
 
     def parsed(self, kind: type[Settings], numbers: dict[str, str], **given: Any) -> Settings:
         """Build `kind` from `given` and from numeric flags, leaving out what is `None`.
@@ -167,9 +198,9 @@ class SimulationFlags(PlanningFlags):
     keep: Annotated[
         Text, value_option("DIR", "Save the true track, and the firmware's own log.")
     ] = None
-    gusts: Annotated[Text, value_option("M/S", "Their standard deviation, on top of --wind.")] = (
-        None
-    )
+    gusts: Annotated[
+        Text, value_option("M/S", "Their standard deviation. Default: from --wind's gust.")
+    ] = None
     mass_factor: Annotated[Text, value_option("X", "The true mass over the declared one.")] = None
     drag_factor: Annotated[Text, value_option("X", "The true drag over the declared one.")] = None
     delay: Annotated[Text, value_option("S", "Of the setpoints, on the link.")] = None
@@ -202,13 +233,3 @@ def number_of(text: str, flag: str) -> float:
         return float(text)
     except ValueError:
         raise OptionError(f"{flag} is {text!r}, but must be a plain number, such as 0.5") from None
-
-
-def _wind_mps(text: str) -> tuple[float, float]:
-    try:
-        east_mps, north_mps = map(float, text.split(","))
-    except ValueError:
-        raise OptionError(
-            f"--wind is {text!r}, but must be EAST,NORTH in m/s, such as -3,2.5"
-        ) from None
-    return east_mps, north_mps

@@ -13,6 +13,7 @@ from mfrl_planner.cli.formatting import (
 )
 from mfrl_planner.cli.split import split_text
 from mfrl_planner.cli.verdict import Assessment, not_counted
+from mfrl_planner.cli.weather import air_facts, wind_words
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.problem.segment import Outcome
 
@@ -64,6 +65,7 @@ def _facts(assessment: Assessment) -> list[tuple[str, str]]:
         ("Duration", duration_text(judged.duration_s)),
         ("Distance", f"{distance_m:,.1f} m from waypoint to waypoint"),
         ("Vehicle", _vehicle(plan)),
+        *air_facts(plan),
         ("Flown by", judged.flown_by),
         *[("Method", _method(plan))] * judged.is_plan,
         *(("Note", note) for note in plan.mission.notes),
@@ -100,7 +102,7 @@ def _vehicle(plan: Plan) -> str:
         f"{payload_kg:g} kg of payload" if payload_kg else "no payload",
         f"air moving {east_mps:g} m/s east and {north_mps:g} m/s north"
         if east_mps or north_mps
-        else "still air",
+        else wind_words(plan),
     ]
     if temperature_c is not None:
         conditions.append(f"battery at {temperature_c:g} deg C")

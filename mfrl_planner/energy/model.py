@@ -4,6 +4,8 @@ import math
 import time
 from functools import lru_cache, partial
 
+import numpy as np
+
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.battery.circuit import Pack, pack_of
 from mfrl_planner.energy.flight_profile import FlightProfile, ground_motion_of
@@ -16,7 +18,7 @@ from mfrl_planner.energy.forecast import (
     forecast,
     hover_power,
 )
-from mfrl_planner.energy.real_flights import FlightSummary, over_winds
+from mfrl_planner.energy.real_flights import FlightSummary, Wind, over_winds
 from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.mission.ground import is_on_ground
 from mfrl_planner.trajectory.polynomial import Trajectory
@@ -101,14 +103,28 @@ class EnergyModel:
             return tracking
         motion = ground_motion_of(given) if isinstance(given, Trajectory) else given
         payload_kg, stated_wind_mps = flight.conditions
+        steps, air_factor = flight.weather, 1.0
+        if steps:  # the GP must not take thin air for hard flying, so it gets the logs' air
+            in_still_air = steps.weather.still_air(steps.mean_density_kg_per_m3)
+            air_factor = hover_power(self._physics(payload_kg)) / hover_power(in_still_air)
+
+        def energy_wh_in(wind_mps: Wind) -> float:
+            if steps is None:
+                return motion.power_in(self._physics(payload_kg, wind_mps)).energy_wh
+            added_mps = np.append(np.subtract(wind_mps, stated_wind_mps), 0.0)
+            return steps.power(motion.power_in, added_mps)[0].energy_wh
+
         energy_wh, wind_mps, wind_std = over_winds(
-            lambda wind: motion.power_in(self._physics(payload_kg, wind)).energy_wh,
-            stated_wind_mps,
-            logged.usual_wind_m_per_s,
+            energy_wh_in, stated_wind_mps, logged.usual_wind_m_per_s
         )
         energy_wh, duration_s = tracking.ratio * energy_wh, float(power.steps_s.sum())
         summary = FlightSummary(
-            energy_wh, duration_s, payload_kg, wind_mps, motion.mean_speed_mps, wind_std
+            air_factor * energy_wh,
+            duration_s,
+            payload_kg,
+            wind_mps,
+            motion.mean_speed_mps,
+            wind_std,
         )
         model, ratio, std = self.flights_correction(summary, time.time())
         if is_on_ground(motion.start_height_m):  # the rotors must spin up

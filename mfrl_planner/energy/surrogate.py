@@ -95,6 +95,7 @@ class Surrogate:
         return (
             isinstance(flight.motion, Trajectory)
             and not (flight.conditions.payload_kg or any(flight.conditions.wind_mps))
+            and flight.weather is None
             and abs(wear) <= MAX_WEAR
             and min_waypoints <= len(flight.waypoint_times_s) <= max_waypoints
             and coldest_c <= temperature_c <= warmest_c

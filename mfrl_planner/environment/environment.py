@@ -1,4 +1,4 @@
-"""The terrain and the obstacles together, with the limits that they set."""
+"""The terrain and the obstacles with the limits that they set, and the wind and the air."""
 
 import math
 from copy import copy
@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.environment.air import SEA_LEVEL_KG_PER_M3, Air
 from mfrl_planner.environment.free_space import FreeSpace, margins_of
 from mfrl_planner.environment.point_cloud import PointCloud, index_cloud
 from mfrl_planner.environment.terrain import FLAT, Terrain, heights_at
+from mfrl_planner.environment.wind import WindProfile
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M, is_on_ground
 from mfrl_planner.mission.mission import Mission
@@ -26,7 +28,7 @@ OBSTACLE, TERRAIN, CEILING = range(3)  # the columns of `Environment.margins_m`
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Environment:
-    """What the aircraft must keep clear of, in the mission's frame.
+    """What the aircraft flies through and must keep clear of, in the mission's frame.
 
     Attributes:
         terrain: The ground. With None, only the floor of each leg keeps a plan up.
@@ -34,6 +36,8 @@ class Environment:
         clearance_m: The least distance from any obstacle, and the least height over the terrain.
             By default it is 2 m from obstacles and 5 m over terrain, or 0 m over `FLAT`.
         ceiling_m: The greatest height over the terrain, or over z = 0 if there is none.
+        wind: A forecast's wind, which grows with height. It takes the place of `wind_mps`.
+        air: Home's altitude and temperature. By default the altitude is the mission's.
 
     Raises:
         OptionError: A limit is out of range, or the two leave no room.
@@ -43,6 +47,8 @@ class Environment:
     obstacles: PointCloud | None = None
     clearance_m: float | None = None
     ceiling_m: float | None = None
+    wind: WindProfile | None = None
+    air: Air | None = None
 
     def __post_init__(self) -> None:
         for name, most_m in (("clearance_m", MAX_CLEARANCE_M), ("ceiling_m", MAX_CEILING_M)):
@@ -53,9 +59,10 @@ class Environment:
                 raise OptionError(
                     f"{name} is {value!r}, but must be from {MIN_CLEARANCE_M} to {most_m:g} m"
                 )
-        for name, kind in (("terrain", Terrain), ("obstacles", PointCloud)):
+        kinds = {"terrain": Terrain, "obstacles": PointCloud, "wind": WindProfile, "air": Air}
+        for name, kind in kinds.items():
             if not isinstance(getattr(self, name), kind | None):
-                raise OptionError(f"{name} must be a {kind.__name__}, or None")
+                raise OptionError(f"{name} must be of the class {kind.__name__}, or None")
         if self.terrain_clearance_m >= (self.ceiling_m or math.inf):
             raise OptionError(
                 f"the ceiling of {self.ceiling_m:g} m is not above the clearance of "
@@ -79,6 +86,11 @@ class Environment:
         """Whether the ground is anything but the plane z = 0."""
         return self.terrain is not None and self.terrain is not FLAT
 
+    @property
+    def has_limits(self) -> bool:
+        """Whether it holds more than a wind and an air."""
+        return not (self.terrain is self.obstacles is self.ceiling_m is self.clearance_m is None)
+
     @cached_property
     def free_space(self) -> FreeSpace:
         """The same limits, in the form that kernels take."""
@@ -89,7 +101,33 @@ class Environment:
 
     def ground_m(self, positions_m: ArrayLike) -> Floats:
         """Return the ground's z under each row of x, y, z. It is NaN where data is missing."""
-        return heights_at(self.terrain or FLAT, _rows(positions_m))
+        rows = _rows(positions_m)
+        return np.zeros(len(rows)) if self.terrain is None else heights_at(self.terrain, rows)
+
+    def heights_m(self, positions_m: ArrayLike) -> Floats:
+        """Return the height that sets the wind at each row of x, y, z.
+
+        It is over the terrain. Where none is known it is |z|, since the ground is lower still
+        under a flight below home.
+        """
+        z_m = _rows(positions_m)[:, 2]
+        heights_m = z_m - (self.ground_m(positions_m) if self.has_relief else math.nan)
+        return np.where(np.isnan(heights_m), np.abs(z_m), heights_m)
+
+    def wind_mps(self, positions_m: ArrayLike) -> Floats:
+        """Return the mean velocity of the air at each row of x, y, z. It is 0 with no `wind`."""
+        if self.wind is None:
+            return np.zeros_like(_rows(positions_m))
+        return self.wind.speeds_mps(self.heights_m(positions_m))[:, None] * self.wind.direction
+
+    def air_density_kg_per_m3(
+        self, positions_m: ArrayLike, vehicle_kg_per_m3: float = SEA_LEVEL_KG_PER_M3
+    ) -> Floats:
+        """Return the density at each row of x, y, z. With no `air` it is the second argument."""
+        z_m = _rows(positions_m)[:, 2]
+        if self.air is None:
+            return np.full(len(z_m), vehicle_kg_per_m3)
+        return self.air.densities_kg_per_m3(z_m, vehicle_kg_per_m3)
 
     def is_on_ground(self, positions_m: ArrayLike) -> Bools:
         """Return which rows of x, y, z are on the ground, within the terrain's own error."""

@@ -11,6 +11,7 @@ from pydantic import Field, FiniteFloat
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import Forecast
+from mfrl_planner.environment import Air, Environment, WindProfile
 from mfrl_planner.errors import ExportError, MfrlError, MissionError
 from mfrl_planner.export.destination import PathLike, write_text
 from mfrl_planner.mission.mission import Mission
@@ -31,6 +32,7 @@ from mfrl_planner.trajectory.polynomial import TERMS, State, Trajectory
 MAX_PLAN_CHARACTERS = 256_000_000
 MAX_PIECE_S = 1e9
 MAX_GAP_M = 0.001  # the most by which a piece may miss the next, or a waypoint
+_WEATHER: dict[str, Any] = {"wind": WindProfile, "air": Air}
 
 Terms = Annotated[list[FiniteFloat], Field(min_length=1, max_length=TERMS)]
 
@@ -126,8 +128,10 @@ def _plan(stored: _Document) -> StoredPlan:
 
 
 def _stored_options(options: Options) -> dict[str, Any]:
-    """A map is too large to store with a plan, so the environment is left out."""
-    return asdict(replace(options, environment=None))
+    """A map is too large to store with a plan, so only the wind and the air are kept."""
+    stored, environment = asdict(replace(options, environment=None)), options.environment
+    parts = {name: part for name in _WEATHER if (part := getattr(environment, name, None))}
+    return stored | {"environment": {name: asdict(part) for name, part in parts.items()} or None}
 
 
 def _options(stored: dict[str, Any]) -> Options:
@@ -138,6 +142,12 @@ def _options(stored: dict[str, Any]) -> Options:
             options["start"] = State(**options["start"])
         except TypeError as error:
             raise ExportError(f"options.start is not a state: {error}") from error
+    if (parts := options.get("environment")) is not None:
+        try:
+            weather = {name: _WEATHER[name](**part) for name, part in parts.items()}
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ExportError(f"options.environment is not a wind and an air: {error}") from error
+        options["environment"] = Environment(**weather)
     return Options(**options)
 
 

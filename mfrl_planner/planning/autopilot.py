@@ -15,18 +15,18 @@ from mfrl_planner.battery.charge import Charge
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile, GroundMotion
-from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile
+from mfrl_planner.energy.forecast import Forecast, PowerProfile
 from mfrl_planner.energy.model import EnergyModel
+from mfrl_planner.energy.track_steps import steps_of, weather_on
 from mfrl_planner.errors import InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
+from mfrl_planner.planning.problem.weather_limits import weather_of, worst_envelope
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
-from mfrl_planner.vehicle.physics import Physics
 
-MAX_STEP_S = 5.0  # the longest step in which the battery's discharge is integrated
 MIN_LEVEL_SHARE = 0.01  # of a leg's length; a leg with less is vertical
 MIN_CAP_SHARE = 0.2  # of a cap on the whole velocity, left for corrections across the leg
 HUGE_TIME_COST_W = 1e12  # time costs so much that the best speed is the highest one
@@ -93,12 +93,18 @@ class AutopilotModel:
         tilt_deg = min(vehicle.limits.tilt_deg, math.degrees(tuning.tilt_rad))
         limits = vehicle.limits.model_copy(update={"tilt_deg": tilt_deg})
         airframe = vehicle.with_autopilot(IDEAL).model_copy(update={"limits": limits})
-        self._envelope = envelope_of(airframe, self._options.payload_kg, self._options.wind_mps)
 
         chords_m = np.diff(mission.positions_m, axis=0)
         level_m, length_m = np.hypot(*chords_m[:, :2].T), np.linalg.norm(chords_m, axis=1)
         self.level = (level_m > MIN_LEVEL_SHARE * length_m) & (length_m >= SAME_PLACE_M)
         self._targets = targets_of(mission, orders, self._section.firmware, tuning)
+        options, path_m = without_caps(self._options), self._targets["position_m"]
+        self._weather = weather_of(airframe, options, mission.home, path_m)
+        self._envelope = (
+            worst_envelope(self._weather, replace(options, unconstrained=False), path_m)
+            if self._weather
+            else envelope_of(airframe, options.payload_kg, options.wind_mps)
+        )
         self._returns = self._targets["command"] == MavCommand.RETURN_TO_LAUNCH
         speeds_mps = np.full(len(mission), tuning.return_mps)
         speeds_mps[self._targets["waypoint"]] = self._targets["level_mps"]
@@ -132,16 +138,9 @@ class AutopilotModel:
         times_s[targets["waypoint"]] = targets["arrival_s"]
         times_s = np.maximum.accumulate(times_s)
 
-        durations_s = np.diff(track.times_s)
-        parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
-        parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
-        steps_s = (durations_s / np.maximum(parts, 1)).repeat(parts)
+        parts, steps_s, power_in = steps_of(track)
         means_mps = (track.velocities_mps[:-1] + track.velocities_mps[1:]) / 2
         step_speeds_mps = np.linalg.norm(means_mps, axis=1).repeat(parts)
-
-        def power_in(physics: Physics) -> PowerProfile:
-            power_w = track_power(physics, track.times_s, track.velocities_mps)
-            return PowerProfile(steps_s, power_w.repeat(parts))
 
         options, duration_s = self._options, float(track.times_s[-1])
         power = power_in(self._envelope.physics)
@@ -152,9 +151,11 @@ class AutopilotModel:
         if std is None:
             std = ASSUMED_PARAMETERS_STD if self._section.assumed else KNOWN_PARAMETERS_STD
         std *= 1 - min(self._mission.hold_s.sum() / (duration_s or 1.0), 1.0)  # a hold is exact
+        flight = FlightProfile(power, times_s, motion, conditions, motion_relative_std=std)
+        if self._weather:
+            flight = flight.in_weather(weather_on(track, steps_s, self._weather), power_in)
         forecast = self._energy_model.predict(
-            FlightProfile(power, times_s, motion, conditions, motion_relative_std=std),
-            Charge(options.soc, temperature_c=options.battery_temperature_c),
+            flight, Charge(options.soc, temperature_c=options.battery_temperature_c)
         )
         return AutopilotFlight(
             self.firmware,
@@ -162,7 +163,7 @@ class AutopilotModel:
             duration_s,
             times_s,
             commanded_mps,
-            power,
+            flight.power,
             step_speeds_mps,
             track,
         )
@@ -170,6 +171,11 @@ class AutopilotModel:
     def leg_energies_j(self, speeds_mps: ArrayLike) -> Floats:
         """Return each leg's uncorrected energy at these speeds, including the hold at its end."""
         _, track = self._flown(self._checked(speeds_mps))
+        if self._weather:
+            parts, steps_s, power_in = steps_of(track)
+            power, _ = weather_on(track, steps_s, self._weather).power(power_in)
+            waypoints = track.waypoints[1:].repeat(parts)
+            return np.bincount(waypoints, steps_s * power.power_w, len(self._mission))[1:]
         power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
         energies_j = power_w * np.diff(track.times_s)
         return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:]

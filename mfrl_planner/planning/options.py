@@ -37,7 +37,7 @@ class Options:
     Attributes:
         method: "shaped", "policy" or "minsnap".
         soc: The state of charge at the start, from 0 to 1.
-        wind_mps: The velocity of the air: east, north.
+        wind_mps: The velocity of the air, the same at every height: east, north.
         payload_kg: A point mass at the centre of gravity.
         battery_temperature_c: Sets the pack's resistance.
         corridor_m: The allowed distance from a leg that has no corridor of its own.
@@ -50,7 +50,7 @@ class Options:
         deadline_s: The time by which the plan must end, holds included.
         fastest: Minimise the duration in place of the energy.
         budget_ms: The wall time after which the optimiser stops.
-        environment: The terrain and obstacles, with the clearance and ceiling to keep.
+        environment: The terrain and obstacles with their limits, a forecast's wind, and the air.
         reroute: Let a blocked leg leave its corridor, to go round or over what blocks it.
 
     Raises:
@@ -94,9 +94,12 @@ class Options:
                 raise OptionError(f"{name} sets a limit that unconstrained lifts; choose one")
         if not isinstance(self.environment, Environment | None):
             raise OptionError(f"environment is {self.environment!r}, but must be an Environment")
-        if self.unconstrained and (self.environment or self.reroute):
+        environment = self.environment
+        if self.unconstrained and ((environment and environment.has_limits) or self.reroute):
             raise OptionError("an unconstrained plan has no corridor to fit to an environment")
         object.__setattr__(self, "wind_mps", _wind(self.wind_mps))
+        if environment and environment.wind and any(self.wind_mps):
+            raise OptionError("wind_mps is given, but the environment has a wind too; give one")
         if self.start is not None:
             _check_start(self.start)
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from mfrl_planner.arrays import Floats, Ints
 from mfrl_planner.energy.forecast import Forecast, PowerProfile
+from mfrl_planner.environment import Environment
+from mfrl_planner.environment.air import SEA_LEVEL_KG_PER_M3
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.mission.stored import PLAN_FORMAT_VERSION
 from mfrl_planner.planning.options import Options
@@ -28,6 +30,9 @@ class Plan:
         vehicle_name: The vehicle that the plan is for.
         autopilot: A description of the autopilots that can follow the plan.
         options: The options that the plan was made with.
+        environment: Its wind and air, with home's altitude filled in, for `simulate`. It is None
+            for a uniform wind in the vehicle file's own air.
+        air_density_kg_per_m3: The density of the thinnest air that it flies through.
     """
 
     trajectory: Trajectory
@@ -43,6 +48,8 @@ class Plan:
     physics: Physics = field(repr=False)
     route: Route = field(repr=False)
     leg_of_piece: Ints = field(repr=False)
+    environment: Environment | None = field(default=None, repr=False)
+    air_density_kg_per_m3: float = SEA_LEVEL_KG_PER_M3
 
     @property
     def mission(self) -> Mission:

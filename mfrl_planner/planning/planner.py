@@ -6,16 +6,20 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import IDEAL_TEXT, autopilot_text, autopilots_of
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.compiled.clock import solve_clock_s
-from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile
-from mfrl_planner.energy.forecast import Forecast, power_profile
+from mfrl_planner.energy.flight_profile import EnergyConditions, trajectory_profile
+from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.energy.model import EnergyModel
+from mfrl_planner.energy.weather import Weather
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission import Fence, Mission, read_mission
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.planning.deadline import DeadlineSearch
 from mfrl_planner.planning.methods.minsnap import minsnap
 from mfrl_planner.planning.model_files import load_models
@@ -31,6 +35,7 @@ from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
 from mfrl_planner.planning.problem.setup import PlanningProblem
+from mfrl_planner.planning.problem.weather_limits import weather_of, worst_envelope
 from mfrl_planner.planning.refinement import solve_and_refine
 from mfrl_planner.planning.replanning import solve_from_plan, solve_from_state, solve_stop
 from mfrl_planner.planning.solver import Solution
@@ -91,17 +96,21 @@ class Planner:
             mission = Mission(mission)
         refuse_unknown(options)
 
-        # Find what the vehicle can do in this wind and with this payload.
-        problem = self._problem(Options(**options))
+        # Find what the vehicle can do in this wind and air, and with this payload.
+        problem = self._problem(Options(**options), mission.home, mission.positions_m)
         method, start = self._methods[problem.options.method], problem.options.start
 
         # Lay out the route and optimise it. Only a deadline or `fastest` takes several solves.
+        route = problem.route(mission) if start is None else None
+        if route and problem.weather and route.guides.detoured.any():  # it may climb into more wind
+            higher = self._problem(problem.options, mission.home, route.points + route.origin_m)
+            problem = replace(higher, began_at=problem.began_at)
+            route = problem.route(mission, guides=route.guides)
         search = DeadlineSearch(problem)
-        if start is None:
-            route = problem.route(mission)
+        if route is not None:
             for price in search.prices():
                 search.record(*solve_and_refine(problem, route, method, price))
-        else:  # the route depends on whether the vehicle must brake first
+        elif start is not None:  # the route depends on whether the vehicle must brake first
             for price in search.prices():
                 search.record(
                     *solve_from_state(problem, mission, start, method, self._shaped, price)
@@ -140,7 +149,8 @@ class Planner:
         if plan.options.deadline_s is not None:
             left_s = plan.options.deadline_s - time_s + 1e-9  # so that rounding is never late
             changes.setdefault("deadline_s", max(left_s, 0.0))
-        problem = self._problem(replace(plan.options, soc=soc, **changes))
+        options, path_m = replace(plan.options, soc=soc, **changes), plan.route.points
+        problem = self._problem(options, plan.mission.home, path_m + plan.route.origin_m)
         route, method = problem.rerouted(plan.route), self._methods[problem.options.method]
         search = DeadlineSearch(problem)
         for price in search.prices():
@@ -166,7 +176,7 @@ class Planner:
             InfeasibleError: No stop was found that satisfies the limits and the fences.
         """
         refuse_unknown(options)
-        problem = self._problem(Options(**options, start=start))
+        problem = self._problem(Options(**options, start=start), None, np.zeros((0, 3)))
         search = DeadlineSearch(problem)
         for price in search.prices():
             search.record(*solve_stop(problem, fences, start, self._shaped, price))
@@ -194,8 +204,9 @@ class Planner:
         )
         Options(soc=charge.soc, battery_temperature_c=charge.temperature_c)
         conditions = EnergyConditions(plan.options.payload_kg, plan.options.wind_mps)
-        flight = FlightProfile(
-            plan.power, plan.waypoint_times_s, plan.trajectory, conditions, plan.passed
+        weather = plan.environment and Weather(self.vehicle, plan.environment, *conditions)
+        flight = trajectory_profile(
+            plan.trajectory, plan.physics, plan.waypoint_times_s, conditions, plan.passed, weather
         )
         return self.energy_model.predict(flight, charge)
 
@@ -217,8 +228,14 @@ class Planner:
 
         return shape(segment, self._policy.shaped_start_s(segment))
 
-    def _problem(self, options: Options) -> PlanningProblem:
+    def _problem(self, options: Options, home: Home | None, path_m: Floats) -> PlanningProblem:
         began_at = solve_clock_s()
+        if home or options.environment:
+            if options.start is not None:
+                path_m = np.vstack([options.start.position_m, path_m])
+            if weather := weather_of(self.vehicle, options, home, path_m):
+                envelope = worst_envelope(weather, options, path_m)
+                return PlanningProblem(self.vehicle, envelope, options, began_at, weather)
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
         return PlanningProblem(self.vehicle, envelope, options, began_at)
@@ -228,12 +245,14 @@ class Planner:
     ) -> Plan:
         options = problem.options
         times_s = arrival_times_s(route, trajectory, solution.curve.leg_of_piece)
-        physics = problem.envelope.physics
-        power = power_profile(physics, trajectory.durations_s, trajectory.coefficients)
+        physics, weather = problem.envelope.physics, problem.weather
         passed = len(route.mission) - len(times_s)
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
-        flight = FlightProfile(power, times_s, trajectory, conditions, passed)
+        flight = trajectory_profile(trajectory, physics, times_s, conditions, passed, weather)
         charge = Charge(options.soc, temperature_c=options.battery_temperature_c)
+        density = self.vehicle.power.air_density_kg_per_m3
+        if flight.weather:
+            density = float(flight.weather.densities_kg_per_m3.min())
         return Plan(
             trajectory=trajectory,
             waypoint_times_s=times_s,
@@ -243,10 +262,12 @@ class Planner:
             vehicle_name=self.vehicle.name,
             autopilot=IDEAL_TEXT if options.unconstrained else self._autopilot,
             options=options,
-            power=power,
+            power=flight.power,
             physics=physics,
             route=route,
             leg_of_piece=solution.curve.leg_of_piece,
+            environment=weather and weather.environment,
+            air_density_kg_per_m3=density,
             solve_ms=1000 * (solve_clock_s() - problem.began_at),
         )
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.stream_limits import controllers_of
-from mfrl_planner.compiled.algebra import dot, vector, zero
+from mfrl_planner.compiled.algebra import dot, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
-from mfrl_planner.compiled.vectors import scratch, store
+from mfrl_planner.compiled.vectors import load, scratch, store
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError
 from mfrl_planner.simulation.control.controller import Controller, outer_stride
 from mfrl_planner.simulation.control.rotor_control import steer
@@ -34,7 +35,8 @@ from mfrl_planner.simulation.result import (
     write_track,
 )
 from mfrl_planner.simulation.setting import Setting, setting_of
-from mfrl_planner.simulation.streamed import fly_model, stream_inputs
+from mfrl_planner.simulation.streamed import fly_model, stream_inputs, with_known_wind
+from mfrl_planner.simulation.weather import in_weather, winds_along
 from mfrl_planner.trajectory.polynomial import AXES, TERMS, Trajectory, load_piece
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -48,6 +50,7 @@ def simulate(
     *,
     soc: float = 1.0,
     wind_mps: tuple[float, float] = (0.0, 0.0),
+    environment: Environment | None = None,
     payload_kg: float = 0.0,
     battery_temperature_c: float | None = None,
     controller: Controller | None = None,
@@ -65,6 +68,7 @@ def simulate(
         trajectory: The trajectory to follow. The aircraft starts in trim on it.
         soc: The state of charge at the start, from 0 to 1.
         wind_mps: The true velocity of the air, east and north.
+        environment: A plan's `environment`, for its wind at each height and its mean air density.
         payload_kg: The true mass carried.
         battery_temperature_c: The pack's temperature, or None for the vehicle file's.
         controller: From `controller_of`. By default the controller knows the true conditions.
@@ -79,10 +83,15 @@ def simulate(
     Raises:
         OptionError: If an argument is out of range, or the trajectory is malformed.
     """
+    if environment is not None:
+        pieces_of(trajectory)  # refuses a malformed one before it is sampled
+        vehicle, wind_mps = in_weather(vehicle, wind_mps, environment, trajectory)
     setting = setting_of(
         vehicle, wind_mps, payload_kg, battery_temperature_c, controller, disturbances
     )
-    return _flight(vehicle, setting, disturbances, soc, step_s, record, trajectory, planned_for)
+    return _flight(
+        vehicle, setting, disturbances, soc, step_s, record, trajectory, planned_for, environment
+    )
 
 
 def simulate_many(
@@ -141,14 +150,17 @@ def _flight(
     record: bool,
     trajectory: Trajectory,
     planned_for: Vehicle | None = None,
+    environment: Environment | None = None,
 ) -> FlightResult:
     pieces = pieces_of(trajectory)
     steps, length_s = whole_steps(trajectory.duration_s, step_s)
+    first_mps = winds_along(environment, pieces[0, :3, 0])
+    at_start = setting if first_mps is None else with_known_wind(setting, first_mps[0])
     if controllers := controllers_of(vehicle):
-        inputs = stream_inputs(vehicle, setting, trajectory, disturbances, planned_for)
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances, planned_for, environment)
         return worst_of(
             fly_model(
-                parameters, setting, inputs, setting.launch(pieces[:1], soc)[0], step_s, record
+                parameters, setting, inputs, at_start.launch(pieces[:1], soc)[0], step_s, record
             )
             for parameters in controllers
         )
@@ -156,9 +168,22 @@ def _flight(
     rows = steps // outer_stride(length_s) + 2
     history = np.zeros(rows if record else 0, Aircraft.dtype)
     samples = np.empty((rows, len(TRACK_COLUMNS)))
-    aircraft, planned_m = setting.launch(pieces[:1], soc)[0], np.empty((rows, 3))
+    winds_mps = np.zeros((0, 3))
+    if environment and environment.wind:
+        times_s = np.arange(rows) * outer_stride(length_s) * length_s
+        winds_mps = environment.wind_mps(trajectory.sample(times_s)[:, :3])
+    aircraft, planned_m = at_start.launch(pieces[:1], soc)[0], np.empty((rows, 3))
     rows, done, lowest_v, cause, time_s = _fly(
-        setting, aircraft, trajectory.breaks_s, pieces, steps, length_s, samples, planned_m, history
+        at_start,
+        aircraft,
+        trajectory.breaks_s,
+        pieces,
+        winds_mps,
+        steps,
+        length_s,
+        samples,
+        planned_m,
+        history,
     )
     failure, recorded = (CAUSES[cause], time_s), history[:rows] if record else None
     result = result_of(aircraft, soc, samples[:rows], planned_m, done, failure, recorded)
@@ -197,6 +222,7 @@ def _fly(
     aircraft: Aircraft,
     breaks_s: Floats,
     pieces: Floats,
+    winds_mps: Floats,
     steps: int,
     step_s: float,
     samples: Floats,
@@ -206,6 +232,7 @@ def _fly(
     """Return the rows written, the steps, the lowest voltage, the first failure and its time.
 
     An empty pack is noted but does not end the flight, so that the charge needed is known.
+    `winds_mps` is empty, or has a wind for each row, which is written into `setting`.
     """
     plant, pack, controller = setting
     position, yaw = scratch(TERMS, zero()), scratch(TERMS, 0.0)
@@ -216,6 +243,9 @@ def _fly(
         while piece + 1 < len(pieces) and time_s >= breaks_s[piece + 1]:
             piece += 1
             load_piece(pieces, piece, position, yaw)
+        if len(winds_mps):
+            put(plant.physics.wind_mps, load(winds_mps, rows))
+            put(controller.model.physics.wind_mps, load(winds_mps, rows))
         target = target_at(controller.model.physics, position, yaw, time_s - breaks_s[piece])
         error = target.flight.position - vector(aircraft.position_m)
         code = failure_code(aircraft, target.flight.position.z, dot(error, error))

@@ -8,11 +8,11 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.jit import kernel
+from mfrl_planner.environment.wind import GUST_SHAPE
 from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle.description import Vehicle
 
 GUST_TIME_S = 3.0  # the correlation time
-GUST_SHAPE = np.array([1.0, 1.0, 0.5])  # east, north, up
 _RANGES = {
     "gust_mps": (0.0, 20.0),
     "mass_factor": (0.2, 5.0),

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.feed_forward import setpoint_stream, stream_times_s
+from mfrl_planner.energy.weather import weather_environment
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import MissionError, OptionError
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission
 from mfrl_planner.simulation.disturbances import Disturbances
@@ -27,6 +29,7 @@ from mfrl_planner.simulation.firmware.sitl import FirmwareSimulation
 from mfrl_planner.simulation.firmware.streaming import checked_setpoints, fly_stream
 from mfrl_planner.simulation.result import FlightResult
 from mfrl_planner.simulation.streamed import refuse_long_stream
+from mfrl_planner.simulation.weather import in_weather, positions_along
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -36,6 +39,7 @@ class FlightConditions(TypedDict, total=False):
 
     soc: float  # 1.0, at the mission's start
     wind_mps: tuple[float, float]  # (0, 0), east and north
+    environment: Environment | None  # none; it gives the wind at each height, and the air
     payload_kg: float  # 0.0
     battery_temperature_c: float | None  # the vehicle file's
     disturbances: Disturbances  # none, and seed 0
@@ -69,8 +73,9 @@ def simulate_on_firmware(
         OptionError: If a condition is out of range, or the trajectory lasts over 12 hours.
     """
     refuse_long_stream(trajectory)
-    payload_and_wind = conditions.get("payload_kg", 0.0), conditions.get("wind_mps", (0.0, 0.0))
-    setpoints = setpoint_stream(planned_for or vehicle, trajectory, *payload_and_wind)
+    weather = conditions.get("wind_mps", (0.0, 0.0)), conditions.get("environment")
+    declared, wind_mps = in_weather(planned_for or vehicle, *weather, trajectory)
+    setpoints = setpoint_stream(declared, trajectory, conditions.get("payload_kg", 0.0), wind_mps)
     planned_m = trajectory.sample(stream_times_s(trajectory))[:, :3]
     return stream_to_firmware(
         vehicle, program, setpoints, planned_m, log_path=log_path, **conditions
@@ -95,7 +100,7 @@ def stream_to_firmware(
     rows = checked_setpoints(setpoints)
     site = site_under(rows[:, 0, :3], float(rows[0, 0, 3]))
     fly = partial(fly_stream, setpoints=rows, planned_m=planned_m)
-    return _flight(vehicle, program, site, fly, log_path, conditions)
+    return _flight(vehicle, program, site, rows[:, 0, :3], fly, log_path, conditions)
 
 
 def simulate_mission_mode(
@@ -143,18 +148,25 @@ def simulate_mission_mode(
     fly = partial(
         fly_items, mission=mission, items=numbered_for(section.firmware, items, site.home)
     )
-    return _flight(vehicle, program, site, fly, log_path, conditions)
+    conditions["environment"] = weather_environment(
+        vehicle, conditions.get("environment"), mission.home, mission.positions_m
+    )
+    return _flight(vehicle, program, site, positions_along(mission), fly, log_path, conditions)
 
 
 def _flight(
     vehicle: Vehicle,
     program: PathLike,
     site: FlightSite,
+    positions_m: Floats,
     fly: Callable[..., FlightResult],
     log_path: PathLike | None,
     conditions: FlightConditions,
 ) -> FlightResult:
     disturbances, logging = conditions.get("disturbances", Disturbances()), log_path is not None
+    if environment := conditions.get("environment"):
+        uniform_mps = conditions.get("wind_mps", (0.0, 0.0))
+        vehicle, _ = in_weather(vehicle, uniform_mps, environment, positions_m)
     with FirmwareSimulation(vehicle, program, site, logging=logging, **conditions) as simulation:
         flight = fly(FlightProcedures(simulation), disturbances=disturbances)
         if log_path is not None:

@@ -13,9 +13,10 @@ from mfrl_planner.compiled.algebra import norm, put, vector, zero
 from mfrl_planner.compiled.jit import inlined, kernel
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.compiled.vectors import load
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError
 from mfrl_planner.mission.ground import is_below_ground
-from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S
+from mfrl_planner.simulation.control.controller import OUTER_PERIOD_S, Controller
 from mfrl_planner.simulation.control.controller_model import (
     ControllerModel,
     estimator_errors,
@@ -39,6 +40,7 @@ from mfrl_planner.simulation.result import (
     write_track,
 )
 from mfrl_planner.simulation.setting import Setting
+from mfrl_planner.simulation.weather import winds_along
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -62,6 +64,7 @@ def stream_inputs(
     trajectory: Trajectory,
     disturbances: Disturbances,
     planned_for: Vehicle | None = None,
+    environment: Environment | None = None,
 ) -> StreamInputs:
     """Return the setpoints, winds and estimator errors of a flight along this trajectory.
 
@@ -75,10 +78,12 @@ def stream_inputs(
     )
     planned_m, count = trajectory.sample(times_s)[:, :3].copy(), len(times_s)
     lowest_m = min(float(planned_m[:, 2].min()), 0.0)
+    winds_mps = winds_along(environment, planned_m)
+    winds_mps = setting.plant.physics.wind_mps if winds_mps is None else winds_mps
     return StreamInputs(
         setpoints,
         planned_m,
-        setting.plant.physics.wind_mps + disturbances.gusts_mps(count, STREAM_PERIOD_S),
+        winds_mps + disturbances.gusts_mps(count, STREAM_PERIOD_S),
         estimator_errors(position_error_m(vehicle), count, STREAM_PERIOD_S, disturbances.seed),
         -math.inf if is_below_ground(lowest_m) else lowest_m,
     )
@@ -98,6 +103,13 @@ def with_wind(setting: Setting, wind_mps: Floats) -> Setting:
     plant = np.array([setting.plant], Plant.dtype)[0]
     plant.physics.wind_mps = wind_mps
     return setting._replace(plant=plant)
+
+
+def with_known_wind(setting: Setting, wind_mps: Floats) -> Setting:
+    """Like `with_wind`, but the ideal controller knows the wind too."""
+    controller = np.array([setting.controller], Controller.dtype)[0]
+    controller.model.physics.wind_mps = wind_mps
+    return with_wind(setting, wind_mps)._replace(controller=controller)
 
 
 def fly_model(

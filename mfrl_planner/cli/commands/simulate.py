@@ -121,12 +121,16 @@ def _timed_flight(
     flags: SimulationFlags, path: str, vehicle: Vehicle, plan: Plan
 ) -> tuple[FlightResult, float]:
     options, trajectory = plan.options, plan.trajectory
+    # The ideal controller takes no gusts, so a forecast's are left out for it.
+    wind = plan.environment.wind if plan.environment and autopilots_of(vehicle) else None
+    gust_mps = wind.gust_std_mps if wind else None
     conditions: dict[str, Any] = {
         "soc": options.soc,
         "wind_mps": options.wind_mps,
+        "environment": plan.environment,
         "payload_kg": options.payload_kg,
         "battery_temperature_c": options.battery_temperature_c,
-        "disturbances": flags.parsed(Disturbances, _DISTURBANCE_OF_FLAG),
+        "disturbances": flags.parsed(Disturbances, _DISTURBANCE_OF_FLAG, gust_mps=gust_mps),
     }
     if flags.firmware is None:
         in_simulator = simulate_in_gazebo if flags.simulator == "gazebo" else simulate

@@ -83,8 +83,11 @@ def _speeds(flight: ForecastFlight, history: History, unit_s: float) -> list[Tra
     times_s = np.union1d(history.times_s, plan.waypoint_times_s)
     velocity_mps, times = plan.trajectory.sample(times_s, 1)[:, :3], times_s / unit_s
     speeds = [("Over the ground", np.linalg.norm(velocity_mps, axis=1), BLUE)]
-    if any(plan.options.wind_mps):
-        airflow_mps = velocity_mps - (*plan.options.wind_mps, 0)
+    wind_mps = np.array([*plan.options.wind_mps, 0])
+    if plan.environment:
+        wind_mps = wind_mps + plan.environment.wind_mps(plan.trajectory.sample(times_s)[:, :3])
+    if wind_mps.any():
+        airflow_mps = velocity_mps - wind_mps
         speeds.insert(0, ("Through the air", np.linalg.norm(airflow_mps, axis=1), GREY))
     speeds.append(("Climb", velocity_mps[:, 2], ORANGE))
     return [line(name, times, speed_mps, colour) for name, speed_mps, colour in speeds]

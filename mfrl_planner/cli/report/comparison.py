@@ -20,6 +20,7 @@ from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, ORANGE, limit, line
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mfrl_planner.cli.verdict import Assessment
 from mfrl_planner.energy.forecast import EXPECTED
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
 from mfrl_planner.planning.plan import Plan
@@ -75,7 +76,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
 
 def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
     """Without the fences, which would make it a slow search and no longer the paper's."""
-    mission, options = plan.mission, plan.options
+    mission, options, weather = plan.mission, plan.options, plan.environment
     return planner.plan(
         Mission(mission.positions_m, yaw_rad=mission.yaw_rad, hold_s=mission.hold_s),
         method="minsnap",
@@ -83,6 +84,7 @@ def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
         yaw=options.yaw,
         soc=options.soc,
         wind_mps=options.wind_mps,
+        environment=weather and Environment(wind=weather.wind, air=weather.air),
         payload_kg=options.payload_kg,
         battery_temperature_c=options.battery_temperature_c,
     )

@@ -1,7 +1,5 @@
 """The report on one mission."""
 
-import math
-
 from mfrl_planner.cli.report.charts import over_time
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
@@ -12,21 +10,11 @@ from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.summary import outcome_text
 from mfrl_planner.cli.verdict import Assessment
+from mfrl_planner.cli.weather import air_facts, wind_words
 from mfrl_planner.energy.forecast import power_std
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
-
-_COMPASS = (
-    "north",
-    "north-east",
-    "east",
-    "south-east",
-    "south",
-    "south-west",
-    "west",
-    "north-west",
-)
 
 
 def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
@@ -53,13 +41,9 @@ def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
 
 
 def _conditions(plan: Plan) -> str:
-    """The wind as a weather report gives it, so that one typed the wrong way round is noticed."""
-    (east_mps, north_mps), payload_kg = plan.options.wind_mps, plan.options.payload_kg
-    from_deg = round(math.degrees(math.atan2(-east_mps, -north_mps))) % 360
-    compass = _COMPASS[round(from_deg / 45) % 8]
-    wind = f"wind of {math.hypot(east_mps, north_mps):.3g} m/s from the {compass} ({from_deg:03}°)"
+    payload_kg = plan.options.payload_kg
     load = f"{payload_kg:g} kg of payload" if payload_kg else "no payload"
-    return f"{plan.vehicle_name}, {load}, {wind if east_mps or north_mps else 'still air'}"
+    return f"{plan.vehicle_name}, {load}, {wind_words(plan)}"
 
 
 def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
@@ -76,6 +60,7 @@ def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
             f"{100 * power_std(vehicle, correction):.2g} % in the power and "
             f"{100 * battery.capacity_relative_std:.3g} % in the capacity, as standard deviations",
         ),
+        *air_facts(plan),
         ("Flown by", judged.flown_by),
         ("The plan", f"{plan.options.method}: {outcome_text(plan)}"),
         ("Not known", "Terrain, obstacles, gusts, and any change in the wind"),

@@ -6,9 +6,17 @@ from typing import Annotated
 import typer
 
 from mfrl_planner.autopilot_override import override_autopilot
-from mfrl_planner.cli.flags import AUTOPILOT_OPTION, PlanningFlags, value_option
+from mfrl_planner.cli.flags import (
+    ALTITUDE_OPTION,
+    AUTOPILOT_OPTION,
+    TEMPERATURE_OPTION,
+    WIND_OPTION,
+    PlanningFlags,
+    value_option,
+)
 from mfrl_planner.cli.output import json_line, refusing, show
 from mfrl_planner.cli.warm import announcing_compilation
+from mfrl_planner.cli.weather import at_forecast_height
 from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle import load_vehicle, preset_names
 
@@ -27,7 +35,9 @@ def _list() -> None:
 def _show(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A preset or a vehicle file.")],
     payload: Annotated[str, value_option("KG", "Mass added to the vehicle's.")] = "0",
-    wind: Annotated[str, value_option("EAST,NORTH", "Velocity of the air, m/s.")] = "0,0",
+    wind: Annotated[str, WIND_OPTION] = "0,0",
+    altitude: Annotated[str | None, ALTITUDE_OPTION] = None,
+    temperature: Annotated[str | None, TEMPERATURE_OPTION] = None,
     autopilot: Annotated[str | None, AUTOPILOT_OPTION] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the vehicle file.")] = False,
@@ -38,9 +48,15 @@ def _show(
 
     with refusing([{"vehicle": name}], as_json), announcing_compilation():
         vehicle = override_autopilot(load_vehicle(name), autopilot)
-        options = PlanningFlags(payload=payload, wind=wind).options()
-        if as_yaml and (as_json or options.payload_kg or any(options.wind_mps)):
+        flags = PlanningFlags(
+            payload=payload, wind=wind, altitude=altitude, temperature=temperature
+        )
+        options = flags.options()
+        if as_yaml and (
+            as_json or options.payload_kg or any(options.wind_mps) or options.environment
+        ):
             raise OptionError("--yaml prints the file, so it goes with no flag but --autopilot")
+        vehicle, options = at_forecast_height(vehicle, options)
         if as_yaml:
             text = vehicle_text(vehicle).rstrip("\n")
         elif as_json:

@@ -57,10 +57,12 @@ def envelope_of(
     unconstrained: bool = False,
     climb_mps: float | None = None,
     descent_mps: float | None = None,
+    gust_excess_mps: float | None = None,
 ) -> Envelope:
     """Return the envelope for plans that are streamed to the vehicle's autopilot.
 
-    The arguments after `vehicle` are those of `Options`.
+    The arguments after `vehicle` are those of `Options`, and last how far a stated gust exceeds
+    the wind.
 
     Raises:
         InfeasibleError: The vehicle cannot lift the payload, or hold its place in the wind.
@@ -74,7 +76,10 @@ def envelope_of(
             f"its rotors give {top_n / GRAVITY_MPS2:.3g} kg of thrust"
         )
     controllers = [] if unconstrained else controllers_of(vehicle)
-    streamed = stream_limits(controllers, top_n / weight_n, math.hypot(*wind_mps))._asdict()
+    wind_speed_mps = math.hypot(*wind_mps)
+    streamed = stream_limits(
+        controllers, top_n / weight_n, wind_speed_mps, gust_excess_mps
+    )._asdict()
     streamed_mps, landing_mps = streamed.pop("speed_mps"), streamed.pop("landing_mps")
     declared = {} if unconstrained else _declared_limits(vehicle, climb_mps, descent_mps)
     tighter = {name: min(value, declared.get(name, math.inf)) for name, value in streamed.items()}
@@ -87,14 +92,16 @@ def envelope_of(
     if vehicle.residual:
         airspeed_mps = _top_airspeed(physics_of(vehicle, payload_kg), limits)
         max_wind_mps = RESIDUAL_WIND_SHARE * airspeed_mps
-        top_speed_mps = min(top_speed_mps, airspeed_mps - math.hypot(*wind_mps))
+        top_speed_mps = min(top_speed_mps, airspeed_mps - wind_speed_mps)
     agility = _agility(vehicle, physics, limits, top_n / weight_n, max_wind_mps)
+    if gust_excess_mps:
+        _refuse_gust(vehicle, physics, limits, agility, wind_speed_mps + gust_excess_mps)
     speed_mps = min(vehicle.limits.speed_m_per_s or math.inf, top_speed_mps, streamed_mps)
     tracking = None
     if controllers:
         sustained_mps = _speed_at_drag(physics, physics.mass_kg * limits.demand_mps2 / DRAG_FACTOR)
-        speed_mps = min(speed_mps, sustained_mps + math.hypot(*wind_mps))
-        tracking = tracking_error_of(vehicle, controllers, physics, speed_mps)
+        speed_mps = min(speed_mps, sustained_mps + wind_speed_mps)
+        tracking = tracking_error_of(vehicle, controllers, physics, speed_mps, gust_excess_mps)
     return Envelope(physics, limits, agility, speed_mps, landing_mps, tracking)
 
 
@@ -106,6 +113,19 @@ def _declared_limits(
     return {
         name: min(value(vehicle), caps.get(name) or math.inf) for name, value in VALUE_FUNCTIONS
     }
+
+
+def _refuse_gust(
+    vehicle: Vehicle, physics: Physics, limits: Limits, agility: Agility, gust_mps: float
+) -> None:
+    """A gust is short, so holding still in it may take all the tilt and thrust of a plan."""
+    tangent = min(agility.tilt_tangent, math.sqrt(min(agility.load, limits.load) ** 2 - 1))
+    max_mps = _speed_at_drag(physics, tangent * physics.mass_kg * GRAVITY_MPS2)
+    if gust_mps > max_mps:
+        raise InfeasibleError(
+            f"{vehicle.name} cannot beat gusts of {gust_mps:.1f} m/s: within its tilt and thrust "
+            f"it holds its place in gusts of at most {math.floor(10 * max_mps) / 10} m/s"
+        )
 
 
 def _speed_at_drag(physics: Physics, drag_n: float) -> float:

@@ -15,6 +15,7 @@ from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds
 from mfrl_planner.planning.problem.heading import Headings, add_yaw
 from mfrl_planner.planning.problem.timing import InitialTiming, guess_timing
+from mfrl_planner.planning.problem.weather_limits import WeatherChecker
 from mfrl_planner.trajectory.curve import NO_FLAW, Curve, find_flaw
 from mfrl_planner.trajectory.polynomial import STATE_ORDERS
 
@@ -54,6 +55,7 @@ class RouteSegment:
     settled_end: bool
     time_price_w: float
     give_up_at: float  # on the clock of `solve_clock_s`
+    weather_checker: WeatherChecker | None = None  # where the wind or the air changes with height
 
     @cached_property
     def moving(self) -> bool:
@@ -104,6 +106,8 @@ class RouteSegment:
 
     def usage(self, curve: Curve) -> Floats:
         """Return the checker's usage of each limit (column) on each piece (row)."""
+        if self.weather_checker:
+            return self.weather_checker.usage(self.envelope.limits, self.legs, curve)
         return usage_of(self.envelope.physics, self.envelope.limits, self.legs, *curve)
 
     def conclude(

@@ -8,6 +8,7 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.compiled.clock import solve_clock_s
+from mfrl_planner.energy.weather import Weather
 from mfrl_planner.environment import Environment
 from mfrl_planner.mission.mission import Mission
 from mfrl_planner.planning.options import Options
@@ -17,6 +18,7 @@ from mfrl_planner.planning.problem.heading import headings_of, turning_times_s
 from mfrl_planner.planning.problem.route import NO_GUIDES, GuidePoints, Route, route_of
 from mfrl_planner.planning.problem.segment import RouteSegment
 from mfrl_planner.planning.problem.via_points import ViaPoint
+from mfrl_planner.planning.problem.weather_limits import WeatherChecker
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -31,6 +33,7 @@ class PlanningProblem:
     envelope: Envelope
     options: Options
     began_at: float
+    weather: Weather | None = None
 
     @property
     def give_up_at(self) -> float:
@@ -57,7 +60,7 @@ class PlanningProblem:
         """
         options, envelope, environment = self.options, self.envelope, self.options.environment
         limits = self.vehicle.limits.corridor_m, envelope.speed_mps
-        if environment is None and not options.reroute:
+        if not (options.reroute or (environment and environment.has_limits)):
             drawn = route_of(mission, options, *limits, lead_m, guides or NO_GUIDES)
             return with_clearances(drawn, envelope, via)
 
@@ -108,4 +111,5 @@ class PlanningProblem:
             settled_end=False,
             time_price_w=price and price * float(agility.hover_w),
             give_up_at=self.give_up_at,
+            weather_checker=self.weather and WeatherChecker(self.weather, route.origin_m),
         )

@@ -28,7 +28,7 @@ class FlightRecorder:
     def __init__(self, procedures: FlightProcedures, disturbances: Disturbances) -> None:
         self._procedures, self._simulation = procedures, procedures.simulation
         self._disturbances = disturbances
-        self._winds_mps = np.zeros((0, 3))
+        self._gusts_mps = np.zeros((0, 3))
         self._rows: list[bytes] = []
         self.cause: str | None = None
         self.failure_time_s: float | None = None
@@ -77,7 +77,7 @@ class FlightRecorder:
         self._rows.append(self._simulation.physics.table.tobytes())
 
     def _set_gust(self, row: int) -> None:
-        if row >= len(self._winds_mps):
-            gusts_mps = self._disturbances.gusts_mps(4 * row + 1000, PERIOD_S)
-            self._winds_mps = self._simulation.wind_mps + gusts_mps
-        self._simulation.physics.set_wind(self._winds_mps[row])
+        if row >= len(self._gusts_mps):
+            self._gusts_mps = self._disturbances.gusts_mps(4 * row + 1000, PERIOD_S)
+        self._simulation.gust_mps = self._gusts_mps[row]
+        self._simulation.physics.set_wind(self._simulation.wind_mps + self._gusts_mps[row])

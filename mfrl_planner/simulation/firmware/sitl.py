@@ -6,8 +6,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from mfrl_planner.autopilot.parameters import ARDUPILOT, FIRMWARE_NAMES, PX4
 from mfrl_planner.battery.circuit import Pack
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import OptionError, SimulatorError
 from mfrl_planner.files import replacing
 from mfrl_planner.planning.options import Options
@@ -44,7 +47,8 @@ class FirmwareSimulation(AbstractContextManager["FirmwareSimulation"]):
     `aircraft` is the true state and the pack, in the mission's frame. `link` commands the
     autopilot through `transport`, from the start of the next `advance`, and holds its estimate.
     `step_s` is the physics step. Until `close`, the creating thread is pinned to one core.
-    `true_pack` is flown in place of the pack that the vehicle declares.
+    `true_pack` is flown in place of the pack that the vehicle declares. The wind of
+    `environment` blows at the aircraft's true height, and `gust_mps` is added to the mean wind.
     """
 
     def __init__(
@@ -55,6 +59,7 @@ class FirmwareSimulation(AbstractContextManager["FirmwareSimulation"]):
         *,
         soc: float = 1.0,
         wind_mps: tuple[float, float] = (0.0, 0.0),
+        environment: Environment | None = None,
         payload_kg: float = 0.0,
         battery_temperature_c: float | None = None,
         disturbances: Disturbances = Disturbances(),  # noqa: B008
@@ -75,6 +80,7 @@ class FirmwareSimulation(AbstractContextManager["FirmwareSimulation"]):
         self.parameters = frame_parameters(self.firmware, vehicle, declared, pack, float(soc))
         self.parameters |= listed_parameters(section)
         self.site, self.wind_mps = site, plant.physics.wind_mps.copy()
+        self._environment, self.gust_mps = environment, np.zeros(3)
         self.on_ground, self.crashed = True, False
         self._cells, self._periods, seed = vehicle.battery.cells, 0, int(disturbances.seed)
         self.receiver = GnssReceiver(site.home, seed)
@@ -107,6 +113,9 @@ class FirmwareSimulation(AbstractContextManager["FirmwareSimulation"]):
         if self._periods % _GNSS_STRIDE == 0 and (fix := self.receiver.sample(aircraft)):
             bridge.send_fix(fix)
             bridge.send_battery(self._cells)
+        if self._environment and self._environment.wind:
+            mean_mps = self._environment.wind_mps(aircraft.position_m)[0]
+            self.physics.set_wind(mean_mps + self.gust_mps)
         bridge.synchronise()
         speed_mps = math.hypot(*aircraft.velocity_mps.tolist())
         steps = round(PERIOD_S / bridge.step_s)

@@ -10,6 +10,7 @@ from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.controller import ControllerParameters
 from mfrl_planner.autopilot.feed_forward import STREAM_PERIOD_S
 from mfrl_planner.autopilot.stream_limits import controllers_of
+from mfrl_planner.environment import Environment
 from mfrl_planner.simulation.closed_loop import (
     NO_DISTURBANCES,
     failure_code,
@@ -34,8 +35,10 @@ from mfrl_planner.simulation.streamed import (
     StreamInputs,
     stream_failure_code,
     stream_inputs,
+    with_known_wind,
     with_wind,
 )
+from mfrl_planner.simulation.weather import in_weather, winds_along
 from mfrl_planner.trajectory.polynomial import Trajectory
 from mfrl_planner.vehicle.description import Vehicle
 
@@ -51,6 +54,8 @@ def simulate_in_gazebo(
     step_s: float = GAZEBO_STEP_S,
     record: bool = False,
     disturbances: Disturbances = NO_DISTURBANCES,
+    wind_mps: tuple[float, float] = (0.0, 0.0),
+    environment: Environment | None = None,
     **conditions: Any,
 ) -> FlightResult:
     """Do as `simulate`, with Gazebo's physics, and a setpoint and a sample every 20 ms.
@@ -61,28 +66,36 @@ def simulate_in_gazebo(
         SimulatorError: If Gazebo is not installed, or fails.
         OptionError: If an argument is out of range, or the trajectory is malformed.
     """
-    setting = setting_of(vehicle, **conditions, disturbances=disturbances)
     pieces_of(trajectory)  # refuses a malformed one
+    vehicle, wind_mps = in_weather(vehicle, wind_mps, environment, trajectory)
+    setting = setting_of(vehicle, wind_mps, **conditions, disturbances=disturbances)
     start = trajectory.states(np.zeros(1))[0]
+    first_mps = winds_along(environment, start[0, :3])
+    at_start = setting if first_mps is None else with_known_wind(setting, first_mps[0])
 
     def fly(follow: Callable[..., Samples], *arguments: Any) -> FlightResult:
-        with GazeboFleet(setting, start, soc=soc, step_s=step_s) as fleet:
+        with GazeboFleet(at_start, start, soc=soc, step_s=step_s) as fleet:
             return _result(fleet, follow(fleet, *arguments), record)
 
     if controllers := controllers_of(vehicle):
-        inputs = stream_inputs(vehicle, setting, trajectory, disturbances)
+        inputs = stream_inputs(vehicle, setting, trajectory, disturbances, None, environment)
         return worst_of(fly(_follow_model, parameters, inputs) for parameters in controllers)
     refuse_disturbances_if_ideal(disturbances)
-    return fly(_follow_exactly, trajectory)
+    return fly(_follow_exactly, trajectory, environment)
 
 
-def _follow_exactly(fleet: GazeboFleet, trajectory: Trajectory) -> Samples:
+def _follow_exactly(
+    fleet: GazeboFleet, trajectory: Trajectory, environment: Environment | None
+) -> Samples:
     aircraft, step_s = fleet.aircraft[0], fleet.step_s
     steps, _ = whole_steps(trajectory.duration_s, step_s)
     marks = np.append(np.arange(0, steps, round(STREAM_PERIOD_S / step_s)), steps)
     setpoints = trajectory.states(step_s * marks)
+    winds_mps = winds_along(environment, setpoints[:, 0, :3])
     for row, setpoint in enumerate(setpoints):
         if row:
+            if winds_mps is not None:
+                fleet.setting = with_known_wind(fleet.setting, winds_mps[row - 1])
             fleet.follow(setpoints[row - 1], step_s * (marks[row] - marks[row - 1]))
         error_m = aircraft.position_m - setpoint[0, :3]
         yield setpoint[0, :3], failure_code(aircraft, setpoint[0, 2], error_m @ error_m)
