@@ -66,6 +66,7 @@ nav:
   - Planning:
       - Missions: missions.md
       - Planning from Python: planning.md
+      - Wind and air: wind_and_air.md
       - Mission mode: mission_mode.md
       - Command line: command_line.md
       - Report: report.md
