@@ -46,6 +46,9 @@ class Maps:
         above_home = file is None or corrected or not states_sea_level(file)
         with excluding_load_time():
             mission, environment = self.files.around(mission, above_home)
+        if stated := options.environment:  # the flags' wind and air
+            air = stated.air.filled_from(environment.air) if stated.air else environment.air
+            environment = replace(environment, wind=stated.wind, air=air)
         return mission, replace(options, environment=environment)
 
 

@@ -209,7 +209,7 @@ def not_counted(plan: Plan) -> list[str]:
     first_m, last_m = plan.waypoints_m[0], plan.waypoints_m[-1]
     orders = plan.mission.orders
     first_up_m, last_up_m = first_m[2], last_m[2]
-    if environment := plan.options.environment:
+    if environment := plan.options.environment_with_limits:
         ends_m = plan.waypoints_m[[0, -1]]
         heights_m = ends_m[:, 2] - environment.ground_m(ends_m)
         first_up_m, last_up_m = heights_m * ~plan.mission.on_ground[[0, -1]]

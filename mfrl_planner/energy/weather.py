@@ -14,7 +14,8 @@ import numpy as np
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import GAUSS_NODES, PowerProfile
-from mfrl_planner.environment import Air, Environment
+from mfrl_planner.environment import Environment
+from mfrl_planner.environment.air import assumed_air
 from mfrl_planner.environment.wind import GUST_SHAPE
 from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.trajectory.polynomial import Trajectory
@@ -40,8 +41,9 @@ def weather_environment(
     """
     air = environment.air if environment else None
     # Ground stations write an altitude of 0 where they know none.
-    if home and abs(home.altitude_m) > 0 and (air is None or air.altitude_m is None):
-        air = replace(air or Air(assumed=True), altitude_m=max(home.altitude_m, -500.0))
+    if home and abs(home.altitude_m) > 0:
+        at_home = assumed_air(home.altitude_m)
+        air = air.filled_from(at_home) if air else at_home
     if air and air.assumed:
         own, z_m = vehicle.power.air_density_kg_per_m3, positions_m[:, 2]
         if (air.densities_kg_per_m3((z_m.min(), z_m.max()), own) == own).all():

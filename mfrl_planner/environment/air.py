@@ -1,6 +1,6 @@
 """The density of the air, from the International Standard Atmosphere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,6 +40,12 @@ class Air:
     def __post_init__(self) -> None:
         check_ranges(self, _RANGES)
 
+    def filled_from(self, other: "Air | None") -> "Air":
+        """Return this air, with the other's altitude if it has none of its own."""
+        if self.altitude_m is None and other is not None:
+            return replace(self, altitude_m=other.altitude_m)
+        return self
+
     def densities_kg_per_m3(
         self, z_m: ArrayLike, vehicle_kg_per_m3: float = SEA_LEVEL_KG_PER_M3
     ) -> Floats:
@@ -59,3 +65,8 @@ class Air:
         change = densities / vehicle_kg_per_m3 - 1
         counted = np.interp(np.abs(change), (IGNORED_SHARE, COUNTED_SHARE), (0.0, 1.0))
         return vehicle_kg_per_m3 * (1 + counted * change)
+
+
+def assumed_air(altitude_m: float) -> Air:
+    """Return the air for an altitude from a file. One out of range is taken as the nearest."""
+    return Air(altitude_m=float(np.clip(altitude_m, *_RANGES["altitude_m"])), assumed=True)

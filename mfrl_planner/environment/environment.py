@@ -16,6 +16,7 @@ from mfrl_planner.environment.point_cloud import PointCloud, index_cloud
 from mfrl_planner.environment.terrain import FLAT, Terrain, heights_at
 from mfrl_planner.environment.wind import WindProfile
 from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.above_ground import TerrainLoader
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M, is_on_ground
 from mfrl_planner.mission.mission import Mission
 
@@ -90,6 +91,11 @@ class Environment:
     def has_limits(self) -> bool:
         """Whether it holds more than a wind and an air."""
         return not (self.terrain is self.obstacles is self.ceiling_m is self.clearance_m is None)
+
+    @property
+    def terrain_loader(self) -> TerrainLoader | None:
+        """The terrain as `read_mission` takes it, for a file whose home is this frame's origin."""
+        return None if self.terrain is None else lambda *_: self.ground_m
 
     @cached_property
     def free_space(self) -> FreeSpace:

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from mfrl_planner.compiled.clock import solve_clock_s
+from mfrl_planner.environment.air import assumed_air
 from mfrl_planner.environment.cloud_reader import check_near_mission, read_cloud_file
 from mfrl_planner.environment.environment import Environment
 from mfrl_planner.environment.map_files import FilePath, reading
@@ -66,8 +67,9 @@ class MapFiles:
             if by_sea_level and not math.isnan(stated_m - ground_m):
                 # Such altitudes were turned into z with the stated altitude, and may be that far off.
                 terrain = terrain._replace(error_m=terrain.error_m + abs(stated_m - ground_m))
+        air = None if math.isnan(ground_m) else assumed_air(ground_m)
         environment = Environment(
-            terrain=terrain, clearance_m=self.clearance_m, ceiling_m=self.ceiling_m
+            terrain=terrain, clearance_m=self.clearance_m, ceiling_m=self.ceiling_m, air=air
         )
         if self.obstacles is None:
             return mission, environment
@@ -95,12 +97,16 @@ class MapFiles:
         return self._cloud
 
 
-def _with_mismatch(mission: Mission, path: FilePath, ground_m: float, by_sea_level: bool) -> Mission:
+def _with_mismatch(
+    mission: Mission, path: FilePath, ground_m: float, by_sea_level: bool
+) -> Mission:
     """Note a difference between home's altitude and the map's, or refuse one that is unsafe."""
     stated_m = mission.home.altitude_m if mission.home else math.nan
     if not (mismatch_m := abs(stated_m - ground_m)) >= NOTED_MISMATCH_M:
         return mission
-    fact = f"home's altitude is {stated_m:.1f} m, but {path} has the ground there at {ground_m:.1f} m"
+    fact = (
+        f"home's altitude is {stated_m:.1f} m, but {path} has the ground there at {ground_m:.1f} m"
+    )
     if by_sea_level and mismatch_m > MAX_MISMATCH_M:
         raise OptionError(
             f"{fact}, so altitudes above sea level cannot be placed; "

@@ -94,14 +94,18 @@ class Options:
                 raise OptionError(f"{name} sets a limit that unconstrained lifts; choose one")
         if not isinstance(self.environment, Environment | None):
             raise OptionError(f"environment is {self.environment!r}, but must be an Environment")
-        environment = self.environment
-        if self.unconstrained and ((environment and environment.has_limits) or self.reroute):
+        if self.unconstrained and (self.environment_with_limits or self.reroute):
             raise OptionError("an unconstrained plan has no corridor to fit to an environment")
         object.__setattr__(self, "wind_mps", _wind(self.wind_mps))
-        if environment and environment.wind and any(self.wind_mps):
+        if self.environment and self.environment.wind and any(self.wind_mps):
             raise OptionError("wind_mps is given, but the environment has a wind too; give one")
         if self.start is not None:
             _check_start(self.start)
+
+    @property
+    def environment_with_limits(self) -> Environment | None:
+        """The environment, unless it holds only a wind and an air."""
+        return self.environment if self.environment and self.environment.has_limits else None
 
 
 class ReplanKeywords(TypedDict, total=False):

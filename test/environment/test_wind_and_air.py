@@ -81,7 +81,9 @@ def test_an_ambiguous_forecast_is_refused_by_name(text, cause):
         read_wind(text)
 
 
-@given(st.lists(st.sampled_from([*"0123456789@/.,-° gnw", "270", "kt", "m/s", "from "]), max_size=9))
+@given(
+    st.lists(st.sampled_from([*"0123456789@/.,-° gnw", "270", "kt", "m/s", "from "]), max_size=9)
+)
 def test_any_text_is_read_or_refused(parts):
     with suppress(OptionError):
         assert 0 <= read_wind("".join(parts)).speed_mps <= 100

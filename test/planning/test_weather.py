@@ -95,7 +95,9 @@ def test_mission_mode_is_forecast_in_the_weather_of_each_height():
     options = Options(environment=weather("W 6 m/s", altitude_m=2000))
     flight = fly_as_autopilot(vehicle, Mission(ROUTE), options)
     track, times_s = flight.track, np.linspace(0, flight.duration_s, 20_000)
-    velocity = np.column_stack([np.interp(times_s, track.times_s, v) for v in track.velocities_mps.T])
+    velocity = np.column_stack(
+        [np.interp(times_s, track.times_s, v) for v in track.velocities_mps.T]
+    )
     z_m = np.interp(times_s, track.times_s, track.positions_m[:, 2])
     _, watts = point_mass(vehicle, z_m, velocity, np.gradient(velocity, times_s, axis=0), 6, 2000)
     assert flight.power.energy_wh == pytest.approx(watts.mean() * times_s[-1] / 3600, rel=0.002)
@@ -105,7 +107,9 @@ def test_gusts_change_the_mean_power_as_random_ones_do_and_widen_the_interval():
     planner = planner_of("x500", "ideal")
     steady, gusty = (planner.plan(LEVEL, environment=weather(w)) for w in ("W 3 m/s", "W 3G9 m/s"))
     gusts = np.random.default_rng(0).normal(0, (2, 2, 1), (200_000, 3))
-    calm_wh, gusty_wh = (along(gusty, planner.vehicle, 3, -20, g, count=200_000)[1] for g in (0, gusts))
+    calm_wh, gusty_wh = (
+        along(gusty, planner.vehicle, 3, -20, g, count=200_000)[1] for g in (0, gusts)
+    )
     ratio = gusty.forecast.energy_wh / steady.forecast.energy_wh
     assert ratio - 1 == pytest.approx(gusty_wh / calm_wh - 1, rel=0.2)
     assert gusty.forecast.model_relative_std > 1.5 * steady.forecast.model_relative_std
@@ -151,7 +155,9 @@ def test_a_high_home_thins_the_air_by_default_and_a_low_one_changes_nothing(name
     def energies_wh(altitude_m, **options):
         mission = Mission(LEVEL, home=Home(47, 8, altitude_m))
         own = fly_as_autopilot(planner.vehicle, mission, Options(**options))
-        return np.array([planner.plan(mission, **options).forecast.energy_wh, own.forecast.energy_wh])
+        return np.array(
+            [planner.plan(mission, **options).forecast.energy_wh, own.forecast.energy_wh]
+        )
 
     usual, high = energies_wh(math.nan), energies_wh(2000)
     assert energies_wh(600) == pytest.approx(usual, rel=1e-6)

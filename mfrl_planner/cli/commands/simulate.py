@@ -113,7 +113,7 @@ def simulate_mission(
         ("Steps", f"{flight.steps:,} ({simulate_ms:.1f} ms)"),
     ]
     failure = _failure(flight)
-    if environment := plan.options.environment:
+    if environment := plan.options.environment_with_limits:
         flown = clearances_of(environment, plan.mission, flight.track[:, POSITION])
         record |= {
             "flown_clearance_m": flown.least_m,

@@ -58,9 +58,10 @@ class PlanningProblem:
             MissionError: The mission has no two distinct points.
             InfeasibleError: A waypoint or a leg is outside a limit.
         """
-        options, envelope, environment = self.options, self.envelope, self.options.environment
+        options, envelope = self.options, self.envelope
+        environment = options.environment_with_limits
         limits = self.vehicle.limits.corridor_m, envelope.speed_mps
-        if not (options.reroute or (environment and environment.has_limits)):
+        if environment is None and not options.reroute:
             drawn = route_of(mission, options, *limits, lead_m, guides or NO_GUIDES)
             return with_clearances(drawn, envelope, via)
 
@@ -70,9 +71,12 @@ class PlanningProblem:
             within_free_space,
         )
         from mfrl_planner.planning.problem.guide_points import guide_points
+        from mfrl_planner.routing.clear_path import with_approaches_in_limits
 
         environment = environment or Environment()
         mission = environment.grounded(mission)
+        if options.reroute:
+            mission = with_approaches_in_limits(mission, environment)
         guides = guides or guide_points(mission, options, envelope, lead_m)
         drawn = route_of(mission, options, *limits, lead_m, guides)
         route = with_clearances(slowed_near_obstacles(drawn, environment, envelope), envelope, via)
