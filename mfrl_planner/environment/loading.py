@@ -65,7 +65,7 @@ class MapFiles:
             mission = _with_mismatch(mission, self.terrain, ground_m, by_sea_level)
             terrain = read_terrain(self.terrain, home, mission.positions_m)
             if by_sea_level and not math.isnan(stated_m - ground_m):
-                # Such altitudes were turned into z with the stated altitude, and may be that far off.
+                # Such altitudes became z by the stated altitude, and may be that far off.
                 terrain = terrain._replace(error_m=terrain.error_m + abs(stated_m - ground_m))
         air = None if math.isnan(ground_m) else assumed_air(ground_m)
         environment = Environment(

@@ -106,16 +106,13 @@ class Planner:
         method, start = self._methods[problem.options.method], problem.options.start
 
         # Lay out the route and optimise it. Only a deadline or `fastest` takes several solves.
-        route = problem.route(mission) if start is None else None
-        if route and problem.weather and route.guides.detoured.any():  # it may climb into more wind
-            higher = self._problem(problem.options, mission.home, route.points + route.origin_m)
-            problem = replace(higher, began_at=problem.began_at)
-            route = problem.route(mission, guides=route.guides)
-        search = DeadlineSearch(problem)
-        if route is not None:
+        if start is None:
+            problem, route = self._routed(problem, mission)
+            search = DeadlineSearch(problem)
             for price in search.prices():
                 search.record(*solve_and_refine(problem, route, method, price))
-        elif start is not None:  # the route depends on whether the vehicle must brake first
+        else:  # the route depends on whether the vehicle must brake first
+            search = DeadlineSearch(problem)
             for price in search.prices():
                 search.record(
                     *solve_from_state(problem, mission, start, method, self._shaped, price)
@@ -244,6 +241,15 @@ class Planner:
         conditions = options.payload_kg, options.wind_mps, options.unconstrained
         envelope = self._envelope(*conditions, options.climb_mps, options.descent_mps)
         return PlanningProblem(self.vehicle, envelope, options, began_at)
+
+    def _routed(self, problem: PlanningProblem, mission: Mission) -> tuple[PlanningProblem, Route]:
+        """A detour may climb into more wind than the waypoints have, which changes the limits."""
+        route = problem.route(mission)
+        if problem.weather is None or not route.guides.detoured.any():
+            return problem, route
+        higher = self._problem(problem.options, mission.home, route.points + route.origin_m)
+        problem = replace(higher, began_at=problem.began_at)
+        return problem, problem.route(mission, guides=route.guides)
 
     def _with_forecast(
         self, problem: PlanningProblem, route: Route, solution: Solution, trajectory: Trajectory

@@ -134,7 +134,7 @@ def test_a_stated_gust_replaces_the_assumed_one():
     ("environment", "payload_kg", "cause"),
     [
         (weather(altitude_m=4000, temperature_c=35), 0.4, "cannot lift.*4,150 m above sea level"),
-        (weather("W 12 m/s"), 0, "cannot beat a wind.*12.0 m/s at 10 m is 17.7 m/s.*150 m"),
+        (weather("W 20 m/s"), 0, "cannot beat a wind.*20.0 m/s at 10 m is 29.4 m/s.*150 m"),
         (weather("W 3G30 m/s"), 0, "cannot beat gusts of 31.4"),
     ],
 )
