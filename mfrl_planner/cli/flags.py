@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from mfrl_planner.autopilot_override import override_autopilot
-from mfrl_planner.cli.weather import parsed_wind
+from mfrl_planner.cli.weather.inputs import parsed_wind
 from mfrl_planner.environment import Air, Environment, WindProfile
 from mfrl_planner.errors import OptionError
 from mfrl_planner.planning.model_files import load_models

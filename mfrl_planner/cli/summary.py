@@ -14,7 +14,7 @@ from mfrl_planner.cli.formatting import (
 )
 from mfrl_planner.cli.split import split_text
 from mfrl_planner.cli.verdict import Assessment, not_counted
-from mfrl_planner.cli.weather import air_facts, wind_words
+from mfrl_planner.cli.weather.words import air_facts, wind_words
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.problem.segment import Outcome
 

@@ -10,7 +10,7 @@ from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.summary import outcome_text
 from mfrl_planner.cli.verdict import Assessment
-from mfrl_planner.cli.weather import air_facts, wind_words
+from mfrl_planner.cli.weather.words import air_facts, wind_words
 from mfrl_planner.energy.forecast import power_std
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner

@@ -16,7 +16,7 @@ from mfrl_planner.cli.flags import (
 )
 from mfrl_planner.cli.output import json_line, refusing, show
 from mfrl_planner.cli.warm import announcing_compilation
-from mfrl_planner.cli.weather import at_forecast_height
+from mfrl_planner.cli.weather.inputs import at_forecast_height
 from mfrl_planner.errors import OptionError
 from mfrl_planner.vehicle import load_vehicle, preset_names
 

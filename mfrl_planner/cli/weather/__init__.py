@@ -1,0 +1,1 @@
+"""The wind and the air on the command line."""
