@@ -196,12 +196,12 @@ class AutopilotModel:
         _, track = self._flown(self._checked(speeds_mps))
         if self._weather:
             parts, steps_s, power_in = steps_of(track)
-            power, _ = weather_on(track, steps_s, self._weather).power(power_in)
+            power_w = weather_on(track, steps_s, self._weather).power(power_in)[0].power_w
             waypoints = track.waypoints[1:].repeat(parts)
-            return np.bincount(waypoints, steps_s * power.power_w, len(self._mission))[1:]
-        power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
-        energies_j = power_w * np.diff(track.times_s)
-        return np.bincount(track.waypoints[1:], energies_j, len(self._mission))[1:]
+        else:
+            power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
+            waypoints, steps_s = track.waypoints[1:], np.diff(track.times_s)
+        return np.asarray(np.bincount(waypoints, steps_s * power_w, len(self._mission))[1:], float)
 
     def _breaches(self, targets: Table, track: FlightTrack) -> dict[int, str]:
         if self._options.environment_with_limits is None and not self._options.reroute:

@@ -206,7 +206,7 @@ class Planner:
         )
         Options(soc=charge.soc, battery_temperature_c=charge.temperature_c)
         conditions = EnergyConditions(plan.options.payload_kg, plan.options.wind_mps)
-        weather = plan.environment and Weather(self.vehicle, plan.environment, *conditions)
+        weather = Weather(self.vehicle, plan.environment, *conditions) if plan.environment else None
         flight = trajectory_profile(
             plan.trajectory, plan.physics, plan.waypoint_times_s, conditions, plan.passed, weather
         )
@@ -277,7 +277,7 @@ class Planner:
             physics=physics,
             route=route,
             leg_of_piece=solution.curve.leg_of_piece,
-            environment=weather and weather.environment,
+            environment=weather.environment if weather else None,
             air_density_kg_per_m3=density,
             solve_ms=1000 * (solve_clock_s() - problem.began_at),
         )

@@ -64,7 +64,7 @@ def test_every_option_but_the_start_state_has_a_flag() -> None:
         for option in fields(Options)
         if not any(option.name.startswith(flag) for flag in flags)
     }
-    assert unreachable == {"start"}
+    assert unreachable == {"start", "environment"}  # several flags together make the environment
 
 
 def test_the_manual_holds_every_flag_and_key(corner: str) -> None:

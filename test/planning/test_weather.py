@@ -9,7 +9,7 @@ import pytest
 
 from cli.command import mfrl, written
 from mfrl_planner import Environment, Mission, Options, Outcome, Planner, load_vehicle
-from mfrl_planner.environment import Air
+from mfrl_planner.environment import Air, Terrain, index_cloud
 from mfrl_planner.environment.wind_text import read_wind
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.export import export_json, read_plan
@@ -211,3 +211,14 @@ def test_the_flags_reach_the_plan_and_the_simulator(tmp_path):
 def test_bad_flags_are_named(tmp_path, flags, cause):
     run = mfrl("plan", written(tmp_path / "a.csv"), "--vehicle", "x500", "--json", *flags.split())
     assert cause in json.loads(run.out)["error"]
+
+
+def test_the_limits_are_for_the_height_over_a_valley_and_for_that_of_a_detour():
+    planner, wind = planner_of("x500", "px4"), read_wind("W 3 m/s")
+    valley = Terrain(-100.0, -100.0, 100.0, np.tile([0.0, 0, 0, -80, 0, 0, 0], (3, 1)))
+    across = [[0, 0, 20], [400, 0, 20]]
+    plan = planner.plan(across, environment=Environment(terrain=valley, wind=wind))
+    assert plan.physics.wind_mps[0] == pytest.approx(3 * 10 ** (1 / 7), rel=0.04)
+    wall = index_cloud([(200, y, z) for y in range(-600, 600) for z in range(41)])
+    plan = planner.plan(across, environment=Environment(obstacles=wall, wind=wind), reroute=True)
+    assert plan.physics.wind_mps[0] > 3 * 4 ** (1 / 7)

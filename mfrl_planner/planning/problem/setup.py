@@ -115,5 +115,5 @@ class PlanningProblem:
             settled_end=False,
             time_price_w=price and price * float(agility.hover_w),
             give_up_at=self.give_up_at,
-            weather_checker=self.weather and WeatherChecker(self.weather, route.origin_m),
+            weather_checker=WeatherChecker(self.weather, route.origin_m) if self.weather else None,
         )

@@ -27,7 +27,7 @@ from mfrl_planner.vehicle.density import in_air
 from mfrl_planner.vehicle.description import Vehicle
 
 PIECE_SAMPLES = np.linspace(0, 1, 17)
-MAX_SAMPLES = 200_000
+SAMPLES_PER_CELL, MAX_SAMPLES = 4, 200_000  # of the terrain under the legs
 # Each piece's range is widened to multiples of these, so that like pieces are checked together.
 WIND_GRID_MPS, DENSITY_GRID_KG_PER_M3 = 0.02, 0.001
 
@@ -37,7 +37,9 @@ def weather_of(
 ) -> Weather | None:
     """Return the weather of a flight, or None for a uniform wind in the vehicle file's own air."""
     environment = weather_environment(vehicle, options.environment, home, positions_m)
-    return environment and Weather(vehicle, environment, options.payload_kg, options.wind_mps)
+    if environment is None:
+        return None
+    return Weather(vehicle, environment, options.payload_kg, options.wind_mps)
 
 
 def worst_envelope(weather: Weather, options: Options, path_m: Floats) -> Envelope:
@@ -48,7 +50,7 @@ def worst_envelope(weather: Weather, options: Options, path_m: Floats) -> Envelo
     """
     environment, wind = weather.environment, weather.environment.wind
     if environment.terrain is not None and environment.has_relief:
-        path_m = _resampled(path_m, environment.terrain.step_m)
+        path_m = _resampled(path_m, environment.terrain.step_m / SAMPLES_PER_CELL)
     speeds_mps, densities = weather.at(path_m)
     speed_mps, density = float(speeds_mps.max()), float(densities.min())
     try:
@@ -98,7 +100,7 @@ class WeatherChecker(NamedTuple):
                 pieces_in[corner].append(piece)
         usage = np.full((len(curve.durations_s), KINDS), -math.inf)
         for corner, pieces in pieces_in.items():
-            part = (column[pieces] for column in curve)
+            part = curve.durations_s[pieces], curve.coefficients[pieces], curve.leg_of_piece[pieces]
             found = usage_of(self.weather.physics(*corner), limits, legs, *part)
             usage[pieces] = np.maximum(usage[pieces], found)
         return usage
