@@ -20,7 +20,7 @@ SHOWN_CLEARANCES = 6  # the top of the plot of distances
 
 def clearance_section(plan: Plan, flight: ForecastFlight, history: History) -> Section | None:
     """Return the section on the flight's height and clearance, if it has an environment."""
-    if (environment := plan.options.environment) is None:
+    if (environment := plan.options.environment_with_limits) is None:
         return None
     along_m, path_m = _evenly_spaced(geometry.flight_path(flight, history.times_s)[1])
     mission = environment.grounded(flight.mission)

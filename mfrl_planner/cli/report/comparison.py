@@ -45,7 +45,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
         try:
             flights.append(own_flight(vehicle, plan.mission, plan.options))
         except InfeasibleError as error:
-            if plan.options.environment or plan.options.reroute:
+            if plan.options.environment_with_limits or plan.options.reroute:
                 left_out = f"The autopilot alone cannot fly it: {error}."
     rows = [(each.name, colour, each) for each, colour in zip(flights, _COLOURS, strict=False)]
     notes = [f"{each.name} is flown by {each.flown_by}." for each in flights]
@@ -62,7 +62,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
             f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
             + " It ignores the terrain and the obstacles."
-            * bool(plan.options.environment)
+            * bool(plan.options.environment_with_limits)
         )
         savings.append(minsnap_saving(plan, baseline))
     blocks: list[Block] = [

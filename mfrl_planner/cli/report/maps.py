@@ -46,7 +46,7 @@ def route_section(flight: ForecastFlight, history: History, split: SplitRecord |
         ]
     if flight.options.reroute:
         paths.insert(0, ("Straight legs", flight.mission.positions_m, GREY))
-    around = surroundings_of(flight.options.environment, path_m)
+    around = surroundings_of(flight.options.environment_with_limits, path_m)
     plots = [_from_above(flight, paths, split, around), _in_3d(flight, paths, path_m, around)]
     return Section("Route", plots)
 

@@ -75,4 +75,5 @@ def _not_known(plan: Plan) -> str:
     environment = plan.options.environment or Environment()
     terrain = "the terrain between its samples, " if environment.has_relief else "terrain, "
     obstacles = "obstacles that the cloud lacks" if environment.obstacles else "obstacles"
-    return f"{terrain}{obstacles}, gusts, and any change in the wind".capitalize()
+    gusts = "" if environment.wind and environment.wind.gust_mps is not None else "gusts, "
+    return f"{terrain}{obstacles}, {gusts}and any change in the wind".capitalize()
