@@ -25,11 +25,14 @@ NOMINAL_GAIN_ODDS = 50.0  # against each other gain, for the estimate and not fo
 WRONG_CELLS_LOG_WEIGHT = -6.0
 START_SOC_STD = 0.015
 TABLE_SOC_STD = 0.01  # of where the table puts the knee, which no voltage can show
+# Slow diffusion brings the knee early, which looks just like a smaller capacity.
+KNEE_STD_PER_SHARE, MAX_KNEE_STD = 4.0, 0.05  # per nonlinear drop over the full voltage
 GATE_STDS, START_GATE_STDS = 6.0, 3.0  # innovation gates
 MISSED_STEP_STD_SCALE = 0.25  # on the resistance's prior, so that a cold pack reads as emptier
 EXPECTED_LOAD_STD, EXPECTED_LOAD_TIME_S = 0.15, 5.0  # the expected load's varying error
 UNMEASURED_C_RATE = 10.0  # the std of an unmeasured load's change between readings, in C
 MAX_GAP_S = 30.0  # after it, this may be another pack
+REST_C_RATE, REST_VOLTAGE_SHARE = 0.01, 0.0015  # unless it rests at the same voltage
 MAX_OUTLIERS, MIN_OUTLIER_SPAN_S = 3, 0.5
 
 
@@ -102,7 +105,7 @@ class Estimator:
             (expected_power_w or 0.0) / self._smooth_v if current_a is None else current_a
         )
         bank, explained = self._bank, False
-        if bank is not None and step_s <= MAX_GAP_S:
+        if bank is not None and (step_s <= MAX_GAP_S or self._has_rested(voltage_v, current_a)):
             advance_bank(bank, self._pack, (given_a + self._given_a) / 2, step_s)
             self._predict_unmeasured_load(
                 bank.beliefs, current_a, expected_power_w, given_a, step_s
@@ -135,7 +138,11 @@ class Estimator:
         bank, row = self._central()
         soc = float(bank.beliefs.mean[row, SOC])
         std = covering_std(bank, len(self._gain_priors), SOC, soc)
-        return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD)
+        nonlinear_share = (
+            bank.beliefs.residual[row, kalman.NONLINEAR_V] / self._pack.open_circuit_v[-1]
+        )
+        knee_std = (1 - soc) * min(KNEE_STD_PER_SHARE * nonlinear_share, MAX_KNEE_STD)
+        return min(max(soc, 0.0), 1.0), math.hypot(std, TABLE_SOC_STD, knee_std)
 
     def charge(self) -> Charge:
         """Return the whole estimate. Raises `ValueError` before the first reading.
@@ -144,7 +151,11 @@ class Estimator:
         """
         (soc, soc_std), (bank, row) = self.soc(), self._central()
         mean, scale = bank.beliefs.mean[row].tolist(), float(bank.voltage_scales[row])
+        # The nonlinear drop that was found is counted as at 1C, and only where it is a loss.
+        nonlinear = max(mean[kalman.ACTIVATION] + mean[kalman.DIFFUSION], 0.0)
+        lost_v = nonlinear * float(bank.beliefs.residual[row, kalman.NONLINEAR_V])
         pack = self._pack._replace(
+            open_circuit_v=self._pack.open_circuit_v - lost_v,
             resistance_ohm=max(mean[SAG] + mean[CREEP], 0.1) * self._pack.resistance_ohm,
             rc_resistance_ohm=mean[SAG] * self._pack.rc_resistance_ohm,
             capacity_as=self._pack.capacity_as / mean[DRAIN],
@@ -168,6 +179,13 @@ class Estimator:
         if bank.log_weights[: len(self._gain_priors)].max() > WRONG_CELLS_LOG_WEIGHT:
             return self._battery.cells
         return round(self._battery.cells * float(bank.voltage_scales[bank.log_weights.argmax()]))
+
+    def _has_rested(self, voltage_v: float, current_a: float | None) -> bool:
+        """Return whether the pack is at rest as at the last reading. Testers log rests slowly."""
+        if current_a is None:
+            return False
+        is_idle = max(abs(current_a), abs(self._given_a)) < REST_C_RATE * self._battery.capacity_ah
+        return is_idle and abs(voltage_v - self._voltage_v) < REST_VOLTAGE_SHARE * voltage_v
 
     def _central(self) -> tuple[FilterBank, int]:
         if self._bank is None:

@@ -11,15 +11,20 @@ from mfrl_planner.vehicle.physics import Physics
 MAX_STEP_S = 5.0  # the longest step in which the battery's discharge is integrated
 
 
-def steps_of(track: FlightTrack) -> tuple[Ints, Floats, PowerIn]:
-    """Return the number of steps between each two samples, their durations, and their power."""
-    durations_s = np.diff(track.times_s)
+def steps_of(
+    track: FlightTrack, real_s: Floats, power_factors: Floats | float = 1.0
+) -> tuple[Ints, Floats, PowerIn]:
+    """Return the number of steps between each two samples, their durations, and their power.
+
+    `real_s` and `power_factors` are the samples' times and the power as the logs correct them.
+    """
+    durations_s = np.diff(real_s)
     parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
     parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
     steps_s = (durations_s / np.maximum(parts, 1)).repeat(parts)
 
     def power_in(physics: Physics) -> PowerProfile:
-        power_w = track_power(physics, track.times_s, track.velocities_mps)
+        power_w = power_factors * track_power(physics, track.times_s, track.velocities_mps)
         return PowerProfile(steps_s, power_w.repeat(parts))
 
     return parts, steps_s, power_in

@@ -38,7 +38,7 @@ class Orders(NamedTuple):
     stops: Bools  # whether another item follows in the same place
     late_speed: Bools  # whether the speed command waits behind another command
     above_ground: Bools  # whether the leg follows the terrain
-    rejection: str | None = None  # why the firmware will not accept the file
+    rejection: str | None = None  # why the firmware will not accept the file, or not fly it
 
     @classmethod
     def of(cls, firmware: str, count: int, **given: Any) -> "Orders":

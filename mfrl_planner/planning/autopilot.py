@@ -24,6 +24,7 @@ from mfrl_planner.environment import Environment
 from mfrl_planner.errors import ClearanceError, InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
 from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
+from mfrl_planner.planning.learned_motion import LearnedMotion
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
@@ -105,7 +106,8 @@ class AutopilotModel:
         chords_m = np.diff(mission.positions_m, axis=0)
         level_m, length_m = np.hypot(*chords_m[:, :2].T), np.linalg.norm(chords_m, axis=1)
         self.level = (level_m > MIN_LEVEL_SHARE * length_m) & (length_m >= SAME_PLACE_M)
-        self._targets = targets_of(mission, orders, self._section.firmware, tuning)
+        self._learned = LearnedMotion(self._section.missions, mission, orders)
+        self._targets = targets_of(self._learned.mission, orders, self._section.firmware, tuning)
         options, path_m = without_caps(self._options), self._targets["position_m"]
         self._weather = weather_of(airframe, options, mission.home, path_m)
         self._envelope = (
@@ -149,26 +151,34 @@ class AutopilotModel:
             raise ClearanceError(
                 f"on {way} to {self._mission.describe(waypoint)}, {self.firmware} {fault}"
             )
+        learned = self._learned.correction(targets["position_m"], targets["level_mps"][1:])
+        real_s, power_factors = self._learned.retimed(track, learned)
         times_s = np.zeros(len(self._mission))
-        times_s[targets["waypoint"]] = targets["arrival_s"]
-        times_s = np.maximum.accumulate(times_s)
+        times_s[targets["waypoint"]] = np.interp(targets["arrival_s"], track.times_s, real_s)
+        times_s = np.maximum.accumulate(np.append(0.0, times_s[1:]))
 
-        parts, steps_s, power_in = steps_of(track)
+        parts, steps_s, power_in = steps_of(track, real_s, power_factors)
         means_mps = (track.velocities_mps[:-1] + track.velocities_mps[1:]) / 2
         step_speeds_mps = np.linalg.norm(means_mps, axis=1).repeat(parts)
 
-        options, duration_s = self._options, float(track.times_s[-1])
+        options, duration_s = self._options, float(real_s[-1])
         power = power_in(self._envelope.physics)
-        mean_mps = float(steps_s @ step_speeds_mps) / (duration_s or 1.0)
+        mean_mps = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1)) / (
+            duration_s or 1.0
+        )
         motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         std = self._section.motion_relative_std
         if std is None:
-            std = ASSUMED_PARAMETERS_STD if self._section.assumed else KNOWN_PARAMETERS_STD
+            std = ASSUMED_PARAMETERS_STD if self._section.is_unchecked else KNOWN_PARAMETERS_STD
+        std = max(std, learned.relative_std)  # two measures of the same error
+        if speeds_mps is None:
+            std = max(std, ASSUMED_PARAMETERS_STD * self._learned.guessed_share)
         std *= 1 - min(self._mission.hold_s.sum() / (duration_s or 1.0), 1.0)  # a hold is exact
+        retimed = track._replace(times_s=real_s)
         flight = FlightProfile(power, times_s, motion, conditions, motion_relative_std=std)
         if self._weather:
-            flight = flight.in_weather(weather_on(track, steps_s, self._weather), power_in)
+            flight = flight.in_weather(weather_on(retimed, steps_s, self._weather), power_in)
         forecast = self._energy_model.predict(
             flight, Charge(options.soc, temperature_c=options.battery_temperature_c)
         )
@@ -180,7 +190,7 @@ class AutopilotModel:
             commanded_mps,
             flight.power,
             step_speeds_mps,
-            track,
+            retimed,
         )
 
     def breaches(self, speeds_mps: ArrayLike | None = None) -> dict[int, str]:
@@ -195,7 +205,7 @@ class AutopilotModel:
         """Return each leg's uncorrected energy at these speeds, including the hold at its end."""
         _, track = self._flown(self._checked(speeds_mps))
         if self._weather:
-            parts, steps_s, power_in = steps_of(track)
+            parts, steps_s, power_in = steps_of(track, track.times_s)
             power_w = weather_on(track, steps_s, self._weather).power(power_in)[0].power_w
             waypoints = track.waypoints[1:].repeat(parts)
         else:
