@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from mfrl_planner.compiled.clock import solve_clock_s
+from mfrl_planner.environment.air import assumed_air
 from mfrl_planner.environment.cloud_reader import check_near_mission, read_cloud_file
 from mfrl_planner.environment.environment import Environment
 from mfrl_planner.environment.map_files import FilePath, reading
@@ -66,8 +67,9 @@ class MapFiles:
             if by_sea_level and not math.isnan(stated_m - ground_m):
                 # Such altitudes became z by the stated altitude, and may be that far off.
                 terrain = terrain._replace(error_m=terrain.error_m + abs(stated_m - ground_m))
+        air = None if math.isnan(ground_m) else assumed_air(ground_m)
         environment = Environment(
-            terrain=terrain, clearance_m=self.clearance_m, ceiling_m=self.ceiling_m
+            terrain=terrain, clearance_m=self.clearance_m, ceiling_m=self.ceiling_m, air=air
         )
         if self.obstacles is None:
             return mission, environment

@@ -17,8 +17,9 @@ from mfrl_planner.battery.charge import Charge
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.bounds import Leg
 from mfrl_planner.energy.flight_profile import EnergyConditions, FlightProfile, GroundMotion
-from mfrl_planner.energy.forecast import MAX_PANELS, Forecast, PowerProfile
+from mfrl_planner.energy.forecast import Forecast, PowerProfile
 from mfrl_planner.energy.model import EnergyModel
+from mfrl_planner.energy.track_steps import steps_of, weather_on
 from mfrl_planner.environment import Environment
 from mfrl_planner.errors import ClearanceError, InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
@@ -27,10 +28,9 @@ from mfrl_planner.planning.learned_motion import LearnedMotion
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
+from mfrl_planner.planning.problem.weather_limits import weather_of, worst_envelope
 from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
-from mfrl_planner.vehicle.physics import Physics
 
-MAX_STEP_S = 5.0  # the longest step in which the battery's discharge is integrated
 MIN_LEVEL_SHARE = 0.01  # of a leg's length; a leg with less is vertical
 MIN_CAP_SHARE = 0.2  # of a cap on the whole velocity, left for corrections across the leg
 HUGE_TIME_COST_W = 1e12  # time costs so much that the best speed is the highest one
@@ -103,13 +103,19 @@ class AutopilotModel:
         tilt_deg = min(vehicle.limits.tilt_deg, math.degrees(tuning.tilt_rad))
         limits = vehicle.limits.model_copy(update={"tilt_deg": tilt_deg})
         airframe = vehicle.with_autopilot(IDEAL).model_copy(update={"limits": limits})
-        self._envelope = envelope_of(airframe, self._options.payload_kg, self._options.wind_mps)
 
         chords_m = np.diff(mission.positions_m, axis=0)
         level_m, length_m = np.hypot(*chords_m[:, :2].T), np.linalg.norm(chords_m, axis=1)
         self.level = (level_m > MIN_LEVEL_SHARE * length_m) & (length_m >= SAME_PLACE_M)
         self._learned = LearnedMotion(self._section.missions, mission, orders)
         self._targets = targets_of(self._learned.mission, orders, self._section.firmware, tuning)
+        options, path_m = without_caps(self._options), self._targets["position_m"]
+        self._weather = weather_of(airframe, options, mission.home, path_m)
+        self._envelope = (
+            worst_envelope(self._weather, replace(options, unconstrained=False), path_m)
+            if self._weather
+            else envelope_of(airframe, options.payload_kg, options.wind_mps)
+        )
         self._returns = self._targets["command"] == MavCommand.RETURN_TO_LAUNCH
         speeds_mps = np.full(len(mission), tuning.return_mps)
         speeds_mps[self._targets["waypoint"]] = self._targets["level_mps"]
@@ -152,16 +158,9 @@ class AutopilotModel:
         times_s[targets["waypoint"]] = np.interp(targets["arrival_s"], track.times_s, real_s)
         times_s = np.maximum.accumulate(np.append(0.0, times_s[1:]))
 
-        durations_s = np.diff(real_s)
-        parts = np.minimum(np.ceil(durations_s / MAX_STEP_S), MAX_PANELS).astype(np.int64)
-        parts[0] += not parts.any()  # a forecast needs a step, but cannot time an empty one
-        steps_s = (durations_s / np.maximum(parts, 1)).repeat(parts)
+        parts, steps_s, power_in = steps_of(track, real_s, power_factors)
         means_mps = (track.velocities_mps[:-1] + track.velocities_mps[1:]) / 2
         step_speeds_mps = np.linalg.norm(means_mps, axis=1).repeat(parts)
-
-        def power_in(physics: Physics) -> PowerProfile:
-            power_w = power_factors * track_power(physics, track.times_s, track.velocities_mps)
-            return PowerProfile(steps_s, power_w.repeat(parts))
 
         options, duration_s = self._options, float(real_s[-1])
         power = power_in(self._envelope.physics)
@@ -177,9 +176,12 @@ class AutopilotModel:
         if speeds_mps is None:
             std = max(std, ASSUMED_PARAMETERS_STD * self._learned.guessed_share)
         std *= 1 - min(self._mission.hold_s.sum() / (duration_s or 1.0), 1.0)  # a hold is exact
+        retimed = track._replace(times_s=real_s)
+        flight = FlightProfile(power, times_s, motion, conditions, motion_relative_std=std)
+        if self._weather:
+            flight = flight.in_weather(weather_on(retimed, steps_s, self._weather), power_in)
         forecast = self._energy_model.predict(
-            FlightProfile(power, times_s, motion, conditions, motion_relative_std=std),
-            Charge(options.soc, temperature_c=options.battery_temperature_c),
+            flight, Charge(options.soc, temperature_c=options.battery_temperature_c)
         )
         return AutopilotFlight(
             self.firmware,
@@ -187,9 +189,9 @@ class AutopilotModel:
             duration_s,
             times_s,
             commanded_mps,
-            power,
+            flight.power,
             step_speeds_mps,
-            track._replace(times_s=real_s),
+            retimed,
         )
 
     def breaches(self, speeds_mps: ArrayLike | None = None) -> dict[int, str]:
@@ -203,13 +205,17 @@ class AutopilotModel:
     def leg_energies_j(self, speeds_mps: ArrayLike) -> Floats:
         """Return each leg's uncorrected energy at these speeds, including the hold at its end."""
         _, track = self._flown(self._checked(speeds_mps))
-        power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
-        energies_j = power_w * np.diff(track.times_s)
-        sums_j = np.bincount(track.waypoints[1:], energies_j, len(self._mission))
-        return sums_j[1:].astype(np.float64)
+        if self._weather:
+            parts, steps_s, power_in = steps_of(track, track.times_s)
+            power_w = weather_on(track, steps_s, self._weather).power(power_in)[0].power_w
+            waypoints = track.waypoints[1:].repeat(parts)
+        else:
+            power_w = track_power(self._envelope.physics, track.times_s, track.velocities_mps)
+            waypoints, steps_s = track.waypoints[1:], np.diff(track.times_s)
+        return np.asarray(np.bincount(waypoints, steps_s * power_w, len(self._mission))[1:], float)
 
     def _breaches(self, targets: Table, track: FlightTrack) -> dict[int, str]:
-        if self._options.environment is None and not self._options.reroute:
+        if self._options.environment_with_limits is None and not self._options.reroute:
             return {}
         fences = self._mission.fences if self._options.reroute else ()
         errors_m = track_errors_m(self._vehicle, self.firmware)

@@ -90,7 +90,9 @@ class _Splitter:
         whole: Plan | AutopilotFlight,
         forecast_of: MissionForecaster,
     ) -> None:
-        environment = options.environment or (Environment() if options.reroute else None)
+        environment = options.environment_with_limits or (
+            Environment() if options.reroute else None
+        )
         mission = environment.grounded(mission) if environment else mission
         self._mission, self._forecast_of, self._first_soc = mission, forecast_of, options.soc
         limits, battery = vehicle.limits, vehicle.battery

@@ -18,6 +18,7 @@ from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, ORANGE, limit, line
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mfrl_planner.cli.verdict import Assessment
 from mfrl_planner.energy.forecast import EXPECTED
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
 from mfrl_planner.planning.plan import Plan
@@ -44,7 +45,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
         try:
             flights.append(own_flight(vehicle, plan.mission, plan.options))
         except InfeasibleError as error:
-            if plan.options.environment or plan.options.reroute:
+            if plan.options.environment_with_limits or plan.options.reroute:
                 left_out = f"The autopilot alone cannot fly it: {error}."
     rows = [(each.name, colour, each) for each, colour in zip(flights, _COLOURS, strict=False)]
     notes = [f"{each.name} is flown by {each.flown_by}." for each in flights]
@@ -61,7 +62,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
             f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
             + " It ignores the terrain and the obstacles."
-            * bool(plan.options.environment)
+            * bool(plan.options.environment_with_limits)
         )
         savings.append(minsnap_saving(plan, baseline))
     blocks: list[Block] = [
@@ -79,7 +80,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
 
 def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
     """Without the fences, which would make it a slow search and no longer the paper's."""
-    mission, options = plan.mission, plan.options
+    mission, options, weather = plan.mission, plan.options, plan.environment
     return planner.plan(
         Mission(mission.positions_m, yaw_rad=mission.yaw_rad, hold_s=mission.hold_s),
         method="minsnap",
@@ -87,6 +88,7 @@ def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
         yaw=options.yaw,
         soc=options.soc,
         wind_mps=options.wind_mps,
+        environment=weather and Environment(wind=weather.wind, air=weather.air),
         payload_kg=options.payload_kg,
         battery_temperature_c=options.battery_temperature_c,
     )
