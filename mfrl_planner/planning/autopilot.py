@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.mission_mode.clearance import track_breaches, track_errors_m
+from mfrl_planner.autopilot.mission_mode.settings import apply_caps, orders_of_table, settings_of
 from mfrl_planner.autopilot.mission_mode.targets import targets_of
 from mfrl_planner.autopilot.mission_mode.terrain_following import fly_over_terrain
 from mfrl_planner.autopilot.mission_mode.track import FlightTrack, fly_targets, track_power
-from mfrl_planner.autopilot.mission_mode.tuning import tuning_of
-from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL, PX4, stated_firmware
+from mfrl_planner.autopilot.parameters import IDEAL, PX4, stated_firmware
 from mfrl_planner.battery.charge import Charge
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.constraints.bounds import Leg
@@ -23,18 +23,16 @@ from mfrl_planner.energy.track_steps import steps_of, weather_on
 from mfrl_planner.environment import Environment
 from mfrl_planner.errors import ClearanceError, InfeasibleError, OptionError
 from mfrl_planner.mission.mavlink.commands import MavCommand
-from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission, Orders
+from mfrl_planner.mission.mission import MIN_SPEED_MPS, Mission
 from mfrl_planner.planning.learned_motion import LearnedMotion
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.problem.envelope import cruise_speeds, envelope_of
 from mfrl_planner.planning.problem.route import SAME_PLACE_M
 from mfrl_planner.planning.problem.weather_limits import weather_of, worst_envelope
-from mfrl_planner.vehicle.description import AutopilotSection, Vehicle
+from mfrl_planner.vehicle.description import Vehicle
 
 MIN_LEVEL_SHARE = 0.01  # of a leg's length; a leg with less is vertical
-MIN_CAP_SHARE = 0.2  # of a cap on the whole velocity, left for corrections across the leg
 HUGE_TIME_COST_W = 1e12  # time costs so much that the best speed is the highest one
-USUAL_RETURN_HEIGHT_M = 30.0  # a vehicle file's default, which says nothing of its autopilot
 # The error of the energy that the motion causes. docs/mission_mode.md gives their sources.
 KNOWN_PARAMETERS_STD, ASSUMED_PARAMETERS_STD = 0.015, 0.08
 
@@ -87,17 +85,12 @@ class AutopilotModel:
         self._vehicle, self._options = vehicle, options or Options()
         self._environment = self._options.environment or Environment()
         self._mission = mission = self._environment.grounded(mission)
-        orders = mission.orders or _orders_of_table(mission, vehicle)
+        orders = mission.orders or orders_of_table(mission, vehicle)
         self.firmware = stated_firmware(vehicle) or orders.firmware
-        self._section = _section_of(vehicle, self.firmware.lower())
+        self._section, tuning = settings_of(vehicle, self.firmware.lower())
+        self._tuning = tuning
         can_follow = self._section.firmware != PX4 and self._environment.has_relief
         self._follows = orders.above_ground & can_follow
-        self._tuning = tuning = tuning_of(self._section)
-        if vehicle.limits.return_height_m != USUAL_RETURN_HEIGHT_M and not any(
-            name.upper() in ("RTL_ALT", "RTL_ALT_M", "RTL_RETURN_ALT")
-            for name in self._section.parameters
-        ):
-            tuning.return_height_m = vehicle.limits.return_height_m
 
         # The limits on a streamed plan do not apply, but the firmware's tilt limit does.
         tilt_deg = min(vehicle.limits.tilt_deg, math.degrees(tuning.tilt_rad))
@@ -164,10 +157,8 @@ class AutopilotModel:
 
         options, duration_s = self._options, float(real_s[-1])
         power = power_in(self._envelope.physics)
-        mean_mps = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1)) / (
-            duration_s or 1.0
-        )
-        motion = GroundMotion(power_in, mean_mps, self._mission.positions_m[0, 2])
+        distance_m = float(np.diff(track.times_s) @ np.linalg.norm(means_mps, axis=1))
+        motion = GroundMotion(power_in, distance_m / (duration_s or 1.0), track.positions_m[0, 2])
         conditions = EnergyConditions(options.payload_kg, options.wind_mps)
         std = self._section.motion_relative_std
         if std is None:
@@ -259,12 +250,7 @@ class AutopilotModel:
             whole_mps = np.minimum(whole_mps, self._envelope.speed_mps)
             climb_mps = min(climb_mps, limits.climb_m_per_s or math.inf)
             descent_mps = min(descent_mps, limits.descent_m_per_s or math.inf)
-        chords_m = np.diff(targets["position_m"], axis=0, prepend=targets["position_m"][:1])
-        slope_rad = np.arctan2(np.abs(chords_m[:, 2]), np.hypot(*chords_m[:, :2].T))
-        vertical_mps = whole_mps * np.maximum(np.sin(slope_rad), MIN_CAP_SHARE)
-        for name, cap_mps in (("climb_mps", climb_mps), ("descent_mps", descent_mps)):
-            targets[name] = np.minimum(targets[name], np.minimum(vertical_mps, cap_mps))
-        level_mps = whole_mps * np.maximum(np.cos(slope_rad), MIN_CAP_SHARE)
+        level_mps = apply_caps(targets, whole_mps, climb_mps, descent_mps)
         return np.minimum(level_mps, self._tuning.top_mps)
 
 
@@ -296,15 +282,3 @@ def fly_as_autopilot(
 def without_caps(options: Options) -> Options:
     """Return the options without speed caps, which an autopilot obeys only if its file has them."""
     return replace(options, speed_mps=None, climb_mps=None, descent_mps=None)
-
-
-def _section_of(vehicle: Vehicle, firmware: str) -> AutopilotSection:
-    """The vehicle's own section if it is for this firmware, and else a guess of stock settings."""
-    if vehicle.autopilot is not None and vehicle.autopilot.firmware == firmware:
-        return vehicle.autopilot
-    return AutopilotSection.model_validate({"firmware": firmware, "assumed": True})
-
-
-def _orders_of_table(mission: Mission, vehicle: Vehicle) -> Orders:
-    firmware = FIRMWARE_NAMES.get(vehicle.autopilot.firmware if vehicle.autopilot else PX4, "PX4")
-    return Orders.of(firmware, len(mission), level_mps=np.fmin(mission.speed_mps, math.inf))
