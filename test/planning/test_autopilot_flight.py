@@ -18,7 +18,9 @@ from mission.mission_files import (
     ARDUPILOT,
     PX4,
     RETURN,
+    at,
     command,
+    land,
     plan,
     read,
     takeoff,
@@ -186,3 +188,14 @@ def test_every_kind_of_mission_ends_on_the_ground_at_its_last_waypoint(tmp_path,
 def test_speeds_that_make_no_sense_are_refused(speeds_mps):
     with pytest.raises(OptionError, match="speeds_mps"):
         fly_as_autopilot(X500, Mission([(0, 0, 9), (9, 0, 9)]), None, speeds_mps)
+
+
+@pytest.mark.parametrize("again", [[], [waypoint(200, 0, 20)]])
+def test_a_wide_radius_does_not_shorten_the_way_to_a_landing_in_the_same_place(tmp_path, again):
+    """PX4 flies level to within its own radius of a landing, and only then descends."""
+    durations_s = []
+    for radius_m in (0, 100):
+        wide = command(16, 0, radius_m, 0, math.nan, *at(200, 0), 20, frame=3)
+        rows = [takeoff(20, at(0, 0)), wide, *again, land(at(200, 0))]
+        durations_s.append(fly_as_autopilot(X500, read(tmp_path, plan(rows))).duration_s)
+    assert durations_s[1] == pytest.approx(durations_s[0], abs=1)

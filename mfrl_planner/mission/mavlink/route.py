@@ -81,8 +81,9 @@ class RouteBuilder:
     def fly_to(self, position_m: Point, label: str, hold_s: float = 0.0) -> None:
         """Add a waypoint. One in the same place joins the last, unless it turns on the spot."""
         yaw_rad, self.next_yaw_rad = self.next_yaw_rad, math.nan
-        if self.waypoints and label != self.waypoints[-1].label:
-            self.waypoints[-1].stops |= math.dist(position_m, self.here_m) <= SAME_PLACE_M
+        is_new_item = bool(self.waypoints) and label != self.waypoints[-1].label
+        if is_new_item and math.dist(position_m, self.here_m) <= SAME_PLACE_M:
+            self._visit_again(self.waypoints[-1])
         if not self.waypoints:
             self._append(Waypoint(position_m, label, yaw_rad, math.nan))
         elif math.dist(position_m, self.here_m) > SAME_PLACE_M:
@@ -94,6 +95,13 @@ class RouteBuilder:
         self.waypoints[-1].hold_s += hold_s
         if not math.isnan(yaw_rad):
             self.facing_rad = yaw_rad
+
+    def _visit_again(self, last: Waypoint) -> None:
+        """The aircraft stops there, and must come as near as the stricter item asks."""
+        last.stops = True
+        comes_near = self.command in (MavCommand.WAYPOINT, MavCommand.LAND)
+        if comes_near and last.command == MavCommand.WAYPOINT:
+            last.radius_m = min(last.radius_m, self.radius_m)
 
     def _add_leg(self, end_m: Point, label: str, yaw_rad: float) -> None:
         start_m = self.here_m
