@@ -3,7 +3,7 @@
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.autopilot.parameters import IDEAL_TEXT
+from mfrl_planner.autopilot.parameters import FIRMWARE_NAMES, IDEAL_TEXT, autopilots_of
 from mfrl_planner.cli.flights import ForecastFlight, commanded_speeds_mps
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.mavlink.commands import MavCommand
@@ -43,6 +43,8 @@ def plan_saving(vehicle: Vehicle, plan: Plan) -> str | None:
         flight = fly_as_autopilot(vehicle, plan.mission, plan.options, speeds_mps)
     except InfeasibleError:
         return None
+    if flight.firmware not in [FIRMWARE_NAMES[each.firmware] for each in autopilots_of(vehicle)]:
+        return None  # the file's format chose another firmware than the plan was made for
     in_air = ~plan.mission.on_ground
     alike = in_air[:-1] & in_air[1:]
     if orders := plan.mission.orders:

@@ -141,6 +141,7 @@ def export_mission(
         else:
             new_text = plan_text(replace(accepted, home=run.mission.home), additions, text)
         new = _read_back(new_text, run, interpreted)
+        _check_implied_firmware(new, firmware)
         written = _with_speeds_of(run.mission, new.mission)
         if not (new_model := AutopilotModel(vehicle, written, as_written)).breaches():
             break
@@ -215,6 +216,16 @@ def _read_back(
         where = old.describe(int(changed[0]) if changed.size else shared - 1)
         raise ExportError(f"the export would be flown differently at {where}; {advice}")
     return new_run
+
+
+def _check_implied_firmware(exported: MissionRun, firmware: str) -> None:
+    """Raise `ExportError` if the new format suggests another firmware, which rejects the file."""
+    orders = exported.mission.orders
+    if orders is not None and orders.firmware != firmware and orders.rejection:
+        raise ExportError(
+            f"in that format it counts as {orders.firmware}'s, and {orders.rejection}; export it "
+            f"in its own format, or add --autopilot {firmware.lower()} if {firmware} flies it"
+        )
 
 
 def _with_speeds_of(original: Mission, exported: Mission) -> Mission:

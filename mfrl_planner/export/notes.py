@@ -51,9 +51,7 @@ def firmware_notes(original: MissionRun, exported: MissionRun, firmware: str) ->
     yield from misplaced_commands(original.file.items, firmware)
     orders = exported.mission.orders
     if orders is not None and orders.firmware != firmware:
-        yield f"The export is still for {firmware}." + (
-            f" {orders.rejection}." if orders.rejection else ""
-        )
+        yield f"The export is still for {firmware}."
 
 
 def speed_notes(run: MissionRun, flight: AutopilotFlight, adds_speeds: bool) -> Iterator[str]:

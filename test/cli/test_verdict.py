@@ -9,7 +9,7 @@ import pytest
 
 from cli.command import mfrl, written
 from cli.report.pages import Report
-from mfrl_planner import Planner
+from mfrl_planner import Planner, read_mission
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mission.mission_files import RETURN, at, command, plan, takeoff, waypoint, wpl
 
@@ -123,6 +123,15 @@ def test_a_file_for_another_firmware_that_an_export_repairs_is_forecast_with_a_c
     assert "upload" not in record("o.plan", "--autopilot", "px4")[1]["verdict"]["headline"]
 
 
+def test_an_export_is_refused_if_the_firmware_of_its_format_would_reject_it():
+    camera_mode = command(530, 0, 2)  # which only PX4 supports
+    written(Path("a.plan"), json.dumps(plan([*ITEMS[:2], camera_mode, *ITEMS[2:]])))
+    status, found = record("a.plan", "--export", "o.waypoints")
+    assert (status, Path("o.waypoints").exists()) == (2, False)
+    assert re.search("ArduPilot will reject.*command 530.*--autopilot px4", found["error"])
+    assert record("a.plan", "--export", "o.waypoints", "--autopilot", "px4")[0] == 0
+
+
 def test_a_refusal_by_the_planner_still_gives_the_autopilots_forecast():
     own_wh = record("a.plan")[1]["own_flight"]["energy_wh"]
     content = plan(ITEMS)
@@ -163,3 +172,11 @@ def test_no_saving_is_stated_between_ideal_and_real_flights():
     assert minsnap_saving(planner.plan(corner), baseline) is None
     saving = 100 * (1 - free.forecast.energy_wh / baseline.forecast.energy_wh)
     assert f"{saving:.1f} % less" in minsnap_saving(free, baseline)
+
+
+def test_no_saving_is_stated_between_a_plan_and_another_firmware():
+    planner = Planner("x500")  # which only assumes PX4
+    mission = read_mission(written(Path("a.waypoints"), wpl(ITEMS)))
+    assert plan_saving(planner.vehicle, planner.plan(mission)) is None
+    named = Planner(planner.vehicle.with_autopilot("ardupilot"))
+    assert "ArduPilot's mission mode" in plan_saving(named.vehicle, named.plan(mission))
