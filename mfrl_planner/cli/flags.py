@@ -247,6 +247,13 @@ class SimulationFlags(PlanningFlags):
     delay: Annotated[Text, value_option("S", "Of the setpoints, on the link.")] = None
     seed: Annotated[Text, value_option("N", "Of the sensor noise and the gusts.")] = None
 
+    def checked_vehicle(self) -> Vehicle:
+        """With `--as-file`, the vehicle's firmware flies the file, whatever its format suggests."""
+        vehicle = super().checked_vehicle()
+        if self.as_file and vehicle.autopilot is not None:
+            return vehicle.with_autopilot(vehicle.autopilot.model_copy(update={"assumed": False}))
+        return vehicle
+
 
 def with_planning_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the fields of a command's parameter `flags` in place of that parameter."""

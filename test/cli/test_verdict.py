@@ -10,6 +10,8 @@ import pytest
 from cli.command import mfrl, written
 from cli.report.pages import Report
 from mfrl_planner import Planner, read_mission
+from mfrl_planner.autopilot.parameters import stated_firmware
+from mfrl_planner.cli.flags import SimulationFlags
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mission.mission_files import RETURN, at, command, plan, takeoff, waypoint, wpl
 
@@ -130,6 +132,12 @@ def test_an_export_is_refused_if_the_firmware_of_its_format_would_reject_it():
     assert (status, Path("o.waypoints").exists()) == (2, False)
     assert re.search("ArduPilot will reject.*command 530.*--autopilot px4", found["error"])
     assert record("a.plan", "--export", "o.waypoints", "--autopilot", "px4")[0] == 0
+
+
+@pytest.mark.parametrize(("as_file", "firmware"), [(False, None), (True, "PX4")])
+def test_an_uploaded_file_is_forecast_for_the_firmware_that_gets_it(as_file, firmware):
+    flags = SimulationFlags(vehicle="x500", as_file=as_file)
+    assert stated_firmware(flags.checked_vehicle()) == firmware
 
 
 def test_a_refusal_by_the_planner_still_gives_the_autopilots_forecast():
