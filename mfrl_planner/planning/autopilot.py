@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.mission_mode.clearance import track_breaches, track_errors_m
 from mfrl_planner.autopilot.mission_mode.settings import apply_caps, orders_of_table, settings_of
-from mfrl_planner.autopilot.mission_mode.targets import targets_of
+from mfrl_planner.autopilot.mission_mode.targets import SPLINE, targets_of
 from mfrl_planner.autopilot.mission_mode.terrain_following import fly_over_terrain
 from mfrl_planner.autopilot.mission_mode.track import FlightTrack, fly_targets, track_power
 from mfrl_planner.autopilot.parameters import IDEAL, PX4, stated_firmware
@@ -188,7 +188,7 @@ class AutopilotModel:
     def breaches(self, speeds_mps: ArrayLike | None = None) -> dict[int, str]:
         """Describe each limit of the environment that the flight breaks, by the waypoint ahead.
 
-        With `reroute`, fences count too, since a plan that goes round them proves nothing.
+        Fences count too with `reroute` or a spline, since the plan then takes another path.
         """
         commanded_mps = self._checked(self.own_speeds_mps if speeds_mps is None else speeds_mps)
         return self._breaches(*self._flown(commanded_mps))
@@ -206,9 +206,10 @@ class AutopilotModel:
         return np.asarray(np.bincount(waypoints, steps_s * power_w, len(self._mission))[1:], float)
 
     def _breaches(self, targets: Table, track: FlightTrack) -> dict[int, str]:
-        if self._options.environment_with_limits is None and not self._options.reroute:
+        leaves_legs = self._options.reroute or (targets["kind"] == SPLINE).any()
+        fences = self._mission.fences if leaves_legs else ()
+        if self._options.environment_with_limits is None and not fences:
             return {}
-        fences = self._mission.fences if self._options.reroute else ()
         errors_m = track_errors_m(self._vehicle, self.firmware)
         return track_breaches(self._environment, fences, targets, track, errors_m, self._follows)
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mfrl_planner import Mission, Options, load_vehicle
+from mfrl_planner import CircleFence, Mission, Options, load_vehicle
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.energy.forecast import power_profile
-from mfrl_planner.errors import InfeasibleError, OptionError
+from mfrl_planner.errors import ClearanceError, InfeasibleError, OptionError
 from mfrl_planner.planning.autopilot import AutopilotModel, fly_as_autopilot
 from mfrl_planner.vehicle.description import AutopilotSection
 from mfrl_planner.vehicle.physics import physics_of
@@ -137,6 +137,16 @@ def test_a_known_autopilot_goes_before_the_files_format_and_narrows_the_interval
     assert (guessed.firmware, known.firmware, other.firmware) == ("ArduPilot", "ArduPilot", "PX4")
     assert guessed.forecast.energy_wh == known.forecast.energy_wh
     assert guessed.forecast.soc_end_interval[0] < known.forecast.soc_end_interval[0]
+
+
+def test_a_spline_that_swings_over_a_fence_is_refused(tmp_path):
+    corners = [
+        command(82, 0, 0, 0, 0, *at(*xy), 20, frame=3) for xy in ((90, 0), (90, 90), (0, 90))
+    ]
+    mission = read(tmp_path, wpl([takeoff(20), *corners]))
+    mission.fences = (CircleFence((110, 45), 15, False),)  # 5 m from the straight leg
+    with pytest.raises(ClearanceError, match=r"waypoint 4.* enters exclusion fence 1"):
+        fly_as_autopilot(X500, mission)
 
 
 def test_the_tilt_limit_slows_the_flight_against_the_wind():
