@@ -158,7 +158,7 @@ class Failsafes:
             reason = f"{cause.reason}, and there is no odometry"
             controller.land(GoalResult(ResultCode.ODOMETRY_LOST, reason))
         elif controller.trajectories.at_rest(inputs.time_s) and is_on_ground(
-            reference.end_m[2], ESTIMATED_GROUND_TOLERANCE_M
+            controller.height_over_ground_m(reference.end_m), ESTIMATED_GROUND_TOLERANCE_M
         ):
             controller.land(cause)  # it may be standing on the ground, and must not take off again
         else:
@@ -169,16 +169,21 @@ class Failsafes:
         if controller.phase in (Phase.LANDING, Phase.DISCONNECTED):
             return
         if controller.phase is not Phase.IDLE:
-            result = controller.battery.must_land(inputs, LAST_RESORT_SHARE)
+            result = self._must_land(LAST_RESORT_SHARE)
             engaging = controller.phase is Phase.ENGAGING
             if result and not (engaging or controller.on_final_descent()):
                 controller.land(result)
             return
         airborne = inputs.landed is False and (status is None or status.connected)
-        result = controller.battery.must_land(inputs, 1.0) if airborne else None
+        result = self._must_land(1.0) if airborne else None
         # In offboard mode nobody else is flying it. In any other, the pilot's choice stands.
         if result and status and status.mode is FlightMode.OFFBOARD:
             controller.land(result)
         elif result and not self._warned:
             controller.outbox.warn(f"{result.reason}, but the executor is not in control")
         self._warned = airborne and (self._warned or result is not None)
+
+    def _must_land(self, reserve_share: float) -> GoalResult | None:
+        controller, sample = self._controller, self._inputs.sample
+        height_m = controller.height_over_ground_m(sample.position_m) if sample else 0.0
+        return controller.battery.must_land(self._inputs, reserve_share, height_m)

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
+from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.parameters import autopilots_of
 from mfrl_planner.executor.goals.goal import SUCCESS, Goal, GoalError, GoalResult, ResultCode
 from mfrl_planner.executor.goals.progress import GoalProgress
 from mfrl_planner.executor.landing import HAND_OVER_HEIGHT_M, Landing
 from mfrl_planner.executor.monitors.battery import BatteryMonitor
 from mfrl_planner.executor.monitors.inputs import InputMonitor
+from mfrl_planner.executor.monitors.mapping import MapMonitor
 from mfrl_planner.executor.outbox import EventKind, Outbox
 from mfrl_planner.executor.return_policy import ReturnPolicy
 from mfrl_planner.executor.states import TRACKING, Phase, StateMachine, Trigger
@@ -21,7 +25,7 @@ from mfrl_planner.executor.trajectories.snapshot import (
     ExecutorSnapshot,
     TrajectoryChange,
 )
-from mfrl_planner.onboard.odometry import OdometrySample
+from mfrl_planner.onboard.odometry import OdometrySample, Triple
 from mfrl_planner.planning.problem.via_points import VERTICAL_CORRIDOR_M, VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import YAW, State
 from mfrl_planner.vehicle.description import Vehicle
@@ -36,11 +40,17 @@ class FlightController:
     """Carries out the transitions that `MissionExecutor` and `Failsafes` decide on."""
 
     def __init__(
-        self, planner: FlightPlanner, workers: Workers, inputs: InputMonitor, mission: ActiveMission
+        self,
+        planner: FlightPlanner,
+        workers: Workers,
+        inputs: InputMonitor,
+        mission: ActiveMission,
+        mapping: MapMonitor | None = None,
     ) -> None:
         self.flight_planner, self.inputs, self.outbox = planner, inputs, Outbox()
         self.machine, self.policy = StateMachine(), ReturnPolicy(planner)
-        self.trajectories = TrajectoryManager(planner, workers, mission)
+        self.trajectories = TrajectoryManager(planner, workers, mission, mapping is not None)
+        self.mapping = mapping
         self.battery = BatteryMonitor(self.policy, workers.forecasts, self.vehicle)
         self.goal: Goal | None = None
         self.result = SUCCESS  # how the goal will end, once the vehicle is at rest or has landed
@@ -87,7 +97,15 @@ class FlightController:
             self.new_flight,
             self.may_be_landed and self.phase is Phase.IDLE,
             bool(autopilots_of(self.vehicle)),
+            world=self.mapping.world if self.mapping else None,
+            view=self.mapping.view if self.mapping else None,
         )
+
+    def height_over_ground_m(self, position_m: Floats | Triple) -> float:
+        """Return a position's height over the terrain, or over the take-off if none is known."""
+        if self.mapping:
+            return self.mapping.world.placement.height_over_ground_m(np.asarray(position_m))
+        return float(position_m[2])
 
     def setpoint(self) -> State | None:
         """Return the setpoint in the flight frame, without feed-forward, or None to send none."""
@@ -222,6 +240,8 @@ class FlightController:
         at_rest = trajectories.at_rest(inputs.time_s)
         if self._near_ground() or (self.phase is Phase.LANDING and at_rest):
             self.land(stop_first=False)
+        elif self.mapping and self.phase is Phase.RETURNING and not reference.lands:
+            return  # `Avoidance` plans the way on from this stop
         elif at_rest and self.phase not in (Phase.HOLDING, Phase.PAUSED):
             self._arrive()
 

@@ -52,6 +52,7 @@ class FlightRecord(BaseModel):
     ceiling_m: float | None  # of `set_fences`; the parameter may differ after a restart
     landing_route_m: list[Triple] | None = None
     own_landing: bool = False
+    map_placement_m: tuple[Triple, Triple] | None = None  # the take-off point, and the map's shift
 
 
 def record_key(executor: MissionExecutor) -> tuple[object, ...]:
@@ -68,6 +69,7 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
     ceiling_m, route_m = geofence.operator_ceiling_m, mission.landing_route_m
     if route_m is not None and not geofence.fences:
         route_m = route_m[[int(route_m[:, 2].argmax()), -1]]
+    placement = controller.mapping and controller.mapping.world.placement
     return FlightRecord.model_construct(
         session=session,
         phase=controller.phase.name,
@@ -81,9 +83,11 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         options=mission.options,
         goal_fences=_stored(geofence.from_goals),
         operator_fences=_stored(geofence.from_operator),
-        ceiling_m=None if ceiling_m in (executor.settings.ceiling_m, math.inf) else ceiling_m,
+        ceiling_m=None if ceiling_m in (executor.settings.ceiling_over_home_m, math.inf) else ceiling_m,
         landing_route_m=None if route_m is None else list(map(tuple, route_m.tolist())),
         own_landing=controller.own_landing,
+        map_placement_m=placement
+        and (tuple(placement.ground_m.tolist()), tuple(placement.shift_m.tolist())),
     )
 
 
@@ -112,6 +116,9 @@ def restore(executor: MissionExecutor, record: FlightRecord) -> None:
     executor.area.move_frame(np.array(record.offset_m))
     if record.chosen_home_m is not None:
         executor.area.chosen_home_m = np.array(record.chosen_home_m)
+    if controller.mapping:
+        home_m, shift_m = (*record.trail_m[0][:2], 0.0), np.negative(record.offset_m)
+        controller.mapping.place(*np.array(record.map_placement_m or (home_m, shift_m)))
     executor.resume_after_restart(Phase[record.phase])
 
 

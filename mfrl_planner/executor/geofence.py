@@ -76,11 +76,11 @@ class Geofence:
         return bounded
 
     def check_ceiling(self, trajectory: Trajectory) -> None:
-        """Raise `InfeasibleError` if braking, which has no corridor, climbs through the ceiling."""
+        """Raise `InfeasibleError` if braking or a detour climbs through the ceiling."""
         if math.isfinite(self.ceiling_m):
             heights_m = sampled_path_m(trajectory)[:, 2]
             if heights_m.max() > max(self.ceiling_m, heights_m[0] + CEILING_MARGIN_M):
-                raise InfeasibleError(f"braking passes the ceiling of {self.ceiling_m:g} m")
+                raise InfeasibleError(f"the path passes the ceiling of {self.ceiling_m:g} m")
 
     def violation(self, path_m: Floats) -> str | None:
         """Describe the limit that a path of at least two positions violates, or return None."""

@@ -32,6 +32,19 @@ def flight_health(executor: MissionExecutor) -> Health:
     return Health(HealthLevel.OK, phase, values)
 
 
+def map_health(executor: MissionExecutor) -> Health:
+    """Whether the map can be flown on, and whether the aircraft is waiting for a way through."""
+    mapping, avoidance = executor.controller.mapping, executor.avoidance
+    assert mapping and avoidance
+    values = {"sensed_voxels": str(len(mapping.world.sensed_m))}
+    if fault := mapping.fault:
+        return Health(HealthLevel.ERROR, fault, values)
+    if avoidance.is_waiting and avoidance.reason:
+        return Health(HealthLevel.WARN, f"waiting: {avoidance.reason}", values)
+    warning = mapping.warning
+    return Health(HealthLevel.WARN if warning else HealthLevel.OK, warning or "ready", values)
+
+
 def autopilot_health(executor: MissionExecutor) -> Health:
     """The autopilot's own state, if a bridge reports it."""
     if (status := executor.inputs.status) is None:

@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.feed_forward import FeedForward
 from mfrl_planner.autopilot.interface import AutopilotConfiguration, AutopilotStatus
 from mfrl_planner.autopilot.link.modes import FlightMode
 from mfrl_planner.energy.forecast import hover_power
+from mfrl_planner.executor.avoidance import Avoidance
 from mfrl_planner.executor.failsafes import Failsafes
 from mfrl_planner.executor.flight_controller import ARRIVAL_SHARE, FlightController
 from mfrl_planner.executor.geofence import Geofence
@@ -24,6 +26,7 @@ from mfrl_planner.executor.goals.goal import (
 from mfrl_planner.executor.goals.queue import GoalQueue
 from mfrl_planner.executor.goals.requests import in_flight_frame, remaining
 from mfrl_planner.executor.monitors.inputs import InputMonitor
+from mfrl_planner.executor.monitors.mapping import MapMonitor
 from mfrl_planner.executor.operating_area import OperatingArea
 from mfrl_planner.executor.outbox import EventKind
 from mfrl_planner.executor.states import Phase, Trigger
@@ -54,11 +57,15 @@ class MissionExecutor:
     def __init__(self, planner: Planner, settings: FlightSettings, workers: Workers) -> None:
         self.settings, vehicle = settings, planner.vehicle
         physics = physics_of(vehicle, settings.payload_kg)
-        geofence = Geofence(operator_ceiling_m=settings.ceiling_m or math.inf)
+        geofence = Geofence(operator_ceiling_m=settings.ceiling_over_home_m)
         options = persistent_options(settings.plan_options())
         mission = ActiveMission(options, physics, geofence, np.zeros((1, 3)))
         self.inputs = InputMonitor(settings.tracking_limit_for_m(vehicle), hover_power(physics))
-        self.controller = FlightController(FlightPlanner(planner), workers, self.inputs, mission)
+        mapping = MapMonitor(settings, self.inputs, workers.maps) if settings.uses_map else None
+        self.controller = FlightController(
+            FlightPlanner(planner), workers, self.inputs, mission, mapping
+        )
+        self.avoidance = mapping and Avoidance(self.controller, mapping, workers.missions)
         self.outbox, self.area = self.controller.outbox, OperatingArea(self.controller)
         self.queue = GoalQueue(self.controller, workers)
         self._failsafes = Failsafes(self.controller)
@@ -105,7 +112,10 @@ class MissionExecutor:
             self.queue.step()
             controller.step()
             # A waiting goal's plan takes the wind into account by itself.
-            busy = controller.trajectories.manoeuvring or self.queue
+            busy = bool(self.queue) or controller.trajectories.manoeuvring
+            if self.avoidance:
+                self.avoidance.step()
+                busy |= self.avoidance.is_busy
             if self.phase in (Phase.FLYING, Phase.RETURNING) and not busy:
                 change_mps = self.settings.wind_change_mps
                 controller.trajectories.follow_wind(controller.snapshot(), change_mps)
@@ -159,6 +169,8 @@ class MissionExecutor:
 
     def pause(self) -> None:
         """Stop and hold, and keep the goal for `resume`."""
+        if self.avoidance:
+            self.avoidance.resumes = False
         if self.phase is Phase.PAUSED and self.controller.goal:
             self.queue.remove(self.controller.goal)
         else:
@@ -170,7 +182,7 @@ class MissionExecutor:
         """Plan the rest of the paused goal, and fly it."""
         goal = self.controller.goal
         self._require(self.phase is Phase.PAUSED, "resume")
-        if goal and goal not in self.queue:
+        if goal and goal not in self.queue and not (self.avoidance and self.avoidance.resumes):
             self.queue.check_ready(arm=False)
             goal.request = remaining(goal.request, goal.waypoints_passed)
             self.queue.add(goal, 0)
@@ -224,12 +236,17 @@ class MissionExecutor:
         if wind_mps != battery.disturbance.wind_mps:
             battery.disturbance = battery.disturbance.with_reported_wind(wind_mps)
 
+    def add_cloud(self, points_m: Floats, age_s: float = 0.0) -> None:
+        """Report obstacle points, measured `age_s` ago. They are ignored unless a map is in use."""
+        if self.controller.mapping:
+            self.controller.mapping.add_cloud(points_m, age_s)
+
     def _require(self, possible: bool, action: str) -> None:
         if not possible:
             raise GoalError(ResultCode.BUSY, f"cannot {action} while {self.phase.name.lower()}")
 
     def _engage(self, phase: Phase) -> None:
-        self.queue.check_ready(arm=False, needs_charge=False)
+        self.queue.check_ready(arm=False, for_goal=False)
         self.controller.own_landing = False
         self.queue.refuse_all(GoalResult(ResultCode.RETURNING_HOME, "a landing was asked for"))
         self._start_from_vehicle()

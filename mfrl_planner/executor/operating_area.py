@@ -99,6 +99,8 @@ class OperatingArea:
             trajectories.highest_m, trajectories.speed_mps = here_m[2], math.inf
             controller.own_landing = False
             controller.battery.reset(new_flight=True)
+            if controller.mapping:
+                controller.mapping.place(self._take_off_m(here_m), -inputs.frame.offset_m)
         trajectories.anchor(inputs.sample, inputs.time_s, exactly=True)
 
     def set_home(self, position_m: Triple | None) -> None:
@@ -219,6 +221,13 @@ class OperatingArea:
         self.move_frame(np.add(self._inputs.frame.offset_m, (0.0, 0.0, ground_m)))
         if self.chosen_home_m is not None:
             self.chosen_home_m = np.subtract(self.chosen_home_m, (0.0, 0.0, ground_m))
+
+    def _take_off_m(self, here_m: Floats) -> Floats:
+        """Where the aircraft left the ground. If that is not known, it is the odometry's origin."""
+        status, offset_m = self._inputs.status, self._inputs.frame.offset_m
+        if not self.seems_landed:
+            here_m = (status.home_m if status and status.home_m else 0.0) - offset_m
+        return np.append(here_m[:2], 0.0)
 
     def _next_home_m(self) -> Floats | None:
         """The home of a flight that began now, in the flight frame."""

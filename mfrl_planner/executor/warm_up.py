@@ -7,8 +7,9 @@ from mfrl_planner.executor.goals.goal import FlightRequest
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.trajectories.async_plan import INLINE
 from mfrl_planner.mission import Mission, PolygonFence
+from mfrl_planner.onboard.mapping.warm_up import warm_up_map
 from mfrl_planner.onboard.odometry import OdometrySample
-from mfrl_planner.onboard.settings import FlightSettings
+from mfrl_planner.onboard.settings import FlightSettings, MapSettings
 from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.planning.planner import Planner
 
@@ -35,7 +36,11 @@ def configured_planner(
 def warm_up(planner: Planner, settings: FlightSettings) -> None:
     """Run a 2 m flight with no vehicle. Raises `MfrlError` if the settings allow no flight."""
     planner.warm_up(settings.method)
-    executor = MissionExecutor(planner, settings.model_copy(update={"ceiling_m": 9.0}), INLINE)
+    if settings.uses_map:
+        warm_up_map(planner, settings)
+    blind = {name: field.default for name, field in MapSettings.model_fields.items()}
+    settings = settings.model_copy(update=blind | {"ceiling_m": 9.0})
+    executor = MissionExecutor(planner, settings, INLINE)
     fence = PolygonFence([(-9.0, -9.0), (9.0, -9.0), (0.0, 9.0)], inclusion=True)
     mission = Mission([(0.0, 0.0, 1.0), (1.0, 0.0, 1.0)], fences=[fence])
     executor.step(0.0, OdometrySample(0.0, _STILL, _STILL, 0.0), Charge(1.0))

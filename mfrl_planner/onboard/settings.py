@@ -1,5 +1,6 @@
 """The parameters of the planner and the executor."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mfrl_planner.autopilot_override import override_autopilot
 from mfrl_planner.battery.estimator import MAX_VOLTAGE_TOLERANCE, VOLTAGE_TOLERANCE
+from mfrl_planner.environment.environment import USUAL_OBSTACLE_CLEARANCE_M
 from mfrl_planner.errors import OptionError
+from mfrl_planner.mission.geodesy import Home
 from mfrl_planner.onboard.soc_monitor import Scale
 from mfrl_planner.planning.options import METHODS, YAW_MODES, Options
 from mfrl_planner.vehicle.description import Vehicle
@@ -52,7 +55,56 @@ class SensorSettings(BaseModel):
     odom_use_stamp: bool = read_once(True, "Age odometry by its stamp, if it has one")
 
 
-class PlanningSettings(SensorSettings):
+def _length(default: float, description: str, **bounds: float) -> Any:
+    return read_once(default, description, allow_inf_nan=False, **(bounds or {"ge": 0}))
+
+
+class MapSettings(BaseModel):
+    """The terrain and the obstacles. docs/obstacles_onboard.md describes them."""
+
+    terrain: str = read_once("", "A GeoTIFF or SRTM file, or flat")
+    obstacles: str = read_once("", "A PLY, PCD, LAS or LAZ file")
+    map_origin: str = read_once("", "LAT,LON or LAT,LON,ALT of frame_id; empty for the autopilot's")
+    terrain_range_m: float = _length(5000.0, "How far from the origin to read", gt=0, le=100_000)
+    clearance_m: float = _length(0.0, "From obstacles and terrain; 0 keeps 2 m and 5 m")
+    ceiling_m: float = _length(0.0, "Over the terrain, or else over home; 0 sets none")
+    reroute: bool = read_once(False, "Let a blocked leg go round or over what blocks it")
+    sensor_range_m: float = _length(0.0, "Within which each cloud shows all; 0 promises nothing")
+    obstacles_timeout_s: float = read_once(1.0, "Age at which a cloud is stale", gt=0, le=60)
+    obstacles_memory_s: float = read_once(0.0, "Forget unseen points after this; 0 never", ge=0)
+    voxel_m: float = _length(0.2, "The size that clouds are thinned to", ge=0.02, le=10)
+
+    @property
+    def uses_map(self) -> bool:
+        """Whether the node keeps a map, and listens to the `obstacles` topic."""
+        return any((self.terrain, self.obstacles, self.clearance_m, self.reroute, self.sensor_range_m))
+
+    @property
+    def has_relief(self) -> bool:
+        """Whether the terrain comes from a file."""
+        return self.terrain not in ("", "flat")
+
+    @property
+    def ceiling_over_home_m(self) -> float:
+        """The ceiling, unless it is over the terrain. It is infinite if there is none."""
+        return math.inf if self.has_relief else self.ceiling_m or math.inf
+
+    @property
+    def obstacle_clearance_m(self) -> float:
+        """The least distance from an obstacle."""
+        return self.clearance_m or USUAL_OBSTACLE_CLEARANCE_M
+
+    def origin(self) -> Home | None:
+        """Return `map_origin`, or None if it is empty. Raises `OptionError` if it is malformed."""
+        try:
+            return Home(*map(float, self.map_origin.split(","))) if self.map_origin else None
+        except (TypeError, ValueError):
+            raise OptionError(
+                f"map_origin is {self.map_origin!r}, but must be LAT,LON or LAT,LON,ALT"
+            ) from None
+
+
+class PlanningSettings(SensorSettings, MapSettings):
     """What the planner and the executor share."""
 
     vehicle: str = read_once("", "A preset's name, or a vehicle file; required")
@@ -86,6 +138,11 @@ class PlannerSettings(PlanningSettings):
     autostart: bool = Field(True, description="Configure and activate with no lifecycle manager")
     use_path_yaw: bool = Field(False, description="Take yaw from the poses on waypoint_path")
 
+    @property
+    def uses_map(self) -> bool:
+        """Whether the node keeps a map. The planner keeps its ceiling in one."""
+        return super().uses_map or bool(self.ceiling_m)
+
 
 class FlightSettings(PlanningSettings):
     """The executor node's parameters, which are all read once."""
@@ -93,7 +150,6 @@ class FlightSettings(PlanningSettings):
     tracking_limit_m: float = Field(
         0.0, ge=0, description="Furthest from the setpoint; 0 leaves it to the vehicle file"
     )
-    ceiling_m: float = Field(0.0, ge=0, description="Greatest height above home; 0 sets none")
     standby_setpoints: bool = Field(False, description="Stream the vehicle's own place while idle")
     mavros_setpoint_topic: str = Field(
         "mavros/setpoint_raw/local", description="Where mavros_msgs is installed; empty for none"

@@ -32,7 +32,8 @@ from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
 from mfrl_planner.planning.problem.setup import PlanningProblem
 from mfrl_planner.planning.refinement import solve_and_refine
-from mfrl_planner.planning.replanning import solve_from_plan, solve_from_state, solve_stop
+from mfrl_planner.planning.replanning import solve_from_state, solve_stop
+from mfrl_planner.planning.rerouting import solve_rest
 from mfrl_planner.planning.solver import Solution
 from mfrl_planner.planning.validation import arrival_times_s, validate
 from mfrl_planner.trajectory.polynomial import State, Trajectory
@@ -121,7 +122,7 @@ class Planner:
             time_s: The time into `plan` at which the new plan takes over.
             soc: The state of charge at that time, from 0 to 1.
             **changes: Fields of `Options` to change. The others keep the values of `plan`, and
-                its deadline counts down.
+                its deadline counts down. With `reroute`, a new `environment` gets a new route.
 
         Returns:
             A plan through the remaining waypoints, whose time begins at 0.
@@ -141,10 +142,9 @@ class Planner:
             left_s = plan.options.deadline_s - time_s + 1e-9  # so that rounding is never late
             changes.setdefault("deadline_s", max(left_s, 0.0))
         problem = self._problem(replace(plan.options, soc=soc, **changes))
-        route, method = problem.rerouted(plan.route), self._methods[problem.options.method]
-        search = DeadlineSearch(problem)
+        method, search = self._methods[problem.options.method], DeadlineSearch(problem)
         for price in search.prices():
-            search.record(*solve_from_plan(problem, route, plan, time_s, method, price))
+            search.record(*solve_rest(problem, plan, time_s, method, self._shaped, price))
         trajectory = validate(search.route, search.solution, plan.trajectory.state_at(time_s))
         return self._with_forecast(problem, search.route, search.solution, trajectory)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.constraints.bounds import Leg
+from mfrl_planner.constraints.bounds import Agility, Leg
 from mfrl_planner.constraints.checker import ALLOWED, usage_of
 from mfrl_planner.constraints.registry import CONSTRAINTS, FIRST_PATH_LIMIT
 from mfrl_planner.errors import InfeasibleError
@@ -107,6 +107,12 @@ def solve_stop(
     raise InfeasibleError("from this state, no way to stop satisfies the limits and the fences")
 
 
+def stopping_distance_m(agility: Agility, speeds_mps: Floats) -> Floats:
+    """Return the room for a stop from each speed, if the first way to brake is not feasible."""
+    braking_s = REACTION_S * agility.sluggishness + speeds_mps / (2 * agility.acceleration_mps2)
+    return BRAKING_FACTORS[1] * braking_s * speeds_mps
+
+
 def _refuse_unsafe_start(problem: PlanningProblem, start: State) -> None:
     """Raise an `InfeasibleError` that names a limit which the start state itself violates."""
     physics, limits, _, speed_mps, *_ = problem.envelope
@@ -137,7 +143,9 @@ def _stopping_point(problem: PlanningProblem, start: State, factor: float) -> Fl
     braking_s = factor * np.linalg.norm(coasting) / (2 * agility.acceleration_mps2)
     step_m = reaction_s * (velocity + coasting) / 2 + braking_s * coasting
     # Never choose a point under the ground, nor under a start that is already there.
-    step_m[2] = max(step_m[2], -0.9 * max(position[2], 0.0)) if position[2] >= 0 else step_m[2]
+    environment = problem.options.environment
+    height_m = position[2] - (environment.ground_m(position)[0] if environment else 0.0)
+    step_m[2] = max(step_m[2], -0.9 * height_m) if height_m >= 0 else step_m[2]
     if np.linalg.norm(step_m) < MIN_BRAKING_M:
         step_m[2] += 2 * MIN_BRAKING_M
     return position + step_m

@@ -82,7 +82,7 @@ class GoalQueue:
                 goal.result = result
         self._waiting.popleft()
 
-    def check_ready(self, arm: bool, needs_charge: bool = True) -> OdometrySample:
+    def check_ready(self, arm: bool, for_goal: bool = True) -> OdometrySample:
         """Return the vehicle's odometry. Raises `GoalError` unless a flight could begin now."""
         controller, inputs = self._controller, self._controller.inputs
         if controller.phase in (Phase.RETURNING, Phase.LANDING):
@@ -92,9 +92,11 @@ class GoalQueue:
         self._check_autopilot(arm)
         if isinstance(inputs.odometry, Unknown):
             raise GoalError(ResultCode.NO_ODOMETRY, inputs.odometry.reason)
-        if needs_charge and isinstance(inputs.charge, Unknown):
+        if for_goal and isinstance(inputs.charge, Unknown):
             reason = f"the charge is unknown: {inputs.charge.reason}"
             raise GoalError(ResultCode.CHARGE_UNKNOWN, reason)
+        if for_goal and controller.mapping and (fault := controller.mapping.fault):
+            raise GoalError(ResultCode.INFEASIBLE, fault)
         if inputs.tracking_error_m > inputs.tracking_limit_m:
             raise GoalError(ResultCode.NOT_AT_START, "the vehicle is not following its setpoint")
         if controller.phase is Phase.IDLE and inputs.odometry.speed_mps > MAX_START_MPS:

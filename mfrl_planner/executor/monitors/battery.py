@@ -71,8 +71,10 @@ class BatteryMonitor:
             return ReturnDecision(result_of(error, ResultCode.NO_WAY_HOME))
         return decision
 
-    def must_land(self, inputs: InputMonitor, reserve_share: float) -> GoalResult | None:
-        """Return why to land at once to keep that share of the reserve, or None."""
+    def must_land(
+        self, inputs: InputMonitor, reserve_share: float, height_m: float
+    ) -> GoalResult | None:
+        """Return why to land at once from that height to keep that share of the reserve, or None."""
         charge, battery = inputs.charge, self._vehicle.battery
         if isinstance(charge, Unknown):
             return None
@@ -81,7 +83,6 @@ class BatteryMonitor:
         if self._low_voltage.update(is_low, inputs.step_s) > LOW_VOLTAGE_S:
             reason = f"the pack is at {charge.voltage_v:.1f} V, under its cut-off"
             return GoalResult(ResultCode.LANDED_ON_RESERVE, reason)
-        height_m = inputs.sample.position_m[2] if inputs.sample else 0.0
         duration_s = BRAKING_S + landing_duration_s(self._vehicle, height_m)
         capacity_as = charge.pack.capacity_as if charge.pack else 3600 * battery.capacity_ah
         current_a = (self.expected_power_w or inputs.hover_power_w) / (charge.voltage_v or cutoff_v)

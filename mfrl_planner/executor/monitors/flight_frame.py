@@ -31,6 +31,11 @@ class FlightFrame:
         self._suspect: tuple[float, Floats] | None = None  # when a jump first showed, and its size
         self._reset_count, self._reported_s = 0, -math.inf
 
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a jump has shown that is not yet known to be a reset."""
+        return self._suspect is not None
+
     def update(self, sample: OdometrySample, reset_count: int, in_flight: bool) -> OdometrySample:
         """Return the sample in the flight frame. Estimator resets are followed only `in_flight`."""
         if reset_count != self._reset_count:

@@ -16,6 +16,7 @@ class Workers(NamedTuple):
     missions: Executor
     manoeuvres: Executor
     forecasts: Executor
+    maps: Executor
 
 
 class InlineWorker(Executor):
@@ -31,7 +32,7 @@ class InlineWorker(Executor):
         return future
 
 
-INLINE = Workers(*3 * [InlineWorker()])
+INLINE = Workers(*4 * [InlineWorker()])
 
 
 class AsyncPlan:

@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import DeadlineError, InfeasibleError, MfrlError
 from mfrl_planner.executor.geofence import CEILING_MARGIN_M, Geofence
 from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCode
@@ -16,14 +18,20 @@ from mfrl_planner.executor.trajectories.snapshot import (
     ExecutorSnapshot,
     TrajectoryChange,
 )
+from mfrl_planner.executor.trajectories.way_home import clear_waypoints_m
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
+from mfrl_planner.planning.problem.clearance import START_ERROR_M
+from mfrl_planner.planning.problem.envelope import envelope_of
+from mfrl_planner.planning.problem.free_space import least_errors_m
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import State
 
 FIRST_DELAY_S = 0.25
+COMPARED_STOPS, EQUAL_ROOM_M = 5, 0.1  # where no stop keeps the clearance
+CLIMB_MARGIN_M = 1.0  # over the clearance from the ground
 # In a new wind the present state may itself be past a limit. A plan for part of the change slows
 # the vehicle, and the next can then take the rest.
 WIND_SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -61,16 +69,21 @@ class FlightPlanner:
             raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
 
     def stop(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
-        """Plan a stop from `at_s`, or from the first later instant at which one is feasible."""
-        delay_s = FIRST_DELAY_S
-        while at_s < now.reference.end_s:
-            start = now.reference.state_at(at_s)
-            if not start.derivatives()[1:].any():
-                break
-            with suppress(InfeasibleError):
-                return TrajectoryChange(at_s, (self._stop_from(now, start),))
-            at_s, delay_s = min(at_s + delay_s, now.reference.end_s), 1.5 * delay_s
-        return TrajectoryChange(at_s, ())
+        """Plan a stop from `at_s`, or from the first later instant at which one is feasible.
+
+        If no stop keeps clear of the map, it is the one that comes nearest to that.
+        """
+        stops, world = self._stops(now, at_s), now.world
+        if not (world and world.is_ready) or at_s >= now.reference.end_s:
+            return next(stops)
+        compared = []
+        for stop in islice(chain(self._stop_in_map(now, at_s), stops), COMPARED_STOPS):
+            path = now.sampled_path(now.reference_after(stop), self.planner.vehicle, math.inf)
+            if (spare_m := path.least_spare_m(world.environment, now.view)) >= 0:
+                return stop
+            compared.append((spare_m, stop))
+        enough_m = max(spare_m for spare_m, _ in compared) - EQUAL_ROOM_M
+        return next(stop for spare_m, stop in compared if spare_m >= enough_m)
 
     def stop_near(self, now: ExecutorSnapshot, vehicle: State) -> tuple[Plan, ...]:
         """A stop from the vehicle's own state, or from a slower one if that is past a limit."""
@@ -101,12 +114,18 @@ class FlightPlanner:
         waypoints_m[:, 2] = waypoints_m[:, 2].clip(
             None, min(top_m, geofence.ceiling_m - CEILING_MARGIN_M)
         )
+        if now.world:
+            options = self._with_map(now, options | {"reroute": True})
+            errors_m = least_errors_m(envelope_of(self.planner.vehicle, 0.0, now.wind_mps))
+            waypoints_m = clear_waypoints_m(waypoints_m, now.world.environment, geofence, errors_m)
         way = geofence.applied_to(
             Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m
         )
         plan = _in_any_conditions(
             now, lambda present: self.planner.plan(way, **options | present, start=start)
         )
+        if now.world:  # a detour over terrain knows only the ceiling over the terrain
+            geofence.check_ceiling(plan.trajectory)
         return TrajectoryChange(stop.at_s, (*stop.plans, plan), lands=True)
 
     def in_new_wind(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
@@ -114,11 +133,27 @@ class FlightPlanner:
 
         Raises `InfeasibleError` if no trajectory satisfies the limits.
         """
+        try:
+            return self._rest_of_plan(now, at_s, WIND_SHARES)
+        except InfeasibleError:
+            raise InfeasibleError(
+                "no trajectory from here satisfies the limits in this wind"
+            ) from None
+
+    def detour(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
+        """Replan the rest of the plan in the present map, or raise `InfeasibleError`."""
+        return self._rest_of_plan(now, at_s, (1.0, 0.0))
+
+    def _rest_of_plan(
+        self, now: ExecutorSnapshot, at_s: float, shares: tuple[float, ...]
+    ) -> TrajectoryChange:
         plan, time_s = now.reference.plan, now.reference.time_into_plan_s(at_s)
         if plan is None or not 0 <= time_s < plan.trajectory.duration_s:
             raise InfeasibleError("the plan is not being flown at that time")
-        for conditions in _conditions(now, WIND_SHARES):
+        for conditions in _conditions(now, shares):
             changes = conditions | {"soc": 1.0}
+            if now.world:
+                changes["environment"] = now.world.environment
             with suppress(InfeasibleError):
                 try:
                     rest = self.planner.replan(plan, time_s, **changes)
@@ -126,8 +161,31 @@ class FlightPlanner:
                     rest = self.planner.replan(
                         plan, time_s, **changes, deadline_s=None, fastest=True
                     )
+                if now.world:
+                    now.mission.geofence.check_ceiling(rest.trajectory)
                 return TrajectoryChange(at_s, (rest,), now.reference.lands)
-        raise InfeasibleError("no trajectory from here satisfies the limits in this wind")
+        raise InfeasibleError("no trajectory from here satisfies the limits")
+
+    def _stops(self, now: ExecutorSnapshot, at_s: float) -> Iterator[TrajectoryChange]:
+        """Ever later stops that ignore the map. The last is where the reference rests by itself."""
+        delay_s = FIRST_DELAY_S
+        while at_s < now.reference.end_s:
+            start = now.reference.state_at(at_s)
+            if not start.derivatives()[1:].any():
+                break
+            with suppress(InfeasibleError):
+                yield TrajectoryChange(at_s, (self._stop_from(now, start),))
+            at_s, delay_s = min(at_s + delay_s, now.reference.end_s), 1.5 * delay_s
+        yield TrajectoryChange(at_s, ())
+
+    def _stop_in_map(self, now: ExecutorSnapshot, at_s: float) -> Iterator[TrajectoryChange]:
+        start = now.reference.state_at(at_s)
+        if now.world and start.derivatives()[1:].any():
+            with suppress(InfeasibleError):
+                yield TrajectoryChange(at_s, (self._stop_from(now, start, now.world.environment),))
+
+    def _with_map(self, now: ExecutorSnapshot, options: dict[str, Any]) -> dict[str, Any]:
+        return now.world.applied_to(options, self.planner.vehicle) if now.world else options
 
     def _append(
         self,
@@ -145,7 +203,7 @@ class FlightPlanner:
         mission = request.mission.ending_on_ground() if request.land else request.mission
         start_up_m = float(start.derivatives()[0, 2])
         mission = geofence.applied_to(mission, start_up_m, self._corridor_m(options))
-        plan = self.planner.plan(mission, **options)
+        plan = self.planner.plan(mission, **self._with_map(now, options))
         geofence.check_ceiling(plan.trajectory)
         return TrajectoryChange(lead.at_s, (*lead.plans, plan), request.land)
 
@@ -155,15 +213,24 @@ class FlightPlanner:
         """Plan a climb first, if the first leg from the ground would be shallower than 45 deg."""
         start = now.reference.state_at(at_s)
         east_m, north_m, up_m = request.mission.positions_m[0] - start.position_m
-        if not (now.may_be_landed and GROUND_TOLERANCE_M < up_m < math.hypot(east_m, north_m)):
+        aside_m, height_m = math.hypot(east_m, north_m), VERTICAL_HEIGHT_M
+        if now.world and aside_m >= START_ERROR_M:  # only a vertical leg may be near the ground
+            space = now.world.environment.free_space
+            sensed_m = space.clearance_m if len(space.cloud.points_m) else 0.0
+            height_m = max(height_m, max(space.lowest_m, sensed_m) + CLIMB_MARGIN_M)
+            aside_m = math.inf
+        if not (now.may_be_landed and GROUND_TOLERANCE_M < up_m < aside_m):
             return ()
-        top_m = np.add(start.position_m, (0, 0, min(up_m, VERTICAL_HEIGHT_M)))
+        top_m = np.add(start.position_m, (0, 0, min(up_m, height_m)))
         climb = Mission([top_m], fences=geofence.fences)
-        options = persistent_options(request.options)
+        options = self._with_map(now, persistent_options(request.options))
         return (self.planner.plan(climb, **options, wind_mps=now.wind_mps, start=start),)
 
-    def _stop_from(self, now: ExecutorSnapshot, start: State) -> Plan:
-        geofence, options = now.mission.geofence, now.mission.options | {"yaw": "free"}
+    def _stop_from(
+        self, now: ExecutorSnapshot, start: State, environment: Environment | None = None
+    ) -> Plan:
+        geofence = now.mission.geofence
+        options = now.mission.options | {"yaw": "free", "environment": environment}
         plan = _in_any_conditions(
             now, lambda present: self.planner.stop(start, geofence.fences, **options | present)
         )

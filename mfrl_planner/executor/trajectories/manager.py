@@ -27,7 +27,10 @@ SLOWER_SHARE, MIN_SPEED_MPS, CRUISE_MPS2 = 0.8, 2.0, 0.3
 class TrajectoryManager:
     """Holds the reference and replaces it with new plans. While idle, it follows the vehicle."""
 
-    def __init__(self, planner: FlightPlanner, workers: Workers, mission: ActiveMission) -> None:
+    def __init__(
+        self, planner: FlightPlanner, workers: Workers, mission: ActiveMission, has_map: bool
+    ) -> None:
+        self._has_map = has_map
         self.reference = ReferenceTrajectory.hold(State((0.0, 0.0, 0.0)), 0.0)
         self.mission = mission
         self.highest_m, self.speed_mps = -math.inf, math.inf
@@ -76,7 +79,13 @@ class TrajectoryManager:
         self._manoeuvre = AsyncPlan(self._workers.manoeuvres, self._planner.stop)
 
     def plan_return(self, own_landing: bool) -> None:
-        """Begin to plan a return, which `poll` then takes up."""
+        """Begin to plan a return, which `poll` then takes up.
+
+        With a map it is only the stop, which must not wait for a search. `Avoidance` goes on.
+        """
+        if self._has_map:
+            self.plan_stop()
+            return
         job = partial(self._planner.return_flight, own_landing=own_landing)
         self._manoeuvre = AsyncPlan(self._workers.manoeuvres, job)
 

@@ -4,15 +4,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mfrl_planner.arrays import Floats
 from mfrl_planner.energy.forecast import Forecast
 from mfrl_planner.executor.geofence import Geofence
 from mfrl_planner.executor.monitors.disturbance import DisturbanceEstimator
 from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.onboard.mapping.path_check import SampledPath
+from mfrl_planner.onboard.mapping.world_map import SensorView, WorldMap
 from mfrl_planner.onboard.plan_manager import Wind
 from mfrl_planner.onboard.soc_monitor import Charge, Unknown
 from mfrl_planner.planning.plan import Plan
+from mfrl_planner.planning.problem.envelope import envelope_of
 from mfrl_planner.routing.return_path import ReturnPathPlanner
+from mfrl_planner.vehicle.description import Vehicle
 from mfrl_planner.vehicle.physics import Physics
 
 MASS_TOLERANCE = 0.1  # plans for an autopilot allow for this much more mass anyway
@@ -69,6 +75,8 @@ class ExecutorSnapshot:
     may_be_landed: bool = False
     infers_wind: bool = False  # for an autopilot, which falls behind in an unplanned wind
     wind_lead_s: float = 0.0  # how far ahead to follow the trend of an inferred wind
+    world: WorldMap | None = None
+    view: SensorView | None = None
 
     @property
     def wind_mps(self) -> Wind:
@@ -86,6 +94,21 @@ class ExecutorSnapshot:
     def reference_after(self, change: "TrajectoryChange") -> ReferenceTrajectory:
         """The reference with that change spliced in."""
         return self.reference.spliced(self.time_s, change.at_s, change.plans, change.lands)
+
+    def sampled_path(
+        self, reference: ReferenceTrajectory, vehicle: Vehicle, duration_s: float
+    ) -> SampledPath:
+        """The next `duration_s` of a reference, to measure against the map."""
+        assert self.world
+        grounds_m = [self.world.placement.ground_m]
+        if self.reference.lands:
+            grounds_m.append(self.reference.end_m)
+        plan, from_s = reference.plan, self.time_s - reference.start_s
+        conditions = (plan.options.payload_kg, plan.options.wind_mps) if plan else ()
+        envelope = envelope_of(vehicle, *conditions)
+        return SampledPath(
+            reference.trajectory, from_s, from_s + duration_s, envelope, np.array(grounds_m)
+        )
 
 
 class TrajectoryChange(NamedTuple):

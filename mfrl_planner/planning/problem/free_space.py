@@ -1,10 +1,11 @@
 """Keeping a route within its environment, with room for the tracking error."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.environment import Environment
 from mfrl_planner.environment.environment import OBSTACLE
 from mfrl_planner.environment.free_space import margins_of
@@ -13,6 +14,7 @@ from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.planning.problem.clearance import START_ERROR_M
 from mfrl_planner.planning.problem.envelope import Envelope
 from mfrl_planner.planning.problem.route import Route
+from mfrl_planner.planning.problem.via_points import ViaPoint
 from mfrl_planner.routing.corridors import bound_legs
 from mfrl_planner.routing.search import MARGIN_GROWTH
 
@@ -35,8 +37,16 @@ def vertical_on_ground(points_m: Floats, on_ground: Bools) -> Bools:
     return (on_ground[:-1] | on_ground[1:]) & (aside_m < START_ERROR_M)
 
 
-def slowed_near_obstacles(route: Route, environment: Environment, envelope: Envelope) -> Route:
+def slowed_near_obstacles(
+    route: Route,
+    environment: Environment,
+    envelope: Envelope,
+    via: Sequence[ViaPoint] = (),
+    passed: int = 0,
+) -> Route:
     """Return the route with each leg slow enough that its tracking error fits its margin.
+
+    In a replan, the first `passed` legs, counted with the `via` points, are behind.
 
     Raises:
         InfeasibleError: A leg breaks a limit of the environment.
@@ -45,6 +55,7 @@ def slowed_near_obstacles(route: Route, environment: Environment, envelope: Enve
     grounded, least_m = vertical_on_ground(points_m, route.on_ground), least_errors_m(envelope)
     reach_m = 2 * float(tracking.errors_m[-1] if tracking else 0.0) + least_m[OBSTACLE] + 1
     margins_m = margins_of(environment.free_space, points_m[:-1], points_m[1:], grounded, reach_m)
+    margins_m[: _parents(route, via)[passed]] = reach_m
     needed_m = least_m - _shortfalls_m(route, environment, least_m, points_m[:-1]) - ROUNDING_M
     if not route.guides.follow_curve:
         for leg in np.flatnonzero(~(margins_m >= needed_m).all(axis=1))[:1]:
@@ -62,7 +73,12 @@ def slowed_near_obstacles(route: Route, environment: Environment, envelope: Enve
 
 
 def within_free_space(
-    route: Route, drawn: Route, environment: Environment, envelope: Envelope, shaped: bool
+    route: Route,
+    drawn: Route,
+    environment: Environment,
+    envelope: Envelope,
+    shaped: bool,
+    passed: int = 0,
 ) -> Route:
     """Return the route with the half-spaces of each leg. `drawn` is it before any via point.
 
@@ -72,11 +88,7 @@ def within_free_space(
         InfeasibleError: A leg has no room.
     """
     legs, tracking, space = route.legs.copy(), envelope.tracking, environment.free_space
-    parents = np.arange(len(drawn.legs))
-    parents = parents.repeat(
-        1 + np.bincount([via.leg for via in route.via], minlength=len(parents)).astype(int)
-    )
-    grounded = vertical_on_ground(drawn.points, drawn.on_ground)[parents]
+    grounded = vertical_on_ground(drawn.points, drawn.on_ground)[_parents(drawn, route.via)]
     starts_m = legs["start_m"] + route.origin_m
     least_m = least_errors_m(envelope)
     errors_m = least_m - _shortfalls_m(route, environment, least_m, starts_m)
@@ -91,11 +103,18 @@ def within_free_space(
         if not shaped:
             room_m = np.maximum((margins_m - errors_m).min(axis=1) / 2, MIN_CORRIDOR_M)
             legs["corridor_m"] = np.minimum(legs["corridor_m"], room_m)
-    if (leg := bound_legs(space, route.origin_m, legs, grounded, errors_m - ROUNDING_M)) >= 0:
+    ahead = legs[passed:], grounded[passed:], errors_m[passed:] - ROUNDING_M
+    if (leg := bound_legs(space, route.origin_m, *ahead)) >= 0:
+        where = route.describe(passed + leg)
         raise InfeasibleError(
-            f"{route.describe(leg)} has no room between obstacles, or beside missing terrain data"
+            f"{where} has no room between obstacles, or beside missing terrain data"
         )
     return replace(route, legs=legs)
+
+
+def _parents(drawn: Route, via: Sequence[ViaPoint]) -> Ints:
+    """For each leg once the via points are added, the leg that it is a part of."""
+    return np.sort(np.array([*range(len(drawn.legs)), *(point.leg for point in via)], np.int64))
 
 
 def _shortfalls_m(

@@ -48,8 +48,11 @@ class PlanningProblem:
         lead_m: Sequence[Floats] = (),
         via: Sequence[ViaPoint] | None = None,
         guides: GuidePoints | None = None,
+        legs_ahead: int | None = None,
     ) -> Route:
         """Return a mission's route. `via` and `guides` reuse the points of an earlier one.
+
+        With `legs_ahead`, the environment applies to only that many of the last legs.
 
         Raises:
             MissionError: The mission has no two distinct points.
@@ -72,12 +75,15 @@ class PlanningProblem:
         mission = environment.grounded(mission)
         guides = guides or guide_points(mission, options, envelope, lead_m)
         drawn = route_of(mission, options, *limits, lead_m, guides)
-        route = with_clearances(slowed_near_obstacles(drawn, environment, envelope), envelope, via)
-        return within_free_space(route, drawn, environment, envelope, options.method == "shaped")
+        passed = len(drawn.legs) + len(via or ()) - legs_ahead if legs_ahead else 0
+        drawn = slowed_near_obstacles(drawn, environment, envelope, via or (), passed)
+        route, shaped = with_clearances(drawn, envelope, via), options.method == "shaped"
+        return within_free_space(route, drawn, environment, envelope, shaped, passed)
 
-    def rerouted(self, route: Route) -> Route:
+    def rerouted(self, route: Route, legs_ahead: int, same_world: bool) -> Route:
         """Return what is left of an earlier route, with the limits of these options."""
-        anew = self.route(route.mission, route.lead_m, route.via, route.guides)
+        guides = route.guides if same_world else route.guides._replace(follow_curve=False)
+        anew = self.route(route.mission, route.lead_m, route.via, guides, legs_ahead)
         legs = anew.legs[len(anew.legs) - len(route.legs) :]
         return replace(route, legs=legs)
 

@@ -1,0 +1,122 @@
+"""Checking a trajectory against a newer map than it was planned with."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mfrl_planner.arrays import Bools, Floats
+from mfrl_planner.environment import Environment
+from mfrl_planner.environment.environment import OBSTACLE
+from mfrl_planner.environment.free_space import margins_of
+from mfrl_planner.onboard.mapping.world_map import SensorView, ThinnedEnvironment, tracking_errors_m
+from mfrl_planner.planning.problem.clearance import START_ERROR_M
+from mfrl_planner.planning.problem.envelope import Envelope
+from mfrl_planner.planning.problem.free_space import least_errors_m
+from mfrl_planner.planning.replanning import stopping_distance_m
+from mfrl_planner.trajectory.polynomial import YAW, Trajectory
+
+STEP_S, MAX_STEPS = 0.1, 36_000
+ROUNDING_M = 0.01  # also how far the curve may be from a step's straight line
+REACH_M = 5.0  # more than any tracking error
+NEAR_GROUND_M = 1.0  # over the clearance, up to which a climb or a descent is by the ground
+
+
+class PathCheck(NamedTuple):
+    """When a trajectory first comes too near to an obstacle, and by when a stop must begin.
+
+    A stop is also due before the space that the sensor does not show.
+    """
+
+    blocked_s: float = math.inf
+    brake_s: float = math.inf
+    reason: str = ""
+
+
+class SampledPath:
+    """A part of a trajectory as short straight lines.
+
+    `grounds_m` are the places where it takes off or lands. The ground there is no obstacle.
+    """
+
+    def __init__(
+        self,
+        trajectory: Trajectory,
+        from_s: float,
+        to_s: float,
+        envelope: Envelope,
+        grounds_m: Floats,
+    ) -> None:
+        to_s = min(to_s, trajectory.duration_s)
+        count = min(math.ceil(max(to_s - from_s, STEP_S) / STEP_S), MAX_STEPS)
+        self.times_s = np.linspace(min(max(from_s, 0.0), to_s), to_s, count + 1)
+        states = trajectory.states(self.times_s)[:, :2, :YAW]
+        self.points_m, self.speeds_mps = states[:, 0], np.linalg.norm(states[:, 1], axis=1)
+        self._envelope, self._grounds_m = envelope, grounds_m
+        self._errors_m = np.tile(least_errors_m(envelope), (count, 1))
+        self._errors_m[:, OBSTACLE] = tracking_errors_m(envelope, self.speeds_mps[1:])
+
+    def spare_m(self, environment: Environment) -> Floats:
+        """Return each line's `Environment.margins_m`, less the tracking error."""
+        starts_m, ends_m = self.points_m[:-1].copy(), self.points_m[1:].copy()
+        grounded, ground_z_m = self._by_the_ground(environment)
+        ends_m[grounded, 2] = np.maximum(starts_m, ends_m)[grounded, 2]
+        starts_m[grounded, 2] = ground_z_m[grounded]
+        margins_m = margins_of(environment.free_space, starts_m, ends_m, grounded, REACH_M)
+        return np.where(np.isnan(margins_m), -REACH_M, margins_m) - self._errors_m
+
+    def least_spare_m(self, environment: ThinnedEnvironment, view: SensorView | None) -> float:
+        """Return the least room to any limit, or to the end of the sensor's range."""
+        spare_m = self.spare_m(environment)
+        spare_m[:, OBSTACLE] += environment.slack_m
+        return float(min(spare_m.min(), self._range_left_m(environment, view).min())) + ROUNDING_M
+
+    def check(
+        self, environment: ThinnedEnvironment, planned: Environment | None, view: SensorView | None
+    ) -> PathCheck:
+        """Find where the path is blocked. `planned` is the environment that it was planned in."""
+        spare_m = self.spare_m(environment)[:, OBSTACLE]
+        blocked = spare_m < -environment.slack_m - ROUNDING_M
+        if blocked.any() and planned:  # a plan may lead out of a place that is too near already
+            blocked &= spare_m < self.spare_m(planned)[:, OBSTACLE] - environment.slack_m
+        closed = blocked | self._unseen(environment, view)
+        if not closed.any():
+            return PathCheck()
+        first = int(closed.argmax())
+        lengths_m = np.linalg.norm(np.diff(self.points_m[: first + 1], axis=0), axis=1)
+        left_m = lengths_m.sum() - np.append(0.0, lengths_m.cumsum())
+        late = stopping_distance_m(self._envelope.agility, self.speeds_mps[: first + 1]) > left_m
+        brake_s = float(self.times_s[np.append(late[:-1], True).argmax()]) - STEP_S
+        blocked_s = float(self.times_s[blocked.argmax()]) if blocked.any() else math.inf
+        what = "an obstacle blocks" if blocked[first] else "the sensor does not show"
+        reason = f"{what} the path {left_m[0]:.0f} m ahead"
+        return PathCheck(blocked_s, brake_s, reason)
+
+    def _by_the_ground(self, environment: Environment) -> tuple[Bools, Floats]:
+        """Which lines are the low part of a take-off or landing, and the ground's z for each."""
+        space, points_m = environment.free_space, self.points_m[1:]
+        low_m = max(space.clearance_m, space.lowest_m) + self._errors_m[:, OBSTACLE] + NEAR_GROUND_M
+        grounded, ground_z_m = np.zeros(len(points_m), bool), np.zeros(len(points_m))
+        for ground_m in self._grounds_m:
+            x_m, y_m, z_m = (points_m - ground_m).T
+            near = (np.hypot(x_m, y_m) < START_ERROR_M) & (np.abs(z_m) < low_m)
+            grounded[near], ground_z_m[near] = True, ground_m[2]
+        return grounded, ground_z_m
+
+    def _range_left_m(self, environment: Environment, view: SensorView | None) -> Floats:
+        if view is None:
+            return np.full(len(self._errors_m), math.inf)
+        away_m = np.linalg.norm(self.points_m[1:] - view.origin_m, axis=1)
+        return view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
+
+    def _unseen(self, environment: ThinnedEnvironment, view: SensorView | None) -> Bools:
+        """Which lines end out of the sensor's range, or behind an obstacle."""
+        unseen = self._range_left_m(environment, view) < 0
+        if view and math.isfinite(view.range_m) and environment.thinning_m:
+            rows = np.flatnonzero(~unseen & ~self._by_the_ground(environment)[0])
+            ends_m = self.points_m[1:][rows]
+            touching_m = environment.thinning_m - environment.obstacle_clearance_m
+            origins_m = np.tile(view.origin_m, (len(rows), 1))
+            margins_m = environment.margins_m(origins_m, ends_m, touching_m + ROUNDING_M)
+            unseen[rows] = margins_m[:, OBSTACLE] < touching_m
+        return unseen
