@@ -28,6 +28,7 @@ NAMES = (
     "reserve",
     "executor",
     "whole_flights",
+    "avoidance",
     "refusals",
     "workers",
     "fitting",

@@ -15,6 +15,14 @@
     descent_mps: 0.0
     yaw_mode: free
 
+    # The map: docs/obstacles_onboard.md. With these values, the nodes keep none.
+    terrain: ""  # a GeoTIFF or SRTM file, or flat
+    obstacles: ""  # a PLY, PCD, LAS or LAZ file
+    clearance_m: 0.0  # set it or sensor_range_m to follow the obstacles topic
+    sensor_range_m: 0.0
+    reroute: false
+    ceiling_m: 0.0  # over the terrain, or else over home; 0 sets none
+
     budget_ms: 0.0
     wind_change_mps: 1.0
 
@@ -34,7 +42,6 @@
 /**/executor:
   ros__parameters:
     tracking_limit_m: 0.0  # 2.5 times the vehicle's corridor_m, from 1 to 5 m
-    ceiling_m: 0.0  # above home; 0 sets none
     standby_setpoints: false  # with no bridge, PX4 needs them before it enters offboard mode
     mavros_setpoint_topic: mavros/setpoint_raw/local
 

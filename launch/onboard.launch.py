@@ -37,6 +37,9 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(
             "wind_estimate_topic", default_value="wind_estimate", description="As MAVROS gives it"
         ),
+        DeclareLaunchArgument(
+            "obstacles_topic", default_value="obstacles", description="Of clouds"
+        ),
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
 
@@ -69,6 +72,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
                 ("odom", LaunchConfiguration("odom_topic")),
                 ("battery_state", LaunchConfiguration("battery_topic")),
                 ("wind_estimate", LaunchConfiguration("wind_estimate_topic")),
+                ("obstacles", LaunchConfiguration("obstacles_topic")),
             ],
             output="screen",
             respawn=name != "planner",  # the others are needed to end a flight

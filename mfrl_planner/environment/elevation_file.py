@@ -83,7 +83,9 @@ class ElevationFile:
         if math.isnan(altitude_m):
             west, south, east, north = self._dataset.bounds
             extent = f"it covers {west:.7g} to {east:.7g} east, {south:.7g} to {north:.7g} north"
-            frame = "" if self.is_on_earth else " in the mission's frame, having no reference system"
+            frame = (
+                "" if self.is_on_earth else " in the mission's frame, having no reference system"
+            )
             cause = "it has a void there" if inside else extent + frame
             raise OptionError(f"the terrain has no data at home: {cause}")
         return altitude_m

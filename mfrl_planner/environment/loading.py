@@ -95,12 +95,16 @@ class MapFiles:
         return self._cloud
 
 
-def _with_mismatch(mission: Mission, path: FilePath, ground_m: float, by_sea_level: bool) -> Mission:
+def _with_mismatch(
+    mission: Mission, path: FilePath, ground_m: float, by_sea_level: bool
+) -> Mission:
     """Note a difference between home's altitude and the map's, or refuse one that is unsafe."""
     stated_m = mission.home.altitude_m if mission.home else math.nan
     if not (mismatch_m := abs(stated_m - ground_m)) >= NOTED_MISMATCH_M:
         return mission
-    fact = f"home's altitude is {stated_m:.1f} m, but {path} has the ground there at {ground_m:.1f} m"
+    fact = (
+        f"home's altitude is {stated_m:.1f} m, but {path} has the ground there at {ground_m:.1f} m"
+    )
     if by_sea_level and mismatch_m > MAX_MISMATCH_M:
         raise OptionError(
             f"{fact}, so altitudes above sea level cannot be placed; "

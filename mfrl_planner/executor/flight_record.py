@@ -83,7 +83,9 @@ def record_of(executor: MissionExecutor, session: AircraftSession) -> FlightReco
         options=mission.options,
         goal_fences=_stored(geofence.from_goals),
         operator_fences=_stored(geofence.from_operator),
-        ceiling_m=None if ceiling_m in (executor.settings.ceiling_over_home_m, math.inf) else ceiling_m,
+        ceiling_m=None
+        if ceiling_m in (executor.settings.ceiling_over_home_m, math.inf)
+        else ceiling_m,
         landing_route_m=None if route_m is None else list(map(tuple, route_m.tolist())),
         own_landing=controller.own_landing,
         map_placement_m=placement

@@ -3,7 +3,7 @@
 from mfrl_planner.executor.goals.goal import SUCCESS
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.states import Phase
-from mfrl_planner.onboard.health import Health, HealthLevel
+from mfrl_planner.onboard.health import Health, HealthLevel, map_health
 
 
 def flight_health(executor: MissionExecutor) -> Health:
@@ -32,17 +32,12 @@ def flight_health(executor: MissionExecutor) -> Health:
     return Health(HealthLevel.OK, phase, values)
 
 
-def map_health(executor: MissionExecutor) -> Health:
+def avoidance_health(executor: MissionExecutor) -> Health:
     """Whether the map can be flown on, and whether the aircraft is waiting for a way through."""
     mapping, avoidance = executor.controller.mapping, executor.avoidance
     assert mapping and avoidance
-    values = {"sensed_voxels": str(len(mapping.world.sensed_m))}
-    if fault := mapping.fault:
-        return Health(HealthLevel.ERROR, fault, values)
-    if avoidance.is_waiting and avoidance.reason:
-        return Health(HealthLevel.WARN, f"waiting: {avoidance.reason}", values)
-    warning = mapping.warning
-    return Health(HealthLevel.WARN if warning else HealthLevel.OK, warning or "ready", values)
+    waiting = f"waiting: {avoidance.reason}" if avoidance.is_waiting and avoidance.reason else ""
+    return map_health(mapping.fault, waiting or mapping.warning, len(mapping.world.sensed_m))
 
 
 def autopilot_health(executor: MissionExecutor) -> Health:

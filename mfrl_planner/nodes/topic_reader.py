@@ -26,9 +26,14 @@ class TopicReader:
     """
 
     def __init__(
-        self, node: Node, topic: Topic, receive: Callable[[Any, float], None], polled: bool
+        self,
+        node: Node,
+        topic: Topic,
+        receive: Callable[[Any, float], None],
+        polled: bool,
+        max_bytes: int = MAX_READING_BYTES,
     ) -> None:
-        self._node, self._topic, self._receive = node, topic, receive
+        self._node, self._topic, self._receive, self._max_bytes = node, topic, receive, max_bytes
         deliver: Callable[..., None] = self._deliver  # rclpy's types omit the second argument
         group = _NeverExecuted() if polled else None
         self._subscription = node.create_subscription(
@@ -48,7 +53,7 @@ class TopicReader:
 
     def _deliver(self, data: bytes, info: dict[str, Any]) -> None:
         try:
-            message = decoded(data, self._topic.kind, MAX_READING_BYTES)
+            message = decoded(data, self._topic.kind, self._max_bytes)
             self._receive(message, received_s(self._node, info))
         except MfrlError as error:
             text = f"{self._topic.name} ignored: {error}"

@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState
+from sensor_msgs.msg import BatteryState, PointCloud2
 from std_msgs.msg import Int64
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import MarkerArray
@@ -20,6 +20,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 # On the wire. 20,000 waypoints take about 2 MB, and odometry 0.7 kB.
 MAX_MISSION_BYTES, MAX_READING_BYTES = 4_000_000, 64_000
+MAX_CLOUD_BYTES = 32_000_000
 
 
 class Topic(NamedTuple):
@@ -35,6 +36,7 @@ WAYPOINT_PATH = Topic(Path, "waypoint_path", RELIABLE)
 BATTERY_STATE = Topic(BatteryState, "battery_state", BEST_EFFORT)
 WIND = Topic(Vector3Stamped, "wind", NEWEST)
 WIND_ESTIMATE = Topic(TwistWithCovarianceStamped, "wind_estimate", NEWEST)
+OBSTACLES = Topic(PointCloud2, "obstacles", BEST_EFFORT)
 TRAJECTORY = Topic(msg.PolynomialTrajectory, "trajectory", LATCHED)
 PREDICTED_SOC = Topic(msg.SocPrediction, "predicted_soc", LATCHED)
 PATH = Topic(Path, "path", LATCHED)

@@ -62,6 +62,12 @@ def odometry_health(sample: LatestOdometry) -> Health:
     )
 
 
+def map_health(fault: str | None, warning: str, sensed_voxels: int) -> Health:
+    """Return an error for a map that cannot be used, and otherwise any warning."""
+    level = HealthLevel.ERROR if fault else HealthLevel.WARN if warning else HealthLevel.OK
+    return Health(level, fault or warning or "ready", {"sensed_voxels": str(sensed_voxels)})
+
+
 def forecast_health(plan: Plan, forecast: Forecast | Unknown) -> Health:
     """Return an error if the charge does not last for the plan, and a warning if it is unknown."""
     if isinstance(forecast, Unknown):

@@ -77,7 +77,9 @@ class MapSettings(BaseModel):
     @property
     def uses_map(self) -> bool:
         """Whether the node keeps a map, and listens to the `obstacles` topic."""
-        return any((self.terrain, self.obstacles, self.clearance_m, self.reroute, self.sensor_range_m))
+        return any(
+            (self.terrain, self.obstacles, self.clearance_m, self.reroute, self.sensor_range_m)
+        )
 
     @property
     def has_relief(self) -> bool:

@@ -44,6 +44,7 @@ class Rig:
         error_m=(0.0, 0.0, 0.0),
         self_arming=True,
         fuel_gauge=False,
+        workers=INLINE,
         **truth,
     ):
         self.fuel_gauge = fuel_gauge  # as the simulator node has
@@ -51,11 +52,8 @@ class Rig:
         self.planner, self.vehicle, self.step_s = planner, planner.vehicle, step_s
         self.truth = Scenario(vehicle=self.vehicle.name, **truth)
         self.settings = settings or FlightSettings()
-        self._workers = INLINE._replace(missions=slow or INLINE.missions)
-        place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
-        fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
-        controller = next(iter(controllers_of(self.vehicle)), None)
-        self.autopilot = BuiltinAutopilot(fleet, controller, self_arming)
+        self._workers = workers._replace(missions=slow or workers.missions)
+        self.autopilot = self._start_autopilot(self_arming)
         self.aircraft = self.autopilot.aircraft
         self.odometry = self.battery = self.current_sensor = self.obeying = self.link = True
         self.plain, self.error_m, self.reset_count = plain, np.array(error_m, float), 0
@@ -130,17 +128,23 @@ class Rig:
         assert goal.result, f"still {self.phase} after {max_s} s"
         return goal.result.code.name
 
+    def _start_autopilot(self, self_arming):
+        place = [[self.truth.start_east_m, self.truth.start_north_m, self.truth.start_up_m, 0.0]]
+        fleet = GroundedFleet(self.truth.setting(self.vehicle), place, soc=self.truth.soc)
+        return BuiltinAutopilot(fleet, next(iter(controllers_of(self.vehicle)), None), self_arming)
+
+    def _sample(self):
+        aircraft = self.aircraft
+        attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
+        seen_m = tuple((self.error_m + aircraft.position_m).tolist())
+        sample = odometry_sample(self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0))
+        return replace(sample, velocity_mps=tuple(aircraft.velocity_mps.tolist()))
+
     def _step(self):
         aircraft, time_s, executor = self.aircraft, self.autopilot.time_s, self.executor
         position_m = tuple(aircraft.position_m.tolist())
         if self.odometry and self.link:
-            attitude = aircraft.attitude_xyzw + self._random.normal(0, 0.003, 4) * [1, 1, 0, 0]
-            seen_m = tuple((self.error_m + position_m).tolist())
-            sample = odometry_sample(
-                self.clock_s, seen_m, tuple(attitude.tolist()), (0.0, 0.0, 0.0)
-            )
-            velocity_mps = tuple(aircraft.velocity_mps.tolist())
-            self._odometry_monitor.update(self.clock_s, replace(sample, velocity_mps=velocity_mps))
+            self._odometry_monitor.update(self.clock_s, self._sample())
         if self.battery and self.link and time_s - self._read_s >= BATTERY_PERIOD_S:
             self._read_s = time_s
             self._soc_monitor.update(self.sensor(self._reading()))

@@ -47,7 +47,9 @@ def _top_of_descent_m(
         return None
     space = environment.free_space
     lowest_m = max(space.lowest_m, space.clearance_m if environment.obstacles else 0.0)
-    highest_m = min(max(level_m - place_m[2], 2 * (lowest_m + errors_m.max() + SPARE_M)), space.highest_m)
+    highest_m = min(
+        max(level_m - place_m[2], 2 * (lowest_m + errors_m.max() + SPARE_M)), space.highest_m
+    )
     heights_m = np.append(level_m, place_m[2] + np.linspace(0, highest_m, HEIGHT_STEPS)[1:])
     places_m = np.tile(place_m, (len(heights_m), 1))
     tops_m = np.column_stack([places_m[:, :2], heights_m])

@@ -14,9 +14,10 @@ from rcl_interfaces.msg import ParameterDescriptor, ParameterType
 from rclpy.node import Node
 
 from mfrl_planner import msg
+from mfrl_planner.arrays import Floats
 from mfrl_planner.autopilot.interface import AutopilotConfiguration
 from mfrl_planner.errors import MfrlError, OptionError
-from mfrl_planner.executor.health import autopilot_health, flight_health
+from mfrl_planner.executor.health import autopilot_health, avoidance_health, flight_health
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.trajectories.async_plan import Workers
 from mfrl_planner.executor.warm_up import configured_planner, warm_up
@@ -30,6 +31,7 @@ from mfrl_planner.nodes.executor.outputs import FlightPublisher, SetpointPublish
 from mfrl_planner.nodes.executor.services import FlightServices
 from mfrl_planner.nodes.executor.single_instance import InstanceClaim
 from mfrl_planner.nodes.faults import exiting_on_error
+from mfrl_planner.nodes.obstacles import ObstacleListener, unheard_obstacles
 from mfrl_planner.nodes.parameters import declare_settings, read_settings
 from mfrl_planner.nodes.process import freeze_heap, spin_through_faults
 from mfrl_planner.nodes.rclpy_internals import parameter_override_names
@@ -69,6 +71,9 @@ class ExecutorNode(Node):
         self._odometry.configure(settings)
         self._wind.configure(settings)
         self._frames = FrameConverter(self, settings.frame_id)
+        self._obstacles = None
+        if settings.uses_map:
+            self._obstacles = ObstacleListener(self, settings, self._on_cloud)
         self._record = FlightRecordFile(self, self._mission_executor)
         freeze_heap()
         sys.setswitchinterval(THREAD_SWITCH_S)
@@ -147,6 +152,10 @@ class ExecutorNode(Node):
         with self._lock:
             self._mission_executor.configure(configuration, self._planner, fault)
 
+    def _on_cloud(self, points_m: Floats, age_s: float) -> None:
+        with self._lock:
+            self._mission_executor.add_cloud(points_m, age_s)
+
     def _in_odometry_frame(self, message: msg.Waypoints) -> msg.Waypoints:
         with self._lock:
             area = self._mission_executor.area
@@ -154,10 +163,14 @@ class ExecutorNode(Node):
         return self._frames.to_odometry(message, *known)
 
     def _diagnose(self) -> dict[str, Health]:
+        of_map = {} if self._obstacles else unheard_obstacles(self)
         with self._lock:
+            if self._obstacles:
+                of_map["map"] = self._obstacles.health(avoidance_health(self._mission_executor))
             return {
                 "flight": flight_health(self._mission_executor),
                 "autopilot": autopilot_health(self._mission_executor),
                 "battery": battery_health(self._battery.charge(), self._pack),
                 "odometry": odometry_health(self._odometry.latest()),
+                **of_map,
             }

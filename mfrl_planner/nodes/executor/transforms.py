@@ -29,10 +29,14 @@ STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class TransformSource:
-    """Listens to `/tf_static`, and polls `/tf` in each lookup. Use it from the node's thread."""
+    """Listens to `/tf_static`, and polls `/tf` in each lookup. Use it from the node's thread.
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    `lookup_at` needs `keeps_history`.
+    """
+
+    def __init__(self, node: Node, keeps_history: bool = False) -> None:
+        self._node, self._polled_s = node, 0.0
+        self._history = tf2_py.BufferCore() if keeps_history and tf2_py else None
         self._latest: dict[str, tuple[Any, float]] = {}  # each child's transform, and its expiry
         if tf2_py is not None:
             static = Topic(TFMessage, "/tf_static", STATIC_QOS)
@@ -61,7 +65,22 @@ class TransformSource:
                 f"{unknown} tf has had no transform from it to {target!r} "
                 f"in the last {MAX_AGE_S:g} s"
             ) from None
-        return Rotation.from_quat(xyzw(found.rotation)), np.array(xyz(found.translation))
+        return _rotation_and_shift(found)
+
+    def lookup_at(self, target: str, source: str, stamp: Any) -> tuple[Rotation, Floats]:
+        """Like `lookup`, but at the time of a message's stamp, for a sensor that moves."""
+        unknown = f"frame {quoted(source)} is not {target!r}, and"
+        if self._history is None:
+            raise OptionError(f"{unknown} tf2, which other frames need, is not installed")
+        before_s, self._polled_s = self._polled_s, now_s(self._node)
+        if self._polled_s < before_s:  # tf2 would ignore all transforms from before the jump
+            self._history.clear()
+        self._dynamic.poll()
+        try:
+            found = self._history.lookup_transform_core(target, source, Time.from_msg(stamp))
+        except tf2_py.TransformException as error:
+            raise OptionError(f"{unknown} tf has no transform at its stamp: {error}") from None
+        return _rotation_and_shift(found.transform)
 
     def _keep(self, message: Any, expiry_s: float) -> None:
         for stamped in message.transforms:
@@ -69,3 +88,11 @@ class TransformSource:
             if child not in self._latest and len(self._latest) >= MAX_FRAMES:
                 raise OptionError(f"tf has more than {MAX_FRAMES:,} frames")
             self._latest[child] = stamped, expiry_s
+            if self._history is not None and expiry_s == np.inf:
+                self._history.set_transform_static(stamped, self._node.get_name())
+            elif self._history is not None:
+                self._history.set_transform(stamped, self._node.get_name())
+
+
+def _rotation_and_shift(transform: Any) -> tuple[Rotation, Floats]:
+    return Rotation.from_quat(xyzw(transform.rotation)), np.array(xyz(transform.translation))

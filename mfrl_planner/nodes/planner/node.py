@@ -13,13 +13,16 @@ from mfrl_planner.nodes.clock import header_now, steady_timer
 from mfrl_planner.nodes.conversions.to_messages import prediction_message
 from mfrl_planner.nodes.diagnostics import publish_diagnostics
 from mfrl_planner.nodes.faults import logging_errors
+from mfrl_planner.nodes.obstacles import unheard_obstacles
 from mfrl_planner.nodes.parameters import declare_settings, read_planner_settings, validate_changes
 from mfrl_planner.nodes.planner import plan_service
+from mfrl_planner.nodes.planner.map_inputs import MapInputs
 from mfrl_planner.nodes.planner.outputs import PlanPublisher
 from mfrl_planner.nodes.process import freeze_heap
 from mfrl_planner.nodes.rclpy_internals import lifecycle_state, refuse_impossible_transitions
 from mfrl_planner.nodes.sensors import BatteryListener, OdometryListener, WindListener
 from mfrl_planner.onboard.health import Health, HealthLevel, battery_health, odometry_health
+from mfrl_planner.onboard.mapping.warm_up import warm_up_map
 from mfrl_planner.onboard.odometry import LatestOdometry
 from mfrl_planner.onboard.plan_manager import PlanManager, PlanRequest, PlanResponse, Wind
 from mfrl_planner.onboard.settings import PlannerSettings
@@ -51,6 +54,7 @@ class PlannerNode(LifecycleNode):
         self._health = INACTIVE
         self._reported: Charge | Unknown | None = None
         self._reported_at = 0.0
+        self._map_inputs: MapInputs | None = None
 
         declare_settings(self)
         self.add_on_set_parameters_callback(
@@ -88,8 +92,13 @@ class PlannerNode(LifecycleNode):
             self._battery.configure(planner.vehicle.battery, settings)
             self._odometry.configure(settings)
             self._wind.configure(settings)
+            manager = PlanManager(planner)
+            if settings.uses_map:
+                warm_up_map(planner, settings)
+                self._map_inputs = self._map_inputs or MapInputs(self, self._odometry, settings)
+                manager = PlanManager(planner, self._map_inputs.configure(settings))
             freeze_heap()
-            self._planning, self._health = PlanningContext(settings, PlanManager(planner)), INACTIVE
+            self._planning, self._health = PlanningContext(settings, manager), INACTIVE
         if caught.error:
             self._health = Health(HealthLevel.ERROR, f"cannot configure: {caught.error}")
         return SUCCESS if self._planning else FAILURE
@@ -116,6 +125,8 @@ class PlannerNode(LifecycleNode):
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Drop the planner and its plan, and withdraw the latched messages."""
         self._planning, self._active, self._health = None, False, INACTIVE
+        if self._map_inputs:
+            self._map_inputs.map = None
         self._outputs.destroy()
         self._outputs = PlanPublisher(self)
         return SUCCESS
@@ -152,6 +163,8 @@ class PlannerNode(LifecycleNode):
         self.create_subscription(topic.kind, topic.name, on_mission, topic.qos, raw=True)
 
     def _current_inputs(self) -> tuple[Wind, Charge | Unknown, LatestOdometry]:
+        if self._map_inputs:
+            self._map_inputs.poll()
         return self._wind.wind_mps() or (0.0, 0.0), self._battery.charge(), self._odometry.latest()
 
     def _on_plan_request(self, request: Any, response: Any) -> Any:
@@ -171,12 +184,15 @@ class PlannerNode(LifecycleNode):
             self._watch()
 
     def _watch(self) -> None:
-        """Follow the wind and the charge. A timer calls it too, to notice a topic that stops."""
+        """Follow the map, the wind and the charge. A timer calls it too, as a topic may stop."""
         if not (self._planning and self._active):
             return
         planning, (wind_mps, charge, sample) = self._planning, self._current_inputs()
         manager, change_mps = planning.manager, planning.settings.wind_change_mps
-        mismatch = manager.wind_mismatch
+        faults = manager.wind_mismatch, manager.blockage
+        with logging_errors(self, "the trajectory is blocked"):
+            if answer := manager.follow_map(wind_mps, charge, sample):
+                self._publish_plan(planning, answer)
         with logging_errors(self, "cannot plan for the new wind"):
             if answer := manager.follow_wind(wind_mps, change_mps, charge, sample):
                 self._publish_plan(planning, answer)
@@ -184,7 +200,7 @@ class PlannerNode(LifecycleNode):
         changed = (
             charge is not self._reported if isinstance(charge, Charge) else charge != self._reported
         )
-        if changed or manager.wind_mismatch != mismatch:
+        if changed or (manager.wind_mismatch, manager.blockage) != faults:
             self._report(planning, charge)
 
     def _report(self, planning: PlanningContext, charge: Charge | Unknown) -> None:
@@ -221,9 +237,11 @@ class PlannerNode(LifecycleNode):
         if not (self._planning and self._active):
             return {"planning": self._health}
         battery = self._planning.manager.planner.vehicle.battery
+        of_map = self._map_inputs.health() if self._map_inputs else {}
         return {
             "planning": self._health,
             "battery": battery_health(self._battery.charge(), battery),
             "odometry": odometry_health(self._odometry.latest()),
             "forecast": self._outputs.verdict,
+            **(of_map or unheard_obstacles(self)),
         }

@@ -107,7 +107,9 @@ class SampledPath:
         if view is None:
             return np.full(len(self._errors_m), math.inf)
         away_m = np.linalg.norm(self.points_m[1:] - view.origin_m, axis=1)
-        return view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
+        return (
+            view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
+        )
 
     def _unseen(self, environment: ThinnedEnvironment, view: SensorView | None) -> Bools:
         """Which lines end out of the sensor's range, or behind an obstacle."""
