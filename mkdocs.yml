@@ -80,6 +80,7 @@ nav:
       - The planner node: ros.md
       - Flying: flying.md
       - Goals: goals.md
+      - Obstacles on board: obstacles_onboard.md
       - Executor states: executor_states.md
       - Autopilot bridges: autopilot_bridges.md
       - Deployment: deployment.md

@@ -12,17 +12,15 @@ import numpy as np
 from benchmarks.measure import SEED, table
 from mfrl_planner import Planner
 from mfrl_planner.executor.warm_up import configured_planner, warm_up
-from mfrl_planner.mission.geodesy import east_north_m
 from mfrl_planner.onboard.odometry import odometry_sample
-from mfrl_planner.onboard.scenario import Scenario
 from mfrl_planner.onboard.settings import FlightSettings
+from support.ridge import ROUND_THE_RIDGE_M, ridge_m, write_ridge
 from support.sensing import SensingRig, Trunks, forest
 
 FORESTS, GAP_M, HEIGHT_M, ACROSS_M = 20, 5.0, 4.0, 120.0
 IN_FOREST = FlightSettings(clearance_m=1.0, ceiling_m=8.0, reroute=True, sensor_range_m=20.0)
 CPU_FACTOR = 2.0  # each job takes this many times its CPU time of the simulated clock
-RIDGE_X_M, RIDGE_HEIGHT_M, RIDGE_WIDTH_M, RIDGE_CLEARANCE_M = 150.0, 40.0, 35.0, 10.0
-ROUND_THE_RIDGE_M = [(0, 0, 15), (0, 420, 15), (300, 420, 15), (300, 0, 15)]
+RIDGE_CLEARANCE_M = 10.0
 
 
 class FirmwareRig(SensingRig):
@@ -77,34 +75,12 @@ def crossing(planner, seed):
         return crossed, *figures, np.median(rig.workers.missions.costs_s) / CPU_FACTOR
 
 
-def ridge_m(x_m, y_m):
-    """It runs north and south between home and the last waypoint, and ends 350 m to the north."""
-    across = np.exp(-(((x_m - RIDGE_X_M) / RIDGE_WIDTH_M) ** 2))
-    return RIDGE_HEIGHT_M * across * np.clip((350.0 - y_m) / 80.0, 0.0, 1.0)
-
-
-def write_ridge(path, home):
-    """A GeoTIFF in latitude and longitude."""
-    import rasterio
-
-    step_deg, count = 1e-4, 301
-    north_deg, west_deg = home[0] + step_deg * count / 2, home[1] - step_deg * count / 2
-    rows, columns = (np.mgrid[:count, :count] + 0.5).reshape(2, -1)
-    places_deg = np.column_stack([north_deg - step_deg * rows, west_deg + step_deg * columns])
-    heights_m = ridge_m(*east_north_m(home, places_deg, count**2 * [""]).T) + home.altitude_m
-    transform = rasterio.Affine(step_deg, 0, west_deg, 0, -step_deg, north_deg)
-    with rasterio.open(
-        path, "w", "GTiff", count, count, 1, "EPSG:4326", transform, "float32"
-    ) as file:
-        file.write(heights_m.reshape(1, count, count).astype(np.float32))
-
-
 def return_over_ridge(planner, seed=SEED):
     """It flies round the ridge's end, and holds behind it until the reserve calls it home."""
     with tempfile.TemporaryDirectory() as folder:
-        write_ridge(path := Path(folder, "ridge.tif"), Scenario(vehicle="x500").origin)
+        write_ridge(path := Path(folder, "ridge.tif"))
         settings = FlightSettings(
-            terrain=str(path), terrain_range_m=900.0, clearance_m=RIDGE_CLEARANCE_M
+            terrain=str(path), terrain_range_m=600.0, clearance_m=RIDGE_CLEARANCE_M
         )
         with closing(
             FirmwareRig(planner, settings, Trunks(np.zeros((0, 3))), seed, soc=0.5)

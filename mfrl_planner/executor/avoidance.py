@@ -116,11 +116,7 @@ class Avoidance:
             self._trajectories.plan_stop()
 
     def _go_on(self) -> None:
-        controller, inputs, here_m = (
-            self._controller,
-            self._inputs,
-            self._trajectories.reference.end_m,
-        )
+        inputs, here_m = self._inputs, self._trajectories.reference.end_m
         if math.dist(here_m, self._waiting_at_m) > SAME_PLACE_M:
             self._waited_s, self._waiting_at_m, self._tried_s = 0.0, here_m, -math.inf
         self._waited_s += inputs.step_s

@@ -146,7 +146,7 @@ class ReturnPolicy:
     def _return_flight(
         self, now: ExecutorSnapshot, at_s: float, own_landing: bool = False
     ) -> TrajectoryChange:
-        """If sensed points close the way, it is forecast without them, so that the watch goes on."""
+        """A way that sensed points close is forecast without them, so that the watch goes on."""
         try:
             return self._flight_planner.return_flight(now, at_s, own_landing)
         except InfeasibleError:

@@ -1,4 +1,4 @@
-"""A forest, a lidar that casts rays into it, and an executor whose planning takes simulated time."""
+"""A forest, a lidar that casts rays into it, and workers that take simulated time."""
 
 import math
 import time
@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from mfrl_planner.executor.trajectories.async_plan import Workers
 from support.flights import Rig
 
-SCAN_PERIOD_S, SCAN_DELAY_S, RANGE_NOISE_M = 0.1, 0.1, 0.02
-AZIMUTHS, ELEVATIONS_RAD = 360, np.radians(np.arange(-60.0, 60.0, 4.0))
+SCAN_PERIOD_S, SCAN_DELAY_S, RANGE_NOISE_M = 0.2, 0.1, 0.02
+ELEVATIONS_RAD = np.radians(np.arange(-40.0, 40.0, 4.0))
 TRUNK_HEIGHT_M = 20.0
 
 
@@ -26,9 +26,9 @@ class Trunks(NamedTuple):
         offsets_m = np.asarray(path_m)[:, None, :2] - self.rows_m[:, :2]
         return (np.linalg.norm(offsets_m, axis=2) - self.rows_m[:, 2]).min(axis=1, initial=np.inf)
 
-    def scan_m(self, at_m, range_m, random):
+    def scan_m(self, at_m, range_m, rays, random):
         """The first hit of each ray within range, as an offset from `at_m`."""
-        turns = np.exp(2j * np.pi * (np.arange(AZIMUTHS) + random.random()) / AZIMUTHS)
+        turns = np.exp(2j * np.pi * (np.arange(rays) + random.random()) / rays)
         centres = (self.rows_m[:, 0] - at_m[0]) + 1j * (self.rows_m[:, 1] - at_m[1])
         near = np.abs(centres) < range_m + self.rows_m[:, 2]
         along = centres[near] / turns[:, None]
@@ -85,7 +85,10 @@ class TimedWorker(Executor):
 class SensingRig(Rig):
     """Its lidar sees `trunks` within `range_m`, and places the points by the estimated pose."""
 
-    def __init__(self, planner, settings, trunks, cost=lambda _: 0.06, range_m=None, **keywords):
+    def __init__(
+        self, planner, settings, trunks, cost=lambda _: 0.06, range_m=None, rays=360, **keywords
+    ):
+        self.rays = rays  # in a turn, for each elevation
         self.trunks, self.lidar, self.range_m = trunks, True, range_m or settings.sensor_range_m
         self.workers = Workers(*(TimedWorker(cost) for _ in Workers._fields))
         self.path_m, self.speeds_mps, self._scans, self._scanned_s = [], [], [], -math.inf
@@ -107,7 +110,7 @@ class SensingRig(Rig):
             self._scanned_s, sample = self.clock_s, self._sample()
             truth = Rotation.from_quat(self.aircraft.attitude_xyzw)
             error = (Rotation.from_quat(sample.orientation) * truth.inv()).as_matrix()
-            offsets_m = self.trunks.scan_m(position_m, self.range_m, self._random)
+            offsets_m = self.trunks.scan_m(position_m, self.range_m, self.rays, self._random)
             self._scans.append((self.clock_s, offsets_m @ error.T + sample.position_m))
         while self._scans and (age_s := self.clock_s - self._scans[0][0]) > SCAN_DELAY_S - 1e-6:
             self.executor.add_cloud(self._scans.pop(0)[1], age_s)

@@ -74,7 +74,7 @@ class BatteryMonitor:
     def must_land(
         self, inputs: InputMonitor, reserve_share: float, height_m: float
     ) -> GoalResult | None:
-        """Return why to land at once from that height to keep that share of the reserve, or None."""
+        """Return why to land now from that height, to keep that share of the reserve, or None."""
         charge, battery = inputs.charge, self._vehicle.battery
         if isinstance(charge, Unknown):
             return None

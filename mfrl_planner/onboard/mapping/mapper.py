@@ -1,17 +1,20 @@
 """Making each new `WorldMap` from the last, the files and the newest clouds."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from mfrl_planner.arrays import Floats
 from mfrl_planner.onboard.mapping.files import NOT_READ, LoadedFiles, MapOrigin, load_files
 from mfrl_planner.onboard.mapping.voxel_map import MAX_VOXELS, Scan, VoxelMap
 from mfrl_planner.onboard.mapping.world_map import MapPlacement, SensorView, WorldMap
 from mfrl_planner.onboard.settings import PlanningSettings
 
 OWN_BODY_M = 0.5  # nearer points are the aircraft itself, unless the clearance is small
+MAX_ORIGINS = 10
 
 
 class Mapper:
@@ -21,6 +24,7 @@ class Mapper:
         self._settings, self._voxels = settings, VoxelMap(settings.voxel_m)
         self._has_files = settings.has_relief or bool(settings.obstacles)
         self._view: SensorView | None = None
+        self._origins: deque[tuple[float, Floats]] = deque(maxlen=MAX_ORIGINS)
         self._overflowed = False
 
     def first_map(self) -> WorldMap:
@@ -64,7 +68,12 @@ class Mapper:
             self._overflowed |= math.isfinite(voxels.complete_m)
             if settings.sensor_range_m:
                 range_m = min(settings.sensor_range_m, voxels.complete_m)
-                self._view = SensorView(scan.time_s, scan.origin_m, range_m)
+                self._origins.appendleft((scan.time_s, scan.origin_m))
+                since_s = scan.time_s - settings.obstacles_timeout_s
+                fresh_m = [
+                    at_m for time_s, at_m in self._origins if since_s <= time_s <= scan.time_s
+                ]
+                self._view = SensorView(scan.time_s, np.array(fresh_m), range_m)
         if voxels.centres_m is not world.sensed_m and len(voxels.centres_m) + len(world.sensed_m):
             world = replace(world, sensed_m=voxels.centres_m)
         if world.is_ready:

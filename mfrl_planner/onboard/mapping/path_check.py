@@ -69,7 +69,8 @@ class SampledPath:
         """Return the least room to any limit, or to the end of the sensor's range."""
         spare_m = self.spare_m(environment)
         spare_m[:, OBSTACLE] += environment.slack_m
-        return float(min(spare_m.min(), self._range_left_m(environment, view).min())) + ROUNDING_M
+        in_range_m = self._range_left_m(environment, view).max(axis=0).min() if view else math.inf
+        return float(min(spare_m.min(), in_range_m)) + ROUNDING_M
 
     def check(
         self, environment: ThinnedEnvironment, planned: Environment | None, view: SensorView | None
@@ -79,7 +80,7 @@ class SampledPath:
         blocked = spare_m < -environment.slack_m - ROUNDING_M
         if blocked.any() and planned:  # a plan may lead out of a place that is too near already
             blocked &= spare_m < self.spare_m(planned)[:, OBSTACLE] - environment.slack_m
-        closed = blocked | self._unseen(environment, view)
+        closed = blocked | self._unseen(environment, view) if view else blocked
         if not closed.any():
             return PathCheck()
         first = int(closed.argmax())
@@ -103,22 +104,21 @@ class SampledPath:
             grounded[near], ground_z_m[near] = True, ground_m[2]
         return grounded, ground_z_m
 
-    def _range_left_m(self, environment: Environment, view: SensorView | None) -> Floats:
-        if view is None:
-            return np.full(len(self._errors_m), math.inf)
-        away_m = np.linalg.norm(self.points_m[1:] - view.origin_m, axis=1)
+    def _range_left_m(self, environment: Environment, view: SensorView) -> Floats:
+        """A row for each of the view's origins."""
+        away_m = np.linalg.norm(self.points_m[1:] - view.origins_m[:, None], axis=2)
         return (
             view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
         )
 
-    def _unseen(self, environment: ThinnedEnvironment, view: SensorView | None) -> Bools:
-        """Which lines end out of the sensor's range, or behind an obstacle."""
-        unseen = self._range_left_m(environment, view) < 0
-        if view and math.isfinite(view.range_m) and environment.thinning_m:
-            rows = np.flatnonzero(~unseen & ~self._by_the_ground(environment)[0])
-            ends_m = self.points_m[1:][rows]
-            touching_m = environment.thinning_m - environment.obstacle_clearance_m
-            origins_m = np.tile(view.origin_m, (len(rows), 1))
-            margins_m = environment.margins_m(origins_m, ends_m, touching_m + ROUNDING_M)
+    def _unseen(self, environment: ThinnedEnvironment, view: SensorView) -> Bools:
+        """Which lines end out of range, or behind an obstacle, for every fresh cloud."""
+        in_range = self._range_left_m(environment, view) >= 0
+        unseen = ~(in_range.any(axis=0) & self._by_the_ground(environment)[0])
+        touching_m = environment.thinning_m - environment.obstacle_clearance_m
+        for origin_m, is_near in zip(view.origins_m, in_range, strict=True):
+            rows = np.flatnonzero(unseen & is_near)
+            sights_m = np.tile(origin_m, (len(rows), 1)), self.points_m[1:][rows]
+            margins_m = environment.margins_m(*sights_m, touching_m + ROUNDING_M)
             unseen[rows] = margins_m[:, OBSTACLE] < touching_m
         return unseen

@@ -27,15 +27,18 @@ NO_POINTS_M = np.zeros((0, 3))
 
 
 class SensorView(NamedTuple):
-    """When and where the newest cloud was measured, and how far it shows everything."""
+    """When the newest cloud was measured, and how far it shows everything.
+
+    `origins_m` are rows of where it and the other fresh clouds were measured, newest first.
+    """
 
     time_s: float
-    origin_m: Floats
+    origins_m: Floats
     range_m: float
 
     def shifted(self, shift_m: Floats) -> "SensorView":
-        """Return the view with `shift_m` added to its origin."""
-        return self._replace(origin_m=self.origin_m + shift_m)
+        """Return the view with `shift_m` added to its origins."""
+        return self._replace(origins_m=self.origins_m + shift_m)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,7 +120,8 @@ class WorldMap:
     def environment(self) -> ThinnedEnvironment:
         """The map in the plan's frame. Its first use is slow, and may raise `MfrlError`."""
         settings, placement, terrain = self.settings, self.placement, self.placement.terrain
-        assert isinstance(files := placement.files, LoadedFiles)
+        files = placement.files
+        assert isinstance(files, LoadedFiles)
         points_m = np.vstack([files.obstacles_m, self.sensed_m])
         points_m += placement.shift_m
         if files.from_ground:
@@ -141,7 +145,7 @@ class WorldMap:
         return replace(self, sensed_m=NO_POINTS_M) if len(self.sensed_m) else self
 
     def applied_to(self, options: dict[str, Any], vehicle: Vehicle) -> dict[str, Any]:
-        """Return keywords for `Planner.plan` with this map, and the speed that the sensor allows."""
+        """Return keywords for `Planner.plan` with this map, and the sensor's cap on speed."""
         options = {"reroute": self.settings.reroute, **options, "environment": self.environment}
         if self.settings.sensor_range_m:
             # In still air, so that the cap does not change in flight. `check_path` has the wind.
