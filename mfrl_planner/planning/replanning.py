@@ -32,6 +32,7 @@ from mfrl_planner.trajectory.polynomial import TERMS, YAW, State, taylor_pieces
 
 BRAKING_FACTORS = (1.0, 1.6, 0.6, 2.5, 4.0)
 REACTION_S = 0.45
+BRAKING_SPEED_FACTOR = 1.01  # over a cap, for a start that is on it
 MIN_BRAKING_M = 0.02
 MIN_PAUSE_S = 0.01
 MIN_LEAD_TIME_S = 1.5  # before a waypoint, for a body of sluggishness 1
@@ -68,7 +69,7 @@ def solve_from_state(
     refusal = InfeasibleError("from this start state, no way to stop satisfies the limits")
     for factor in BRAKING_FACTORS:
         try:
-            route = problem.route(mission, [position_m, _stopping_point(problem, start, factor)])
+            route = _after_braking(problem, mission, _stopping_point(problem, start, factor), start)
         except InfeasibleError as error:  # a fence; a shorter stop may stay clear of it
             refusal = InfeasibleError(
                 f"the aircraft must stop before it can turn, and then {error}"
@@ -99,9 +100,9 @@ def solve_stop(
     """
     _refuse_unsafe_start(problem, start)
     for factor in BRAKING_FACTORS:
-        lead_m = [np.asarray(start.position_m, np.float64), _stopping_point(problem, start, factor)]
+        stop_m = _stopping_point(problem, start, factor)
         with suppress(InfeasibleError, SegmentInfeasible):
-            route = problem.route(Mission(lead_m[1:], fences=fences), lead_m)
+            route = _after_braking(problem, Mission([stop_m], fences=fences), stop_m, start)
             segment = problem.segment(route, start, price)
             return route, accepted(braking(replace(segment, settled_end=True, give_up_at=math.inf)))
     raise InfeasibleError("from this state, no way to stop satisfies the limits and the fences")
@@ -111,6 +112,20 @@ def stopping_distance_m(agility: Agility, speeds_mps: Floats) -> Floats:
     """Return the room for a stop from each speed, if the first way to brake is not feasible."""
     braking_s = REACTION_S * agility.sluggishness + speeds_mps / (2 * agility.acceleration_mps2)
     return BRAKING_FACTORS[1] * braking_s * speeds_mps
+
+
+def _after_braking(
+    problem: PlanningProblem, mission: Mission, stop_m: Floats, start: State
+) -> Route:
+    """The route that first stops at `stop_m`. Among obstacles, a long stop must not speed up."""
+    position_m, velocity, acceleration = start.derivatives()[:3, :YAW]
+    route, options = problem.route(mission, [position_m, stop_m]), problem.options
+    if options.environment and options.speed_mps:
+        reaction_s = REACTION_S * problem.envelope.agility.sluggishness
+        peak_mps = np.linalg.norm([velocity, velocity + 0.6 * reaction_s * acceleration], axis=1)
+        cap_mps = BRAKING_SPEED_FACTOR * max(options.speed_mps, peak_mps.max())
+        route.legs[0].speed_mps = min(route.legs[0].speed_mps, cap_mps)
+    return route
 
 
 def _refuse_unsafe_start(problem: PlanningProblem, start: State) -> None:

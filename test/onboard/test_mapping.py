@@ -96,7 +96,7 @@ def test_the_planner_node_plans_again_or_says_that_its_trajectory_is_blocked(pla
     manager, request = PlanManager(planners["x500"], world), PlanRequest(Mission([(30, 0, 4)]), {})
     with pytest.raises(InfeasibleError, match="no cloud has come"):
         manager.plan(request, CALM, FULL, here)
-    world.add_cloud(wall_m + (0, 9, 0), 0.0, here)
+    world.add_cloud(np.add(wall_m, (0, 9, 0)), 0.0, here)
     first = manager.plan(request, CALM, FULL, here)
     assert manager.follow_map(CALM, FULL, here) is None
     world.add_cloud(wall_m, 0.0, here)

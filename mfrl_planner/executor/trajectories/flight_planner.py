@@ -1,23 +1,25 @@
 """Every plan that the executor needs, from an instant of the reference. It runs in workers."""
 
 import math
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from mfrl_planner.environment import Environment
 from mfrl_planner.errors import DeadlineError, InfeasibleError, MfrlError
 from mfrl_planner.executor.geofence import CEILING_MARGIN_M, Geofence
 from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCode
+from mfrl_planner.executor.trajectories.conditions import (
+    WIND_SHARES,
+    conditions_between,
+    in_any_conditions,
+)
 from mfrl_planner.executor.trajectories.snapshot import (
     ActiveMission,
     ExecutorSnapshot,
     TrajectoryChange,
 )
+from mfrl_planner.executor.trajectories.stops import plan_stop
 from mfrl_planner.executor.trajectories.way_home import clear_waypoints_m
 from mfrl_planner.mission import Mission
 from mfrl_planner.mission.ground import GROUND_TOLERANCE_M
@@ -29,13 +31,7 @@ from mfrl_planner.planning.problem.free_space import least_errors_m
 from mfrl_planner.planning.problem.via_points import VERTICAL_HEIGHT_M
 from mfrl_planner.trajectory.polynomial import State
 
-FIRST_DELAY_S = 0.25
-COMPARED_STOPS, EQUAL_ROOM_M = 5, 0.1  # where no stop keeps the clearance
 CLIMB_MARGIN_M = 1.0  # over the clearance from the ground
-# In a new wind the present state may itself be past a limit. A plan for part of the change slows
-# the vehicle, and the next can then take the rest.
-WIND_SHARES = (1.0, 0.5, 0.25, 0.1)
-SPEED_SHARES = (1.0, 0.8, 0.6, 0.3)
 ONLY_FOR_THE_MISSION = ("deadline_s", "fastest", "budget_ms")
 
 
@@ -69,29 +65,8 @@ class FlightPlanner:
             raise GoalError(ResultCode.NO_WAY_HOME, str(error)) from None
 
     def stop(self, now: ExecutorSnapshot, at_s: float) -> TrajectoryChange:
-        """Plan a stop from `at_s`, or from the first later instant at which one is feasible.
-
-        If no stop keeps clear of the map, it is the one that comes nearest to that.
-        """
-        stops, world = self._stops(now, at_s), now.world
-        if not (world and world.is_ready) or at_s >= now.reference.end_s:
-            return next(stops)
-        compared = []
-        for stop in islice(chain(self._stop_in_map(now, at_s), stops), COMPARED_STOPS):
-            path = now.sampled_path(now.reference_after(stop), self.planner.vehicle, math.inf)
-            if (spare_m := path.least_spare_m(world.environment, now.view)) >= 0:
-                return stop
-            compared.append((spare_m, stop))
-        enough_m = max(spare_m for spare_m, _ in compared) - EQUAL_ROOM_M
-        return next(stop for spare_m, stop in compared if spare_m >= enough_m)
-
-    def stop_near(self, now: ExecutorSnapshot, vehicle: State) -> tuple[Plan, ...]:
-        """A stop from the vehicle's own state, or from a slower one if that is past a limit."""
-        for share in SPEED_SHARES if vehicle.derivatives()[1].any() else ():
-            start = replace(vehicle, velocity_mps=np.multiply(share, vehicle.velocity_mps))
-            with suppress(InfeasibleError):
-                return (self._stop_from(now, start),)
-        return ()
+        """Plan a stop from `at_s`, or from a later instant if there is none from then."""
+        return plan_stop(self.planner, now, at_s)
 
     def return_flight(
         self, now: ExecutorSnapshot, at_s: float, own_landing: bool = False
@@ -121,7 +96,7 @@ class FlightPlanner:
         way = geofence.applied_to(
             Mission(waypoints_m).ending_on_ground(), position_m[2], corridor_m
         )
-        plan = _in_any_conditions(
+        plan = in_any_conditions(
             now, lambda present: self.planner.plan(way, **options | present, start=start)
         )
         if now.world:  # a detour over terrain knows only the ceiling over the terrain
@@ -150,7 +125,7 @@ class FlightPlanner:
         plan, time_s = now.reference.plan, now.reference.time_into_plan_s(at_s)
         if plan is None or not 0 <= time_s < plan.trajectory.duration_s:
             raise InfeasibleError("the plan is not being flown at that time")
-        for conditions in _conditions(now, shares):
+        for conditions in conditions_between(now, shares):
             changes = conditions | {"soc": 1.0}
             if now.world:
                 changes["environment"] = now.world.environment
@@ -165,24 +140,6 @@ class FlightPlanner:
                     now.mission.geofence.check_ceiling(rest.trajectory)
                 return TrajectoryChange(at_s, (rest,), now.reference.lands)
         raise InfeasibleError("no trajectory from here satisfies the limits")
-
-    def _stops(self, now: ExecutorSnapshot, at_s: float) -> Iterator[TrajectoryChange]:
-        """Ever later stops that ignore the map. The last is where the reference rests by itself."""
-        delay_s = FIRST_DELAY_S
-        while at_s < now.reference.end_s:
-            start = now.reference.state_at(at_s)
-            if not start.derivatives()[1:].any():
-                break
-            with suppress(InfeasibleError):
-                yield TrajectoryChange(at_s, (self._stop_from(now, start),))
-            at_s, delay_s = min(at_s + delay_s, now.reference.end_s), 1.5 * delay_s
-        yield TrajectoryChange(at_s, ())
-
-    def _stop_in_map(self, now: ExecutorSnapshot, at_s: float) -> Iterator[TrajectoryChange]:
-        start = now.reference.state_at(at_s)
-        if now.world and start.derivatives()[1:].any():
-            with suppress(InfeasibleError):
-                yield TrajectoryChange(at_s, (self._stop_from(now, start, now.world.environment),))
 
     def _with_map(self, now: ExecutorSnapshot, options: dict[str, Any]) -> dict[str, Any]:
         return now.world.applied_to(options, self.planner.vehicle) if now.world else options
@@ -226,17 +183,6 @@ class FlightPlanner:
         options = self._with_map(now, persistent_options(request.options))
         return (self.planner.plan(climb, **options, wind_mps=now.wind_mps, start=start),)
 
-    def _stop_from(
-        self, now: ExecutorSnapshot, start: State, environment: Environment | None = None
-    ) -> Plan:
-        geofence = now.mission.geofence
-        options = now.mission.options | {"yaw": "free", "environment": environment}
-        plan = _in_any_conditions(
-            now, lambda present: self.planner.stop(start, geofence.fences, **options | present)
-        )
-        geofence.check_ceiling(plan.trajectory)
-        return plan
-
     def _corridor_m(self, options: dict[str, Any]) -> float:
         return float(options.get("corridor_m") or self.planner.vehicle.limits.corridor_m)
 
@@ -250,28 +196,6 @@ def _state_after(now: ExecutorSnapshot, change: TrajectoryChange) -> State:
     if change.plans:
         return change.plans[-1].trajectory.state_at(math.inf)
     return now.reference.state_at(change.at_s)
-
-
-def _conditions(now: ExecutorSnapshot, shares: tuple[float, ...]) -> Iterator[dict[str, Any]]:
-    """Options at those shares of the way from the planned wind and payload to the present ones."""
-    plan, declared_kg = now.reference.plan, now.mission.options.get("payload_kg", 0.0)
-    planned = np.append(
-        (plan or now.mission).physics.wind_mps[:2], plan.options.payload_kg if plan else declared_kg
-    )
-    present = np.append(now.wind_mps, declared_kg + now.extra_mass_kg)
-    steps = dict.fromkeys(
-        tuple((planned + share * (present - planned)).tolist()) for share in shares
-    )
-    return ({"wind_mps": (east, north), "payload_kg": max(kg, 0.0)} for east, north, kg in steps)
-
-
-def _in_any_conditions(now: ExecutorSnapshot, plan_in: Callable[[dict[str, Any]], Plan]) -> Plan:
-    """A stop or a return that was planned for milder conditions beats having none."""
-    *better, planned = _conditions(now, (*WIND_SHARES, 0.0))
-    for conditions in better:
-        with suppress(InfeasibleError):
-            return plan_in(conditions)
-    return plan_in(planned)
 
 
 def _extended(

@@ -13,6 +13,7 @@ from mfrl_planner.executor.trajectories.snapshot import (
     ExecutorSnapshot,
     TrajectoryChange,
 )
+from mfrl_planner.executor.trajectories.stops import stop_near
 from mfrl_planner.onboard.odometry import OdometrySample, start_state
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -92,7 +93,7 @@ class TrajectoryManager:
     def stop_at_vehicle(self, now: ExecutorSnapshot, sample: OdometrySample) -> None:
         """Jump to the vehicle's own state and stop from there. It is planned in this thread."""
         start = start_state(sample, self._planner.planner.vehicle, Options(**self.mission.options))
-        plans = self._planner.stop_near(now, start)
+        plans = stop_near(self._planner.planner, now, start)
         self.hold(start, now.time_s)
         self.adopt(TrajectoryChange(now.time_s, plans), now.time_s)
 

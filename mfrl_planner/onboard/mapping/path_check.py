@@ -72,6 +72,14 @@ class SampledPath:
         in_range_m = self._range_left_m(environment, view).max(axis=0).min() if view else math.inf
         return float(min(spare_m.min(), in_range_m)) + ROUNDING_M
 
+    def stopping_points_m(self, shares: Floats) -> tuple[Floats, float]:
+        """Return the points at those shares of the room for a stop, and the top speed up to them."""
+        room_m = stopping_distance_m(self._envelope.agility, self.speeds_mps[:1])
+        along_m = self._along_m()
+        wanted_m = shares * min(room_m[0], along_m[-1])
+        points_m = np.column_stack([np.interp(wanted_m, along_m, axis) for axis in self.points_m.T])
+        return points_m, float(self.speeds_mps[along_m <= wanted_m[-1]].max())
+
     def check(
         self, environment: ThinnedEnvironment, planned: Environment | None, view: SensorView | None
     ) -> PathCheck:
@@ -84,14 +92,17 @@ class SampledPath:
         if not closed.any():
             return PathCheck()
         first = int(closed.argmax())
-        lengths_m = np.linalg.norm(np.diff(self.points_m[: first + 1], axis=0), axis=1)
-        left_m = lengths_m.sum() - np.append(0.0, lengths_m.cumsum())
+        along_m = self._along_m()[: first + 1]
+        left_m = along_m[-1] - along_m
         late = stopping_distance_m(self._envelope.agility, self.speeds_mps[: first + 1]) > left_m
         brake_s = float(self.times_s[np.append(late[:-1], True).argmax()]) - STEP_S
         blocked_s = float(self.times_s[blocked.argmax()]) if blocked.any() else math.inf
         what = "an obstacle blocks" if blocked[first] else "the sensor does not show"
         reason = f"{what} the path {left_m[0]:.0f} m ahead"
         return PathCheck(blocked_s, brake_s, reason)
+
+    def _along_m(self) -> Floats:
+        return np.append(0.0, np.linalg.norm(np.diff(self.points_m, axis=0), axis=1).cumsum())
 
     def _by_the_ground(self, environment: Environment) -> tuple[Bools, Floats]:
         """Which lines are the low part of a take-off or landing, and the ground's z for each."""

@@ -19,6 +19,7 @@ from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.fence import leg_clearances_m
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M, Mission
 from mfrl_planner.planning.options import Options
+from mfrl_planner.planning.problem.clearance import START_ERROR_M
 from mfrl_planner.planning.problem.envelope import Envelope, cruise_speeds
 from mfrl_planner.planning.problem.free_space import least_errors_m, vertical_on_ground
 from mfrl_planner.planning.problem.route import FENCE_SHARE, GuidePoints
@@ -31,6 +32,8 @@ PART_MARGINS = 4.0  # a part is cut while it is longer than this many times its 
 WANTED_SHARE = 0.1  # of the clearance, that a detour first tries to keep in addition
 WANTED_FENCE_M, WANTED_HEIGHT_M = 2.0, 0.15
 TURN_SHARE = 0.5  # of the distance v^2 / a, that a right-angle turn costs
+RUN_ON_S = 0.6  # a detour begins this far ahead of an aircraft of sluggishness 1
+RUN_ON_SHARES = np.array([1.0, 0.7, 0.4])
 CLIMB_RAD = math.radians(15)  # the slope at which the cost of climbing and descending is fitted
 
 
@@ -65,12 +68,14 @@ def guide_points(
         detoured = _blocked(mission, environment, margins, rows)
         costs = _travel_costs(envelope) if detoured.any() else TravelCosts()
         for leg in np.flatnonzero(detoured).tolist():
-            heading = np.zeros(3)
+            heading, ends_m = np.zeros(3), _ends_aloft(environment, margins, rows, leg)
+            floor_m = min(ends_m[:, 2]) - max(min(ends_m[:, 2]), 0.0) / 2
             if leg == 0 and options.start is not None:
-                heading = options.start.derivatives()[1, :3] / _cruise_mps(envelope)
+                velocity_mps = options.start.derivatives()[1, :3]
+                heading = velocity_mps / min(_cruise_mps(envelope), options.speed_mps or math.inf)
+                ahead_m = velocity_mps * RUN_ON_S * envelope.agility.sluggishness
+                ends_m[0] = _run_on_m(mission, environment, margins, ends_m, ahead_m, floor_m)
             try:
-                ends_m = _ends_aloft(environment, margins, rows, leg)
-                floor_m = min(ends_m[:, 2]) - max(min(ends_m[:, 2]), 0.0) / 2
                 path_m = find_detour(
                     environment, mission.fences, ends_m, margins, costs, floor_m, heading
                 )
@@ -154,6 +159,27 @@ def _ends_aloft(environment: Environment, margins: DetourMargins, rows: _Rows, l
     height_m = max(VERTICAL_HEIGHT_M, max(space.lowest_m, clear_m) + margins.wanted_m[1])
     ends_m[rows.on_ground[leg : leg + 2], 2] += min(height_m, space.highest_m - margins.wanted_m[1])
     return ends_m
+
+
+def _run_on_m(
+    mission: Mission,
+    environment: Environment,
+    margins: DetourMargins,
+    ends_m: Floats,
+    ahead_m: Floats,
+    floor_m: float,
+) -> Floats:
+    """Where a moving aircraft can begin to turn: as much of `ahead_m` from its start as is free."""
+    if not START_ERROR_M < math.hypot(*ahead_m) < math.dist(*ends_m) / 2:
+        return ends_m[0]
+    wanted_m, least_m = (np.array(one)[[0, 1, 1]] for one in margins)
+    for point_m in ends_m[0] + np.outer(RUN_ON_SHARES, ahead_m):
+        along_m, at_m = environment.margins_m([ends_m[0], point_m], [point_m, point_m])
+        to_fence_m = leg_clearances_m(np.array([ends_m[0], point_m]), mission.fences)[0][0]
+        is_free = (along_m >= least_m).all() and (at_m >= wanted_m).all()
+        if is_free and to_fence_m >= margins.wanted_m[2] and point_m[2] > floor_m + wanted_m[1]:
+            return point_m
+    return ends_m[0]
 
 
 def _cut_near_obstacles(
