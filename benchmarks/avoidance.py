@@ -17,7 +17,7 @@ from mfrl_planner.onboard.settings import FlightSettings
 from support.ridge import ROUND_THE_RIDGE_M, ridge_m, write_ridge
 from support.sensing import SensingRig, Trunks, forest
 
-FORESTS, GAP_M, HEIGHT_M, ACROSS_M = 20, 5.0, 4.0, 120.0
+FORESTS, DEPTH_M, GAP_M, HEIGHT_M, ACROSS_M = 20, 60.0, 5.0, 4.0, 80.0
 IN_FOREST = FlightSettings(clearance_m=1.0, ceiling_m=8.0, reroute=True, sensor_range_m=20.0)
 CPU_FACTOR = 2.0  # each job takes this many times its CPU time of the simulated clock
 RIDGE_CLEARANCE_M = 10.0
@@ -62,7 +62,10 @@ class FirmwareRig(SensingRig):
 
 def crossing(planner, seed):
     """Whether it landed beyond the forest with the clearance kept, and the flight's figures."""
-    trunks, wind_mps = forest(seed, gap_m=GAP_M), np.random.default_rng(seed).uniform(-2, 2, 2)
+    trunks, wind_mps = (
+        forest(seed, DEPTH_M, gap_m=GAP_M),
+        np.random.default_rng(seed).uniform(-2, 2, 2),
+    )
     wind = {"wind_east_mps": float(wind_mps[0]), "wind_north_mps": float(wind_mps[1])}
     with closing(FirmwareRig(planner, IN_FOREST, trunks, seed, **wind)) as rig:
         began_s = rig.clock_s
@@ -83,7 +86,7 @@ def return_over_ridge(planner, seed=SEED):
             terrain=str(path), terrain_range_m=600.0, clearance_m=RIDGE_CLEARANCE_M
         )
         with closing(
-            FirmwareRig(planner, settings, Trunks(np.zeros((0, 3))), seed, soc=0.5)
+            FirmwareRig(planner, settings, Trunks(np.zeros((0, 3))), seed, soc=0.42)
         ) as rig:
             rig.run(10.0, lambda: not rig.executor.controller.mapping.fault)
             assert rig.finish(goal := rig.fly_from_home(ROUND_THE_RIDGE_M)) == "NONE", goal.result

@@ -14,6 +14,7 @@ from mfrl_planner.executor.goals.goal import FlightRequest, GoalError, ResultCod
 from mfrl_planner.executor.landing import landing_duration_s
 from mfrl_planner.executor.trajectories.flight_planner import FlightPlanner
 from mfrl_planner.executor.trajectories.reference import ReferenceTrajectory
+from mfrl_planner.executor.trajectories.return_cache import ReturnCache
 from mfrl_planner.executor.trajectories.snapshot import (
     ChargeOutlook,
     ExecutorSnapshot,
@@ -38,7 +39,7 @@ class ReturnPolicy:
     """Forecasts of the charge, with the disturbances that have been measured in flight."""
 
     def __init__(self, flight_planner: FlightPlanner) -> None:
-        self._flight_planner = flight_planner
+        self._flight_planner, self._returns = flight_planner, ReturnCache(flight_planner)
 
     @property
     def _vehicle(self) -> Vehicle:
@@ -95,7 +96,7 @@ class ReturnPolicy:
             due = not now.reference.lands
         else:
             # A rising wind would slow the mission's own way back as much as it slows the return.
-            at_once = self._return_flight(now, now.time_s, best is not home)
+            at_once = self._returns.plan(now, now.time_s, best is not home)
             present_soc = self._forecast(now, now.reference_after(at_once)).soc_needed
             slowed_soc = max(self._forecast(now, back).soc_needed - present_soc, 0.0)
             spare_soc = finish.soc_end_interval[0] - self._vehicle.battery.reserve_soc
@@ -141,19 +142,7 @@ class ReturnPolicy:
         home_m = now.mission.path_to(own_landing).home_m
         distance_m = math.dist(now.reference.position_at_m(now.time_s), home_m)
         ahead = replace(now, wind_lead_s=min(WIND_LEAD_S_PER_M * distance_m, MAX_WIND_LEAD_S))
-        return now.reference_after(self._return_flight(ahead, now.time_s, own_landing))
-
-    def _return_flight(
-        self, now: ExecutorSnapshot, at_s: float, own_landing: bool = False
-    ) -> TrajectoryChange:
-        """A way that sensed points close is forecast without them, so that the watch goes on."""
-        try:
-            return self._flight_planner.return_flight(now, at_s, own_landing)
-        except InfeasibleError:
-            if not (now.world and len(now.world.sensed_m)):
-                raise
-        unsensed = replace(now, world=now.world.without_sensed, view=None)
-        return self._flight_planner.return_flight(unsensed, at_s, own_landing)
+        return now.reference_after(self._returns.plan(ahead, now.time_s, own_landing))
 
     def _to_landing(self, now: ExecutorSnapshot) -> ReferenceTrajectory:
         """The reference, followed by the return from its end unless it lands."""
@@ -162,7 +151,7 @@ class ReturnPolicy:
         ahead_m = now.reference.trajectory.coefficients[:, 2, 0].max()
         at_end = replace(now, highest_m=max(now.highest_m, float(ahead_m)))
         end_s = max(now.reference.end_s, now.time_s)
-        return now.reference_after(self._return_flight(at_end, end_s))
+        return now.reference_after(self._returns.plan(at_end, end_s))
 
     def _hover_s(self, reference: ReferenceTrajectory) -> float:
         """The hover time that costs as much as the settling or landing after the reference."""

@@ -73,7 +73,7 @@ class SampledPath:
         return float(min(spare_m.min(), in_range_m)) + ROUNDING_M
 
     def stopping_points_m(self, shares: Floats) -> tuple[Floats, float]:
-        """Return the points at those shares of the room for a stop, and the top speed up to them."""
+        """Return the points at those shares of the room for a stop, and the top speed to them."""
         room_m = stopping_distance_m(self._envelope.agility, self.speeds_mps[:1])
         along_m = self._along_m()
         wanted_m = shares * min(room_m[0], along_m[-1])
