@@ -18,6 +18,7 @@ from mfrl_planner.onboard.mapping.world_map import REACTION_S
 DETOUR_RETRY_S, RESTART_RETRY_S = 0.2, 1.0
 MAX_WAIT_S = 20.0  # in one place, before the way counts as closed
 SAME_PLACE_M = 2.0
+LAST_MOMENT_S = 1.0  # before the reference rests, in which no stop would be shorter
 NEAR_WAYPOINT_S = 1.0  # there is too little room to change a plan just before a waypoint
 
 
@@ -72,7 +73,7 @@ class Avoidance:
     def _keep_clear(self) -> None:
         controller, monitor, time_s = self._controller, self._monitor, self._inputs.time_s
         check, reference = monitor.check, self._trajectories.reference
-        if self._try_detour():
+        if self._try_detour() or time_s + LAST_MOMENT_S >= reference.end_s:
             return
         # A hold at a waypoint needs no sensor, and nor does the end of a landing.
         fault = monitor.fault

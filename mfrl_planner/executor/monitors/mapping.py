@@ -24,6 +24,7 @@ from mfrl_planner.vehicle.description import Vehicle
 MAX_WAITING_SCANS = 4
 CHECK_PERIOD_S, HORIZON_S = 1.0, 60.0
 GROUND_MEMORY_S = 10.0  # on the ground, where a reset of the estimator is not followed
+CARRIED_M = 2.0
 RESET_S = 0.1  # a cloud from up to this long after a reset may be in either frame
 
 
@@ -31,6 +32,7 @@ class MapUpdate(NamedTuple):
     """The worker's result. `view` is in the map's frame, and `check` on the executor's clock."""
 
     world: WorldMap
+    origin: MapOrigin | None  # that the files were read for
     view: SensorView | None
     check: PathCheck
 
@@ -90,9 +92,12 @@ class MapMonitor:
             self._reset_s = inputs.time_s
         if ceiling_m != self.world.ceiling_m:
             self.world = replace(self.world, ceiling_m=ceiling_m)
-        if parked and (placement.shift_m + inputs.frame.offset_m).any():
-            self.place(placement.ground_m, -inputs.frame.offset_m)
-        if status and status.origin and (parked or self._origin is None) and not self._pending:
+        if parked and inputs.sample:
+            ground_m = np.append(inputs.sample.position_m[:2], 0.0)
+            carried = math.dist(ground_m, placement.ground_m) > CARRIED_M
+            if carried or (placement.shift_m + inputs.frame.offset_m).any():
+                self.place(ground_m, -inputs.frame.offset_m)
+        if status and status.origin and (parked or self._origin is None):
             origin = MapOrigin(status.origin, status.firmware)
             if self._mapper.needs_reading(self._origin, origin):
                 self._origin, self.world = origin, self.world.with_files(NOT_READ)
@@ -105,7 +110,7 @@ class MapMonitor:
         if due and not self._pending:
             now, scans = replace(now, world=self.world), list(self._scans)
             memory_s = GROUND_MEMORY_S if parked else math.inf
-            job = self._update, now, scans, memory_s, vehicle if moving else None
+            job = self._update, now, self._origin, scans, memory_s, vehicle if moving else None
             self._pending, self._asked_s = (now, moving, self._worker.submit(*job)), now.time_s
             self._scans.clear()
             self._take_result()
@@ -117,15 +122,16 @@ class MapMonitor:
             return
         (then, was_moving, future), self._pending = self._pending, None
         try:
-            world, self._view, check = future.result()
+            world, origin, self._view, check = future.result()
         except Exception as error:
             self._error, self._indexed = result_of(error, ResultCode.NONE).reason, then.world
             return
         if self.world is then.world:
             self.world = self._indexed = world
         else:  # it was moved in the meantime
-            moved = self.world.with_files(world.placement.files)
-            self.world = replace(moved, sensed_m=world.sensed_m)
+            self.world = replace(self.world, sensed_m=world.sensed_m)
+            if origin is self._origin:
+                self.world = self.world.with_files(world.placement.files)
         self._error = None
         if was_moving:
             self.check, self.checked = check, then.reference
@@ -133,6 +139,7 @@ class MapMonitor:
     def _update(
         self,
         now: ExecutorSnapshot,
+        origin: MapOrigin | None,
         scans: list[tuple[Scan, Floats]],
         memory_s: float,
         vehicle: Vehicle | None,
@@ -140,9 +147,9 @@ class MapMonitor:
         """This runs in the worker. Without a `vehicle`, the reference is not checked."""
         assert now.world
         moved = [scan.shifted(shift_m) for scan, shift_m in scans]
-        world, view = self._mapper.updated(now.world, self._origin, moved, memory_s)
+        world, view = self._mapper.updated(now.world, origin, moved, memory_s)
         if not (vehicle and world.is_ready):
-            return MapUpdate(world, view, PathCheck())
+            return MapUpdate(world, origin, view, PathCheck())
         reference, plan = now.reference, now.reference.plan
         path = now.sampled_path(reference, vehicle, HORIZON_S)
         check = path.check(
@@ -151,4 +158,4 @@ class MapMonitor:
             view and view.shifted(world.placement.shift_m),
         )
         times_s = reference.start_s + check.blocked_s, reference.start_s + check.brake_s
-        return MapUpdate(world, view, PathCheck(*times_s, check.reason))
+        return MapUpdate(world, origin, view, PathCheck(*times_s, check.reason))
