@@ -37,7 +37,8 @@ class Avoidance:
         self._detour: AsyncPlan | None = None
         self._restart: AsyncPlan | None = None
         self._tried_s = -math.inf
-        self._waited_s, self._waiting_at_m = 0.0, np.full(3, math.inf)
+        self._waited_s, self._waiting_at_m = 0.0, np.zeros(3)
+        self._waiting_for: object = None  # a goal, or the result of a return
 
     @property
     def is_busy(self) -> bool:
@@ -117,9 +118,12 @@ class Avoidance:
             self._trajectories.plan_stop()
 
     def _go_on(self) -> None:
-        inputs, here_m = self._inputs, self._trajectories.reference.end_m
-        if math.dist(here_m, self._waiting_at_m) > SAME_PLACE_M:
-            self._waited_s, self._waiting_at_m, self._tried_s = 0.0, here_m, -math.inf
+        controller, inputs = self._controller, self._inputs
+        here_m = self._trajectories.reference.end_m
+        purpose = controller.goal if controller.phase is Phase.PAUSED else controller.result
+        if purpose is not self._waiting_for or math.dist(here_m, self._waiting_at_m) > SAME_PLACE_M:
+            self._waiting_for, self._waiting_at_m = purpose, here_m
+            self._waited_s, self._tried_s = 0.0, -math.inf
         self._waited_s += inputs.step_s
         if self._waited_s > MAX_WAIT_S:
             self._give_up()
@@ -151,7 +155,6 @@ class Avoidance:
 
     def _give_up(self) -> None:
         reason = f"could not go on for {MAX_WAIT_S:.0f} s: {self.reason}"
-        self._waiting_at_m = np.full(3, math.inf)
         if self._controller.phase is Phase.RETURNING:
             raise GoalError(ResultCode.NO_WAY_HOME, f"the return {reason}")
         self._controller.stop(GoalResult(ResultCode.INFEASIBLE, f"the goal {reason}"))

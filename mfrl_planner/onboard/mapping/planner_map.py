@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_planner.arrays import Floats
-from mfrl_planner.errors import InfeasibleError
+from mfrl_planner.errors import InfeasibleError, MfrlError
 from mfrl_planner.onboard.health import Health, map_health
 from mfrl_planner.onboard.mapping.files import NOT_READ, MapOrigin
 from mfrl_planner.onboard.mapping.mapper import Mapper
@@ -32,6 +32,7 @@ class PlannerMap:
         self._scans: deque[Scan] = deque(maxlen=MAX_WAITING_SCANS)
         self._origin: MapOrigin | None = None
         self._reset_count = 0
+        self._checked: tuple[Plan, WorldMap, bool] | None = None
         self._update()
 
     def add_cloud(self, points_m: Floats, age_s: float, sample: LatestOdometry) -> None:
@@ -62,6 +63,16 @@ class PlannerMap:
         self._update()
         if not self._world.is_ready or self._world.environment is plan.options.environment:
             return False
+        if not (self._checked and self._checked[:2] == (plan, self._world)):
+            self._checked = plan, self._world, self._is_blocked(plan, vehicle)
+        return self._checked[2]
+
+    def health(self) -> Health:
+        """Return whether the map can be planned in."""
+        fault = self._update()
+        return map_health(fault, self._mapper.warning(self._world), len(self._world.sensed_m))
+
+    def _is_blocked(self, plan: Plan, vehicle: Vehicle) -> bool:
         environment, trajectory = self._world.environment, plan.trajectory
         ends_m = trajectory.sample([0.0, trajectory.duration_s])[:, :3]
         grounded = environment.is_on_ground(ends_m) | (False, plan.mission.on_ground[-1])
@@ -69,13 +80,11 @@ class PlannerMap:
         path = SampledPath(trajectory, 0.0, np.inf, envelope, ends_m[grounded])
         return path.check(environment, plan.options.environment, None).blocked_s < np.inf
 
-    def health(self) -> Health:
-        """Return whether the map can be planned in."""
-        fault = self._update()
-        return map_health(fault, self._mapper.warning(self._world), len(self._world.sensed_m))
-
     def _update(self) -> str | None:
         scans = list(self._scans)
         self._scans.clear()
-        self._world, view = self._mapper.updated(self._world, self._origin, scans)
+        try:
+            self._world, view = self._mapper.updated(self._world, self._origin, scans)
+        except MfrlError as error:
+            return str(error)
         return self._world.fault(view, self.clock())
