@@ -83,10 +83,13 @@ def return_over_ridge(planner, seed=SEED):
     with tempfile.TemporaryDirectory() as folder:
         write_ridge(path := Path(folder, "ridge.tif"))
         settings = FlightSettings(
-            terrain=str(path), terrain_range_m=600.0, clearance_m=RIDGE_CLEARANCE_M
+            terrain=str(path),
+            terrain_range_m=600.0,
+            clearance_m=RIDGE_CLEARANCE_M,
+            battery_voltage_tolerance=0.0,
         )
         with closing(
-            FirmwareRig(planner, settings, Trunks(np.zeros((0, 3))), seed, soc=0.42)
+            FirmwareRig(planner, settings, Trunks(np.zeros((0, 3))), seed, soc=0.5)
         ) as rig:
             rig.run(10.0, lambda: not rig.executor.controller.mapping.fault)
             assert rig.finish(goal := rig.fly_from_home(ROUND_THE_RIDGE_M)) == "NONE", goal.result

@@ -108,10 +108,10 @@ def solve_stop(
     raise InfeasibleError("from this state, no way to stop satisfies the limits and the fences")
 
 
-def stopping_distance_m(agility: Agility, speeds_mps: Floats) -> Floats:
-    """Return the room for a stop from each speed, if the first way to brake is not feasible."""
+def stopping_distance_m(agility: Agility, speeds_mps: Floats, usual: bool = False) -> Floats:
+    """Return the room for a stop from each speed: the `usual` one, or else the next longer."""
     braking_s = REACTION_S * agility.sluggishness + speeds_mps / (2 * agility.acceleration_mps2)
-    return BRAKING_FACTORS[1] * braking_s * speeds_mps
+    return BRAKING_FACTORS[0 if usual else 1] * braking_s * speeds_mps
 
 
 def _after_braking(

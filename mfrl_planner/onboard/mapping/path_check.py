@@ -88,18 +88,28 @@ class SampledPath:
         blocked = spare_m < -environment.slack_m - ROUNDING_M
         if blocked.any() and planned:  # a plan may lead out of a place that is too near already
             blocked &= spare_m < self.spare_m(planned)[:, OBSTACLE] - environment.slack_m
-        closed = blocked | self._unseen(environment, view) if view else blocked
-        if not closed.any():
-            return PathCheck()
-        first = int(closed.argmax())
-        along_m = self._along_m()[: first + 1]
-        left_m = along_m[-1] - along_m
-        late = stopping_distance_m(self._envelope.agility, self.speeds_mps[: first + 1]) > left_m
-        brake_s = float(self.times_s[np.append(late[:-1], True).argmax()]) - STEP_S
         blocked_s = float(self.times_s[blocked.argmax()]) if blocked.any() else math.inf
-        what = "an obstacle blocks" if blocked[first] else "the sensor does not show"
-        reason = f"{what} the path {left_m[0]:.0f} m ahead"
-        return PathCheck(blocked_s, brake_s, reason)
+        agility, unseen = self._envelope.agility, "the sensor does not show"
+        room_m = stopping_distance_m(agility, self.speeds_mps)
+        brakes = [self._brake(blocked, room_m, "an obstacle blocks")]
+        if view:
+            brakes.append(
+                self._brake(~self._in_range(environment, view).any(axis=0), room_m, unseen)
+            )
+            # A shadow draws back as the aircraft comes nearer, so it gets only the usual stop.
+            room_m = stopping_distance_m(agility, self.speeds_mps, usual=True)
+            room_m += np.minimum(room_m, environment.obstacle_clearance_m)
+            brakes.append(self._brake(self._hidden(environment, view), room_m, unseen))
+        return PathCheck(blocked_s, *min(brakes))
+
+    def _brake(self, closed: Bools, room_m: Floats, cause: str) -> tuple[float, str]:
+        """The last time at which there is `room_m` before the first closed line, and the reason."""
+        if not closed.any():
+            return math.inf, ""
+        along_m = self._along_m()[: closed.argmax() + 1]
+        late = room_m[: len(along_m) - 1] > along_m[-1] - along_m[:-1]
+        brake_s = float(self.times_s[np.append(late, True).argmax()]) - STEP_S
+        return brake_s, f"{cause} the path {along_m[-1]:.0f} m ahead"
 
     def _along_m(self) -> Floats:
         return np.append(0.0, np.linalg.norm(np.diff(self.points_m, axis=0), axis=1).cumsum())
@@ -122,10 +132,13 @@ class SampledPath:
             view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
         )
 
-    def _unseen(self, environment: ThinnedEnvironment, view: SensorView) -> Bools:
-        """Which lines end out of range, or behind an obstacle, for every fresh cloud."""
-        in_range = self._range_left_m(environment, view) >= 0
-        unseen = ~(in_range.any(axis=0) & self._by_the_ground(environment)[0])
+    def _in_range(self, environment: Environment, view: SensorView) -> Bools:
+        return self._range_left_m(environment, view) >= 0
+
+    def _hidden(self, environment: ThinnedEnvironment, view: SensorView) -> Bools:
+        """Which lines end behind an obstacle, for every fresh cloud that has them in range."""
+        in_range = self._in_range(environment, view)
+        unseen = in_range.any(axis=0) & ~self._by_the_ground(environment)[0]
         touching_m = environment.thinning_m - environment.obstacle_clearance_m
         for origin_m, is_near in zip(view.origins_m, in_range, strict=True):
             rows = np.flatnonzero(unseen & is_near)
