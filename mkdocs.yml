@@ -65,7 +65,10 @@ nav:
       - ROS 2: tutorial_ros.md
   - Planning:
       - Missions: missions.md
+      - Heights above ground: heights_above_ground.md
       - Planning from Python: planning.md
+      - Terrain and obstacles: environment.md
+      - Wind and air: wind_and_air.md
       - Mission mode: mission_mode.md
       - Command line: command_line.md
       - Report: report.md

@@ -15,6 +15,7 @@ NAMES = (
     "survey",
     "stress",
     "environment",
+    "maps",
     "simulator",
     "gazebo",
     "autopilots",
@@ -32,6 +33,8 @@ NAMES = (
     "refusals",
     "workers",
     "fitting",
+    "before_take_off",
+    "fit_trust",
     "growth",
     "latency",
 )

@@ -1,7 +1,5 @@
 """The judged flight beside the other ways to fly the mission, and beside the paper's MinSnap."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from mfrl_planner.cli.flights import ForecastFlight, own_flight, planned_flight
@@ -20,6 +18,7 @@ from mfrl_planner.cli.report.style import BLUE, GREEN, GREY, ORANGE, limit, line
 from mfrl_planner.cli.savings import minsnap_saving, plan_saving
 from mfrl_planner.cli.verdict import Assessment
 from mfrl_planner.energy.forecast import EXPECTED
+from mfrl_planner.environment import Environment
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission import Mission
 from mfrl_planner.planning.plan import Plan
@@ -41,13 +40,17 @@ _COLOURS = (BLUE, ORANGE, GREEN)
 def comparison_section(planner: Planner, assessment: Assessment) -> Section:
     """Return the section with a row for each flight, and the savings that are like for like."""
     plan, vehicle, flights = assessment.plan, planner.vehicle, assessment.flights
+    left_out = "Within the vehicle's limits, the autopilot alone cannot fly it in this wind."
     if assessment.own is None:
-        with suppress(InfeasibleError):
+        try:
             flights.append(own_flight(vehicle, plan.mission, plan.options))
+        except InfeasibleError as error:
+            if plan.options.environment_with_limits or plan.options.reroute:
+                left_out = f"The autopilot alone cannot fly it: {error}."
     rows = [(each.name, colour, each) for each, colour in zip(flights, _COLOURS, strict=False)]
     notes = [f"{each.name} is flown by {each.flown_by}." for each in flights]
     if len(flights) == 1:
-        notes.append("Within the vehicle's limits, the autopilot alone cannot fly it in this wind.")
+        notes.append(left_out)
     savings = [plan_saving(vehicle, plan)]
     try:
         baseline = _papers_baseline(planner, plan)
@@ -58,6 +61,8 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
         notes.append(
             "MinSnap is the research baseline, and is not for flying: only the rotors and the top "
             f"speed limit it, and it deviates {distance_text(_furthest_m(baseline))} from the legs."
+            + " It ignores the terrain and the obstacles."
+            * bool(plan.options.environment_with_limits)
         )
         savings.append(minsnap_saving(plan, baseline))
     blocks: list[Block] = [
@@ -75,7 +80,7 @@ def comparison_section(planner: Planner, assessment: Assessment) -> Section:
 
 def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
     """Without the fences, which would make it a slow search and no longer the paper's."""
-    mission, options = plan.mission, plan.options
+    mission, options, weather = plan.mission, plan.options, plan.environment
     return planner.plan(
         Mission(mission.positions_m, yaw_rad=mission.yaw_rad, hold_s=mission.hold_s),
         method="minsnap",
@@ -83,6 +88,7 @@ def _papers_baseline(planner: Planner, plan: Plan) -> Plan:
         yaw=options.yaw,
         soc=options.soc,
         wind_mps=options.wind_mps,
+        environment=weather and Environment(wind=weather.wind, air=weather.air),
         payload_kg=options.payload_kg,
         battery_temperature_c=options.battery_temperature_c,
     )

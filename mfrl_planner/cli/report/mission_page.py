@@ -1,8 +1,7 @@
 """The report on one mission."""
 
-import math
-
 from mfrl_planner.cli.report.charts import over_time
+from mfrl_planner.cli.report.clearance import clearance_section
 from mfrl_planner.cli.report.comparison import comparison_section
 from mfrl_planner.cli.report.history import history_of
 from mfrl_planner.cli.report.legs import legs_section
@@ -12,21 +11,12 @@ from mfrl_planner.cli.report.split import split_section
 from mfrl_planner.cli.report.verdict import verdict_of
 from mfrl_planner.cli.summary import outcome_text
 from mfrl_planner.cli.verdict import Assessment
+from mfrl_planner.cli.weather.words import air_facts, wind_words
 from mfrl_planner.energy.forecast import power_std
+from mfrl_planner.environment import Environment
 from mfrl_planner.planning.plan import Plan
 from mfrl_planner.planning.planner import Planner
 from mfrl_planner.vehicle import Vehicle
-
-_COMPASS = (
-    "north",
-    "north-east",
-    "east",
-    "south-east",
-    "south",
-    "south-west",
-    "west",
-    "north-west",
-)
 
 
 def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
@@ -42,6 +32,7 @@ def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
         ),
         split_section(judged.mission, split),
         route_section(judged, history, split),
+        clearance_section(assessment.plan, judged, history),
         over_time(judged, history, vehicle.battery),
         comparison_section(planner, assessment),
         Section("Notes", [Bullets(notes)]) if notes else None,
@@ -53,13 +44,9 @@ def mission_page(name: str, planner: Planner, assessment: Assessment) -> Page:
 
 
 def _conditions(plan: Plan) -> str:
-    """The wind as a weather report gives it, so that one typed the wrong way round is noticed."""
-    (east_mps, north_mps), payload_kg = plan.options.wind_mps, plan.options.payload_kg
-    from_deg = round(math.degrees(math.atan2(-east_mps, -north_mps))) % 360
-    compass = _COMPASS[round(from_deg / 45) % 8]
-    wind = f"wind of {math.hypot(east_mps, north_mps):.3g} m/s from the {compass} ({from_deg:03}°)"
+    payload_kg = plan.options.payload_kg
     load = f"{payload_kg:g} kg of payload" if payload_kg else "no payload"
-    return f"{plan.vehicle_name}, {load}, {wind if east_mps or north_mps else 'still air'}"
+    return f"{plan.vehicle_name}, {load}, {wind_words(plan)}"
 
 
 def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
@@ -76,8 +63,17 @@ def _basis(assessment: Assessment, vehicle: Vehicle) -> Section:
             f"{100 * power_std(vehicle, correction):.2g} % in the power and "
             f"{100 * battery.capacity_relative_std:.3g} % in the capacity, as standard deviations",
         ),
+        *air_facts(plan),
         ("Flown by", judged.flown_by),
         ("The plan", f"{plan.options.method}: {outcome_text(plan)}"),
-        ("Not known", "Terrain, obstacles, gusts, and any change in the wind"),
+        ("Not known", _not_known(plan)),
     ]
     return Section("Basis", [Facts(facts)])
+
+
+def _not_known(plan: Plan) -> str:
+    environment = plan.options.environment or Environment()
+    terrain = "the terrain between its samples, " if environment.has_relief else "terrain, "
+    obstacles = "obstacles that the cloud lacks" if environment.obstacles else "obstacles"
+    gusts = "" if environment.wind and environment.wind.gust_mps is not None else "gusts, "
+    return f"{terrain}{obstacles}, {gusts}and any change in the wind".capitalize()
