@@ -110,8 +110,11 @@ class MapMonitor:
         if due and not self._pending:
             now, scans = replace(now, world=self.world), list(self._scans)
             memory_s = GROUND_MEMORY_S if parked else math.inf
-            job = self._update, now, self._origin, scans, memory_s, vehicle if moving else None
-            self._pending, self._asked_s = (now, moving, self._worker.submit(*job)), now.time_s
+            job = now, self._origin, scans, memory_s, vehicle if moving else None
+            self._pending, self._asked_s = (
+                (now, moving, self._worker.submit(self._update, *job)),
+                now.time_s,
+            )
             self._scans.clear()
             self._take_result()
         if not moving:

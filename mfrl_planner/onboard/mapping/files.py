@@ -73,7 +73,8 @@ def _with_terrain(
         if origin is None:
             raise
     terrain, scale = read_terrain(path, origin.home, *around), float(origin.scales().mean())
-    terrain = Terrain(*(scale * length_m for length_m in terrain[:3]), *terrain[3:])
+    west_m, south_m, step_m = (scale * length_m for length_m in terrain[:3])
+    terrain = terrain._replace(west_m=west_m, south_m=south_m, step_m=step_m)
     ground_m, stated_m, note = ground_altitude_m(path, origin.home), origin.home.altitude_m, ""
     if abs(ground_m - stated_m) > MAX_MISMATCH_M:
         note = (

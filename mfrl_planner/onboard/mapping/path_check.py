@@ -94,7 +94,7 @@ class SampledPath:
         brakes = [self._brake(blocked, room_m, "an obstacle blocks")]
         if view:
             brakes.append(
-                self._brake(~self._in_range(environment, view).any(axis=0), room_m, unseen)
+                self._brake(self._range_left_m(environment, view).max(axis=0) < 0, room_m, unseen)
             )
             # A shadow draws back as the aircraft comes nearer, so it gets only the usual stop.
             room_m = stopping_distance_m(agility, self.speeds_mps, usual=True)
@@ -132,12 +132,9 @@ class SampledPath:
             view.range_m - away_m - environment.obstacle_clearance_m - self._errors_m[:, OBSTACLE]
         )
 
-    def _in_range(self, environment: Environment, view: SensorView) -> Bools:
-        return self._range_left_m(environment, view) >= 0
-
     def _hidden(self, environment: ThinnedEnvironment, view: SensorView) -> Bools:
         """Which lines end behind an obstacle, for every fresh cloud that has them in range."""
-        in_range = self._in_range(environment, view)
+        in_range = self._range_left_m(environment, view) >= 0
         unseen = in_range.any(axis=0) & ~self._by_the_ground(environment)[0]
         touching_m = environment.thinning_m - environment.obstacle_clearance_m
         for origin_m, is_near in zip(view.origins_m, in_range, strict=True):
