@@ -29,6 +29,7 @@ NAMES = (
     "reserve",
     "executor",
     "whole_flights",
+    "avoidance",
     "refusals",
     "workers",
     "fitting",

@@ -3,7 +3,7 @@
 from mfrl_planner.executor.goals.goal import SUCCESS
 from mfrl_planner.executor.mission_executor import MissionExecutor
 from mfrl_planner.executor.states import Phase
-from mfrl_planner.onboard.health import Health, HealthLevel
+from mfrl_planner.onboard.health import Health, HealthLevel, map_health
 
 
 def flight_health(executor: MissionExecutor) -> Health:
@@ -30,6 +30,14 @@ def flight_health(executor: MissionExecutor) -> Health:
     if controller.trajectories.wind_refused and executor.phase is Phase.FLYING:
         return Health(HealthLevel.WARN, "flying a plan that was made for another wind", values)
     return Health(HealthLevel.OK, phase, values)
+
+
+def avoidance_health(executor: MissionExecutor) -> Health:
+    """Whether the map can be flown on, and whether the aircraft is waiting for a way through."""
+    mapping, avoidance = executor.controller.mapping, executor.avoidance
+    assert mapping and avoidance
+    waiting = f"waiting: {avoidance.reason}" if avoidance.is_waiting and avoidance.reason else ""
+    return map_health(mapping.fault, waiting or mapping.warning, len(mapping.world.sensed_m))
 
 
 def autopilot_health(executor: MissionExecutor) -> Health:

@@ -37,7 +37,8 @@ from mfrl_planner.planning.problem.segment import Attempt, Method, RouteSegment
 from mfrl_planner.planning.problem.setup import PlanningProblem
 from mfrl_planner.planning.problem.weather_limits import weather_of, worst_envelope
 from mfrl_planner.planning.refinement import solve_and_refine
-from mfrl_planner.planning.replanning import solve_from_plan, solve_from_state, solve_stop
+from mfrl_planner.planning.replanning import solve_from_state, solve_stop
+from mfrl_planner.planning.rerouting import solve_rest
 from mfrl_planner.planning.solver import Solution
 from mfrl_planner.planning.validation import arrival_times_s, validate
 from mfrl_planner.trajectory.polynomial import State, Trajectory
@@ -132,7 +133,7 @@ class Planner:
             time_s: The time into `plan` at which the new plan takes over.
             soc: The state of charge at that time, from 0 to 1.
             **changes: Fields of `Options` to change. The others keep the values of `plan`, and
-                its deadline counts down.
+                its deadline counts down. With `reroute`, a new `environment` gets a new route.
 
         Returns:
             A plan through the remaining waypoints, whose time begins at 0.
@@ -153,10 +154,9 @@ class Planner:
             changes.setdefault("deadline_s", max(left_s, 0.0))
         options, path_m = replace(plan.options, soc=soc, **changes), plan.route.points
         problem = self._problem(options, plan.mission.home, path_m + plan.route.origin_m)
-        route, method = problem.rerouted(plan.route), self._methods[problem.options.method]
-        search = DeadlineSearch(problem)
+        method, search = self._methods[problem.options.method], DeadlineSearch(problem)
         for price in search.prices():
-            search.record(*solve_from_plan(problem, route, plan, time_s, method, price))
+            search.record(*solve_rest(problem, plan, time_s, method, self._shaped, price))
         trajectory = validate(search.route, search.solution, plan.trajectory.state_at(time_s))
         return self._with_forecast(problem, search.route, search.solution, trajectory)
 

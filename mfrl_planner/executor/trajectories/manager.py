@@ -13,6 +13,7 @@ from mfrl_planner.executor.trajectories.snapshot import (
     ExecutorSnapshot,
     TrajectoryChange,
 )
+from mfrl_planner.executor.trajectories.stops import stop_near
 from mfrl_planner.onboard.odometry import OdometrySample, start_state
 from mfrl_planner.planning.options import Options
 from mfrl_planner.planning.plan import Plan
@@ -27,7 +28,10 @@ SLOWER_SHARE, MIN_SPEED_MPS, CRUISE_MPS2 = 0.8, 2.0, 0.3
 class TrajectoryManager:
     """Holds the reference and replaces it with new plans. While idle, it follows the vehicle."""
 
-    def __init__(self, planner: FlightPlanner, workers: Workers, mission: ActiveMission) -> None:
+    def __init__(
+        self, planner: FlightPlanner, workers: Workers, mission: ActiveMission, has_map: bool
+    ) -> None:
+        self._has_map = has_map
         self.reference = ReferenceTrajectory.hold(State((0.0, 0.0, 0.0)), 0.0)
         self.mission = mission
         self.highest_m, self.speed_mps = -math.inf, math.inf
@@ -76,14 +80,20 @@ class TrajectoryManager:
         self._manoeuvre = AsyncPlan(self._workers.manoeuvres, self._planner.stop)
 
     def plan_return(self, own_landing: bool) -> None:
-        """Begin to plan a return, which `poll` then takes up."""
+        """Begin to plan a return, which `poll` then takes up.
+
+        With a map it is only the stop, which must not wait for a search. `Avoidance` goes on.
+        """
+        if self._has_map:
+            self.plan_stop()
+            return
         job = partial(self._planner.return_flight, own_landing=own_landing)
         self._manoeuvre = AsyncPlan(self._workers.manoeuvres, job)
 
     def stop_at_vehicle(self, now: ExecutorSnapshot, sample: OdometrySample) -> None:
         """Jump to the vehicle's own state and stop from there. It is planned in this thread."""
         start = start_state(sample, self._planner.planner.vehicle, Options(**self.mission.options))
-        plans = self._planner.stop_near(now, start)
+        plans = stop_near(self._planner.planner, now, start)
         self.hold(start, now.time_s)
         self.adopt(TrajectoryChange(now.time_s, plans), now.time_s)
 
