@@ -70,7 +70,8 @@ class PathClearer:
         if (margins_m[0] >= np.minimum(margins_m[1:].min(axis=0) - 1e-6, wanted_m)).all():
             return np.zeros((0, 3))
         lower_m = min(start_m[2], end_m[2])
-        floor_m = -math.inf if self._environment.has_relief else lower_m - max(lower_m, 0.0) / 2
+        has_limit = self._environment.terrain_clearance_m > -math.inf
+        floor_m = -math.inf if has_limit else lower_m - max(lower_m, 0.0) / 2
         ends_m = np.array([start_m, end_m])
         path_m = find_detour(
             self._environment, self._fences, ends_m, self._margins, floor_m=floor_m

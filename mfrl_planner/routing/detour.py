@@ -64,7 +64,7 @@ def find_detour(
         ends_m: The start and the goal, as two rows of x, y, z.
         margins: The room to leave beyond each limit. Near an end with less, less is left.
         costs: How much each direction costs.
-        floor_m: The lowest z. It is used only if the terrain sets no limit.
+        floor_m: The lowest z. It is used only where the ground is the plane z = 0.
         heading: The velocity at the start, over the cruise speed.
 
     Returns:
@@ -74,8 +74,8 @@ def find_detour(
         InfeasibleError: There is no path, or none was found within the search's limits.
     """
     space, edges_m = environment.free_space, _fence_edges_m(fences)
-    if space.lowest_m == -math.inf:
-        space = space._replace(lowest_m=floor_m)
+    if not environment.has_relief:
+        space = space._replace(lowest_m=max(space.lowest_m, float(floor_m)))
     at_ends_m = _margins_at(environment, space, fences, ends_m)
     length_m, radius_m = math.dist(*ends_m), space.clearance_m + margins.least_m[0]
     if len(space.cloud.points_m):

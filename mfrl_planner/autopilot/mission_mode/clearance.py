@@ -11,7 +11,7 @@ from mfrl_planner.autopilot.tracking_error import VERTICAL_ERROR_FACTOR, positio
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.environment import Environment
 from mfrl_planner.environment.environment import OBSTACLE
-from mfrl_planner.environment.free_space import margins_of
+from mfrl_planner.environment.ground_points import leg_margins_m
 from mfrl_planner.mission.fence import Fence, leg_clearances_m
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.vehicle.description import Vehicle
@@ -54,7 +54,7 @@ def track_breaches(
     grounded = np.arange(len(waypoints)) >= aloft.sum()
     needed_m = errors_m + FOLLOWING_ERROR_M * (follows[waypoints] & ~grounded)[:, None]
     reach_m = errors_m.max() + FOLLOWING_ERROR_M + 1
-    margins_m = margins_of(environment.free_space, starts_m, ends_m, grounded, reach_m)
+    margins_m = leg_margins_m(environment.free_space, starts_m, ends_m, grounded, reach_m)
     spare_m = (margins_m - needed_m).min(axis=1)
 
     breaches: dict[int, str] = {}

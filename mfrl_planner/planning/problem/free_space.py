@@ -8,10 +8,17 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.environment import Environment
 from mfrl_planner.environment.environment import OBSTACLE
 from mfrl_planner.environment.free_space import margins_of
+from mfrl_planner.environment.ground_points import leg_margins_m
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.planning.problem.clearance import START_ERROR_M
 from mfrl_planner.planning.problem.envelope import Envelope
+from mfrl_planner.planning.problem.near_ground import (
+    narrow_on_slopes,
+    narrow_over_sites,
+    slope_caps_mps,
+    slope_errors_m,
+)
 from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.routing.corridors import bound_legs
 from mfrl_planner.routing.search import MARGIN_GROWTH
@@ -42,11 +49,13 @@ def slowed_near_obstacles(route: Route, environment: Environment, envelope: Enve
         InfeasibleError: A leg breaks a limit of the environment.
     """
     points_m, tracking = route.points + route.origin_m, envelope.tracking
+    pairwise_m = points_m[:-1], points_m[1:]
     grounded, least_m = vertical_on_ground(points_m, route.on_ground), least_errors_m(envelope)
     reach_m = 2 * float(tracking.errors_m[-1] if tracking else 0.0) + least_m[OBSTACLE] + 1
-    margins_m = margins_of(environment.free_space, points_m[:-1], points_m[1:], grounded, reach_m)
+    margins_m = leg_margins_m(environment.free_space, *pairwise_m, grounded, reach_m)
     needed_m = least_m - _shortfalls_m(route, environment, least_m, points_m[:-1]) - ROUNDING_M
     if not route.guides.follow_curve:
+        needed_m += slope_errors_m(route, environment, tracking, slowest=True)
         for leg in np.flatnonzero(~(margins_m >= needed_m).all(axis=1))[:1]:
             fault = environment.fault(margins_m[leg], needed_m[leg])
             slanted = (route.on_ground[leg] or route.on_ground[leg + 1]) and not grounded[leg]
@@ -54,6 +63,7 @@ def slowed_near_obstacles(route: Route, environment: Environment, envelope: Enve
             raise InfeasibleError(f"a part of {route.describe(leg)} {fault}; {advice}")
     if tracking is not None:
         caps_mps = tracking.speeds_within(ERROR_SHARE * margins_m[:, OBSTACLE])
+        caps_mps = np.minimum(caps_mps, slope_caps_mps(route, environment, tracking, grounded))
         caps_mps[:-1] = np.minimum(caps_mps[:-1], caps_mps[1:])  # the error takes time to decay
         if len(route.lead_m):  # the speed at the start is given
             caps_mps[0] = np.inf
@@ -80,6 +90,9 @@ def within_free_space(
     starts_m = legs["start_m"] + route.origin_m
     least_m = least_errors_m(envelope)
     errors_m = least_m - _shortfalls_m(route, environment, least_m, starts_m)
+    errors_m += slope_errors_m(route, environment, tracking)
+    narrow_on_slopes(route, legs, environment, grounded, errors_m - ROUNDING_M)
+    narrow_over_sites(drawn, legs, environment, grounded, tracking)
     if tracking is not None or not shaped:
         ends_m = starts_m + legs["direction"] * legs["length_m"][:, None]
         margins_m = margins_of(space, starts_m, ends_m, grounded, 10.0)
