@@ -166,6 +166,9 @@ def solve_from_plan(
         near = slice(leg, later + (arrivals_s[leg + 1] - time_s < lead_s))
         rooms_m = np.maximum(route.legs["corridor_m"], plan.route.legs["corridor_m"])
         route.legs["corridor_m"][near] = rooms_m[near]
+    # More wind narrows the acceptance radii too, but the old pieces that may be kept use theirs.
+    radii_m = np.maximum(route.legs["radius_m"], plan.route.legs["radius_m"])
+    route.legs["radius_m"][leg : later + 1] = radii_m[leg : later + 1]
     ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
     paused = ahead.legs[0].length_m == 0
     if paused:

@@ -170,3 +170,13 @@ def test_acceptance_radii_are_used_and_kept(planners, vehicle):
         track_m = simulate(planner.vehicle, plan.trajectory).track[:, 1:4]
         flown_m = np.linalg.norm(track_m[:, None] - points, axis=2).min(axis=0)
         assert (flown_m[radii_m >= 2] <= radii_m[radii_m >= 2] + 0.03).all()
+
+
+@pytest.mark.parametrize("before_s", [0.2, 1, 2])
+def test_a_replan_for_more_wind_just_before_a_radius_still_passes_within_it(planners, before_s):
+    planner = Planner(planners["x500"].vehicle.with_autopilot("px4"))
+    points = np.array([(0, 0, 10), (40, 0, 10), (80, 12, 10), (120, 0, 10)])
+    old = planner.plan(Mission(points, radius_m=1.5, corridor_m=5), speed_mps=6)
+    new = planner.replan(old, old.waypoint_times_s[1] - before_s, soc=0.9, wind_mps=(0, 4))
+    passed_m = new.trajectory.sample(new.waypoint_times_s)[:, :3]
+    assert np.linalg.norm(passed_m - points[1:], axis=1).max() < 1.5
