@@ -34,13 +34,6 @@ def test_sloping_ground_in_the_cloud_does_not_block_a_take_off(planners):
     assert plan.outcome == Outcome.OPTIMISED
 
 
-def test_the_top_of_a_take_off_does_not_swing_towards_a_wall(planners):
-    mission = Mission([(0, 0, 0), (0, 0, 7), (-60, 0, 7)])
-    world = World("site", mission, wall((10.02, -5), (10.02, 5), 7.2, 0.1), 10)
-    plan = planners["reference"].plan(mission, environment=world.environment())
-    assert world.worst_margin_m(path_of(plan.trajectory)) >= 0
-
-
 @pytest.mark.parametrize(("height_m", "ceiling_m"), [(11.4, None), (38.6, 40), (25, 40)])
 def test_an_aircraft_that_is_blown_aside_on_a_slope_keeps_its_heights(
     planners, height_m, ceiling_m

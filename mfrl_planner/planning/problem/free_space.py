@@ -15,7 +15,6 @@ from mfrl_planner.planning.problem.clearance import START_ERROR_M
 from mfrl_planner.planning.problem.envelope import Envelope
 from mfrl_planner.planning.problem.near_ground import (
     narrow_on_slopes,
-    narrow_over_sites,
     slope_caps_mps,
     slope_errors_m,
 )
@@ -92,7 +91,6 @@ def within_free_space(
     errors_m = least_m - _shortfalls_m(route, environment, least_m, starts_m)
     errors_m += slope_errors_m(route, environment, tracking)
     narrow_on_slopes(route, legs, environment, grounded, errors_m - ROUNDING_M)
-    narrow_over_sites(drawn, legs, environment, grounded, tracking)
     if tracking is not None or not shaped:
         ends_m = starts_m + legs["direction"] * legs["length_m"][:, None]
         margins_m = margins_of(space, starts_m, ends_m, grounded, 10.0)

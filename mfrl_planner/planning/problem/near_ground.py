@@ -1,4 +1,4 @@
-"""What sloping terrain, and the ground's own points, take from the room of a leg."""
+"""What sloping terrain takes from the room of a leg."""
 
 import math
 
@@ -8,11 +8,10 @@ from mfrl_planner.arrays import Bools, Floats
 from mfrl_planner.autopilot.tracking_error import TrackingError
 from mfrl_planner.compiled.records import Table
 from mfrl_planner.environment import Environment
-from mfrl_planner.environment.environment import OBSTACLE, TERRAIN
+from mfrl_planner.environment.environment import TERRAIN
 from mfrl_planner.environment.free_space import FreeSpace, margins_of
 from mfrl_planner.mission.mission import MAX_EXTENT_M, MIN_CORRIDOR_M
 from mfrl_planner.planning.problem.route import Route
-from mfrl_planner.planning.problem.via_points import MIN_RISE_M
 from mfrl_planner.routing.corridors import bound_legs
 
 SLOPE_ERROR_SHARE = 0.9  # of a margin in height, that the horizontal error on a slope may take
@@ -87,32 +86,6 @@ def narrow_on_slopes(
         shut &= trial["corridor_m"] > 2 * MIN_CORRIDOR_M
         tried = tried[shut]
         legs["corridor_m"][tried] = trial["corridor_m"][shut] / 2
-
-
-def narrow_over_sites(
-    drawn: Route,
-    legs: Table,
-    environment: Environment,
-    grounded: Bools,
-    tracking: TrackingError | None,
-) -> None:
-    """Keep the upper part of each take-off and landing clear of obstacles, in place.
-
-    That part's own planes leave out the points near its lower end, as if those were the ground.
-    """
-    if environment.obstacles is None or not grounded.any():
-        return
-    sites_m = drawn.points[drawn.on_ground] + drawn.origin_m
-    for index, *ends_m in zip(
-        np.flatnonzero(grounded), *_ends_m(drawn, legs[grounded]), strict=True
-    ):
-        leg, (low_m, high_m) = legs[index], sorted(ends_m, key=lambda point_m: point_m[2])
-        site_m = sites_m[np.linalg.norm(sites_m - low_m, axis=1).argmin()]
-        if low_m[2] > site_m[2] + MIN_RISE_M:
-            error_m = float(tracking.at(leg["speed_mps"])) if tracking else 0.0
-            line = site_m[None], high_m[None], np.ones(1, bool), leg["corridor_m"] + error_m
-            margin_m = margins_of(environment.free_space, *line)[0, OBSTACLE]
-            leg["corridor_m"] = min(leg["corridor_m"], max(margin_m - error_m, MIN_CORRIDOR_M))
 
 
 def _ends_m(route: Route, legs: Table) -> tuple[Floats, Floats]:
