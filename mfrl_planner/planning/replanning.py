@@ -184,11 +184,15 @@ def solve_from_plan(
     now = plan.trajectory.state_at(time_s)
     lead_s = MIN_LEAD_TIME_S * problem.envelope.agility.sluggishness
     later = leg + 1 + int(np.append(np.diff(arrivals_s[leg + 1 :]) > lead_s, True).argmax())
-    if problem.options.corridor_m == plan.options.corridor_m:
+    same_map = problem.options.environment_with_limits is plan.options.environment_with_limits
+    if same_map and problem.options.corridor_m == plan.options.corridor_m:
         # More wind narrows the corridors, but the next legs keep the width that is in use.
         near = slice(leg, later + (arrivals_s[leg + 1] - time_s < lead_s))
         rooms_m = np.maximum(route.legs["corridor_m"], plan.route.legs["corridor_m"])
         route.legs["corridor_m"][near] = rooms_m[near]
+    # More wind narrows the acceptance radii too, but the old pieces that may be kept use theirs.
+    radii_m = np.maximum(route.legs["radius_m"], plan.route.legs["radius_m"])
+    route.legs["radius_m"][leg : later + 1] = radii_m[leg : later + 1]
     ahead = route.resumed(leg, np.asarray(now.position_m), now.yaw_rad)
     paused = ahead.legs[0].length_m == 0
     if paused:

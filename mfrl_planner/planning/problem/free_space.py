@@ -7,12 +7,18 @@ import numpy as np
 
 from mfrl_planner.arrays import Bools, Floats, Ints
 from mfrl_planner.environment import Environment
-from mfrl_planner.environment.environment import OBSTACLE
+from mfrl_planner.environment.environment import OBSTACLE, TERRAIN
 from mfrl_planner.environment.free_space import margins_of
+from mfrl_planner.environment.ground_points import leg_margins_m
 from mfrl_planner.errors import InfeasibleError
 from mfrl_planner.mission.mission import MIN_CORRIDOR_M
 from mfrl_planner.planning.problem.clearance import START_ERROR_M
 from mfrl_planner.planning.problem.envelope import Envelope
+from mfrl_planner.planning.problem.near_ground import (
+    narrow_on_slopes,
+    slope_caps_mps,
+    slope_errors_m,
+)
 from mfrl_planner.planning.problem.route import Route
 from mfrl_planner.planning.problem.via_points import ViaPoint
 from mfrl_planner.routing.corridors import bound_legs
@@ -52,12 +58,14 @@ def slowed_near_obstacles(
         InfeasibleError: A leg breaks a limit of the environment.
     """
     points_m, tracking = route.points + route.origin_m, envelope.tracking
+    pairwise_m = points_m[:-1], points_m[1:]
     grounded, least_m = vertical_on_ground(points_m, route.on_ground), least_errors_m(envelope)
     reach_m = 2 * float(tracking.errors_m[-1] if tracking else 0.0) + least_m[OBSTACLE] + 1
-    margins_m = margins_of(environment.free_space, points_m[:-1], points_m[1:], grounded, reach_m)
+    margins_m = leg_margins_m(environment.free_space, *pairwise_m, grounded, reach_m)
     margins_m[: _parents(route, via)[passed]] = reach_m
     needed_m = least_m - _shortfalls_m(route, environment, least_m, points_m[:-1]) - ROUNDING_M
     if not route.guides.follow_curve:
+        needed_m += slope_errors_m(route, environment, tracking, slowest=True)
         for leg in np.flatnonzero(~(margins_m >= needed_m).all(axis=1))[:1]:
             fault = environment.fault(margins_m[leg], needed_m[leg])
             slanted = (route.on_ground[leg] or route.on_ground[leg + 1]) and not grounded[leg]
@@ -65,6 +73,7 @@ def slowed_near_obstacles(
             raise InfeasibleError(f"a part of {route.describe(leg)} {fault}; {advice}")
     if tracking is not None:
         caps_mps = tracking.speeds_within(ERROR_SHARE * margins_m[:, OBSTACLE])
+        caps_mps = np.minimum(caps_mps, slope_caps_mps(route, environment, tracking, grounded))
         caps_mps[:-1] = np.minimum(caps_mps[:-1], caps_mps[1:])  # the error takes time to decay
         if len(route.lead_m):  # the speed at the start is given
             caps_mps[0] = np.inf
@@ -92,6 +101,8 @@ def within_free_space(
     starts_m = legs["start_m"] + route.origin_m
     least_m = least_errors_m(envelope)
     errors_m = least_m - _shortfalls_m(route, environment, least_m, starts_m)
+    errors_m += slope_errors_m(route, environment, tracking)
+    narrow_on_slopes(route, legs, environment, grounded, errors_m - ROUNDING_M)
     if tracking is not None or not shaped:
         ends_m = starts_m + legs["direction"] * legs["length_m"][:, None]
         margins_m = margins_of(space, starts_m, ends_m, grounded, 10.0)
@@ -130,4 +141,9 @@ def _shortfalls_m(
     away_m = np.linalg.norm(from_m - start_m, axis=1)
     away_m[: len(route.lead_m)] = 0.0
     inside_m = np.where(inside_m > 0, inside_m + MIN_CORRIDOR_M, 0.0)
-    return np.maximum(inside_m - MARGIN_GROWTH * away_m[:, None], 0.0)
+    shortfalls_m = np.maximum(inside_m - MARGIN_GROWTH * away_m[:, None], 0.0)
+    if shortfalls_m[:, TERRAIN:].any():  # a leg that begins at a legal height must keep it
+        shortfalls_m[:, TERRAIN:] *= (
+            environment.margins_m(from_m, from_m)[:, TERRAIN:] < least_m[1:]
+        )
+    return shortfalls_m

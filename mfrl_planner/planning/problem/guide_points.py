@@ -62,6 +62,10 @@ def guide_points(
     rows = _Rows(positions_m, on_ground, len(lead_m))
     _refuse_waypoints(mission, environment, least_errors_m(envelope), rows)
 
+    first = len(lead_m) - 1
+    rise_m = _rise_to_limits_m(environment, envelope, rows) if lead_m else 0.0
+    positions_m[first, 2] += rise_m
+
     detoured = np.zeros(len(positions_m) - 1, bool)
     paths_m = list(np.stack([positions_m[:-1], positions_m[1:]], axis=1))
     if mission.orders and environment.has_relief:
@@ -101,7 +105,23 @@ def guide_points(
         whole[: max(len(lead_m) - 1, 0)] = True  # a stop is one leg
         points_m, legs = _cut_near_obstacles(environment, points_m, legs, whole, shortest_m)
     inner = np.flatnonzero(legs[:-1] == legs[1:])
-    return GuidePoints(legs[inner], points_m[inner + 1], detoured)
+    legs, points_m = legs[inner], points_m[inner + 1]
+    if rise_m:
+        legs, points_m = np.append(first, legs), np.vstack([positions_m[first], points_m])
+    return GuidePoints(legs, points_m, detoured)
+
+
+def _rise_to_limits_m(environment: Environment, envelope: Envelope, rows: _Rows) -> float:
+    """How far an aircraft under the clearance, or over the ceiling, rises before it moves on."""
+    start_m, next_m = rows.positions_m[rows.leads - 1 : rows.leads + 1]
+    if rows.on_ground[rows.leads - 1] or math.dist(start_m[:2], next_m[:2]) < START_ERROR_M:
+        return 0.0
+    _, over_m, under_m = environment.margins_m(start_m, start_m)[0]
+    least_m = least_errors_m(envelope)[TERRAIN]
+    wanted_m = _detour_margins(environment, envelope).wanted_m[1]
+    if over_m < least_m:
+        return float(wanted_m - over_m)
+    return float(under_m - wanted_m) if under_m < least_m else 0.0
 
 
 def _refuse_waypoints(
