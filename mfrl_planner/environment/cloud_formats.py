@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _PLY_TYPES = {
     **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
     **{"float": "f4", "double": "f8"},
 }
-_PLY_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+_PLY_ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 
 
 def check_count(count: int) -> None:
@@ -139,8 +139,9 @@ def _compressed_table(file: BinaryIO, row: np.dtype, count: int) -> Floats:
     if not decompress(np.frombuffer(file.read(packed_bytes), np.uint8), plain):
         raise cut_short(count)
     points_m = np.empty((count, 3))
+    fields: Any = row.fields
     for column, axis in enumerate("xyz"):
-        kind, offset, *_ = (row.fields or {})[axis]
+        kind, offset, *_ = fields[axis]
         points_m[:, column] = np.frombuffer(plain, kind, count, offset * count)
     return points_m
 

@@ -59,17 +59,7 @@ def read_mission(
         )
     try:
         text = _checked_text(Path(path))
-        if file := parse_mavlink(text):
-            run = interpret(file, return_height_m, heights_above_home, firmware, terrain)
-            mission = run.mission
-        elif _is_json(text):
-            mission = route_of_stored_plan(parse_json(text))
-            if terrain is None and mission.orders and mission.orders.above_ground.any():
-                raise MissionError(f"its route follows the terrain{NEEDS_TERRAIN}")
-        else:
-            mission, height_m = parse_table(text, terrain, height_m), None
-        if height_m is not None:
-            mission.notes += (OWN_HEIGHTS_NOTE,)
+        mission = _parse(text, return_height_m, heights_above_home, firmware, terrain, height_m)
         if len(mission) < 2:
             raise MissionError("it has only one waypoint, and a mission needs at least two")
     except MissionError as error:
@@ -83,6 +73,27 @@ def parse_mavlink(text: str) -> MissionFile | None:
         return parse_wpl(text) if is_wpl(text) else None
     document = parse_json(text)
     return None if is_stored_plan(document) else parse_plan(document)
+
+
+def _parse(
+    text: str,
+    return_height_m: float,
+    heights_above_home: bool,
+    firmware: str | None,
+    terrain: TerrainLoader | None,
+    height_m: float | None,
+) -> Mission:
+    if file := parse_mavlink(text):
+        mission = interpret(file, return_height_m, heights_above_home, firmware, terrain).mission
+    elif _is_json(text):
+        mission = route_of_stored_plan(parse_json(text))
+        if terrain is None and mission.orders and mission.orders.above_ground.any():
+            raise MissionError(f"its route follows the terrain{NEEDS_TERRAIN}")
+    else:
+        return parse_table(text, terrain, height_m)
+    if height_m is not None:
+        mission.notes += (OWN_HEIGHTS_NOTE,)
+    return mission
 
 
 def _is_json(text: str) -> bool:

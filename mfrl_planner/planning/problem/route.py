@@ -164,7 +164,7 @@ def _with_guides(columns: list[Floats], guides: GuidePoints, detour_m: float) ->
     yaw_rad, hold_s, corridor_m, speed_mps = columns
     ends = guides.legs + 1
     corridor_m = np.where(np.append(False, guides.detoured), detour_m, corridor_m)
-    added = math.nan, 0.0, corridor_m[ends], speed_mps[ends]
+    added: list[Floats | float] = [math.nan, 0.0, corridor_m[ends], speed_mps[ends]]
     whole = yaw_rad, hold_s, corridor_m, speed_mps
     return [np.insert(column, ends, new) for column, new in zip(whole, added, strict=True)]
 
