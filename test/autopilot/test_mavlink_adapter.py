@@ -234,7 +234,7 @@ def test_only_enabled_fences_count_and_a_malformed_one_stops_the_goals(bench):
     assert bench.start().adapter.configuration().fences == ()
     mock.parameters |= {"GF_ACTION": 2, "GF_MAX_HOR_DIST": 300, "GF_MAX_VER_DIST": 100}
     mock.parameters["FENCE_ENABLE"] = 1
-    bench.run(12.0)
+    bench.run(14.0)  # the period of 10 s, and a reading
     polygon, circle, around_home = (read := bench.adapter.configuration()).fences
     assert polygon.vertices_m == pytest.approx(np.array([(0, 0), (0, 100), (68.3, 0)]), abs=0.3)
     assert (polygon.inclusion, circle.inclusion, circle.radius_m) == (False, True, 500)

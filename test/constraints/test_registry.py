@@ -37,6 +37,7 @@ def test_the_guides_module_is_all_that_a_new_limit_needs(tmp_path):
     (tmp_path / path).write_text(source.replace("0.98", "0.9"))
     edited = report_from(tmp_path)
 
-    assert added["names"] == [*before["names"][:-2], "horizontal speed limit", "corridor", "floor"]
+    path_limits = ["corridor", "clearance", "ceiling", "floor"]
+    assert added["names"] == [*before["names"][:-4], "horizontal speed limit", *path_limits]
     assert set(added["fields"]) - set(before["fields"]) == {"horizontal_speed_mps"}
     assert len({digest for one in (before, added, edited) for digest in one["digests"]}) == 6

@@ -59,8 +59,8 @@ def test_a_void_and_the_outside_have_no_height():
     [
         ({"clearance_m": 0}, "clearance_m is 0"),
         ({"ceiling_m": math.nan}, "ceiling_m is nan"),
-        ({"terrain": "flat"}, "must be a Terrain"),
-        ({"obstacles": np.zeros((1, 3))}, "must be a PointCloud"),
+        ({"terrain": "flat"}, "of the class Terrain"),
+        ({"obstacles": np.zeros((1, 3))}, "of the class PointCloud"),
         ({"terrain": FLAT, "clearance_m": 30, "ceiling_m": 20}, "not above the clearance"),
     ],
 )

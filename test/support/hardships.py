@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_planner import Mission, Planner
-from mfrl_planner.battery.circuit import pack_of
+from mfrl_planner.battery.circuit import pack_of, with_resistance
 from mfrl_planner.mission import CircleFence
 from mfrl_planner.onboard.soc_monitor import Charge
 from mfrl_planner.vehicle import load_vehicle
@@ -130,8 +130,8 @@ def land(seed, index, hardship=None, wrong_sensors=False):
     longest_m = _longest_admitted_m(planner, shape, bearing_rad, new_rig().executor.inputs.charge)
     size_m = random.uniform(0.92, 0.995) * longest_m
     # The executor adds a margin of its own, which counts where little charge is to spare.
-    while wrong_sensors and not _is_admitted(new_rig(), _mission(shape, size_m, bearing_rad)):
-        size_m *= 0.9
+    while not _is_admitted(new_rig(), _mission(shape, size_m, bearing_rad)):
+        size_m *= 0.9 if wrong_sensors else 0.99
         if size_m < MIN_M:
             return None
     mission = _mission(shape, size_m, bearing_rad)
@@ -154,7 +154,7 @@ def land(seed, index, hardship=None, wrong_sensors=False):
         code != "NONE" and not wrong_sensors
     ):  # the same flight, with an executor that is told of a pack without end
         rig, pack = new_rig(), pack_of(planner.vehicle.battery)
-        endless = pack._replace(capacity_as=1e9, resistance_ohm=0 * pack.resistance_ohm)
+        endless = with_resistance(pack, 0.0)._replace(capacity_as=1e9)
         rig.false_charge = Charge(1.0, pack=endless)
         unguarded = flown(rig)[1]
     return Landing(hardship, code, spare_soc, from_home_m, unguarded, reserve_soc)

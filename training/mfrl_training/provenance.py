@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from mfrl_planner.autopilot.parameters import IDEAL
 from mfrl_planner.energy.surrogate import Surrogate
 from mfrl_planner.errors import ModelError
 from mfrl_planner.files import write_atomically
@@ -31,9 +32,12 @@ class Provenance(StrictModel):
 def provenance_of(surrogate: Surrogate) -> Provenance:
     """Return how the surrogate was trained. Raises `ModelError` if its file does not say."""
     try:
-        return Provenance.model_validate_json(surrogate.metadata[PROVENANCE_KEY])
+        made = Provenance.model_validate_json(surrogate.metadata[PROVENANCE_KEY])
     except (KeyError, ValidationError):
         raise ModelError(f"{surrogate.path}: does not say how it was trained") from None
+    if made.vehicle.autopilot is None:  # earlier releases had only the ideal controller
+        return made.model_copy(update={"vehicle": made.vehicle.with_autopilot(IDEAL)})
+    return made
 
 
 def write_report(path: Path, **content: Any) -> None:
