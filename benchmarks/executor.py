@@ -5,6 +5,7 @@ import io
 import os
 import tempfile
 import time
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,12 @@ import numpy as np
 import psutil
 from mfrl_planner.action import FlyMission
 from rcl_interfaces.srv import GetParameters
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import BatteryState
 
 from benchmarks.measure import SEED, table
 from nodes.flying import running_suite
-from nodes.running import battery, waypoints, wind
+from nodes.running import waypoints, wind
 
 VEHICLE = {"vehicle": "x500"}
 IDLE_S, LONG_MISSIONS, FLOOD_S = 15.0, 10, 4.0
@@ -50,14 +53,19 @@ def _floods(flying):
     """Each as fast as this process can send it."""
     client, action = flying.client, flying.action
     huge = FlyMission.Goal(mission=waypoints([(0.0, 0.0, 10.0)] * 30_000))
-    empty, reading, calm = FlyMission.Goal(), battery(0.9), wind(0.0)
+    empty, calm, readings = FlyMission.Goal(), wind(0.0), deque(maxlen=1)
+    # The pack's own readings are repeated, since those of another pack would end the flight.
+    client.node.create_subscription(
+        BatteryState, "battery_state", lambda one: readings.append(one), qos_profile_sensor_data
+    )
+    client.wait_for(lambda: len(readings))
     asked = GetParameters.Request(names=["vehicle"] * 1000)
     parameters = client.node.create_client(GetParameters, "executor/get_parameters")
     return {
         "goals": lambda: action.send_goal_async(empty),
         "goals of 30,000 waypoints": lambda: client.wait_for(action.send_goal_async(huge).done),
         "parameter requests": lambda: parameters.call_async(asked),
-        "battery and wind messages": lambda: [client.send(one) for one in 20 * [reading, calm]],
+        "battery and wind messages": lambda: [client.send(one) for one in 20 * [*readings, calm]],
     }
 
 
